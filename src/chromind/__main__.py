@@ -1,0 +1,3 @@
+from chromind.cli import main
+
+raise SystemExit(main())

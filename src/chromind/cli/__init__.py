@@ -1,0 +1,86 @@
+"""The command line: parse arguments, call one function, print."""
+
+import importlib
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from chromind.errors import ChromindError, unknown
+from chromind.parallel import show_progress
+
+# Each is the attribute `app` of the module of that name, imported only when it is called.
+COMMANDS = {
+    "measure": "Measure the visual properties of pictures.",
+    "cluster": "Sort the rows of a table into classes.",
+    "predict": "Model how people rate pictures, and score new ones.",
+    "palette": "Read, design and check palettes by what they make people feel.",
+    "naming": "Evolve colour vocabularies and compare them with human languages.",
+    "gaze": "Find fixations in eye-tracker recordings.",
+    "study": "Set up, simulate, run and analyse a study of preferences.",
+    "erp": "Take EEG recordings to amplitudes, statistics and a report.",
+    "anova": "Run a repeated-measures analysis of variance.",
+}
+
+
+def _run(arguments: Sequence[str]) -> int:
+    name = arguments[0] if arguments else "--help"
+    if name in ("--help", "-h"):
+        print(_usage())
+        return 0
+    if name == "--version":
+        from importlib.metadata import version
+
+        print(version("chromind"))
+        return 0
+    if name not in COMMANDS:
+        raise unknown("command", name, COMMANDS)
+
+    from cyclopts import CycloptsError
+
+    app = importlib.import_module(f"chromind.cli.{name}").app
+    try:
+        return app(arguments[1:]) or 0
+    except CycloptsError as error:
+        raise ChromindError(f"{str(error).strip()} See: chromind {name} --help") from error
+
+
+def _usage() -> str:
+    commands = "\n".join(f"  {name:<10}{summary}" for name, summary in COMMANDS.items())
+    return (
+        "Usage: chromind COMMAND\n\n"
+        "A lab for how people see, name, feel and prefer colour and form.\n\n"
+        f"{commands}\n\n"
+        "chromind COMMAND --help gives its options, and chromind --version the version."
+    )
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command. Return 0 if done, 1 if some inputs failed, 2 if nothing was done."""
+    showing = show_progress.set(True)
+    try:
+        return _run(sys.argv[1:] if arguments is None else arguments)
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return 128 + signal.SIGINT
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except Exception as error:
+        if os.environ.get("CHROMIND_DEBUG"):
+            raise
+        print(f"error: {_message(error)}", file=sys.stderr)
+        return 2
+    finally:
+        show_progress.reset(showing)
+
+
+def _message(error: Exception) -> str:
+    if isinstance(error, ChromindError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    return (
+        f"{type(error).__name__}: {error}\n"
+        "This is a fault in Chromind. Set CHROMIND_DEBUG=1 to see where, and please report it."
+    )

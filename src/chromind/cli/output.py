@@ -1,0 +1,44 @@
+"""What commands print: JSON for programs, a summary for people, remarks on standard error."""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from chromind.tables import plain_data, write_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def printable(text: object) -> str:
+    """Text that cannot act on the terminal, wherever it came from."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\N{REPLACEMENT CHARACTER}", str(text))
+
+
+def remark(message: str) -> None:
+    """Tell the user something beside the result."""
+    print(printable(message), file=sys.stderr)
+
+
+def print_json(result: Any) -> None:
+    """Print one JSON object. Frames, arrays and dataclasses inside it are converted."""
+    print(json.dumps(plain_data(result), allow_nan=False))
+
+
+def print_table(table: pd.DataFrame, most_rows: int = 40) -> None:
+    """Print a table for a person to read."""
+    shown = table.head(most_rows).to_string(index=False, na_rep="", float_format="{:.4g}".format)
+    print(printable(shown))
+    if len(table) > most_rows:
+        print(f"... and {len(table) - most_rows:,} more rows. Use -o FILE to get them all.")
+
+
+def save_table(table: pd.DataFrame, path: Path | None) -> None:
+    """Write the table if `-o` was given, and say so."""
+    if path is not None:
+        write_table(table, path)
+        remark(f"Wrote {len(table):,} row{'s' * (len(table) != 1)} to {path}")

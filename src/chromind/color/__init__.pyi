@@ -1,0 +1,12 @@
+from .deficiency import DEFICIENCIES as DEFICIENCIES
+from .deficiency import simulate_deficiency as simulate_deficiency
+from .difference import contrast_ratio as contrast_ratio
+from .difference import delta_e_2000 as delta_e_2000
+from .notation import parse_color as parse_color
+from .notation import to_hex as to_hex
+from .spaces import in_gamut as in_gamut
+from .spaces import lab_to_lch as lab_to_lch
+from .spaces import lab_to_srgb as lab_to_srgb
+from .spaces import lch_to_lab as lch_to_lab
+from .spaces import srgb_to_lab as srgb_to_lab
+from .spaces import xyz_to_lab as xyz_to_lab

@@ -1,0 +1,42 @@
+"""How far apart two colours look. Arguments broadcast against each other."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from chromind.color.spaces import LINEAR_TO_XYZ, srgb_to_linear
+
+
+def delta_e_2000(lab1: ArrayLike, lab2: ArrayLike) -> np.ndarray:
+    """The CIEDE2000 difference between CIELAB colours; about 1 is just noticeable."""
+    l1, a1, b1 = np.moveaxis(np.asarray(lab1, dtype=float), -1, 0)
+    l2, a2, b2 = np.moveaxis(np.asarray(lab2, dtype=float), -1, 0)
+    stretch = 1.5 - 0.5 * _vividness((np.hypot(a1, b1) + np.hypot(a2, b2)) / 2)
+    c1, h1 = np.hypot(a1 * stretch, b1), np.arctan2(b1, a1 * stretch)
+    c2, h2 = np.hypot(a2 * stretch, b2), np.arctan2(b2, a2 * stretch)
+
+    turn = (h2 - h1 + np.pi) % (2 * np.pi) - np.pi
+    hue = np.degrees(h1 + turn / 2) % 360
+    chroma = (c1 + c2) / 2
+    from_mid_gray = ((l1 + l2) / 2 - 50) ** 2
+    hue_weight = 1 + sum(
+        weight * np.cos(np.radians(multiple * hue + phase))
+        for weight, multiple, phase in ((-0.17, 1, -30), (0.24, 2, 0), (0.32, 3, 6), (-0.2, 4, -63))
+    )
+
+    d_lightness = (l2 - l1) / (1 + 0.015 * from_mid_gray / np.sqrt(20 + from_mid_gray))
+    d_chroma = (c2 - c1) / (1 + 0.045 * chroma)
+    d_hue = 2 * np.sqrt(c1 * c2) * np.sin(turn / 2) / (1 + 0.015 * chroma * hue_weight)
+    blue_tilt = np.radians(60) * np.exp(-(((hue - 275) / 25) ** 2))
+    rotation = -2 * _vividness(chroma) * np.sin(blue_tilt)
+    return np.sqrt(d_lightness**2 + d_chroma**2 + d_hue**2 + rotation * d_chroma * d_hue)
+
+
+def _vividness(chroma: np.ndarray) -> np.ndarray:
+    return np.sqrt(chroma**7 / (chroma**7 + 25.0**7))
+
+
+def contrast_ratio(srgb1: ArrayLike, srgb2: ArrayLike) -> np.ndarray:
+    """The WCAG 2 contrast between sRGB colours, from 1 to 21."""
+    weights = LINEAR_TO_XYZ[1].round(4)  # WCAG states them to four places
+    first, second = (srgb_to_linear(srgb) @ weights + 0.05 for srgb in (srgb1, srgb2))
+    return np.maximum(first, second) / np.minimum(first, second)

@@ -1,0 +1,44 @@
+"""Errors that a user can act on."""
+
+import difflib
+import importlib
+from collections.abc import Iterable
+from types import ModuleType
+
+
+class ChromindError(ValueError):
+    """Input that Chromind cannot use. The message names the cause and, where known, the remedy."""
+
+
+def unknown(kind: str, given: object, known: Iterable[str]) -> ChromindError:
+    """The error for a name that is not among the known ones, with the likeliest alternatives."""
+    names = {name.casefold(): name for name in known}
+    if len(names) <= 20:
+        return ChromindError(f"There is no {kind} {given!r}. Choose from: {_listed(names, names)}.")
+    near = difflib.get_close_matches(str(given).casefold(), names, n=5)
+    hint = (
+        f"Did you mean {_listed(near, names)}?" if near else f"There are {_listed(names, names)}."
+    )
+    return ChromindError(f"There is no {kind} {given!r}. {hint}")
+
+
+def _listed(keys: Iterable[str], names: dict[str, str]) -> str:
+    return abridged((names[key] for key in keys), 20)
+
+
+def abridged(items: Iterable[object], most: int = 5) -> str:
+    """The first few items and a count of the rest, for a message."""
+    words = [str(item) for item in items]
+    rest = f" and {len(words) - most:,} more" if len(words) > most else ""
+    return ", ".join(words[:most]) + rest
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise ChromindError(
+            f"This needs {error.name or module}, from the extra '{extra}'. "
+            f'In your Chromind checkout, run: pip install ".[{extra}]"'
+        ) from error

@@ -1,0 +1,67 @@
+"""Which families there are, and the sets that they form."""
+
+import importlib
+from collections.abc import Iterable
+
+import pandas as pd
+
+from chromind.errors import unknown
+from chromind.features.family import Family
+from chromind.features.settings import MeasureSettings
+
+# A family is the attribute FAMILY of its module here, imported only when it is asked for.
+_MODULES = {
+    "composition": "lin2024.composition",
+    "tone": "lin2024.tone",
+    "gabor": "lin2024.gabor",
+    "glcm": "lin2024.glcm",
+    "lbp": "lin2024.lbp",
+    "size": "toolbox.size",
+    "color": "toolbox.color",
+    "edges": "toolbox.edges",
+    "phog": "toolbox.phog",
+    "balance": "toolbox.balance",
+    "fourier": "toolbox.fourier",
+    "fractal": "toolbox.fractal",
+    "cnn": "toolbox.cnn",
+    "colorfulness": "colorfulness",
+    "symmetry": "symmetry",
+    "palette": "palette",
+    "deep": "deep",
+}
+SETS = {
+    "lin2024": ("composition", "tone", "gabor", "glcm", "lbp"),
+    "toolbox": ("size", "color", "edges", "phog", "balance", "fourier", "fractal"),
+}
+# These declare their features only once a model is loaded; their columns carry their name.
+MODEL_FAMILIES = ("palette", "deep")
+
+
+def families_named(names: Iterable[str]) -> list[Family]:
+    """The families behind names of sets and families, in the order of the table's columns."""
+    wanted: set[str] = set()
+    for name in names:
+        key = name.strip().lower().replace("colour", "color")
+        if key not in SETS and key not in _MODULES:
+            raise unknown("set or family of features", name, [*SETS, *_MODULES])
+        wanted.update(SETS.get(key, [key]))
+    return [
+        importlib.import_module(f"chromind.features.{module}").FAMILY
+        for name, module in _MODULES.items()
+        if name in wanted
+    ]
+
+
+def list_features(settings: MeasureSettings | None = None) -> pd.DataFrame:
+    """A row a feature: `name`, `family`, `meaning`, `range`, `source`.
+
+    The default lists every family that needs no model.
+    """
+    if settings is None:
+        settings = MeasureSettings(tuple(name for name in _MODULES if name not in MODEL_FAMILIES))
+    rows = [
+        (feature.name, family.name, feature.meaning, feature.range, feature.source)
+        for family in families_named(settings.features)
+        for feature in family.declared(settings)
+    ]
+    return pd.DataFrame(rows, columns=["name", "family", "meaning", "range", "source"])

@@ -1,0 +1,56 @@
+"""How a family of features declares itself."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from chromind.features.picture import Picture
+from chromind.features.settings import MeasureSettings
+
+
+@dataclass(frozen=True)
+class Feature:
+    """One column of the table. The listing, the docs and the report's labels come from here."""
+
+    name: str
+    meaning: str
+    range: str
+    source: str
+
+
+@dataclass(frozen=True)
+class Undefined:
+    """Stands for a value that a picture does not have."""
+
+    reason: str
+
+
+Values = Mapping[str, float | str | Undefined]
+
+
+@dataclass(frozen=True)
+class Family:
+    """Features that are computed together.
+
+    Attributes
+    ----------
+    features
+        The declarations, or a function that gives them where they depend on the settings.
+    measure
+        Gives a picture's values by name, or one `Undefined` for all of them. It runs in many
+        threads at once, so its kernels release the GIL.
+    prepare
+        Runs once before any picture, to fetch or load what `measure` needs, or to refuse.
+    finish
+        For work done in batches: turns what `measure` gave for several pictures into their values.
+    """
+
+    name: str
+    features: Sequence[Feature] | Callable[[MeasureSettings], Sequence[Feature]]
+    measure: Callable[[Picture, MeasureSettings], Any]
+    prepare: Callable[[MeasureSettings], object] | None = None
+    finish: Callable[[list[Any], MeasureSettings], Sequence[Values]] | None = None
+
+    def declared(self, settings: MeasureSettings) -> Sequence[Feature]:
+        """The features that these settings give."""
+        return self.features(settings) if callable(self.features) else self.features

@@ -1,0 +1,26 @@
+"""A picture being measured, which remembers the views that several families share."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from PIL import Image
+
+from chromind.images import on_white
+
+View = TypeVar("View")
+
+
+class Picture:
+    """`loaded` is the picture as `load_picture` gave it; `image` is that on white, in mode RGB."""
+
+    def __init__(self, loaded: Image.Image) -> None:
+        self.loaded = loaded
+        self.image = on_white(loaded)
+        self._views: dict[tuple[Any, ...], Any] = {}
+
+    def view(self, make: Callable[..., View], *arguments: Any) -> View:
+        """`make(self, *arguments)`, computed once for this picture."""
+        key = (make, *arguments)
+        if key not in self._views:
+            self._views[key] = make(self, *arguments)
+        return self._views[key]

@@ -1,0 +1,5 @@
+"""Palettes: what they make people feel, and how to design one for a feeling."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,5 @@
+"""Self-contained HTML reports and their figures, one module for each kind of result."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,64 @@
+"""What every report shares: the page, its tables and its embedded pictures."""
+
+import base64
+import io
+import math
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+from PIL import Image
+
+from chromind.files import PathLike, write_text
+
+
+def write_page(path: PathLike, template: str, **context: Any) -> None:
+    """Fill a template from `templates/`, which extends `base.html`, and write it as one file."""
+    page = _environment().get_template(template).render(version=version("chromind"), **context)
+    write_text(path, page)
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("chromind.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["number"] = format_number
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
+    environment.globals["inline"] = _inline
+    return environment
+
+
+def _inline(name: str) -> Markup:
+    """One of our own style sheets or scripts, untouched by the template engine."""
+    environment = _environment()
+    assert environment.loader
+    return Markup(environment.loader.get_source(environment, name)[0])
+
+
+def format_number(value: Any, digits: int = 3) -> str:
+    """A value for a person to read: a few significant digits, and a dash where it is missing."""
+    if not isinstance(value, float):
+        return "–" if value is None or str(value) == "<NA>" else str(value)
+    if math.isnan(value):
+        return "–"
+    text = f"{value:,.0f}" if 10**digits - 1 < abs(value) < 1e9 else f"{value:.{digits}g}"
+    return text.replace("-", "−")
+
+
+def data_uri(data: bytes, media_type: str) -> str:
+    """An address that carries its own content."""
+    return f"data:{media_type};base64,{base64.b64encode(data).decode()}"
+
+
+def picture_uri(image: Image.Image, quality: int = 70) -> str:
+    """An image as a WebP data address."""
+    buffer = io.BytesIO()
+    image.save(buffer, "WEBP", quality=quality, method=2)
+    return data_uri(buffer.getvalue(), "image/webp")

@@ -1,0 +1,5 @@
+"""Statistics that the field needs and general libraries lack."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

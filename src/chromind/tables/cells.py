@@ -1,0 +1,94 @@
+"""Turning columns of text into numbers, as spreadsheets in any country write them."""
+
+from collections.abc import Collection
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from chromind.errors import ChromindError
+
+# Only a column of numbers loses these: elsewhere "NA" is Namibia, or a colour term.
+_MISSING = pa.array(["na", "n/a", "#n/a", "nan", "-nan", "null", "none", "-", "–", ".", "?"])
+_GROUP_MARKS = r"[ '’\x{a0}\x{202f}]"
+
+
+def _number(decimal: str, group: str) -> str:
+    grouped = rf"[1-9]\d{{0,2}}(({group}|{_GROUP_MARKS})\d{{2,3}})*({group}|{_GROUP_MARKS})\d{{3}}"
+    digits = rf"(\d+|{grouped})({decimal}\d*)?|{decimal}\d+"
+    return rf"^[-+]?(({digits})([eE][-+]?\d+)?|(?i:inf(inity)?))$"
+
+
+_PATTERNS = {".": _number(r"\.", ","), ",": _number(",", r"\.")}
+_IDENTIFIER = r"^(0\d+|\d{16,})$"  # 007, or more digits than a float can hold
+
+
+def typed_columns(
+    columns: dict[str, pa.ChunkedArray], text: Collection[str]
+) -> dict[str, pa.ChunkedArray]:
+    """Each column as numbers where all its cells are numbers, and otherwise as it is.
+
+    A value such as 1,234 takes its meaning from the other numbers in its column, or failing
+    that in the table.
+    """
+    cells = {name: _without_missing(column) for name, column in columns.items() if name not in text}
+    marks = {name: _possible_decimal_marks(column) for name, column in cells.items()}
+    evidence = {mark for possible in marks.values() if len(possible) == 1 for mark in possible}
+    typed = dict(columns)
+    for name, possible in marks.items():
+        if possible:
+            mark = possible[0] if len(possible) == 1 else _settle(name, cells[name], evidence)
+            typed[name] = _to_numbers(cells[name], mark)
+    return typed
+
+
+def _without_missing(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    missing = pc.is_in(pc.ascii_lower(column), _MISSING)
+    if pc.any(missing).as_py():
+        column = pc.if_else(missing, None, column)
+    return pc.replace_substring(column, "−", "-") if _has(column, "−") else column
+
+
+def _has(column: pa.ChunkedArray, character: str) -> bool:
+    """A quick look through the raw bytes; it may say yes for a cell that has been blanked."""
+    data = (chunk.buffers()[2] for chunk in column.chunks)
+    return any(character.encode() in part.to_pybytes() for part in data if part)
+
+
+def _all_match(column: pa.ChunkedArray, pattern: str) -> bool:
+    parts = (column[:20], column)  # a few cells settle most cases
+    return all(
+        pc.all(pc.match_substring_regex(part, pattern), min_count=0).as_py() for part in parts
+    )
+
+
+def _possible_decimal_marks(column: pa.ChunkedArray) -> str:
+    marks = "".join(mark for mark, pattern in _PATTERNS.items() if _all_match(column, pattern))
+    if len(marks) == 2 and pc.any(pc.match_substring_regex(column, _IDENTIFIER)).as_py():
+        return ""
+    return marks
+
+
+def _settle(name: str, column: pa.ChunkedArray, evidence: set[str]) -> str:
+    """The decimal mark of a column that holds only values like 12, 1,234 or 1.234."""
+    marked = column.filter(pc.match_substring_regex(column, "[.,]"))
+    if not len(marked):
+        return "."
+    example = marked[0].as_py()
+    if "." in example and "," not in evidence:
+        return "."
+    if len(evidence) == 1:
+        return next(iter(evidence))
+    raise ChromindError(
+        f"in column {name!r}, {example!r} could be a fraction or a number of thousands. "
+        "Save the table as xlsx, or with decimal points and no thousands separators."
+    )
+
+
+def _to_numbers(column: pa.ChunkedArray, decimal_mark: str) -> pa.ChunkedArray:
+    for mark in ("." if decimal_mark == "," else ",", *" '’\xa0\u202f+"):
+        if _has(column, mark):
+            column = pc.replace_substring(column, mark, "")
+    if decimal_mark == ",":
+        column = pc.replace_substring(column, ",", ".")
+    whole = column.null_count < len(column) and _all_match(column, r"^-?\d{1,18}$")
+    return column.cast(pa.int64() if whole else pa.float64())

@@ -1,0 +1,98 @@
+"""The one table writer."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import math
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from chromind.errors import ChromindError
+from chromind.files import PathLike, atomic_path, check_writable
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMULA_START = r"'*[=+\-@\t\r]"
+
+_FORMATS = (".csv", ".tsv", ".xlsx", ".parquet", ".json")
+_XLSX_ROWS, _XLSX_COLUMNS = 1_048_575, 16_384
+
+
+def check_table_path(path: PathLike) -> None:
+    """Refuse a path that `write_table` could not write, before the work is done."""
+    if Path(path).suffix.lower() not in _FORMATS:
+        raise ChromindError(f"{path}: a table's name must end in one of {', '.join(_FORMATS)}.")
+    check_writable(path)
+
+
+def write_table(table: pd.DataFrame, path: PathLike) -> None:
+    """Write a table in the format of the path's extension, whole or not at all.
+
+    Text stays text: in CSV and TSV, a cell that a spreadsheet would run as a formula is led by
+    an apostrophe, which `read_table` takes off again.
+    """
+    check_table_path(path)
+    suffix = Path(path).suffix.lower()
+    if suffix == ".xlsx" and (len(table) > _XLSX_ROWS or table.shape[1] > _XLSX_COLUMNS):
+        raise ChromindError(f"{path}: the table is too large for a workbook. Use csv or parquet.")
+    with atomic_path(path) as scratch:
+        if suffix == ".parquet":
+            table.to_parquet(scratch, index=False)
+        elif suffix == ".json":
+            scratch.write_text(json.dumps(plain_data(table), ensure_ascii=False), encoding="utf-8")
+        elif suffix == ".xlsx":
+            _write_workbook(table, scratch)
+        else:
+            _escaped(table).to_csv(scratch, sep="," if suffix == ".csv" else "\t", index=False)
+
+
+def _write_workbook(table: pd.DataFrame, path: Path) -> None:
+    import xlsxwriter
+
+    with path.open("wb") as file, xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.add_write_handler(str, type(sheet).write_string)  # never a formula or a link
+        sheet.freeze_panes(1, 0)
+        sheet.write_row(0, 0, map(str, table.columns), book.add_format({"bold": True}))
+        for number, row in enumerate(table.itertuples(index=False, name=None), 1):
+            sheet.write_row(number, 0, plain_data(row))
+
+
+def _escaped(table: pd.DataFrame) -> pd.DataFrame:
+    risky = re.compile(rf"(?![-+]?[\d.]+(e[-+]?\d+)?$){FORMULA_START}")
+
+    def escape(cell: object) -> object:
+        return f"'{cell}" if isinstance(cell, str) and risky.match(cell) else cell
+
+    safe = table.copy(deep=False)
+    for name in table.select_dtypes(exclude=["number", "bool", "datetime"]).columns:
+        if any(escape(cell) is not cell for cell in table[name].drop_duplicates().tolist()):
+            safe[name] = table[name].map(escape)
+    return safe.rename(columns=escape)
+
+
+def plain_data(value: Any) -> Any:
+    """A result as JSON's own types: frames become records, and missing numbers None."""
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    if isinstance(value, Mapping):
+        return {str(key): plain_data(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | set | frozenset):
+        return [plain_data(item) for item in value]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if dataclasses.is_dataclass(value):
+        return {f.name: plain_data(getattr(value, f.name)) for f in dataclasses.fields(value)}
+    # By duck type, so that a command that needs no table does not wait for pandas.
+    if hasattr(value, "columns"):
+        return plain_data(value.to_dict("records"))
+    if hasattr(value, "tolist"):
+        return plain_data(value.tolist())
+    return None if str(value) in ("<NA>", "NaT") else str(value)
