@@ -1,4 +1,9 @@
+from .compositions import draw_examples as draw_examples
 from .errors import ChromindError as ChromindError
+from .features.batch import measure as measure
+from .features.catalog import list_features as list_features
+from .features.classes import cluster as cluster
+from .features.settings import MeasureSettings as MeasureSettings
 from .images import load_picture as load_picture
 from .tables import read_table as read_table
 from .tables import write_table as write_table

@@ -1,0 +1,9 @@
+from .batch import BOOKKEEPING as BOOKKEEPING
+from .batch import Measurement as Measurement
+from .batch import measure as measure
+from .batch import measuring as measuring
+from .catalog import family_of as family_of
+from .catalog import list_features as list_features
+from .classes import Classes as Classes
+from .classes import cluster as cluster
+from .settings import MeasureSettings as MeasureSettings

@@ -1,7 +1,9 @@
 """Which families there are, and the sets that they form."""
 
 import importlib
+import re
 from collections.abc import Iterable
+from functools import cache
 
 import pandas as pd
 
@@ -35,6 +37,7 @@ SETS = {
 }
 # These declare their features only once a model is loaded; their columns carry their name.
 MODEL_FAMILIES = ("palette", "deep")
+_WITHOUT_MODELS = MeasureSettings(tuple(name for name in _MODULES if name not in MODEL_FAMILIES))
 
 
 def families_named(names: Iterable[str]) -> list[Family]:
@@ -58,10 +61,38 @@ def list_features(settings: MeasureSettings | None = None) -> pd.DataFrame:
     The default lists every family that needs no model.
     """
     if settings is None:
-        settings = MeasureSettings(tuple(name for name in _MODULES if name not in MODEL_FAMILIES))
+        settings = _WITHOUT_MODELS
     rows = [
         (feature.name, family.name, feature.meaning, feature.range, feature.source)
         for family in families_named(settings.features)
         for feature in family.declared(settings)
     ]
     return pd.DataFrame(rows, columns=["name", "family", "meaning", "range", "source"])
+
+
+def family_of(column: str, *, parts: bool = False) -> str | None:
+    """The family of a column of `measure`, or None for any other column.
+
+    With `parts`, Gabor features are told apart by statistic and GLCM features by angle, as the
+    paper classes them.
+    """
+    name = column.lower()
+    prefix = name.partition("_")[0]
+    if prefix in MODEL_FAMILIES:
+        return prefix
+    family, part = _places().get(_any_filter(name), (None, None))
+    return part if parts and part else family
+
+
+@cache
+def _places() -> dict[str, tuple[str, str | None]]:
+    return {
+        _any_filter(feature.name): (family.name, feature.part)
+        for family in families_named(_WITHOUT_MODELS.features)
+        for feature in family.declared(_WITHOUT_MODELS)
+    }
+
+
+def _any_filter(name: str) -> str:
+    """A name without its wavelength and angle, since the user chooses the Gabor bank."""
+    return re.sub(r"_[\d.]+px_[\d.]+$", "_px", name)

@@ -16,6 +16,7 @@ class Feature:
     meaning: str
     range: str
     source: str
+    part: str | None = None  # where a family's features are classed in separate groups
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import numpy as np
 from PIL import Image
 
 from chromind.images import on_white
@@ -24,3 +25,18 @@ class Picture:
         if key not in self._views:
             self._views[key] = make(self, *arguments)
         return self._views[key]
+
+
+def gray_image(picture: Picture) -> Image.Image:
+    """A view: the picture in 8-bit grey, by the luma weights of BT.601."""
+    return picture.image.convert("L")
+
+
+def gray_levels(picture: Picture) -> np.ndarray:
+    """A view: `gray_image` as a read-only array."""
+    return np.asarray(picture.view(gray_image))
+
+
+def rgb_levels(picture: Picture) -> np.ndarray:
+    """A view: the picture as a read-only 8-bit array of shape (height, width, 3)."""
+    return np.asarray(picture.image)

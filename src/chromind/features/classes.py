@@ -1,0 +1,221 @@
+"""Classes of similar rows in a table: of pictures by their features, or of anything else."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from chromind.errors import ChromindError, abridged
+from chromind.features.catalog import family_of
+from chromind.parallel import run_each
+from chromind.stats.cluster_quality import silhouette, stability
+from chromind.stats.twostep import two_step
+from chromind.tables import TableSource, find_column, numbers_in, read_table
+
+MAX_CELLS = 100_000_000
+MAX_CATEGORIES = 200
+
+_NOT_A_MEASURE = re.compile(
+    r"(.*[_ ])?id|index|row|no\.?|unnamed.*|file|participant|subject|trial|class(_.*)?", re.I
+)
+
+
+@dataclass(frozen=True)
+class Solution:
+    """One column of classes.
+
+    Attributes
+    ----------
+    sizes
+        Of class 1, 2, ... Classes are in order of the first continuous column's mean.
+    unclassed
+        How many rows lack a value that is needed.
+    silhouette, stability
+        See `stats.cluster_quality`. NaN for one class.
+    bic, distance_ratios
+        What the choice of the number of classes rests on; see `stats.twostep.TwoStep`.
+    """
+
+    column: str
+    continuous: list[str]
+    categorical: list[str]
+    sizes: list[int]
+    unclassed: int
+    silhouette: float
+    stability: float
+    bic: list[float]
+    distance_ratios: list[float]
+
+    @property
+    def verdict(self) -> str:
+        """In a word, by Kaufman and Rousseeuw's bands of silhouette, and by stability."""
+        if len(self.sizes) == 1:
+            return "one class"
+        if self.silhouette <= 0.25:
+            return "no real structure"
+        if self.stability < 0.7:
+            return "unstable"
+        return "weak" if self.silhouette <= 0.5 else "fair" if self.silhouette <= 0.7 else "strong"
+
+
+@dataclass(frozen=True)
+class Classes:
+    """The table with its columns of classes, how each was found, and why any family has none."""
+
+    table: pd.DataFrame
+    solutions: list[Solution]
+    skipped: dict[str, str]
+
+    def summary(self) -> pd.DataFrame:
+        """A row for each column of classes."""
+        return pd.DataFrame(
+            {
+                "column": solution.column,
+                "classes": len(solution.sizes),
+                "sizes": abridged(solution.sizes, 8),
+                "unclassed": solution.unclassed,
+                "silhouette": round(solution.silhouette, 2),
+                "stability": round(solution.stability, 2),
+                "verdict": solution.verdict,
+            }
+            for solution in self.solutions
+        )
+
+
+def cluster(
+    table: TableSource,
+    columns: Iterable[str] | None = None,
+    categorical: Iterable[str] = (),
+    *,
+    classes: int | None = None,
+    by_family: bool = False,
+    rng: np.random.Generator | int = 0,
+    jobs: int | None = None,
+) -> Classes:
+    """Sort a table's rows into classes by TwoStep clustering.
+
+    Parameters
+    ----------
+    columns
+        The continuous columns. The default is every column of numbers but identifiers.
+    categorical
+        Columns whose values are categories.
+    classes
+        How many; by default TwoStep's rule chooses.
+    by_family
+        Give `class_<family>` for each family of picture features, in place of one `class`.
+    """
+    frame = read_table(table)
+    nominal = _resolved(frame, categorical)
+    chosen = _measures(frame) if columns is None else _resolved(frame, columns)
+    continuous = [name for name in chosen if name not in nominal]
+    if len(frame) * len(continuous) > MAX_CELLS:
+        raise ChromindError(f"The table has over {MAX_CELLS:,} values. Choose fewer columns.")
+    groups = _by_family(continuous) if by_family else {"class": continuous}
+    values = {name: numbers_in(frame, name) for group in groups.values() for name in group}
+    seeds = dict(zip(groups, np.random.default_rng(rng).spawn(len(groups)), strict=True))
+
+    def solve(column: str) -> tuple[pd.arrays.IntegerArray, Solution] | ChromindError:
+        numbers = pd.DataFrame({name: values[name] for name in groups[column]}, frame.index)
+        try:
+            return _solve(column, numbers, frame[nominal], classes, seeds[column])
+        except ChromindError as error:
+            return error
+
+    labels, solutions, skipped = {}, [], {}
+    outcomes = run_each(solve, list(groups), jobs=jobs, label="Clustering")
+    for column, outcome in zip(groups, outcomes, strict=True):
+        if isinstance(outcome, ChromindError):
+            skipped[column] = str(outcome)
+        else:
+            labels[column] = outcome[0]
+            solutions.append(outcome[1])
+    if not solutions:
+        raise ChromindError(next(iter(skipped.values())))
+    kept = frame.rename(columns={name: _unused(name, frame) for name in labels if name in frame})
+    return Classes(pd.concat([kept, pd.DataFrame(labels, frame.index)], axis=1), solutions, skipped)
+
+
+def _resolved(frame: pd.DataFrame, names: Iterable[str]) -> list[str]:
+    names = names.split(",") if isinstance(names, str) else names
+    return list(dict.fromkeys(find_column(frame.columns, name) for name in names))
+
+
+def _unused(name: str, frame: pd.DataFrame) -> str:
+    """A new name for a column of the user's that ours would otherwise replace."""
+    return _unused(f"{name}_before", frame) if name in frame else name
+
+
+def _measures(frame: pd.DataFrame) -> list[str]:
+    """The columns meant as numbers, even if a stray word in one will stop the run."""
+
+    def meant_as_numbers(cells: pd.Series) -> bool:
+        if pd.api.types.is_numeric_dtype(cells):
+            return True
+        text = cells.dropna().head(1000).astype(str)
+        decimals = text.str.fullmatch(r"[-+]?(0|[1-9]\d*)([.,]\d+)?([eE][-+]?\d+)?")
+        return decimals.mean() > 0.7 and not text.str.fullmatch(r"\d+").all()
+
+    return [
+        name
+        for name in frame.columns
+        if not _NOT_A_MEASURE.fullmatch(str(name)) and meant_as_numbers(frame[name])
+    ]
+
+
+def _by_family(columns: Sequence[str]) -> dict[str, list[str]]:
+    groups = defaultdict(list)
+    for name in columns:
+        if family := family_of(str(name), parts=True):
+            groups[f"class_{family}"].append(name)
+    if not groups:
+        raise ChromindError("No column is a picture feature, so there are no families to class by.")
+    return groups
+
+
+def _solve(
+    column: str,
+    numbers: pd.DataFrame,
+    categories: pd.DataFrame,
+    classes: int | None,
+    rng: np.random.Generator,
+) -> tuple[pd.arrays.IntegerArray, Solution]:
+    numbers = numbers.dropna(axis=1, how="all")
+    complete = (numbers.notna().all(axis=1) & categories.notna().all(axis=1)).to_numpy()
+    if complete.sum() < 3:
+        raise ChromindError(
+            f"Clustering needs 3 rows without gaps, and there are {complete.sum()}."
+        )
+    numbers, categories = numbers[complete], categories[complete]
+    # Differences of rounding alone would be blown up into classes.
+    numbers = numbers.loc[:, numbers.std() > 1e-12 * numbers.abs().max()]
+    categories = categories.loc[:, categories.nunique() > 1]
+    if numbers.empty and categories.empty:
+        raise ChromindError("No column of numbers varies. Name the columns to cluster on.")
+    if categories.nunique().sum() > MAX_CATEGORIES:
+        raise ChromindError(
+            f"The categorical columns have {categories.nunique().sum():,} categories, and the "
+            f"limit is {MAX_CATEGORIES}. Is {categories.nunique().idxmax()!r} an identifier?"
+        )
+    scores = ((numbers - numbers.mean()) / numbers.std()).to_numpy(float)
+    indicators = np.empty((len(scores), 0))
+    if not categories.empty:
+        indicators = pd.get_dummies(categories.astype(str)).to_numpy(float)
+
+    found = two_step(scores, indicators, classes, rng)
+    labels = pd.array(np.full(len(complete), None), dtype="Int64")
+    labels[complete] = found.labels + 1
+    return labels, Solution(
+        column,
+        continuous=list(numbers.columns),
+        categorical=list(categories.columns),
+        sizes=np.bincount(found.labels).tolist(),
+        unclassed=int((~complete).sum()),
+        silhouette=silhouette(scores, indicators, found.labels, rng),
+        stability=stability(scores, indicators, found.labels, rng),
+        bic=found.bic.tolist(),
+        distance_ratios=found.distance_ratios.tolist(),
+    )

@@ -1,0 +1,48 @@
+"""The finished pictures of a batch, kept on disk until the batch ends, so that it can resume."""
+
+import hashlib
+import json
+import threading
+from collections.abc import Iterator
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from chromind.files import cache_dir
+
+
+def fingerprint(path: Path) -> str:
+    """Changes when the file does."""
+    status = path.stat() if path.exists() else path.lstat()  # a dead link fails later, by name
+    return f"{path.absolute()}|{status.st_size}|{status.st_mtime_ns}|{status.st_ctime_ns}"
+
+
+class Journal:
+    """One line of JSON for each finished picture. `job` is whatever tells batches apart."""
+
+    def __init__(self, job: object) -> None:
+        digest = hashlib.sha256(ascii((version("chromind"), job)).encode()).hexdigest()
+        self.path = cache_dir() / "unfinished" / f"{digest[:24]}.jsonl"
+        self._lock = threading.Lock()
+
+    def entries(self) -> Iterator[tuple[str, Any]]:
+        """What earlier runs finished, by fingerprint."""
+        if not self.path.exists():
+            return
+        with self.path.open("rb") as lines:
+            for line in lines:
+                try:
+                    key, row = json.loads(line)
+                except ValueError:
+                    continue  # cut short when the process was killed
+                yield key, row
+
+    def add(self, key: str, row: Any) -> None:
+        line = "\n" + json.dumps([key, row])  # the break comes first, to close a cut line
+        with self._lock:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with self.path.open("a", encoding="ascii") as file:
+                file.write(line)
+
+    def discard(self) -> None:
+        self.path.unlink(missing_ok=True)

@@ -1,0 +1,61 @@
+"""From a few picture files to their rows of the table."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from chromind.errors import abridged
+from chromind.features.family import Family, Undefined, Values
+from chromind.features.picture import Picture
+from chromind.features.settings import MeasureSettings
+from chromind.images import PictureError, load_picture
+
+
+class Row(NamedTuple):
+    """A picture's values in the order of the columns, and why any are None."""
+
+    values: list[float | str | None]
+    notes: str
+
+
+def measure_files(
+    paths: Sequence[Path], families: Sequence[Family], settings: MeasureSettings
+) -> list[Row | PictureError]:
+    """A row for each file, or what went wrong with it. One picture is in memory at a time."""
+    outcomes = [_measure_file(path, families, settings) for path in paths]
+    measured = [outcome for outcome in outcomes if isinstance(outcome, dict)]
+    for family in families:
+        if family.finish and measured:
+            finished = family.finish([outcome[family.name] for outcome in measured], settings)
+            for outcome, values in zip(measured, finished, strict=True):
+                outcome[family.name] = values
+    names = {family.name: [f.name for f in family.declared(settings)] for family in families}
+    return [_row(outcome, names) if isinstance(outcome, dict) else outcome for outcome in outcomes]
+
+
+def _measure_file(
+    path: Path, families: Sequence[Family], settings: MeasureSettings
+) -> dict[str, Any] | PictureError:
+    try:
+        picture = Picture(load_picture(path, ignore_profiles=settings.ignore_profiles))
+        return {family.name: family.measure(picture, settings) for family in families}
+    except PictureError as error:
+        return PictureError(path, error.cause)  # without the traceback, which holds the pixels
+    except Exception as error:  # one odd picture must not cost the rest of the batch
+        return PictureError(path, f"it could not be measured ({type(error).__name__}: {error})")
+
+
+def _row(by_family: dict[str, Values | Undefined], names: dict[str, list[str]]) -> Row:
+    cells: list[float | str | None] = []
+    empty = defaultdict(list)
+    for family, values in by_family.items():
+        for name in names[family]:
+            value = values if isinstance(values, Undefined) else values[name]
+            if isinstance(value, Undefined):
+                empty[value.reason].append(name)
+                cells.append(None)
+            else:
+                cells.append(value if isinstance(value, str) else float(value))
+    notes = (f"{abridged(columns, 50)}: {reason}" for reason, columns in empty.items())
+    return Row(cells, "; ".join(notes))

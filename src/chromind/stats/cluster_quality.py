@@ -1,0 +1,66 @@
+"""Whether classes are real. TwoStep finds some even in data that have none."""
+
+import math
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from chromind.stats.twostep import nearest_cluster, row_sums, sum_by, two_step
+
+_SAMPLE_ROWS = 2000
+_REFIT_ROWS = 500
+_REFITS = 20
+
+
+def silhouette(
+    scores: np.ndarray, indicators: np.ndarray, labels: np.ndarray, rng: np.random.Generator
+) -> float:
+    """The mean silhouette on Euclidean distance, of at most 2,000 rows. NaN for one class.
+
+    Differing in a category counts as much as the typical difference in a continuous variable.
+    """
+    sample = rng.permutation(len(labels))[:_SAMPLE_ROWS]
+    _, classes, sizes = np.unique(labels[sample], return_inverse=True, return_counts=True)
+    if len(sizes) < 2:
+        return math.nan
+    points = np.hstack([scores[sample], indicators[sample]])
+    member = classes[:, None] == np.arange(len(sizes))
+    totals = cdist(points, points) @ member
+    within = totals[member] / np.maximum(sizes[classes] - 1, 1)
+    between = np.where(member, np.inf, totals / sizes).min(axis=1)
+    return float(np.mean((between - within) / np.maximum(between, within) * (sizes[classes] > 1)))
+
+
+def stability(
+    scores: np.ndarray, indicators: np.ndarray, labels: np.ndarray, rng: np.random.Generator
+) -> float:
+    """The mean adjusted Rand index with classes found again from part of the rows.
+
+    Each of 20 refits takes 80% of the rows (at most 500) and as many classes. NaN for one class.
+    """
+    count = int(labels.max()) + 1
+    if count < 2:
+        return math.nan
+    sample = rng.permutation(len(labels))[:_SAMPLE_ROWS]
+    singles = row_sums(scores[sample], indicators[sample])
+    agreements = []
+    for _ in range(_REFITS):
+        part = rng.permutation(len(labels))[: min(round(0.8 * len(labels)), _REFIT_ROWS)]
+        sums = row_sums(scores[part], indicators[part])
+        refit = two_step(scores[part], indicators[part], min(count, len(np.unique(sums, axis=0))))
+        again = nearest_cluster(singles, sum_by(refit.labels, sums), scores.shape[1])
+        agreements.append(adjusted_rand_index(labels[sample], again))
+    return float(np.mean(agreements))
+
+
+def adjusted_rand_index(first: np.ndarray, second: np.ndarray) -> float:
+    """The agreement of two partitions, labelled from 0: 1 if the same, 0 at chance."""
+
+    def pairs(labels: np.ndarray) -> int:
+        sizes = np.bincount(labels)
+        return int(sizes @ (sizes - 1))
+
+    both = pairs(first * (second.max() + 1) + second)
+    chance = pairs(first) * pairs(second) / max(len(first) * (len(first) - 1), 1)
+    most = (pairs(first) + pairs(second)) / 2
+    return (both - chance) / (most - chance) if most > chance else 1.0
