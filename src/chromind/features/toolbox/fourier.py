@@ -1,0 +1,168 @@
+"""How fast the spectrum falls with frequency, in the conventions of three laboratories."""
+
+import math
+
+import numpy as np
+import scipy.fft
+from numba import njit
+from PIL import Image
+
+from chromind.features.family import Family, Feature, Undefined, Values
+from chromind.features.picture import Picture, gray_image, gray_levels, rgb_levels
+from chromind.features.settings import MeasureSettings
+from chromind.features.toolbox.basics import fit_line, power_of_two_within, too_small
+from chromind.features.toolbox.lab import lightness_levels
+
+_BLOCK = 2**16  # values transformed at a time
+_HELD = 36_000_000  # coefficients kept between the two transforms; more take further passes
+_NO_POWER = Undefined("the picture is flat, or so regular that it lacks some frequencies")
+
+
+@njit(cache=True, nogil=True)
+def _add_to_rings(
+    spectrum: np.ndarray, first: int, amplitudes: bool, sums: np.ndarray, counts: np.ndarray
+) -> None:
+    """Add columns of the right half of a spectrum, given as rows, and their twins in the left."""
+    side = spectrum.shape[1]
+    off = side % 2  # the Toolbox centres the rings of an odd spectrum one step off on both axes
+    for row in range(len(spectrum)):
+        u = first + row
+        twinned = 0 < 2 * u < side
+        for column in range(side):
+            v = column if 2 * column < side else column - side
+            if abs(v) > len(sums):
+                continue
+            value = spectrum[row, column].real ** 2 + spectrum[row, column].imag ** 2
+            value = math.sqrt(value) if amplitudes else value
+            ring = int(math.sqrt((u - off) ** 2 + (v - off) ** 2) + 0.5)
+            if ring < len(sums):
+                sums[ring] += value
+                counts[ring] += 1
+            if off:
+                ring = int(math.sqrt((u + off) ** 2 + (v + off) ** 2) + 0.5)
+            if twinned and ring < len(sums):
+                sums[ring] += value
+                counts[ring] += 1
+
+
+def _ring_means(
+    levels: np.ndarray, ground: float, last: int, amplitudes: bool = False
+) -> np.ndarray:
+    """Mean power or amplitude at 0 to `last` cycles a side, of `levels` on a square of `ground`.
+
+    A ring that holds nothing but rounding error gets zero.
+    """
+    side = max(levels.shape)
+    if levels.shape[1] < side:  # rings are the same either way, and this has fewer rows
+        levels = levels.T
+    step, band = max(_BLOCK // side, 8), max(_HELD // len(levels), 1)
+    columns = min(last + 1, side // 2) + 1
+    sums, counts = np.zeros((2, last + 1))
+    for first in range(0, columns, band):
+        halfway = np.empty((min(band, columns - first), len(levels)), np.complex64)
+        for top in range(0, len(levels), step):
+            rows = scipy.fft.rfft(levels[top : top + step] - float(ground))
+            halfway[:, top : top + step] = rows[:, first : first + len(halfway)].T
+        for left in range(0, len(halfway), step):
+            part = halfway[left : left + step].astype(complex)
+            spectrum = scipy.fft.fft(part, side, overwrite_x=True)
+            _add_to_rings(spectrum, first + left, amplitudes, sums, counts)
+    means = sums / counts
+    return np.where(means > (1e-10 * side) ** (1 if amplitudes else 2), means, 0)
+
+
+def _redies(picture: Picture) -> tuple[float | Undefined, float | Undefined]:
+    """Sigma and slope of power from 10 to 256 cycles, on the picture padded to 1024 px square."""
+    gray = picture.view(gray_image)
+    scale = 1024 / max(gray.size)
+    size = int(gray.width * scale), int(gray.height * scale)
+    if not min(size):
+        return (Undefined("the picture is too narrow for its length"),) * 2
+    scaled = np.asarray(gray.resize(size, Image.Resampling.LANCZOS))
+    # The Toolbox numbers the rings from 1, so "10 to 256 cycles" are rings 9 to 255.
+    power = _ring_means(scaled, round(picture.view(gray_levels).mean()), 255)
+    cycles = np.arange(10, 257)
+    if not power[cycles - 1].all():
+        return _NO_POWER, _NO_POWER
+    # Bins of equal width on a log scale, each with both of its ends.
+    width = (np.log10(256) - 1) / 123
+    ends = np.array([int(10 ** (1 + index * width)) for index in range(124)])
+    lows, highs = ends[:-1], ends[1:]
+    binned = [power[low - 1 : high].mean() for low, high in zip(lows, highs, strict=True)]
+    slope, _ = fit_line(np.log10((lows + highs) / 2), np.log10(binned))
+    return float(np.var(np.log10(power[cycles - 1]) - slope * np.log10(cycles))), slope
+
+
+def _spehar(gray: np.ndarray) -> float | Undefined:
+    """The slope of amplitude over all frequencies but those that sway a linear fit."""
+    height, width = (length // 2 * 2 for length in gray.shape)
+    if min(height, width) < 8:
+        return too_small(8)
+    side = height if height == width else power_of_two_within(min(height, width))
+    top, left = (height - side) // 2, (width - side) // 2
+    square = gray[top : top + side, left : left + side]
+    amplitude = _ring_means(square, square[0, 0], side // 2, amplitudes=True)[1:]
+    cycles = np.arange(1, len(amplitude) + 1)
+    _, residuals = fit_line(cycles, amplitude)
+    count, centered = len(cycles), cycles - cycles.mean()
+    leverage = 1 / count + centered**2 / (centered @ centered)
+    variance = residuals @ residuals / (count - 2)
+    # Cook's distance is at most 4 / count.
+    usual = residuals**2 * leverage / (1 - leverage) ** 2 <= 2 * variance * 4 / count
+    if not amplitude[usual].all():
+        return _NO_POWER
+    return fit_line(np.log(cycles[usual]), np.log(amplitude[usual]))[0]
+
+
+def _mather(rgb: np.ndarray) -> float | Undefined:
+    """The slope of the amplitude of L* over the middle frequencies."""
+    side = power_of_two_within(min(rgb.shape[:2]))
+    if side < 128:  # the range would start at zero cycles
+        return too_small(128)
+    top, left = (length // 2 - side // 2 for length in rgb.shape[:2])
+    square = lightness_levels(rgb[top : top + side], left, side)
+    cycles = np.arange(round(side / 50) - 1, side // 4)
+    power = _ring_means(square, square[0, 0], int(cycles[-1]))[cycles]
+    return fit_line(np.log(cycles), np.log(power))[0] / 2 if power.all() else _NO_POWER
+
+
+def _measure(picture: Picture, _: MeasureSettings) -> Values:
+    sigma, slope = _redies(picture)
+    return {
+        "fourier_sigma": sigma,
+        "fourier_slope_redies": slope,
+        "fourier_slope_spehar": _spehar(picture.view(gray_levels)),
+        "fourier_slope_mather": _mather(picture.view(rgb_levels)),
+    }
+
+
+FAMILY = Family(
+    "fourier",
+    (
+        Feature(
+            "fourier_sigma",
+            "How far the log-log power spectrum departs from a straight line",
+            "0 or more",
+            "Redies et al. 2007",
+        ),
+        Feature(
+            "fourier_slope_redies",
+            "Slope of the log-log power spectrum; nearer 0 with more fine detail",
+            "mostly −4 to −2",
+            "Redies et al. 2007",
+        ),
+        Feature(
+            "fourier_slope_spehar",
+            "Slope of the log-log amplitude spectrum of the central square, without outliers",
+            "mostly −2 to −1",
+            "Isherwood et al. 2021",
+        ),
+        Feature(
+            "fourier_slope_mather",
+            "Slope of the log-log amplitude spectrum of L* in the central square",
+            "mostly −2 to −1",
+            "Mather 2014",
+        ),
+    ),
+    _measure,
+)
