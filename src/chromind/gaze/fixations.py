@@ -5,16 +5,23 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
 from chromind.errors import ChromindError, unknown
+from chromind.gaze.adaptive import adaptive_spans
+from chromind.gaze.dispersion import dispersion_spans
+from chromind.gaze.samples import as_samples, median_of, usable
 from chromind.gaze.screen import Screen
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Method = Literal["adaptive", "dispersion"]
+
+MIN_DURATION_MS = {"adaptive": 40.0, "dispersion": 100.0}
+
+_LONGEST_BRIDGED_MS = 50.0  # shorter than any blink
+_SHORTEST_INTERVAL_MS = 0.1
 
 
 @dataclass(frozen=True)
@@ -51,44 +58,54 @@ def detect_fixations(
     min_duration_ms: float | None = None,
     dispersion_deg: float = 0.25,
 ) -> Fixations:
-    """Find the fixations in one recording. Lost samples are NaN, or simply absent."""
-    time, x, y = (np.asarray(values, dtype=float) for values in (time_ms, x_px, y_px))
-    if method not in ("adaptive", "dispersion"):
-        raise unknown("method", method, ("adaptive", "dispersion"))
-    if not time.shape == x.shape == y.shape:
-        raise ChromindError("Times and positions must be equally long.")
-    if min_duration_ms is None:
-        min_duration_ms = 40 if method == "adaptive" else 100
-    window = 1.0 if method == "adaptive" else float(dispersion_deg)
-    found = _still(time, x, y, *screen.to_degrees(x, y), window, float(min_duration_ms))
-    return Fixations(*found.T)
+    """Find the fixations in one run of gaze samples.
+
+    Lost samples may be NaN, (0, 0) or simply absent. The rate comes from the times, which may
+    be uneven or repeated. A sample stands for half an interval on either side of its time.
+
+    Parameters
+    ----------
+    method
+        `adaptive` sets its smoothing and its speed threshold by the noise around each sample.
+        `dispersion` is the rule of Holmes and Zanker (2013).
+    min_duration_ms
+        The shortest fixation: by default 40 for `adaptive` and 100 for `dispersion`.
+    dispersion_deg
+        The side of the square that gaze must stay in, for `dispersion`.
+    """
+    if method not in MIN_DURATION_MS:
+        raise unknown("method", method, MIN_DURATION_MS)
+    shortest = MIN_DURATION_MS[method] if min_duration_ms is None else min_duration_ms
+    if not (0 <= shortest < math.inf and 0 < dispersion_deg < math.inf):
+        raise ChromindError("The dispersion must be above 0, and the shortest duration 0 or more.")
+    samples = usable(as_samples(time_ms, x_px, y_px), screen)
+    if len(samples) < 3:
+        return Fixations(*np.empty((4, 0)))
+
+    time = samples.time_ms
+    interval = median_of(np.diff(time))
+    if interval < _SHORTEST_INTERVAL_MS:
+        raise ChromindError(f"Samples are {interval:.3g} ms apart. Give times in milliseconds.")
+    gaps = np.flatnonzero(np.diff(time) > _LONGEST_BRIDGED_MS + min(interval, _LONGEST_BRIDGED_MS))
+    bounds = np.concatenate([[0], gaps + 1, [len(time)]])
+    u, v = screen.to_degrees(samples.x_px, samples.y_px)
+    shortest -= 1e-6  # so that rounding in the times never decides
+    if method == "adaptive":
+        spans = adaptive_spans(time, u, v, bounds, interval)
+    else:
+        spans = dispersion_spans(time, u, v, bounds, float(dispersion_deg), shortest - interval)
+
+    first, last = spans[time[spans[:, 1]] - time[spans[:, 0]] + interval >= shortest].T
+    before = time[first] - time[np.maximum(first - 1, 0)]
+    after = time[np.minimum(last + 1, len(time) - 1)] - time[last]
+    return Fixations(
+        time[first] - np.minimum(before, interval) / 2,
+        time[last] + np.minimum(after, interval) / 2,
+        _means(samples.x_px, first, last),
+        _means(samples.y_px, first, last),
+    )
 
 
-@njit(cache=True, nogil=True)
-def _still(
-    time: np.ndarray,
-    x: np.ndarray,
-    y: np.ndarray,
-    u: np.ndarray,
-    v: np.ndarray,
-    window: float,
-    shortest: float,
-) -> np.ndarray:
-    found = np.empty((len(time), 4))
-    count = start = 0
-    while start < len(time):
-        left = right = u[start]
-        top = bottom = v[start]
-        end = start + 1
-        while end < len(time) and math.isfinite(u[end] + v[end] + left + top):
-            left, right = min(left, u[end]), max(right, u[end])
-            top, bottom = min(top, v[end]), max(bottom, v[end])
-            if max(right - left, bottom - top) > window:
-                break
-            end += 1
-        if time[end - 1] - time[start] >= shortest:
-            found[count] = time[start], time[end - 1], x[start:end].mean(), y[start:end].mean()
-            count, start = count + 1, end
-        else:
-            start += 1
-    return found[:count]
+def _means(values: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
+    totals = np.cumsum(values)
+    return (totals[last] - totals[first] + values[first]) / (last - first + 1)

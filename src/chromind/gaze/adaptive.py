@@ -1,0 +1,159 @@
+"""Fixations by a velocity threshold, after as much smoothing as the local noise calls for."""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from chromind.gaze.samples import local_median
+
+# Smoothing
+NOISE_BLOCK_MS = 3000.0
+SMOOTHING_MS = 68.0  # the window for a noise density of 1 deg² ms
+LONGEST_WINDOW_MS = 70.0  # the briefest fixations must survive it
+SHORTEST_SPAN_MS = 8.0
+
+# Saccades
+SACCADE_DEG_S = 30.0
+SACCADE_OVER_MEDIAN = 3.0
+SETTLED = 0.65  # a saccade lasts while the speed is above this part of the threshold
+WOBBLE_MS = 10.0  # any movement this soon after a saccade is its overshoot
+SHORTEST_PAUSE_MS = 20.0
+EYELID_MS = 20.0
+
+# Merging
+SAME_PLACE_DEG = 0.3
+SAME_PLACE_OVER_NOISE = 1.5
+LONGEST_INTERRUPTION_MS = 75.0
+EDGE_MS = 40.0
+
+
+def adaptive_spans(
+    time: np.ndarray, u: np.ndarray, v: np.ndarray, bounds: np.ndarray, interval_ms: float
+) -> np.ndarray:
+    """The first and last sample of each fixation, as shape (n, 2).
+
+    Parameters
+    ----------
+    time, u, v
+        Milliseconds and degrees, none of them missing.
+    bounds
+        Where each unbroken stretch of samples starts, and then the number of samples.
+    interval_ms
+        The usual time between samples.
+    """
+    block = math.ceil(NOISE_BLOCK_MS / interval_ms)
+    noise = local_median(np.hypot(np.diff(u), np.diff(v)), block)
+    # The noise left in a velocity falls with the window to the power 3/2, so this window
+    # leaves the same amount whatever the tracker and its rate.
+    window = np.minimum(SMOOTHING_MS * np.cbrt(noise**2 * interval_ms), LONGEST_WINDOW_MS)
+    reach = np.rint(window / 2 / interval_ms).astype(np.int64)
+    span = np.maximum(np.rint(np.maximum(window / 2, SHORTEST_SPAN_MS) / interval_ms), 1)
+    u, v = _running_median(u, bounds, reach), _running_median(v, bounds, reach)
+    speed = _speeds(time, u, v, bounds, span.astype(np.int64))
+    speed /= np.maximum(SACCADE_DEG_S, SACCADE_OVER_MEDIAN * local_median(speed, block))
+    return _merged(_pauses(time, speed, bounds), time, u, v, noise, interval_ms)
+
+
+@njit(cache=True, nogil=True)
+def _running_median(values: np.ndarray, bounds: np.ndarray, reach: np.ndarray) -> np.ndarray:
+    """A median filter, which removes noise but keeps saccades sharp. It never crosses a gap."""
+    smooth = np.empty(len(values))
+    window = np.empty(2 * reach.max() + 2)  # kept sorted
+    for stretch in range(len(bounds) - 1):
+        start, end = bounds[stretch], bounds[stretch + 1]
+        low = high = start
+        for i in range(start, end):
+            half = reach[min(i, len(reach) - 1)]
+            while low < i - half:
+                for j in range(high - low - 1):
+                    if window[j] >= values[low]:
+                        window[j] = window[j + 1]
+                low += 1
+            while high < min(i + half + 1, end):
+                j = high - low
+                while j > 0 and window[j - 1] > values[high]:
+                    window[j] = window[j - 1]
+                    j -= 1
+                window[j] = values[high]
+                high += 1
+            smooth[i] = (window[(high - low) // 2] + window[(high - low - 1) // 2]) / 2
+    return smooth
+
+
+@njit(cache=True, nogil=True)
+def _speeds(
+    time: np.ndarray, u: np.ndarray, v: np.ndarray, bounds: np.ndarray, span: np.ndarray
+) -> np.ndarray:
+    """Degrees a second between each sample and the next, from up to `span` on either side."""
+    speed = np.zeros(len(time) - 1)
+    for stretch in range(len(bounds) - 1):
+        start, end = bounds[stretch], bounds[stretch + 1]
+        for i in range(start, end - 1):
+            across = down = elapsed = 0.0
+            for k in range(span[i]):
+                before, after = max(i - k, start), min(i + 1 + k, end - 1)
+                across += u[after] - u[before]
+                down += v[after] - v[before]
+                elapsed += time[after] - time[before]
+            speed[i] = 1000 * math.sqrt(across**2 + down**2) / max(elapsed, 1e-9)
+    return speed
+
+
+@njit(cache=True, nogil=True)
+def _pauses(time: np.ndarray, speed: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """Rows of first sample, last sample and stretch. `speed` is in units of the threshold."""
+    pauses = np.empty((len(time), 3), np.int64)
+    count = 0
+    for stretch in range(len(bounds) - 1):
+        first, end = bounds[stretch], bounds[stretch + 1] - 1
+        # A lid on its way up or down shifts the pupil's image.
+        opened, closing = time[first] + EYELID_MS, time[end] - EYELID_MS
+        while stretch > 0 and first < end and time[first + 1] <= opened:
+            first += 1
+        while stretch < len(bounds) - 2 and first < end and time[end - 1] >= closing:
+            end -= 1
+        i = first
+        while i <= end:
+            moved, peak = i, 0.0
+            while moved < end and speed[moved] > SETTLED:
+                moved, peak = moved + 1, max(peak, speed[moved])
+            if peak > 1 or (peak > 0 and time[i] - time[first] < WOBBLE_MS) or i == end:
+                if time[i] - time[first] >= SHORTEST_PAUSE_MS:
+                    pauses[count, 0], pauses[count, 1], pauses[count, 2] = first, i, stretch
+                    count += 1
+                first = moved
+            i = max(moved, i + 1)
+    return pauses[:count]
+
+
+@njit(cache=True, nogil=True)
+def _merged(
+    pauses: np.ndarray,
+    time: np.ndarray,
+    u: np.ndarray,
+    v: np.ndarray,
+    noise: np.ndarray,
+    interval_ms: float,
+) -> np.ndarray:
+    """Join pauses between which the eyes went nowhere."""
+    spans = np.empty((len(pauses), 2), np.int64)
+    count = 0
+    for row in range(len(pauses)):
+        first, last = pauses[row, 0], pauses[row, 1]
+        joins = False
+        if count and pauses[row, 2] == pauses[row - 1, 2]:
+            earlier = spans[count - 1, 1]
+            edge = min(int(EDGE_MS / interval_ms), last - first, earlier - spans[count - 1, 0]) + 1
+            across = down = 0.0
+            for k in range(edge):
+                across += u[first + k] - u[earlier - k]
+                down += v[first + k] - v[earlier - k]
+            near = max(SAME_PLACE_DEG, SAME_PLACE_OVER_NOISE * noise[first])
+            soon = time[first] - time[earlier] < LONGEST_INTERRUPTION_MS + interval_ms
+            joins = soon and math.hypot(across, down) / edge < near
+        if not joins:
+            spans[count, 0] = first
+            count += 1
+        spans[count - 1, 1] = last
+    return spans[:count]
