@@ -1,0 +1,93 @@
+"""chromind anova"""
+
+from pathlib import Path
+from typing import Literal
+
+from chromind.cli.options import Flag, Json, Names, NewFile, Output, Report, command_app
+from chromind.cli.output import print_json, print_table, printable, remark, save_table
+from chromind.tables import check_table_path
+
+app = command_app("anova")
+
+
+@app.default
+def anova(
+    table: Path,
+    /,
+    *,
+    subject: str,
+    value: str,
+    within: Names = None,
+    between: Names = None,
+    correction: Literal["greenhouse-geisser", "huynh-feldt", "none"] = "greenhouse-geisser",
+    each: Names = None,
+    pairs: str | None = None,
+    adjust: Literal["holm", "bonferroni", "fdr", "none"] = "holm",
+    drop_incomplete: Flag = False,
+    output: Output = None,
+    follow_up_output: NewFile = None,
+    report: Report = None,
+    json: Json = False,
+) -> None:
+    """Run a repeated-measures or mixed analysis of variance.
+
+    Parameters
+    ----------
+    table
+        A row for each observation. Repeated cells are averaged.
+    subject
+        The column that names each person.
+    value
+        The column to analyse.
+    within
+        Factors that vary within each person, such as channel,context.
+    between
+        Factors that divide people into groups, which may differ in size.
+    correction
+        The correction for sphericity that gives epsilon and p.
+    each
+        Follow up by testing the other factors at each level of these, such as channel.
+    pairs
+        Follow up by comparing every two levels of this factor.
+    adjust
+        How follow-up tests are adjusted for their number.
+    drop_incomplete
+        Leave out people with a missing cell, instead of stopping.
+    follow_up_output
+        Write the table of follow-up tests here.
+    """
+    from chromind.stats import repeated_anova
+
+    if follow_up_output:
+        check_table_path(follow_up_output)
+    result = repeated_anova(
+        table,
+        subject=subject,
+        value=value,
+        within=within or (),
+        between=between or (),
+        correction=correction,
+        each=each or (),
+        pairs=pairs,
+        adjust=adjust,
+        drop_incomplete=drop_incomplete,
+    )
+    for note in result.notes:
+        remark(note)
+    save_table(result.effects, output)
+    save_table(result.follow_ups, follow_up_output)
+    if report:
+        from chromind.report import write_anova_report
+
+        write_anova_report(result, report)
+        remark(f"Wrote {report}")
+    if json:
+        keys = ("effects", "follow_ups", "sentences", "notes", "n_subjects", "correction")
+        print_json({key: getattr(result, key) for key in keys})
+    elif not output:
+        print_table(result.effects.loc[:, :"partial_eta2"], most_rows=len(result.effects))
+        if len(result.follow_ups):
+            shown = ["at", "effect", "F", "p", "p_adjusted", "comparison", "difference"]
+            print("\nFollow-up tests, smallest p first:")
+            print_table(result.follow_ups.sort_values("p", kind="stable")[shown].head(20))
+        print(printable("\n" + "\n".join(result.sentences)))
