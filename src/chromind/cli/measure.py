@@ -89,6 +89,11 @@ def measure(
 
             paths = (Path(stack.enter_context(tempfile.TemporaryDirectory())),)
             draw_examples(paths[0])
+        if report:
+            from chromind.images import find_pictures
+            from chromind.report.pictures import check_report_size
+
+            check_report_size(len(find_pictures(paths)))
         result = stack.enter_context(measuring(paths, settings, jobs))
         _remark_on(result)
         if result.table.empty:

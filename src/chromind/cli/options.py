@@ -19,6 +19,7 @@ def command_app(name: str) -> App:
         version_flags=(),
         print_error=False,
         exit_on_error=False,
+        suppress_keyboard_interrupt=False,
         result_action="return_value",
     )
 

@@ -1,5 +1,6 @@
 """Turning columns of text into numbers, as spreadsheets in any country write them."""
 
+import re
 from collections.abc import Collection
 
 import pyarrow as pa
@@ -9,7 +10,7 @@ from chromind.errors import ChromindError
 
 # Only a column of numbers loses these: elsewhere "NA" is Namibia, or a colour term.
 _MISSING = pa.array(["na", "n/a", "#n/a", "nan", "-nan", "null", "none", "-", "–", ".", "?"])
-_GROUP_MARKS = r"[ '’\x{a0}\x{202f}]"
+_GROUP_MARKS = "[ '’\xa0\u202f]"
 
 
 def _number(decimal: str, group: str) -> str:
@@ -54,15 +55,25 @@ def _has(column: pa.ChunkedArray, character: str) -> bool:
     return any(character.encode() in part.to_pybytes() for part in data if part)
 
 
-def _all_match(column: pa.ChunkedArray, pattern: str) -> bool:
-    parts = (column[:20], column)  # a few cells settle most cases
-    return all(
-        pc.all(pc.match_substring_regex(part, pattern), min_count=0).as_py() for part in parts
-    )
+def _cast(column: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray | None:
+    try:
+        return column.cast(kind)
+    except pa.ArrowInvalid:
+        return None
+
+
+def _could_use(column: pa.ChunkedArray, mark: str) -> bool:
+    """Whether every cell is a number with this decimal mark. The cheap tests come first."""
+    pattern = _PATTERNS[mark]
+    if not all(re.match(pattern, cell) for cell in column[:8].to_pylist() if cell):
+        return False
+    if _cast(column, pa.float64()) is not None and (mark == "." or not _has(column, ".")):
+        return True
+    return bool(pc.all(pc.match_substring_regex(column, pattern), min_count=0).as_py())
 
 
 def _possible_decimal_marks(column: pa.ChunkedArray) -> str:
-    marks = "".join(mark for mark, pattern in _PATTERNS.items() if _all_match(column, pattern))
+    marks = "".join(mark for mark in _PATTERNS if _could_use(column, mark))
     if len(marks) == 2 and pc.any(pc.match_substring_regex(column, _IDENTIFIER)).as_py():
         return ""
     return marks
@@ -70,7 +81,7 @@ def _possible_decimal_marks(column: pa.ChunkedArray) -> str:
 
 def _settle(name: str, column: pa.ChunkedArray, evidence: set[str]) -> str:
     """The decimal mark of a column that holds only values like 12, 1,234 or 1.234."""
-    marked = column.filter(pc.match_substring_regex(column, "[.,]"))
+    marked = column.filter(pc.or_(*(pc.match_substring(column, mark) for mark in _PATTERNS)))
     if not len(marked):
         return "."
     example = marked[0].as_py()
@@ -90,5 +101,6 @@ def _to_numbers(column: pa.ChunkedArray, decimal_mark: str) -> pa.ChunkedArray:
             column = pc.replace_substring(column, mark, "")
     if decimal_mark == ",":
         column = pc.replace_substring(column, ",", ".")
-    whole = column.null_count < len(column) and _all_match(column, r"^-?\d{1,18}$")
-    return column.cast(pa.int64() if whole else pa.float64())
+    may_be_whole = column.null_count < len(column) and not _has(column, ".")
+    whole = _cast(column, pa.int64()) if may_be_whole else None
+    return column.cast(pa.float64()) if whole is None else whole

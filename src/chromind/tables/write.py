@@ -48,7 +48,15 @@ def write_table(table: pd.DataFrame, path: PathLike) -> None:
         elif suffix == ".xlsx":
             _write_workbook(table, scratch)
         else:
-            _escaped(table).to_csv(scratch, sep="," if suffix == ".csv" else "\t", index=False)
+            _write_text(table, scratch, "," if suffix == ".csv" else "\t")
+
+
+def _write_text(table: pd.DataFrame, path: Path, separator: str) -> None:
+    import numpy as np
+
+    # Importing colour-science turns on NumPy's old printing, which keeps only 12 digits.
+    with np.printoptions(legacy=False):
+        _escaped(table).to_csv(path, sep=separator, index=False)
 
 
 def _write_workbook(table: pd.DataFrame, path: Path) -> None:

@@ -1,0 +1,72 @@
+"""Small images that show a picture and what the measures see in it."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from chromind.features.lin2024.basics import framed_gray
+from chromind.features.lin2024.composition import blank_cells
+from chromind.features.lin2024.gabor import gabor_responses
+from chromind.features.lin2024.tone import tone_histogram
+from chromind.features.picture import Picture
+from chromind.features.settings import MeasureSettings
+from chromind.images import PictureError, load_picture
+from chromind.report.page import picture_uri
+
+_PREVIEW_PX = 400
+_TILE_PX = 84
+_TONE_BINS = 64
+
+
+def picture_views(
+    path: Path, settings: MeasureSettings, thumbnail_px: int, detailed: bool
+) -> dict[str, Any]:
+    """A thumbnail and tone histogram and, if `detailed`, a preview, quadtree and Gabor sheet."""
+    try:
+        loaded = load_picture(path, ignore_profiles=settings.ignore_profiles, draft_px=600)
+    except PictureError:
+        return {}  # moved since it was measured; its numbers still stand
+    picture = Picture(loaded)
+    gray = picture.view(framed_gray)
+    counts = tone_histogram(gray).reshape(_TONE_BINS, -1).sum(axis=1)
+    views = {
+        "thumbnail": picture_uri(_within(picture.image, thumbnail_px), quality=60),
+        "tones": np.ceil(99 * counts / counts.max()).astype(int).tolist(),
+    }
+    if detailed:
+        views["preview"] = picture_uri(_within(picture.image, _PREVIEW_PX), quality=60)
+        views["quadtree"] = picture_uri(quadtree_image(gray, settings.min_cell_px), quality=35)
+        views["gabor"] = picture_uri(gabor_sheet(gray, settings), quality=45)
+    return views
+
+
+def _within(image: Image.Image, side_px: int) -> Image.Image:
+    scale = min(1, side_px / max(image.size))
+    size = (max(1, round(scale * image.width)), max(1, round(scale * image.height)))
+    return image.resize(size, Image.Resampling.BICUBIC, reducing_gap=2)
+
+
+def quadtree_image(gray: np.ndarray, min_cell_px: int) -> Image.Image:
+    """The picture, faded, with its blank cells drawn over it."""
+    image = Image.fromarray(gray // 2 + 120).convert("RGB")
+    pen = ImageDraw.Draw(image)
+    for top, left, bottom, right in blank_cells(gray, min_cell_px).tolist():
+        pen.rectangle((left, top, right, bottom), fill="#cfe6f5", outline="#3d8fc0")
+    return _within(image, _PREVIEW_PX)
+
+
+def gabor_sheet(gray: np.ndarray, settings: MeasureSettings) -> Image.Image:
+    """The strength of each response, a column a wavelength and a row an angle, on one scale."""
+    step = -(-max(gray.shape) // _TILE_PX)
+    tiles = np.array(
+        [
+            np.asarray(Image.fromarray(np.abs(response)).reduce(step))
+            for response in gabor_responses(gray, settings)
+        ]
+    )
+    shades = np.sqrt(np.minimum(tiles / max(np.quantile(tiles, 0.999), 1), 1))
+    framed = np.pad(shades, [(0, 0), (1, 1), (1, 1)], constant_values=1)
+    columns = framed.reshape(len(settings.gabor_wavelengths_px), -1, framed.shape[2])
+    return Image.fromarray((255 * np.hstack(list(columns))).astype(np.uint8))

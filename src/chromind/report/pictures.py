@@ -1,0 +1,112 @@
+"""The report of `measure`."""
+
+import base64
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from chromind.errors import ChromindError
+from chromind.features import Classes, Measurement, cluster, list_features
+from chromind.files import PathLike
+from chromind.parallel import run_each
+from chromind.report.page import write_page
+from chromind.report.picture_views import picture_views
+from chromind.tables import plain_data
+
+MAX_PICTURES = 50_000
+MAX_DETAILED = 500
+
+_FEWEST_TO_CLASS = 10
+_TYPICAL_SHOWN = 8
+
+
+def check_report_size(pictures: int) -> None:
+    """Refuse a page that a browser could not open."""
+    if pictures > MAX_PICTURES:
+        raise ChromindError(
+            f"A report holds at most {MAX_PICTURES:,} pictures, and there are {pictures:,}. "
+            "Leave the report out, or make one for each folder."
+        )
+
+
+def picture_report(measurement: Measurement, path: PathLike, *, jobs: int | None = None) -> None:
+    """Write one page with the pictures, their features' distributions and their classes."""
+    table, settings = measurement.table, measurement.settings
+    if table.empty:
+        raise ChromindError("No picture was measured, so there is nothing to report.")
+    check_report_size(len(table))
+    listing = list_features(settings)
+    numeric = listing["name"].isin(table.select_dtypes("number").columns)
+    features = listing[numeric & (listing["family"] != "deep")]
+    values = table[features["name"]]
+    classes = _classes(values, jobs)
+    detailed = _worth_detail(values, classes)
+    thumbnail_px = 160 if len(table) <= 2000 else 80
+    paths = [measurement.paths[name] for name in table["file"]]
+
+    def views(row: int) -> dict[str, Any]:
+        return picture_views(paths[row], settings, thumbnail_px, row in detailed)
+
+    data = {
+        "files": table["file"].tolist(),
+        "notes": table["notes"].tolist(),
+        "views": list(run_each(views, range(len(table)), jobs=jobs, label="Drawing the report")),
+        "features": plain_data(features),
+        "values": base64.b64encode(values.to_numpy("<f4").T.tobytes()).decode(),
+        "classes": classes,
+        "wavelengths": settings.gabor_wavelengths_px,
+        "angles": settings.gabor_angles_deg,
+    }
+    write_page(
+        path,
+        "pictures.html",
+        data=data,
+        listing=listing,
+        settings=settings,
+        failures=measurement.failures,
+        with_gaps=int((table["notes"] != "").sum()),
+        fewest_to_class=_FEWEST_TO_CLASS,
+        max_detailed=MAX_DETAILED,
+    )
+
+
+def _classes(values: pd.DataFrame, jobs: int | None) -> list[dict[str, Any]]:
+    if len(values) < _FEWEST_TO_CLASS:
+        return []
+    try:
+        found = cluster(values, by_family=True, jobs=jobs)
+    except ChromindError:  # no family varies, as among copies of one picture
+        return []
+    return [
+        plain_data(
+            {
+                "name": solution.column.removeprefix("class_"),
+                "labels": found.table[solution.column].fillna(0),
+                "sizes": solution.sizes,
+                "silhouette": solution.silhouette,
+                "stability": solution.stability,
+                "verdict": solution.verdict,
+                "typical": _typical_rows(found, solution.column, solution.continuous),
+            }
+        )
+        for solution in found.solutions
+    ]
+
+
+def _typical_rows(found: Classes, column: str, features: list[str]) -> list[list[int]]:
+    """For each class, the rows nearest its centre."""
+    scores = found.table[features] / found.table[features].std()
+    return [
+        ((members - members.mean()) ** 2).sum(axis=1).nsmallest(_TYPICAL_SHOWN).index.tolist()
+        for _, members in scores.groupby(found.table[column])
+    ]
+
+
+def _worth_detail(values: pd.DataFrame, classes: list[dict[str, Any]]) -> set[int]:
+    """The rows that a reader is likeliest to open: the first page, extremes and typical ones."""
+    varying = values.dropna(axis=1, how="all")
+    typical = [row for found in classes for rows in found["typical"] for row in rows[:3]]
+    first = np.arange(len(values))
+    rows = np.r_[first[:25], varying.idxmin(), varying.idxmax(), typical, first].astype(int)
+    return set(pd.unique(rows)[:MAX_DETAILED].tolist())

@@ -1,0 +1,111 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import adjusted_rand_score, silhouette_score
+
+from chromind import ChromindError, cluster, read_table
+from chromind.stats.cluster_quality import adjusted_rand_index
+
+CAR_BIC = [1214.377, 974.051, 885.924, 897.559, 931.760, 968.073, 1026.000, 1086.815]
+
+
+def planted(rows, classes=3, seed=0):
+    rng = np.random.default_rng(seed)
+    truth = rng.integers(classes, size=rows)
+    points = 9 * np.eye(classes)[truth] + rng.normal(size=(rows, classes))
+    return pd.DataFrame(points).add_prefix("x"), truth
+
+
+def test_the_worked_case_of_car_sales(cli, reference_data, tmp_path):
+    cars = reference_data / "stats" / "car_sales.csv"
+    result = cli("cluster", cars, "--categorical", "type", "--json", "-o", tmp_path / "t.csv").json
+    (solution,) = result["solutions"]
+    assert (solution["sizes"], solution["unclassed"]) == ([62, 39, 51], 5)
+    assert solution["bic"][:8] == pytest.approx(CAR_BIC, abs=1e-3)
+    assert solution["distance_ratios"][:4] == pytest.approx([1.829, 2.190, 1.368, 1.036], abs=1e-3)
+    prices = read_table(tmp_path / "t.csv").groupby("class")["price"].mean()
+    assert prices.tolist() == pytest.approx([19.617, 26.562, 37.300], abs=1e-3)
+
+
+@pytest.mark.parametrize(("rows", "classes"), [(200, 2), (300, 5), (20_000, 4)])
+def test_planted_classes_are_found(rows, classes):
+    table, truth = planted(rows, classes)
+    result = cluster(table)
+    assert adjusted_rand_score(truth, result.table["class"]) > 0.999
+    assert result.solutions[0].stability > 0.99
+    assert result.solutions[0].verdict in ("fair", "strong")
+
+
+def test_classes_forced_on_noise_are_called_what_they_are():
+    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 6)))
+    assert cluster(noise).solutions[0].verdict in ("one class", "no real structure")
+    forced = cluster(noise, classes=3).solutions[0]
+    assert (len(forced.sizes), forced.verdict) == (3, "no real structure")
+    assert forced.stability < 0.4
+
+
+def test_categories_alone():
+    table = pd.DataFrame({"style": ["a", "b"] * 30, "era": ["old", "new"] * 30})
+    labels = cluster(table, categorical=["Style", "era"]).table["class"]
+    assert adjusted_rand_score(table["style"], labels) == 1
+
+
+def test_silhouette_agrees_with_scikit_learn():
+    table, _ = planted(120)
+    result = cluster(table, classes=4)
+    expected = silhouette_score(table / table.std(), result.table["class"])
+    assert result.solutions[0].silhouette == pytest.approx(expected)
+
+
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 4)), min_size=2))
+def test_rand_index_agrees_with_scikit_learn(pairs):
+    first, second = np.array(pairs).T
+    assert adjusted_rand_index(first, second) == pytest.approx(adjusted_rand_score(first, second))
+
+
+@given(st.integers(0, 99), st.floats(0.01, 1000))
+def test_neither_row_order_nor_units_matter(seed, unit):
+    table = pd.DataFrame(np.random.default_rng(seed).normal(size=(30, 2)))
+    shuffled = (unit * table).sample(frac=1, random_state=seed)
+    first, second = (cluster(rows, classes=3).table["class"] for rows in (table, shuffled))
+    assert first.equals(second.sort_index())
+
+
+def test_identifiers_constants_and_old_classes_are_not_clustered_or_lost():
+    table, truth = planted(60)
+    result = cluster(table.assign(picture_id=range(60), flat=0.1, **{"class": truth + 7}))
+    assert result.solutions[0].continuous == ["x0", "x1", "x2"]
+    assert result.table["class_before"].tolist() == (truth + 7).tolist()
+
+
+def test_families_are_classed_apart_as_in_the_paper():
+    rng = np.random.default_rng(0)
+    truths = {name: rng.integers(2, size=80) for name in ("composition", "gabor_mean", "glcm_45")}
+    names = ("blank_space", "gabor_mean_5px_30", "glcm_entropy_45")
+    table = pd.DataFrame(dict(zip(names, truths.values(), strict=True))) + rng.normal(
+        0, 0.05, (80, 3)
+    )
+    result = cluster(table.assign(tone_mean=1.0), by_family=True)
+    for family, truth in truths.items():
+        assert result.table[f"class_{family}"].tolist() == (truth + 1).tolist()
+    assert list(result.skipped) == ["class_tone"]
+
+
+@pytest.mark.parametrize(
+    ("table", "options", "cause"),
+    [
+        ({"x": [1, 2]}, {}, "needs 3 rows"),
+        ({"x": [1, 1, 1]}, {}, "No column of numbers varies"),
+        ({"x": [1, 2, 3]}, {"classes": 4}, "from 1 to 3"),
+        ({"x": [1, 2, np.inf]}, {}, "row 3 has 'inf'"),
+        ({"x": ["1", "2", "3", "4", "five"], "y": range(5)}, {}, "row 5 has 'five'"),
+        ({"x": [1, 2, 3]}, {"columns": ["z"]}, "no column 'z'"),
+        ({"x": [1, 2, 3]}, {"by_family": True}, "No column is a picture feature"),
+        ({"name": range(300)}, {"categorical": ["name"]}, "Is 'name' an identifier"),
+    ],
+)
+def test_what_cannot_be_clustered_is_explained(table, options, cause):
+    with pytest.raises(ChromindError, match=cause):
+        cluster(pd.DataFrame(table), **options)

@@ -1,0 +1,160 @@
+import io
+import os
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from PIL import Image, ImageCms
+
+from chromind import ChromindError, load_picture
+from chromind.color.spaces import LINEAR_TO_XYZ, linear_to_srgb
+from chromind.images import find_pictures, on_white
+
+ORANGE = (200, 120, 40)
+
+
+def reloaded(image, kind="PNG", load=None, **options):
+    buffer = io.BytesIO()
+    image.save(buffer, kind, **options)
+    return load_picture(buffer, **(load or {}))
+
+
+def linear_profile(space):
+    """An ICC profile whose numbers are proportional to light, in grey or sRGB's primaries."""
+
+    def xyz(values):
+        return b"XYZ \0\0\0\0" + struct.pack(">3i", *(round(65536 * v) for v in values))
+
+    d50, straight = (0.9642, 1, 0.8249), b"curv" + bytes(8)
+    tags = {b"wtpt": xyz(d50), b"kTRC": straight}
+    if space == b"RGB ":
+        bradford = np.array(
+            [[1.0478, 0.0229, -0.0501], [0.0295, 0.9905, -0.017], [-0.0092, 0.015, 0.7521]]
+        )
+        for letter, primary in zip((b"r", b"g", b"b"), (bradford @ LINEAR_TO_XYZ).T, strict=True):
+            tags |= {letter + b"XYZ": xyz(primary), letter + b"TRC": straight}
+    start, index, body = 132 + 12 * len(tags), b"", b""
+    for name, content in tags.items():
+        index += name + struct.pack(">II", start + len(body), len(content))
+        body += content
+    header = struct.pack(">I4xI", start + len(body), 0x02100000) + b"mntr" + space + b"XYZ "
+    header = (header + bytes(12) + b"acsp").ljust(68, b"\0") + xyz(d50)[8:]
+    return header.ljust(128, b"\0") + struct.pack(">I", len(tags)) + index + body
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP", "GIF", "BMP", "AVIF"])
+def test_every_format(kind):
+    picture = reloaded(Image.new("RGB", (24, 16), ORANGE), kind)
+    assert (picture.mode, picture.size) == ("RGB", (24, 16))
+    np.testing.assert_allclose(picture.getpixel((5, 5)), ORANGE, atol=3)
+
+
+@pytest.mark.parametrize("mode", ["P", "CMYK", "RGBA", "LAB"])
+def test_every_kind_of_colour_pixel(mode):
+    picture = reloaded(Image.new("RGB", (4, 4), (204, 102, 51)).convert(mode), "TIFF")
+    assert picture.mode == "RGB"
+    np.testing.assert_allclose(picture.getpixel((0, 0)), (204, 102, 51), atol=2)
+
+
+@pytest.mark.parametrize(
+    ("level", "kind"),
+    [
+        (np.uint8(100), "PNG"),
+        (np.uint16(25700), "PNG"),
+        (np.uint16(25700), "TIFF"),
+        (np.float32(100 / 255), "TIFF"),
+    ],
+)
+def test_grey_of_any_depth(level, kind):
+    assert reloaded(Image.fromarray(np.full((4, 4), level)), kind).getpixel((0, 0)) == (100,) * 3
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP", "AVIF"])
+def test_exif_rotation_is_applied_once(kind):
+    sideways = Image.new("RGB", (32, 16), "white")
+    sideways.paste("black", (0, 0, 16, 16))
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    upright = reloaded(sideways, kind, exif=exif)
+    assert upright.size == (16, 32)
+    assert upright.getpixel((8, 2))[0] < 20 < 235 < upright.getpixel((8, 29))[0]
+
+
+@pytest.mark.parametrize(
+    ("mode", "stored", "space"), [("RGB", ORANGE, b"RGB "), ("L", 12, b"GRAY")]
+)
+def test_a_profile_is_honoured_unless_ignored(mode, stored, space):
+    image, profile = Image.new(mode, (4, 4), stored), linear_profile(space)
+    shown = reloaded(image, icc_profile=profile).getpixel((0, 0))
+    np.testing.assert_allclose(shown, 255 * linear_to_srgb(np.divide(stored, 255)), atol=1)
+    ignored = reloaded(image, load={"ignore_profiles": True}, icc_profile=profile)
+    np.testing.assert_equal(ignored.getpixel((0, 0)), np.broadcast_to(stored, 3))
+
+
+def test_an_srgb_profile_changes_nothing():
+    noise = np.random.default_rng(0).integers(256, size=(40, 40, 3), dtype=np.uint8)
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    np.testing.assert_equal(np.asarray(reloaded(Image.fromarray(noise), icc_profile=srgb)), noise)
+
+
+@pytest.mark.parametrize(
+    ("mode", "options"), [("RGBA", {}), ("LA", {}), ("P", {"transparency": 0})]
+)
+def test_transparency_is_kept_and_shows_white(mode, options):
+    picture = reloaded(Image.new(mode, (4, 4), 0), **options)
+    assert picture.getpixel((0, 0))[3] == 0
+    assert on_white(picture).getpixel((0, 0)) == (255, 255, 255)
+
+
+def png_claiming(width, height):
+    def chunk(content):
+        return (
+            struct.pack(">I", len(content) - 4) + content + struct.pack(">I", zlib.crc32(content))
+        )
+
+    header = chunk(b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 0, 0, 0, 0))
+    return b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT" + zlib.compress(b"\0")[:-4])
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "empty"),
+        (b"<html>", "not a picture"),
+        (png_claiming(50, 50), "truncated"),
+        (png_claiming(25_000, 20_000), "more than 400 megapixels"),
+        (png_claiming(90_000, 90_000), "more than 400 megapixels"),
+    ],
+)
+def test_a_bad_file_is_named_with_its_cause(tmp_path, content, cause):
+    (tmp_path / "bad.png").write_bytes(content)
+    with pytest.raises(ChromindError, match=rf"bad\.png: .*{cause}"):
+        load_picture(tmp_path / "bad.png")
+
+
+def test_a_damaged_profile_is_not_passed_over():
+    with pytest.raises(ChromindError, match="colour profile is damaged"):
+        reloaded(Image.new("RGB", (4, 4)), icc_profile=b"rubbish" * 30)
+
+
+def make(folder, *names):
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).touch()
+
+
+def test_folders_are_searched_in_depth(tmp_path):
+    make(tmp_path, "a.JPG", "絵/б.Png", "._a.JPG", ".cache/c.png", "notes.txt", "Thumbs.db")
+    (tmp_path / "絵" / "loop").symlink_to(tmp_path)
+    assert list(find_pictures([tmp_path, tmp_path / "a.JPG"])) == ["a.JPG", "絵/б.Png"]
+
+
+def test_pictures_never_share_a_name(tmp_path):
+    make(tmp_path, "old/1.png", "new/1.png")
+    assert list(find_pictures([tmp_path / "old", tmp_path / "new"])) == ["old/1.png", "new/1.png"]
+
+
+def test_a_name_that_is_not_text(tmp_path):
+    make(tmp_path, os.fsdecode(b"caf\xe9.png"))
+    assert list(find_pictures(tmp_path)) == ["caf\\xe9.png"]
