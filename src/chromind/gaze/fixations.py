@@ -40,12 +40,16 @@ class Fixations:
     def duration_ms(self) -> np.ndarray:
         return self.offset_ms - self.onset_ms
 
+    def columns(self) -> dict[str, np.ndarray]:
+        """The arrays by name, with the durations."""
+        names = ("onset_ms", "offset_ms", "duration_ms", "x_px", "y_px")
+        return {name: getattr(self, name) for name in names}
+
     def to_frame(self) -> "pd.DataFrame":
         """A row for each fixation."""
         import pandas as pd
 
-        names = ("onset_ms", "offset_ms", "duration_ms", "x_px", "y_px")
-        return pd.DataFrame({name: getattr(self, name) for name in names})
+        return pd.DataFrame(self.columns())
 
 
 def detect_fixations(

@@ -52,3 +52,10 @@ class Screen:
             np.degrees(np.arctan(x_mm / self.distance_mm)),
             np.degrees(np.arctan(y_mm / np.hypot(x_mm, self.distance_mm))),
         )
+
+    def steps_deg(self, x_px: ArrayLike, y_px: ArrayLike) -> np.ndarray:
+        """The angle that the eye turns through from each position to the next."""
+        x_mm, y_mm = self.to_mm(x_px, y_px)
+        rays = np.stack([x_mm, y_mm, np.full_like(x_mm, self.distance_mm)])
+        chords = np.linalg.norm(np.diff(rays / np.linalg.norm(rays, axis=0)), axis=0)
+        return np.degrees(2 * np.arcsin(chords / 2))

@@ -1,0 +1,1 @@
+"""Trackers that stream while an experiment runs, and markers for other recorders."""
