@@ -5,3 +5,15 @@ from .gaze import plot_gaze_traces as plot_gaze_traces
 from .gaze import plot_scan_path as plot_scan_path
 from .gaze import write_gaze_report as write_gaze_report
 from .pictures import picture_report as picture_report
+from .erp import write_erp_report as write_erp_report
+from .erp_figures import plot_cluster_test as plot_cluster_test
+from .erp_figures import plot_topography as plot_topography
+from .erp_figures import plot_trials_kept as plot_trials_kept
+from .erp_figures import plot_waveforms as plot_waveforms
+from .study import study_report as study_report
+from .study_figures import plot_consistency as plot_consistency
+from .study_figures import plot_gene as plot_gene
+from .study_figures import plot_generations as plot_generations
+from .study_figures import plot_learning as plot_learning
+from .study_figures import plot_orientations as plot_orientations
+from .study_figures import plot_participants as plot_participants

@@ -1,0 +1,17 @@
+from .analysis import Analysis as Analysis
+from .analysis import analyze_study as analyze_study
+from .folder import Run as Run
+from .folder import Study as Study
+from .folder import init_study as init_study
+from .folder import load_study as load_study
+from .participants import SimulatedParticipant as SimulatedParticipant
+from .planning import Plan as Plan
+from .ring import Ring as Ring
+from .screens import COLUMNS as COLUMNS
+from .screens import read_screens as read_screens
+from .screens import screens_table as screens_table
+from .session import Session as Session
+from .session import Step as Step
+from .simulation import Simulation as Simulation
+from .simulation import simulate_screens as simulate_screens
+from .simulation import simulate_study as simulate_study

@@ -1,0 +1,232 @@
+"""How well and how fast the searches find a favourite, and how often the report is fooled.
+
+    python benchmarks/search.py [regret] [speed] [paper] [null] [confidence] [--scale X]
+
+Every observer is simulated. The default takes a few minutes on two cores and has wide intervals;
+docs/search.md and docs/studies.md give the scale behind each of their figures. The peer for speed
+is Optuna, which is left out unless it is installed: pip install optuna
+"""
+
+import argparse
+import importlib.util
+import itertools
+import tempfile
+import time
+from functools import partial
+
+import numpy as np
+from scipy import stats
+from timing import print_rows
+
+from chromind import evolve, gaze, study
+from chromind.evolve import BayesianSearch, Gene, GeneticSearch, Space, TasteModel
+from chromind.parallel import run_each
+from chromind.study.settings import DisplaySettings
+from chromind.study.significance import excess_attention, preference_tests
+
+SCREEN = gaze.Screen(1920, 1080, 509, 286, 570)
+RING = study.Ring(DisplaySettings(), 8)
+CENTERS = RING.areas(SCREEN).centers_px
+PAPER = evolve.shape_space("D2")
+SPACES = {"168 distinct": Space(PAPER.genes, PAPER.draw), "the paper's 168 (77 distinct)": PAPER}
+
+
+def each(task, count):
+    return np.array(list(run_each(task, range(count), processes=True)))
+
+
+def interval(values, form=".2f"):
+    """The mean, and half the width of its 95% interval."""
+    return f"{np.mean(values):{form}} ± {1.96 * stats.sem(values):{form.lstrip('+')}}"
+
+
+def rate(hits):
+    low, high = stats.binomtest(int(sum(hits)), len(hits)).proportion_ci()
+    return f"{np.mean(hits):.1%} ({low:.1%} to {high:.1%})"
+
+
+def watch(search, observer):
+    """One screen, through raw gaze, fixations and dwell."""
+    looks = observer.look(search.ask().designs)
+    samples = evolve.raw_gaze(looks, CENTERS, 1500, SCREEN.size_px(1), rng=observer.rng)
+    return search.tell(RING.dwell_ms(samples, SCREEN, 0, 1500))
+
+
+def best_of(model):
+    return model.space.decode(model.promising(1, np.random.default_rng(0)))[0]
+
+
+def one_regret(space, taste, beta, seed):
+    """Both searches on one observer. The seeds differ from those that the search was tuned on."""
+    observer = evolve.simulated_observer(space, taste=taste, gaze_beta=beta, rng=[2013, seed])
+    genetic, model = GeneticSearch(space, rng=seed), TasteModel(space)
+    while not genetic.done:
+        trial = watch(genetic, observer)
+        model.update(space.encode(trial.designs), trial.dwell_ms)
+    fittest = genetic.population[genetic.fitness().argmax()]
+    answers = [genetic.favorite(), fittest, best_of(model)]
+    bayesian = BayesianSearch(space, rng=seed)
+    for screens in (4, 6, 8, 20):
+        while bayesian.answered < screens:
+            watch(bayesian, observer)
+        answers.append(best_of(bayesian.model))
+    return observer.taste(space.survey(168, observer.rng)).max() - observer.utility(answers)
+
+
+def regret(scale):
+    first, second = SPACES
+    cases = [(first, "genes", 40), (second, "genes", 20)]
+    cases += [(first, taste, 10) for taste in ("ideal", "weakest", "arbitrary")]
+    rows = []
+    for (name, taste, runs), beta in itertools.product(cases, (0.2, 1)):
+        regrets = each(partial(one_regret, SPACES[name], taste, beta), round(runs * scale)).T
+        genetic = min(regrets[:2], key=np.mean)  # whichever reading of its population does better
+        gaps = [interval(regrets[column] - genetic, "+.2f") for column in (5, 6)]
+        means = [f"{values.mean():.2f}" for values in (*regrets[3:], regrets[2])]
+        rows.append(
+            [name, taste, beta, len(genetic), interval(genetic), *means[:4], *gaps, means[4]]
+        )
+    print("Regret in SD of utility, with 95% intervals\n")
+    header = ["Designs", "Taste", "beta", "Runs", "Genetic, 20", "Bayesian, 4", "6", "8", "20"]
+    print_rows([*header, "8 − genetic", "20 − genetic", "Genetic screens, Bayesian reading"], rows)
+
+
+def turn_ms(search, observer):
+    """The time from each response to the next screen."""
+    times = []
+    while not search.done:
+        dwell = observer.look(search.ask().designs).dwell_ms()
+        start = time.perf_counter()
+        search.tell(dwell)
+        if not search.done:
+            search.ask()
+            times.append(1000 * (time.perf_counter() - start))
+    return times
+
+
+def optuna_turn_ms(space, observer):
+    import optuna
+
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    peer, times = optuna.create_study(direction="maximize"), []
+    for _ in range(20):
+        start = time.perf_counter()
+        trials = [peer.ask() for _ in range(8)]
+        designs = [
+            {g.name: t.suggest_categorical(g.name, g.values) for g in space.genes} for t in trials
+        ]
+        times.append(1000 * (time.perf_counter() - start))
+        for trial, dwell in zip(trials, observer.look(designs).dwell_ms(), strict=True):
+            peer.tell(trial, dwell)
+    return times[2:]  # its first ten trials are random
+
+
+def speed(scale):
+    from threadpoolctl import threadpool_limits
+
+    million = Space(tuple(Gene(name, tuple(range(10))) for name in "abcdef"), str)
+    searches = {
+        "Genetic": GeneticSearch,
+        "Bayesian": BayesianSearch,
+        "Bayesian, stopping when sure": partial(BayesianSearch, stop_at=0.999),
+        "Bayesian, 60 screens": partial(BayesianSearch, screens=60),
+    }
+    rows = []
+    for space in (SPACES["168 distinct"], million):
+        observer = evolve.simulated_observer(space, rng=0)
+        with threadpool_limits(1):
+            timed = {
+                name: [ms for seed in range(3) for ms in turn_ms(make(space, rng=seed), observer)]
+                for name, make in searches.items()
+            }
+            if importlib.util.find_spec("optuna"):
+                timed["Optuna's TPE, 8 trials"] = optuna_turn_ms(space, observer)
+        rows += [
+            [f"{space.size:,}", name, *np.percentile(ms, [50, 95])] for name, ms in timed.items()
+        ]
+    print("From a response to the next screen, on one core\n")
+    print_rows(["Designs", "Search", "Median ms", "95th percentile"], rows)
+
+
+def template(name, **sections):
+    with tempfile.TemporaryDirectory() as folder:
+        return study.load_study(study.init_study(folder, name)).with_settings(**sections)
+
+
+def paper(scale):
+    rows = []
+    for bonus in (0, 1, 1.5, 2):
+        a2 = template("kandinsky", design={"conditions": "A2"}, simulation={"target_bonus": bonus})
+        screens = study.simulate_screens(a2, round(10 * scale), rng=1)
+        last = screens[(screens["role"] == "population") & (screens["generation"] == 10)]
+        hits = last["count"] * (last["gene_shape"] == last["target"]) * 100 / 36
+        shares = hits.groupby([last["participant"], last["run"]]).sum()
+        rows.append([bonus, len(shares), interval(shares, ".1f")])
+    print("The target shape in generation 10 of condition A2\n")
+    print_rows(["target_bonus", "Runs", "Per cent"], rows)
+
+
+def one_study(design, participants, seed):
+    screens = study.simulate_screens(design, participants, rng=seed, jobs=1)
+    tests = preference_tests(design, excess_attention(design, study.read_screens(design, screens)))
+    found = tests[tests["found"]]
+    return len(found) > 0, (found["value"] == "all pairs").any()
+
+
+def null(scale):
+    nobody = {"taste": "none", "shared_sd": 0}
+    shapes = partial(template, "kandinsky", design={"conditions": "A2, B1, C1"})
+    cases = {
+        "Shapes, genetic, gaze": (shapes(simulation=nobody), 6, 0),
+        "Compositions, Bayesian, choice": (template("design", simulation=nobody), 6, 0),
+        "Shapes, own tastes but none shared: Kandinsky's pairs": (
+            shapes(design={"conditions": "A1"}, simulation={"shared_sd": 0, "gaze_beta": 1}),
+            10,
+            1,
+        ),
+    }
+    rows = []
+    for name, (design, participants, column) in cases.items():
+        found = each(partial(one_study, design, participants), round(6 * scale))[:, column]
+        rows.append([name, participants, len(found), rate(found)])
+    print("Studies in which the report finds a preference that is not there\n")
+    print_rows(["Study", "People", "Studies", "Found (95% interval)"], rows)
+
+
+def one_stop(evidence, taste, seed):
+    space = SPACES["168 distinct"]
+    observer = evolve.simulated_observer(space, taste=taste, gaze_beta=1, rng=[7, seed])
+    search = BayesianSearch(space, screens=30, stop_at=0.95, rng=seed)
+    while not search.done:
+        if evidence == "gaze":
+            watch(search, observer)
+        else:
+            search.tell(choice=observer.choose(search.ask().designs))
+    best = search.estimate()
+    covered = abs(observer.utility([best.design])[0] - best.utility) < 1.96 * best.sd
+    return search.answered, best.confidence, observer.judge(best.design)[1], covered
+
+
+def confidence(scale):
+    rows = []
+    for evidence, taste in itertools.product(("gaze", "choice"), ("genes", "arbitrary", "none")):
+        screens, sure, right, covered = each(
+            partial(one_stop, evidence, taste), round(10 * scale)
+        ).T
+        stopped = sure >= 0.95
+        row = [evidence, taste, len(sure), f"{stopped.mean():.0%}", f"{screens.mean():.0f}"]
+        judged = (sure, right, right[stopped], covered)
+        rows.append(row + [f"{v.mean():.0%}" if taste != "none" and len(v) else "" for v in judged])
+    print("Stopping at 0.95, within 30 screens of 168 designs (gaze at beta 1)\n")
+    header = ["Evidence", "Taste", "Runs", "Stopped", "Screens", "Mean confidence", "In the top 5%"]
+    print_rows([*header, "Of those stopped", "Utility within 1.96 SD"], rows)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (speed, regret, paper, null, confidence)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies the number of runs")
+    arguments = parser.parse_args()
+    for part in arguments.parts or parts:
+        parts[part](arguments.scale)

@@ -1,0 +1,148 @@
+"""Spaces of palettes, abstract compositions and a user's own pictures."""
+
+import base64
+import hashlib
+import io
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache, partial
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from chromind import color
+from chromind.compositions import SCHEMES, STYLES, Composition
+from chromind.errors import ChromindError
+from chromind.evolve.genes import MAX_VALUES, Gene, continuous_gene
+from chromind.evolve.space import Design, Space, square_svg
+from chromind.files import PathLike
+from chromind.images import find_pictures, load_picture, on_white
+from chromind.parallel import run_each
+
+# Each colour's turn from the base hue, from the darkest colour to the lightest.
+_HARMONIES = {
+    "single": (0, 0, 0, 0, 0),
+    "analogous": (-50, -25, 0, 25, 50),
+    "complementary": (0, 0, 180, 180, 0),
+    "split": (0, 150, 0, 210, 0),
+    "triad": (0, 120, 240, 0, 120),
+}
+_PICTURE_PX = 640
+
+
+def composition_space() -> Space:
+    """The abstract compositions of `chromind.compositions`."""
+    genes = (
+        Gene("style", tuple(STYLES)),
+        Gene("scheme", tuple(SCHEMES)),
+        Gene("density", (0, 0.2, 0.4, 0.6, 0.8, 1), "ordered"),
+        Gene("tilt_deg", (0, 15, 30, 45, 60, 75, 90), "ordered"),
+        Gene("layout", tuple(range(1, 7))),
+    )
+    return Space(genes, _draw_composition)
+
+
+def _draw_composition(design: Design) -> str:
+    return Composition(**design).to_svg()  # type: ignore[arg-type]
+
+
+def palette_space(palettes: Iterable[Sequence[str]] | None = None) -> Space:
+    """Palettes of five colours made by rule or, if `palettes` are given, just those.
+
+    Given palettes are the values of one gene, `palette`, written as hex colours with spaces
+    between. Those with like colours share evidence.
+    """
+    if palettes is None:
+        genes = (
+            Gene("hue", tuple(range(0, 360, 10)), "circular"),
+            Gene("harmony", tuple(_HARMONIES)),
+            continuous_gene("lightness", 35, 75),
+            continuous_gene("chroma", 10, 70),
+            continuous_gene("contrast", 15, 55),
+        )
+        return Space(genes, _draw_palette)
+    parsed = [np.array([color.parse_color(typed) for typed in palette]) for palette in palettes]
+    if not parsed or not all(map(len, parsed)):
+        raise ChromindError("Give two or more palettes, each with at least one colour.")
+    named = {" ".join(map(color.to_hex, srgb)): srgb for srgb in parsed}
+    features = np.array([_color_summary(srgb) for srgb in named.values()])
+    return Space((Gene("palette", tuple(named), features=features),), _draw_palette)
+
+
+def palette_colors(design: Design) -> list[str]:
+    """The hex colours of a design from `palette_space`."""
+    if "palette" in design:
+        return str(design["palette"]).split()
+    lightness = float(design["lightness"]) + float(design["contrast"]) * np.linspace(-0.55, 0.4, 5)
+    hue = float(design["hue"]) + np.array(_HARMONIES[str(design["harmony"])])
+    # Each colour keeps its hue and lightness, and as much of the chroma as sRGB can show.
+    chroma = float(design["chroma"]) * np.linspace(1, 0, 41)[:, None]
+    lab = color.lch_to_lab(np.stack(np.broadcast_arrays(lightness, chroma, hue), axis=-1))
+    fitted = lab[color.in_gamut(lab).argmax(axis=0), np.arange(5)]
+    return [color.to_hex(srgb) for srgb in color.lab_to_srgb(fitted).clip(0, 1)]
+
+
+def _draw_palette(design: Design) -> str:
+    colors = palette_colors(design)
+    lefts = np.linspace(0, 100, len(colors), endpoint=False)
+    # Each band runs on beneath the next, so that no seam shows.
+    return square_svg(
+        "".join(
+            f'<rect x="{left:.2f}" width="{100 - left:.2f}" height="100" fill="{fill}"/>'
+            for left, fill in zip(lefts, colors, strict=True)
+        )
+    )
+
+
+def _color_summary(srgb: np.ndarray) -> np.ndarray:
+    lab = color.srgb_to_lab(srgb.reshape(-1, 3))
+    return np.r_[lab.mean(axis=0), lab.std(axis=0)]
+
+
+def picture_space(folder: PathLike) -> Space:
+    """The pictures in a folder, as the values of one gene, `picture`.
+
+    Copies of a picture count as one, and pictures with like colours share some evidence.
+    """
+    paths = find_pictures(folder)
+    if len(paths) > MAX_VALUES:
+        raise ChromindError(f"{folder} has {len(paths):,} pictures; the limit is {MAX_VALUES:,}.")
+    digests, features = zip(
+        *run_each(_inspect, list(paths.values()), label="Reading pictures"), strict=True
+    )
+    first: dict[bytes, int] = {}
+    originals = np.array([first.setdefault(digest, index) for index, digest in enumerate(digests)])
+    if len(first) < 2:
+        raise ChromindError(f"{folder} needs at least two different pictures.")
+    gene = Gene("picture", tuple(paths), features=np.array(features))
+    return Space((gene,), partial(_draw_picture, paths), partial(_merge_copies, originals))
+
+
+def _inspect(path: Path) -> tuple[bytes, np.ndarray]:
+    picture = _as_shown(path)
+    pixels = np.asarray(picture.resize((16, 16), Image.Resampling.BOX)) / 255
+    return hashlib.sha256(picture.tobytes()).digest(), _color_summary(pixels)
+
+
+def _as_shown(path: Path) -> Image.Image:
+    picture = on_white(load_picture(path, draft_px=_PICTURE_PX))
+    picture.thumbnail((_PICTURE_PX, _PICTURE_PX))
+    return picture
+
+
+def _merge_copies(originals: np.ndarray, genotypes: np.ndarray) -> None:
+    genotypes[:] = originals[genotypes]
+
+
+def _draw_picture(paths: Mapping[str, Path], design: Design) -> str:
+    path = paths[str(design["picture"])]
+    return _embedded(path, path.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=512)
+def _embedded(path: Path, version: int) -> str:
+    """`version` only keeps a changed file from being served out of the cache."""
+    buffer = io.BytesIO()
+    _as_shown(path).save(buffer, "JPEG", quality=92, subsampling=0)
+    data = base64.b64encode(buffer.getvalue()).decode()
+    return square_svg(f'<image width="100" height="100" href="data:image/jpeg;base64,{data}"/>')

@@ -1,0 +1,104 @@
+"""Genes: the ways in which designs can differ."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from chromind.errors import ChromindError, unknown
+
+Value = str | int | float
+Kind = Literal["nominal", "ordered", "circular", "continuous"]
+
+MAX_VALUES = 5000
+_CONTINUOUS_STEPS = 100  # finer than people can tell apart in a glance
+_BANDS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Gene:
+    """One property of a design. An allele is an index into `values`.
+
+    Attributes
+    ----------
+    kind
+        Nominal values have no order; ordered ones have two ends; circular ones wrap round.
+        Make a continuous gene with `continuous_gene`.
+    features
+        A row of numbers for each value of a nominal gene, where some values resemble others.
+    """
+
+    name: str
+    values: tuple[Value, ...]
+    kind: Kind = "nominal"
+    features: np.ndarray | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        kinds = ("nominal", "ordered", "circular", "continuous")
+        if self.kind not in kinds:
+            raise unknown("kind of gene", self.kind, kinds)
+        if not 1 <= len(self) <= MAX_VALUES:
+            raise ChromindError(f"{self.name} needs 1 to {MAX_VALUES:,} values, not {len(self):,}.")
+        if len(self._alleles) < len(self):
+            raise ChromindError(f"{self.name} lists a value twice.")
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @cached_property
+    def _alleles(self) -> dict[Value, int]:
+        return {value: allele for allele, value in enumerate(self.values)}
+
+    def allele(self, value: Value) -> int:
+        """The index of a value."""
+        if value not in self._alleles:
+            raise unknown(self.name, value, map(str, self.values))
+        return self._alleles[value]
+
+    @property
+    def stride(self) -> int:
+        """How many alleles one mutation moves."""
+        return _CONTINUOUS_STEPS // 10 if self.kind == "continuous" else 1
+
+    @cached_property
+    def similarity(self) -> np.ndarray:
+        """How far a liking for one value is expected to carry over to another, from 0 to 1."""
+        own = np.eye(len(self), dtype=np.float32)
+        if self.features is not None:
+            squared = cdist(self.features, self.features, "sqeuclidean").astype(np.float32)
+            return np.exp(-2 * squared / (squared.mean() or 1))
+        if self.kind == "nominal":
+            return own
+        place = np.linspace(0, 1, len(self), endpoint=self.kind != "circular", dtype=np.float32)
+        gap = place[:, None] - place
+        if self.kind == "circular":
+            gap = np.sin(np.pi * gap) / 2
+        smooth = np.exp(-0.5 * (gap / 0.25) ** 2)
+        # A few coarse steps, such as seven hues, each have a character of their own.
+        character = min(0.5, 3 / len(self))
+        return (1 - character) * smooth + character * own
+
+    @cached_property
+    def bands(self) -> tuple[np.ndarray, list[str]]:
+        """For counting: each allele's band, and the bands' names. Long scales get five."""
+        if self.kind == "nominal" or len(self) <= 8:
+            return np.arange(len(self)), [str(value) for value in self.values]
+        band = np.arange(len(self)) * _BANDS // len(self)
+        ends = [np.flatnonzero(band == index)[[0, -1]] for index in range(_BANDS)]
+        return band, [f"{self.values[low]} to {self.values[high]}" for low, high in ends]
+
+
+def continuous_gene(name: str, low: float, high: float, *, log: bool = False) -> Gene:
+    """A number from `low` to `high`, resolved to a hundredth of that range."""
+    if not low < high:
+        raise ChromindError(f"{name} must run from a lower number to a higher one.")
+    values = (np.geomspace if log else np.linspace)(low, high, _CONTINUOUS_STEPS + 1)
+    decimals = int(np.ceil(-np.log10(np.diff(values).min()))) + 1
+    return Gene(name, _plain(np.round(values, decimals)), "continuous")
+
+
+def _plain(numbers: Iterable[float]) -> tuple[Value, ...]:
+    return tuple(int(number) if number.is_integer() else float(number) for number in numbers)

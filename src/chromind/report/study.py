@@ -1,0 +1,149 @@
+"""The report of a study of preferences."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from chromind.errors import abridged
+from chromind.files import PathLike
+from chromind.report import study_figures as figures
+from chromind.report.figures import figure_uri
+from chromind.report.page import data_uri, write_page
+from chromind.stats import apa_p
+from chromind.study import Analysis
+
+_MOST_PEOPLE, _MOST_TESTS, _MOST_GENES = 200, 12, 10
+_KINDS = {
+    "A": "Three colours (the paper's Figure 3)",
+    "B": "Seven colours (the paper's Figure 4)",
+    "C": "Three colours and eight rotations (the paper's Figure 5, left)",
+    "D": "Seven colours and eight rotations",
+}
+
+
+def study_report(analysis: Analysis, path: PathLike) -> None:
+    """Write one self-contained page."""
+    tests, plan = analysis.tests, analysis.plan
+    shared = tests[tests["family"] == "shared"].sort_values(["p_adjusted", "p"])
+    write_page(
+        path,
+        "study.html",
+        analysis=analysis,
+        settings=analysis.study.settings,
+        findings=findings(analysis),
+        kandinsky=_readable(tests[tests["family"] == "kandinsky"]),
+        shared=_readable(shared.head(max(_MOST_TESTS, shared["found"].sum()))),
+        shared_count=len(shared),
+        figures=[(figure_uri(figure), caption) for figure, caption in _figures(analysis)],
+        people=list(_people(analysis)),
+        learning=figure_uri(figures.plot_learning(plan)) if plan and plan.curve else None,
+    )
+
+
+def findings(analysis: Analysis) -> list[str]:
+    """What the tests show, in a sentence for each family."""
+    families = dict(list(analysis.tests.groupby("family")))
+    said = []
+    if "kandinsky" in families:
+        overall = families["kandinsky"].iloc[0]
+        verdict = "drew more attention than" if overall["found"] else "were not shown to beat"
+        said.append(
+            f"Kandinsky's pairs, taken together, {verdict} the other pairs of primaries "
+            f"(adjusted {apa_p(overall['p_adjusted'])})."
+        )
+    if "shared" not in families:
+        said.append("It takes several participants to test for a shared preference.")
+    elif names := [_name(row) for row in families["shared"].itertuples() if row.found]:
+        said.append(f"People shared a preference for: {abridged(names, 8)}.")
+    else:
+        said.append("No shared preference for a single feature stood out from chance.")
+    if "personal" not in families:
+        return [
+            *said,
+            "It takes two runs to test whether a person's favourite is more than chance.",
+        ]
+    personal = families["personal"]
+    each, group = personal.dropna(subset="participant"), personal.iloc[-1]
+    verdict = "agreed beyond chance" if group["found"] else "were not shown to agree"
+    alone = f" That can be shown individually for {each['found'].sum()} of {len(each)} people."
+    said.append(
+        f"A person's separate runs {verdict} (adjusted {apa_p(group['p_adjusted'])})."
+        + alone * bool(len(each) > 1 and personal["found"].any())
+    )
+    return said
+
+
+def _name(test: Any) -> str:
+    if pd.isna(test.target):
+        return test.value
+    if not test.target:
+        return f"{test.gene} {test.value}"
+    return (
+        f"{test.value} {test.target}" if test.gene == "color" else f"{test.target} at {test.value}°"
+    )
+
+
+def _readable(tests: pd.DataFrame) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": _name(test),
+            "people": int(test.units),
+            "points": f"{100 * test.effect:+.1f}".replace("-", "−"),
+            "p": _bare(test.p),
+            "adjusted": _bare(test.p_adjusted),
+            "found": test.found,
+        }
+        for test in tests.itertuples()
+    ]
+
+
+def _bare(p: float) -> str:
+    return apa_p(p).removeprefix("p ").removeprefix("= ")
+
+
+def _figures(analysis: Analysis) -> Iterator[tuple[Figure, str]]:
+    if not analysis.study.of_shapes:
+        for name in analysis.study.space.names[:_MOST_GENES]:
+            caption = f"The values of {name} as the search went on, and for the first 20 people."
+            yield figures.plot_gene(analysis, name), caption
+        return
+    conditions = sorted(analysis.screens["condition"].unique())
+    for letter, kind in _KINDS.items():
+        if own := [name for name in conditions if name[0] == letter]:
+            mixed = f" In {letter}2, the other shapes fill the rest." * (f"{letter}2" in own)
+            yield figures.plot_generations(analysis, own), f"{kind}, averaged over runs.{mixed}"
+    final = analysis.proportions(["color"], ["condition", "target"], final=True)
+    finished = sorted(final["condition"].unique())
+    if ((final["target"] == "triangle") & (final["condition"] >= "C")).any():
+        caption = "Triangles at the end, by rotation (the paper's Figure 5, right)."
+        yield figures.plot_orientations(analysis), caption
+    if finished:
+        caption = "The end of the search for each person, up to 30 (the paper's Figure 6)."
+        yield (
+            figures.plot_participants(analysis, "A2" if "A2" in finished else finished[0]),
+            caption,
+        )
+    if len(finished) > 1:
+        caption = "The same person in different conditions, for up to 8 (the paper's Figure 7)."
+        yield figures.plot_consistency(analysis), caption
+
+
+def _people(analysis: Analysis) -> Iterator[dict[str, Any]]:
+    space, tests = analysis.study.space, analysis.tests
+    adjusted = dict(zip(tests["participant"], tests["p_adjusted"], strict=True))
+    for name, own in list(analysis.favorites.groupby("participant"))[:_MOST_PEOPLE]:
+        favorites = []
+        for row in own.to_dict("records"):
+            design = {gene: row[f"gene_{gene}"] for gene in space.names}
+            words = ", ".join(f"{gene} {value}" for gene, value in design.items())
+            label = f"{design['color']} {row['target']}" if row["target"] else words
+            picture = data_uri(space.svg(design).encode(), "image/svg+xml")
+            favorites.append(row | {"label": label, "picture": picture})
+        yield {
+            "name": name,
+            "favorites": favorites,
+            "consistent": own["consistent"].any(),
+            "p": apa_p(adjusted[name]) if name in adjusted else None,
+        }

@@ -1,0 +1,159 @@
+"""What a `study.toml` may say."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+
+from chromind.color import parse_color, to_hex
+from chromind.errors import ChromindError
+from chromind.evolve.genes import Gene, Kind, Value, continuous_gene
+from chromind.evolve.observers import CHOICE_BETA, GAZE_BETA
+from chromind.evolve.search import MAX_PER_SCREEN, MAX_SCREENS
+from chromind.settings import Section
+
+STUDY_FORMAT = 1
+
+
+def _as_list(given: Any) -> Any:
+    return [part.strip() for part in given.split(",")] if isinstance(given, str) else given
+
+
+def _no_repeats(items: tuple[str, ...]) -> tuple[str, ...]:
+    if not items or len(set(items)) < len(items):
+        raise ChromindError("list one or more, each only once.")
+    return items
+
+
+_Lower = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
+_Upper = BeforeValidator(lambda word: word.strip().upper() if isinstance(word, str) else word)
+_Listed, _Once = BeforeValidator(_as_list), AfterValidator(_no_repeats)
+_Color = Annotated[str, AfterValidator(lambda typed: to_hex(parse_color(typed)))]
+_Condition = Annotated[Literal["A1", "A2", "B1", "B2", "C1", "C2", "D1", "D2"], _Upper]
+_Shape = Annotated[Literal["circle", "triangle", "square"], _Lower]
+_Evidence = Annotated[Literal["gaze", "pointer", "choice"], _Lower]
+
+
+class GeneSettings(Section):
+    name: str = Field(pattern=r"^\w+$")
+    kind: Annotated[Kind, _Lower] = "nominal"
+    values: tuple[Value, ...] = ()
+    low: float | None = None
+    high: float | None = None
+    only_if: dict[str, tuple[Value, ...]] = Field(default_factory=dict)
+
+    def to_gene(self) -> Gene:
+        ends = (self.low is not None) + (self.high is not None)
+        if self.kind != "continuous" and not ends:
+            return Gene(self.name, self.values, self.kind)
+        if self.kind != "continuous" or self.low is None or self.high is None or self.values:
+            raise ChromindError(
+                f'{self.name} needs either values, or kind = "continuous" with low and high.'
+            )
+        return continuous_gene(self.name, self.low, self.high)
+
+
+# The keys of [design] that each space takes, and those of them that it needs.
+_SPACE_KEYS = {
+    "shapes": ({"conditions", "targets"}, set[str]()),
+    "palettes": ({"palettes"}, set[str]()),
+    "pictures": ({"folder"}, {"folder"}),
+    "svg": ({"file", "genes"}, {"file", "genes"}),
+}
+
+
+class DesignSettings(Section):
+    space: Annotated[
+        Literal["shapes", "rectangles", "palettes", "compositions", "pictures", "svg"], _Lower
+    ]
+    conditions: Annotated[tuple[_Condition, ...], _Listed, _Once] = ("A2",)
+    targets: Annotated[tuple[_Shape, ...], _Listed, _Once] = ("circle", "triangle", "square")
+    palettes: tuple[Annotated[tuple[_Color, ...], _Listed], ...] | None = None
+    folder: str = ""
+    file: str = ""
+    genes: tuple[GeneSettings, ...] = ()
+
+    @model_validator(mode="after")
+    def _keys_suit_the_space(self) -> Self:
+        allowed, needed = _SPACE_KEYS.get(self.space, (set(), set()))
+        fields = type(self).model_fields
+        given = {key for key in fields if getattr(self, key) != fields[key].default} - {"space"}
+        if missing := needed - given:
+            raise ChromindError(f'space = "{self.space}" needs {min(missing)}.')
+        if extra := given - allowed:
+            raise ChromindError(f'space = "{self.space}" takes no {min(extra)}. Remove it.')
+        return self
+
+
+class SearchSettings(Section):
+    method: Annotated[Literal["bayesian", "genetic"], _Lower] = "bayesian"
+    screens: int = Field(default=20, ge=1, le=MAX_SCREENS)
+    per_screen: int = Field(default=8, ge=2, le=MAX_PER_SCREEN)
+    repeats: int = Field(default=1, ge=1, le=50)
+    stop_at: float | None = Field(default=None, ge=0.5, lt=1)
+    pool_lookalikes: bool = False
+
+    @model_validator(mode="after")
+    def _keys_suit_the_method(self) -> Self:
+        if self.method == "genetic" and self.stop_at:
+            raise ChromindError('stop_at needs method = "bayesian".')
+        return self
+
+
+class ResponseSettings(Section):
+    evidence: Annotated[tuple[_Evidence, ...], _Listed, _Once] = ("choice",)
+    fixations: Annotated[Literal["adaptive", "dispersion"], _Lower] = "adaptive"
+
+    @field_validator("evidence")
+    @classmethod
+    def _one_kind_of_dwell(cls, evidence: tuple[str, ...]) -> tuple[str, ...]:
+        if {"gaze", "pointer"} <= set(evidence):
+            raise ChromindError("dwell comes from gaze or from the pointer, not from both.")
+        return evidence
+
+    @property
+    def dwell(self) -> str | None:
+        """Where dwell times come from, if there are any."""
+        return next((source for source in self.evidence if source != "choice"), None)
+
+
+class TimingSettings(Section):
+    cross_ms: float = Field(default=1000, ge=0, le=60_000)
+    screen_ms: float = Field(default=1500, ge=200, le=60_000)
+    mask_ms: float = Field(default=250, ge=0, le=60_000)
+
+
+class DisplaySettings(Section):
+    distance_cm: float = Field(default=57, ge=10, le=1000)
+    ring_deg: float = Field(default=8, gt=0, le=45)
+    size_mm: float = Field(default=32, gt=0)
+    margin_mm: float = Field(default=2.5, ge=0)
+    background: _Color = "#ffffff"
+
+
+class SimulationSettings(Section):
+    participants: int = Field(default=16, ge=1, le=2000)
+    taste: Annotated[Literal["genes", "ideal", "weakest", "arbitrary", "none"], _Lower] = "genes"
+    shared_sd: float = Field(default=1.0, ge=0, le=10)
+    gaze_beta: float = Field(default=GAZE_BETA, ge=0, le=20)
+    choice_beta: float = Field(default=CHOICE_BETA, ge=0, le=20)
+    target_bonus: float = Field(default=1.5, ge=0, le=20)
+
+
+class StudySettings(Section):
+    format: int = STUDY_FORMAT
+    template: Annotated[Literal["kandinsky", "design"], _Lower] = "design"
+    title: str = "A study of preferences"
+    instruction: str = "Look for the {target} that you find most pleasing."
+    design: DesignSettings
+    search: SearchSettings = SearchSettings()
+    response: ResponseSettings = ResponseSettings()
+    timing: TimingSettings = TimingSettings()
+    display: DisplaySettings = DisplaySettings()
+    simulation: SimulationSettings = SimulationSettings()
+
+    @field_validator("format")
+    @classmethod
+    def _readable(cls, version: int) -> int:
+        if version != STUDY_FORMAT:
+            raise ChromindError(f"this Chromind reads format {STUDY_FORMAT}, not {version}.")
+        return version
