@@ -5,5 +5,6 @@ from .features.catalog import list_features as list_features
 from .features.classes import cluster as cluster
 from .features.settings import MeasureSettings as MeasureSettings
 from .images import load_picture as load_picture
+from .palette import Palette as Palette
 from .tables import read_table as read_table
 from .tables import write_table as write_table

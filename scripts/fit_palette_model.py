@@ -1,0 +1,36 @@
+"""Fit the emotion model that ships with Chromind to the UW-71 ratings.
+
+    python scripts/fit_palette_model.py FOLDER [MODEL]
+
+FOLDER holds `uw71_ratings.csv` (a row a concept, a column a colour) and `uw71_colours.csv` (with
+`L`, `a`, `b`), made from `data/uw71_all_concept_ratings.csv` and `data/UW71coordinates_long.csv`
+of https://github.com/SchlossVRL/gpt-cca at commit 3141b6b.
+"""
+
+import sys
+from pathlib import Path
+
+import pandas as pd
+
+from chromind.palette import RatingModel, save_model
+from chromind.palette.kernel import DEFAULT_RIDGE, Ridge
+from chromind.palette.model_files import SHIPPED_MODEL
+
+ABOUT = (
+    "Fitted to the UW-71 ratings of US students, collected by Kushin Mukherjee, Timothy Rogers, "
+    "Karen Schloss and colleagues (arXiv:2406.17781). Data: copyright 2023 Schloss Visual "
+    "Reasoning Lab, MIT licence."
+)
+
+
+def main(folder, path=SHIPPED_MODEL):
+    ratings = pd.read_csv(Path(folder, "uw71_ratings.csv"), index_col=0).T
+    lab = pd.read_csv(Path(folder, "uw71_colours.csv"))[["L", "a", "b"]].to_numpy()
+    fit = Ridge(lab).fit(ratings.to_numpy(), [DEFAULT_RIDGE])
+    save_model(RatingModel([*ratings], lab, ratings.mean().to_numpy(), fit.weights, ABOUT), path)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) not in (2, 3):
+        sys.exit(__doc__)
+    main(*sys.argv[1:])

@@ -1,0 +1,402 @@
+"""`chromind palette`: read, design, check, vary, score, search and train."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from chromind import palette as library
+from chromind.cli import palette_text as text
+from chromind.cli.options import Flag, Jobs, Json, Names, NewFile, Output, Report, Seed, command_app
+from chromind.cli.output import print_json, print_table, remark, save_table
+from chromind.errors import ChromindError
+from chromind.palette.exports import export_format
+
+app = command_app("palette")
+
+
+def _export_paths(_: object, paths: list[Path] | None) -> None:
+    for path in paths or ():
+        export_format(path)
+
+
+Count = Annotated[int, Parameter(name=["-n", "--colors"])]
+Texts = Annotated[list[str] | None, Parameter(negative=())]
+Model = Annotated[Path | None, Parameter(help="A file from `palette train`, to use instead.")]
+Exports = Annotated[
+    list[Path] | None,
+    Parameter(
+        negative=(),
+        validator=_export_paths,
+        help="Save the palette as .css, tailwind.css, .js (Tailwind 3), .json (design tokens), "
+        ".gpl, .ase, .svg or .png. Can be repeated.",
+    ),
+]
+
+
+@Parameter(name="*")
+@dataclass(frozen=True)
+class Outputs:
+    """Where a palette goes, besides the terminal."""
+
+    export: Exports = None
+    output: Output = None
+    report: Report = None
+    json: Json = False
+
+    def deliver(self, palettes: Sequence["library.Palette"], data: Any, summary: str) -> None:
+        """Export the first palette, tabulate them all, and print."""
+        for path in self.export or ():
+            palettes[0].save(path)
+            remark(f"Wrote {path}")
+        if self.output:
+            save_table(library.palette_table(palettes), self.output)
+        if self.report:
+            remark(f"Wrote {self.report}")
+        if self.json:
+            print_json(data)
+        else:
+            print(summary)
+
+
+_NOWHERE = Outputs()
+
+
+class Failures(list[ChromindError]):
+    """The inputs that were passed over."""
+
+    def note(self, error: ChromindError) -> None:
+        self.append(error)
+        remark(f"Skipped: {error}")
+
+    @property
+    def status(self) -> int:
+        return int(bool(self))
+
+
+def _shares(given: list[str] | None) -> list[float] | None:
+    try:
+        return [float(share.removesuffix("%")) for share in given] if given else None
+    except ValueError as error:
+        raise ChromindError(f"--shares takes numbers, such as 60,30,10, not {given}.") from error
+
+
+def _colors(given: list[str] | None) -> list[str]:
+    return [code for item in given or () for code in library.split_colors(item)]
+
+
+def _deliver_reading(palette: "library.Palette", to: Outputs) -> None:
+    if to.report:
+        from chromind.report.palette import write_palette_report
+
+        write_palette_report(palette, to.report)
+    to.deliver([palette], palette.to_dict(), text.reading(palette))
+
+
+@app.command
+def read(
+    *sources: str, n: Count = 5, shares: Names = None, model: Model = None, to: Outputs = _NOWHERE
+) -> int:
+    """Say what a palette makes people feel.
+
+    Parameters
+    ----------
+    sources
+        Colours (1f77b4, "#1f77b4", steelblue, "rgb(31, 119, 180)"), pictures, folders or URLs.
+    n
+        How many colours to take from pictures.
+    shares
+        How much there is of each colour, such as 60,30,10.
+    """
+    failures = Failures()
+    palette = library.read_palette(
+        sources, n, shares=_shares(shares), model=model, on_error=failures.note
+    )
+    _deliver_reading(palette, to)
+    return failures.status
+
+
+@app.command
+def design(
+    *words: str,
+    n: Count = 5,
+    count: int = 3,
+    avoid: Names = None,
+    lock: Texts = None,
+    contrast: str | None = None,
+    cvd_safe: Flag = False,
+    pick: int = 1,
+    seed: Seed = 0,
+    model: Model = None,
+    to: Outputs = _NOWHERE,
+) -> None:
+    """Make palettes that bring words to mind.
+
+    Parameters
+    ----------
+    words
+        What it should feel like, such as: calm trustworthy.
+    n
+        How many colours, up to 12.
+    count
+        How many palettes to offer.
+    avoid
+        Words that it should not bring to mind.
+    lock
+        Colours that it must contain.
+    contrast
+        The WCAG contrast that one pair must reach: AA, AAA or a ratio.
+    cvd_safe
+        Keep all colours distinct for people with a colour-vision deficiency.
+    pick
+        Which of the palettes to put first, and so to export.
+    """
+    palettes = library.design_palettes(
+        words,
+        n,
+        count=max(count, pick) if count > 0 else count,
+        avoid=avoid or (),
+        lock=_colors(lock),
+        contrast=contrast,
+        cvd_safe=cvd_safe,
+        model=model,
+        rng=seed,
+    )
+    numbers = _picked_first(len(palettes), pick)
+    checks = [library.check_palette(palettes[k - 1], words, avoid=avoid or ()) for k in numbers]
+    if to.report:
+        from chromind.report.palette import write_design_report
+
+        write_design_report(checks, to.report)
+    data = checks[0].to_dict() | {"alternatives": [check.to_dict() for check in checks[1:]]}
+    to.deliver([check.palette for check in checks], data, text.designs(checks, numbers))
+
+
+def _picked_first(count: int, pick: int) -> list[int]:
+    if not 1 <= pick <= count:
+        raise ChromindError(f"--pick runs from 1 to {count} here, not {pick}.")
+    return sorted(range(1, count + 1), key=lambda number: number != pick)
+
+
+@app.command
+def check(
+    *sources: str,
+    words: Names,
+    avoid: Names = None,
+    n: Count = 5,
+    shares: Names = None,
+    model: Model = None,
+    to: Outputs = _NOWHERE,
+) -> int:
+    """Judge a palette or logo against the words intended, and for contrast and colour vision.
+
+    Parameters
+    ----------
+    sources
+        Colours, pictures or URLs, as for read.
+    words
+        What it should feel like, such as calm,trustworthy.
+    avoid
+        Words that it should not bring to mind.
+    n
+        How many colours to take from pictures.
+    shares
+        How much there is of each colour, such as 60,30,10.
+    """
+    failures = Failures()
+    palette = library.read_palette(
+        sources, n, shares=_shares(shares), model=model, on_error=failures.note
+    )
+    result = library.check_palette(palette, words or (), avoid=avoid or ())
+    if to.report:
+        from chromind.report.palette import write_check_report
+
+        write_check_report(result, to.report)
+    to.deliver([palette], result.to_dict(), text.check(result))
+    return failures.status
+
+
+@app.command
+def vary(
+    *sources: str,
+    count: int = 5,
+    amount: float = 9,
+    lock: Texts = None,
+    pick: int = 1,
+    n: Count = 5,
+    shares: Names = None,
+    seed: Seed = 0,
+    model: Model = None,
+    to: Outputs = _NOWHERE,
+) -> int:
+    """Make variations of a palette that keep its feeling.
+
+    Parameters
+    ----------
+    sources
+        Colours, pictures or URLs, as for read.
+    count
+        How many variations.
+    amount
+        About how far each colour moves, in CIEDE2000, from 2 to 30.
+    lock
+        Colours to leave as they are.
+    pick
+        Which of the variations to put first, and so to export.
+    n
+        How many colours to take from pictures.
+    shares
+        How much there is of each colour, such as 60,30,10.
+    """
+    failures = Failures()
+    palette = library.read_palette(
+        sources, n, shares=_shares(shares), model=model, on_error=failures.note
+    )
+    found = library.vary_palette(palette, count, amount=amount, lock=_colors(lock), rng=seed)
+    numbers = _picked_first(len(found), pick)
+    variations = [found[number - 1] for number in numbers]
+    if to.report:
+        from chromind.report.palette import write_variations_report
+
+        write_variations_report(palette, variations, to.report)
+    data = palette.to_dict() | {"variations": [each.to_dict() for each in variations]}
+    to.deliver(variations, data, text.variations(palette, variations, numbers))
+    return failures.status
+
+
+@app.command
+def search(
+    *query: str,
+    pictures: int = 20,
+    service: str = "openverse",
+    n: Count = 5,
+    model: Model = None,
+    to: Outputs = _NOWHERE,
+) -> int:
+    """Read the palette of the pictures that an image search finds.
+
+    Parameters
+    ----------
+    query
+        What to search for.
+    pictures
+        How many pictures to read, up to 240.
+    service
+        openverse or commons.
+    n
+        How many colours.
+    """
+    failures = Failures()
+    palette = library.search_palette(
+        " ".join(query), n, pictures=pictures, service=service, model=model, on_error=failures.note
+    )
+    _deliver_reading(palette, to)
+    return failures.status
+
+
+@app.command
+def score(
+    table: Path,
+    /,
+    *,
+    words: Names = None,
+    keep: Flag = False,
+    model: Model = None,
+    output: Output = None,
+    json: Json = False,
+) -> None:
+    """Score each colour of a table on words.
+
+    Parameters
+    ----------
+    table
+        A table with a column named hex or color.
+    words
+        The words. The default is the rated feelings.
+    keep
+        Keep the table's other columns.
+    """
+    scores = library.score_colors(table, words or (), keep=keep, model=model)
+    save_table(scores, output)
+    if json:
+        print_json({"basis": scores.attrs["basis"], "scores": scores})
+        return
+    if not output:
+        print_table(scores)
+    remark("Basis: " + ", ".join(f"{word} {how}" for word, how in scores.attrs["basis"].items()))
+
+
+@app.command
+def train(
+    source: Path | None = None,
+    /,
+    *,
+    search: Names = None,
+    save: NewFile = None,
+    pictures: int = 40,
+    service: str = "openverse",
+    scale: Annotated[tuple[float, float] | None, Parameter(negative=())] = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    output: Output = None,
+    report: Report = None,
+    json: Json = False,
+) -> int:
+    """Fit a model to your own pictures, searches or ratings, and test it against chance.
+
+    Parameters
+    ----------
+    source
+        A folder with a folder of pictures for each word, or a table of color, word and rating.
+    search
+        Instead of a source: words to search for pictures of.
+    save
+        Write the model here, for --model.
+    pictures
+        How many pictures to search for, for each word.
+    service
+        openverse or commons.
+    scale
+        The lowest and highest possible rating, such as: 1 7.
+    """
+    failures = Failures()
+    if source and not search:
+        if save and save.resolve() == source.resolve():
+            raise ChromindError(f"{save} holds the data. Save the model under another name.")
+        result = library.train_model(
+            source, scale=scale, jobs=jobs, rng=seed, on_error=failures.note
+        )
+    elif search and not source:
+        result = library.train_from_searches(
+            search, pictures=pictures, service=service, rng=seed, on_error=failures.note
+        )
+    else:
+        raise ChromindError("Give either a folder or table, or --search WORD,WORD.")
+    if save:
+        library.save_model(result.model, save)
+    remark(f"Wrote {save}" if save else "The model was not kept. Add --save FILE to use it.")
+    save_table(result.words, output)
+    if report:
+        from chromind.report.palette import write_training_report
+
+        write_training_report(result, report)
+        remark(f"Wrote {report}")
+    if json:
+        print_json(result.to_dict())
+    else:
+        print(text.training(result))
+        print_table(result.words)
+    return failures.status
+
+
+@app.command
+def words(*, model: Model = None, output: Output = None, json: Json = False) -> None:
+    """List the words that a model knows, and which of them people rated."""
+    table = library.list_words(model)
+    save_table(table, output)
+    if json:
+        print_json({"words": table})
+    elif not output:
+        print(text.word_list(table))

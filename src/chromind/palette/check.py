@@ -1,0 +1,171 @@
+"""How well a palette fits its intended words, and whether people can use it."""
+
+from dataclasses import asdict, dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+
+from chromind.color import (
+    DEFICIENCIES,
+    contrast_ratio,
+    delta_e_2000,
+    simulate_deficiency,
+    srgb_to_lab,
+)
+from chromind.palette.brief import Brief, WordFit, Words, verdict
+from chromind.palette.composition import harshness
+from chromind.palette.legibility import DISTINCT, deficient_differences, wcag_level
+from chromind.palette.oklch import oklch_to_srgb, srgb_to_oklch
+from chromind.palette.palette import Palette, hex_codes
+
+_NEAR = 25  # CIEDE2000
+
+
+@dataclass(frozen=True)
+class Weakest:
+    """The colour that holds a palette back most, and a near one that would do better, if any.
+
+    `works_against` says whether it suits the brief less than the average colour does.
+    `fit` is the palette's with the replacement in place.
+    """
+
+    hex: str
+    name: str
+    works_against: bool
+    replacement: str | None = None
+    replacement_name: str | None = None
+    difference: float | None = None
+    fit: float | None = None
+
+
+@dataclass(frozen=True)
+class ContrastPair:
+    """Two colours, their WCAG contrast, and the level that it meets for text."""
+
+    colors: tuple[str, str]
+    ratio: float
+    level: str | None
+
+
+@dataclass(frozen=True)
+class DeficiencyView:
+    """How a palette looks to one kind of dichromat, and the pairs that then look alike."""
+
+    kind: str
+    colors: tuple[str, ...]
+    confused: tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True)
+class PaletteCheck:
+    """The result of `check_palette`.
+
+    `fit` is the mean over `words`. `support` gives, for each colour, how many standard deviations
+    better than the average colour it suits the brief. `improved` has the replacement in place.
+    """
+
+    palette: Palette
+    words: tuple[WordFit, ...]
+    fit: float
+    verdict: str
+    support: tuple[float, ...]
+    weakest: Weakest
+    improved: Palette | None
+    contrast: tuple[ContrastPair, ...]
+    deficiencies: tuple[DeficiencyView, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The palette's reading and the check, ready for JSON."""
+        return self.palette.to_dict() | {
+            "words": [asdict(word) for word in self.words],
+            "fit": self.fit,
+            "verdict": self.verdict,
+            "support": self.support,
+            "weakest": asdict(self.weakest),
+            "contrast": [asdict(pair) for pair in self.contrast],
+            "deficiencies": [asdict(view) for view in self.deficiencies],
+        }
+
+
+def check_palette(palette: Palette, words: Words, *, avoid: Words = ()) -> PaletteCheck:
+    """Judge a palette against the words that it should, and should not, bring to mind."""
+    brief = Brief(palette.model, words, avoid)
+    fits = word_fits(palette, brief.wanted, avoid=brief.avoided)
+    support = brief.support(palette.lab).mean(axis=1)
+    works_against = bool(support.min() < 0)
+    index = int((support * palette.shares if works_against else support).argmin())
+    improved = _with_replacement(palette, index, brief)
+    better: tuple[Any, ...] = ()
+    if improved:
+        difference = round(float(delta_e_2000(palette.lab[index], improved.lab[index])), 1)
+        fit = _mean_fit(word_fits(improved, brief.wanted, avoid=brief.avoided))
+        better = (improved.hex[index], improved.names[index], difference, fit)
+    return PaletteCheck(
+        palette,
+        fits,
+        _mean_fit(fits),
+        verdict(_mean_fit(fits)),
+        tuple(support.round(3).tolist()),
+        Weakest(palette.hex[index], palette.names[index], works_against, *better),
+        improved,
+        contrast_pairs(palette),
+        deficiency_views(palette),
+    )
+
+
+def word_fits(palette: Palette, words: Words, *, avoid: Words = ()) -> tuple[WordFit, ...]:
+    """How a palette does on each word of a brief."""
+    return Brief(palette.model, words, avoid).fits(palette.lab, np.array(palette.shares))
+
+
+def _mean_fit(fits: tuple[WordFit, ...]) -> float:
+    return round(sum(word.fit for word in fits) / len(fits), 4)
+
+
+def _with_replacement(palette: Palette, index: int, brief: Brief) -> Palette | None:
+    """The best trade of support against change, at about the same lightness, so that a dark
+    colour can still carry text."""
+    old, others = palette.lab[index], np.delete(palette.lab, index, axis=0)
+    lightness = srgb_to_oklch(palette.srgb[index])[0] + np.arange(-12, 13, 4)
+    grid = np.meshgrid(lightness, np.arange(0, 25, 1.5), np.arange(0, 360, 10))
+    srgb = oklch_to_srgb(np.stack(grid, axis=-1).reshape(-1, 3))
+    change = delta_e_2000(srgb_to_lab(srgb), old)
+    srgb, change = srgb[change <= _NEAR], change[change <= _NEAR]
+    lab = srgb_to_lab(srgb)
+    gain = (brief.support(lab) - brief.support(old)).mean(axis=1)
+    is_distinct = delta_e_2000(lab[:, None], others) >= np.minimum(
+        delta_e_2000(old, others), DISTINCT
+    )
+    usable = is_distinct.all(axis=1) & (gain > 0.15)
+    if not usable.any():
+        return None
+    worth = gain - (change / _NEAR) ** 2 * 0.5 - harshness(srgb_to_oklch(srgb))
+    colors = palette.srgb
+    colors[index] = srgb[np.where(usable, worth, -np.inf).argmax()]
+    return palette.recolored(colors)
+
+
+def contrast_pairs(palette: Palette) -> tuple[ContrastPair, ...]:
+    """Every pair of colours, highest contrast first."""
+    first, second = np.triu_indices(len(palette), 1)
+    ratios = contrast_ratio(palette.srgb[first], palette.srgb[second])
+    pairs = (
+        # Rounded down: WCAG does not let 4.499 pass as 4.5.
+        ContrastPair(colors, int(ratio * 100 + 1e-9) / 100, wcag_level(ratio))
+        for colors, ratio in zip(combinations(palette.hex, 2), ratios, strict=True)
+    )
+    return tuple(sorted(pairs, key=lambda pair: -pair.ratio))
+
+
+def deficiency_views(palette: Palette) -> tuple[DeficiencyView, ...]:
+    """The palette as seen with protanopia, deuteranopia and tritanopia."""
+    pairs = [*combinations(palette.hex, 2)]
+    return tuple(
+        DeficiencyView(
+            kind,
+            hex_codes(simulate_deficiency(palette.srgb, kind)),
+            tuple(pairs[index] for index in np.flatnonzero(gaps < DISTINCT)),
+        )
+        for kind, gaps in zip(DEFICIENCIES, deficient_differences(palette.srgb), strict=True)
+    )

@@ -1,0 +1,53 @@
+"""Whether colours can be told apart and read on one another. Colours are sRGB, (..., colours, 3)."""
+
+import numpy as np
+
+from chromind.color import (
+    DEFICIENCIES,
+    contrast_ratio,
+    delta_e_2000,
+    simulate_deficiency,
+    srgb_to_lab,
+)
+from chromind.errors import ChromindError
+
+DISTINCT = 10.0  # CIEDE2000
+WCAG_LEVELS = {"AAA": 7.0, "AA": 4.5, "AA large": 3.0}
+
+
+def pair_differences(lab: np.ndarray) -> np.ndarray:
+    """CIEDE2000 for each pair of CIELAB colours, in the order of `np.triu_indices`."""
+    first, second = np.triu_indices(lab.shape[-2], 1)
+    return delta_e_2000(lab[..., first, :], lab[..., second, :])
+
+
+def deficient_differences(srgb: np.ndarray) -> np.ndarray:
+    """`pair_differences` for each kind of dichromat, along a new first axis."""
+    seen = np.stack([simulate_deficiency(srgb, kind) for kind in DEFICIENCIES])
+    return pair_differences(srgb_to_lab(seen))
+
+
+def best_contrast(srgb: np.ndarray, lab: np.ndarray) -> np.ndarray:
+    """The WCAG contrast between the lightest and the darkest colour."""
+    ends = (
+        np.take_along_axis(srgb, pick(lab[..., :1], axis=-2, keepdims=True), axis=-2)
+        for pick in (np.argmin, np.argmax)
+    )
+    return contrast_ratio(*ends)[..., 0]
+
+
+def wcag_level(ratio: float) -> str | None:
+    """The highest level that text at this contrast meets."""
+    return next((level for level, least in WCAG_LEVELS.items() if ratio >= least), None)
+
+
+def parse_contrast(contrast: float | str) -> float:
+    """A ratio from `4.5`, `4.5:1`, `AA` or `AAA`."""
+    text = str(contrast).strip().upper().removesuffix(":1").replace(",", ".")
+    try:
+        ratio = WCAG_LEVELS.get(text) or float(text)
+    except ValueError:
+        ratio = 0
+    if not 1 <= ratio <= 21:
+        raise ChromindError(f"A contrast is AA, AAA or a ratio from 1 to 21, not {contrast!r}.")
+    return ratio

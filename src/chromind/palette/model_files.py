@@ -1,0 +1,115 @@
+"""Saving and loading models as versioned JSON, and the model that ships."""
+
+import json
+import os
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from chromind.errors import ChromindError
+from chromind.files import PathLike, write_text
+from chromind.palette.kernel import similarity
+from chromind.palette.models import ESTIMATED, EmotionModel, NeighborModel, RatingModel
+from chromind.palette.vocabulary import DATA, entries, plain_word
+
+ModelSource: TypeAlias = EmotionModel | str | os.PathLike[str] | None
+
+SHIPPED_MODEL = DATA / "uw71_model.json"
+
+_FORMAT, _VERSION = "chromind-palette-model", 1
+_MAX_BYTES = 256 * 2**20
+
+
+def load_model(source: ModelSource = None) -> EmotionModel:
+    """The model in a file from `save_model`, or with no argument the built-in one."""
+    if source is None:
+        return _built_in()
+    return source if isinstance(source, EmotionModel) else _read(Path(source))
+
+
+def save_model(model: EmotionModel, path: PathLike) -> None:
+    """Write a trained model as JSON. Opening it runs no code."""
+    if isinstance(model, NeighborModel):
+        fields = {"kind": "neighbors", "k": model.k, "labels": model.labels.tolist()}
+    elif isinstance(model, RatingModel) and ESTIMATED not in model.words.values():
+        means, weights = model.means.round(6).tolist(), model.weights.round(6).tolist()
+        fields = {"kind": "ratings", "means": means, "weights": weights}
+    else:
+        raise ChromindError("Only a trained model can be saved. The built-in one needs no file.")
+    head = {"format": _FORMAT, "version": _VERSION, "about": model.about, "words": [*model.words]}
+    stored = head | {"anchors": model.anchors.round(6).tolist()} | fields
+    write_text(path, json.dumps(stored, separators=(",", ":"), allow_nan=False) + "\n")
+
+
+def _read(path: Path) -> EmotionModel:
+    foreign = ChromindError(f"{path}: this is not a model from `chromind palette train`.")
+    try:
+        stored = json.loads(path.read_bytes()) if path.stat().st_size <= _MAX_BYTES else None
+    except OSError as error:
+        raise ChromindError(f"{path}: {error.strerror}.") from error
+    except (ValueError, RecursionError) as error:
+        raise foreign from error
+    if not isinstance(stored, dict) or stored.get("format") != _FORMAT:
+        raise foreign
+    if stored.get("version") != _VERSION:
+        raise ChromindError(
+            f"{path}: the model has format version {stored.get('version')}, and this Chromind "
+            f"reads version {_VERSION}. Update Chromind."
+        )
+    try:
+        return _from_fields(stored)
+    except (KeyError, TypeError, ValueError, OverflowError) as error:
+        raise ChromindError(f"{path}: the model is damaged ({error}). Train it again.") from error
+
+
+def _from_fields(stored: dict[str, Any]) -> EmotionModel:
+    words, count = [plain_word(word) for word in stored["words"]], len(stored["anchors"])
+
+    def numbers(name: str, *shape: int) -> np.ndarray:
+        values = np.array(stored[name], dtype=float)
+        if values.shape != shape or not values.size or not np.isfinite(values).all():
+            raise ValueError(f"its {name} are incomplete")
+        return values
+
+    if len(set(words)) < len(words):
+        raise ValueError("a word comes twice")
+    anchors, about = numbers("anchors", count, 3), str(stored["about"])
+    if stored["kind"] == "ratings":
+        weights = numbers("weights", count, len(words))
+        return RatingModel(words, anchors, numbers("means", len(words)), weights, about)
+    labels, k = numbers("labels", count).astype(int), int(stored["k"])
+    if not (1 <= k <= count and labels.min() >= 0 and labels.max() < len(words)):
+        raise ValueError("its labels or K are out of range")
+    return NeighborModel(words, anchors, labels, k, about)
+
+
+@cache
+def _built_in() -> EmotionModel:
+    """The UW-71 model, with a column added for each estimated word."""
+    model = _read(SHIPPED_MODEL)
+    assert isinstance(model, RatingModel)
+    rated = {word: column for column, word in enumerate(model.words)}
+    estimated = {word: row for word, row in entries().items() if word not in rated}
+    mixes = np.zeros((len(rated), len(estimated)))
+    for column, row in enumerate(estimated.values()):
+        for concept, weight in (row.mix or {row.headword: 1}).items():
+            mixes[rated[concept], column] = weight
+
+    # Concepts enter standardised, and a mix takes the mean and spread of a typical rated feeling.
+    fitted = similarity(model.anchors, model.anchors) @ model.weights
+    spreads = fitted.std(axis=0)
+    typical = [rated[word] for word in entries() if word in rated]
+    is_mixed = np.array([bool(row.mix) for row in estimated.values()])
+    scaled = mixes / spreads[:, None]
+    scaled *= spreads[typical].mean() / (fitted @ scaled).std(axis=0)
+    means = np.where(is_mixed, model.means[typical].mean(), model.means @ mixes)
+    model.weights = np.hstack([model.weights, model.weights @ np.where(is_mixed, scaled, mixes)])
+    model.means = np.concatenate([model.means, means])
+    model.words |= dict.fromkeys(estimated, ESTIMATED)
+    model.feelings, model.characters = (
+        tuple(word for word, row in entries().items() if row.kind == kind and row.headword == word)
+        for kind in ("feeling", "character")
+    )
+    return model

@@ -1,0 +1,176 @@
+"""Models that score colours on words: fitted to ratings, or a vote among neighbours."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+
+from chromind.color import in_gamut, lch_to_lab
+from chromind.errors import ChromindError, abridged
+from chromind.palette.kernel import similarity
+from chromind.palette.vocabulary import entries, plain_word
+
+RATED, ESTIMATED = "rated", "estimated"
+
+_CELLS_AT_ONCE = 500_000
+
+
+class EmotionModel(ABC):
+    """Scores colours from 0 to 1 on each of its `words`.
+
+    Attributes
+    ----------
+    words
+        Each word, with its basis: `rated` by people, or `estimated`.
+    feelings, characters
+        The words that a reading chooses from.
+    about
+        Where the model came from.
+    """
+
+    words: dict[str, str]
+    feelings: tuple[str, ...]
+    characters: tuple[str, ...] = ()
+    about: str
+
+    @abstractmethod
+    def _score(self, lab: np.ndarray, columns: list[int]) -> np.ndarray: ...
+
+    @property
+    @abstractmethod
+    def _cells_per_color(self) -> int: ...
+
+    def score(self, lab: np.ndarray, words: Sequence[str]) -> np.ndarray:
+        """The scores of CIELAB colours of shape (..., 3), in shape (..., words)."""
+        columns = [self._columns[self.resolve(word)] for word in words]
+        flat = lab.reshape(-1, 3)
+        scores = np.empty((len(flat), len(columns)))
+        step = max(1, _CELLS_AT_ONCE // self._cells_per_color)
+        for start in range(0, len(flat), step):
+            scores[start : start + step] = self._score(flat[start : start + step], columns)
+        return scores.reshape(*lab.shape[:-1], len(columns))
+
+    def resolve(self, word: str) -> str:
+        """The model's spelling of a word. An unknown word is refused, with suggestions."""
+        plain = plain_word(word)
+        for spelling in (plain, plain.replace(" ", "-")):
+            if spelling in self.words:
+                return spelling
+        near = self._suggestions(plain[:100])
+        hint = f"Did you mean {abridged(near, 6)}?" if near else f"Try {abridged(self.words, 6)}."
+        raise ChromindError(
+            f"The model does not know the word {word!r}. {hint} "
+            "`chromind palette words` lists them all."
+        )
+
+    def resolve_all(self, words: str | Iterable[str]) -> tuple[str, ...]:
+        """Each word once, from a list or from text such as "calm, safe and warm"."""
+        found = []
+        for text in [words] if isinstance(words, str) else words:
+            whole = plain_word(text) in self.words
+            for phrase in map(plain_word, [text] if whole else text.replace(";", ",").split(",")):
+                known = phrase in self.words or phrase.replace(" ", "-") in self.words
+                found += [phrase] if known else [w for w in phrase.split() if w not in ("and", "&")]
+        return tuple(dict.fromkeys(map(self.resolve, found)))
+
+    def _suggestions(self, word: str) -> list[str]:
+        from chromind.palette.wordnet import installed_wordnet
+
+        wordnet = installed_wordnet()
+        by_meaning = wordnet.synonyms(word) if wordnet else []
+        if word in entries():
+            by_meaning += [other for other, row in entries().items() if row is entries()[word]]
+        by_spelling = get_close_matches(word, self.words, n=4, cutoff=0.7)
+        near = [other for other in by_meaning if other in self.words][:4] + by_spelling
+        return list(dict.fromkeys(near))[:6]
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return {word: column for column, word in enumerate(self.words)}
+
+    @cached_property
+    def leading(self) -> tuple[str, ...]:
+        """The feelings with the best evidence: the rated ones, if there are any."""
+        return tuple(word for word in self.feelings if self.words[word] == RATED) or self.feelings
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} of {len(self.words)} words>"
+
+
+class RatingModel(EmotionModel):
+    """Kernel ridge regression: a word's score is its mean, plus its weights on similar anchors.
+
+    `weights` has a row for each anchor (CIELAB) and a column for each word.
+    """
+
+    def __init__(
+        self,
+        words: Sequence[str],
+        anchors: np.ndarray,
+        means: np.ndarray,
+        weights: np.ndarray,
+        about: str,
+    ) -> None:
+        self.words = dict.fromkeys(words, RATED)
+        self.feelings = tuple(words)
+        self.anchors, self.means, self.weights, self.about = anchors, means, weights, about
+
+    @property
+    def _cells_per_color(self) -> int:
+        return len(self.anchors)
+
+    def _score(self, lab: np.ndarray, columns: list[int]) -> np.ndarray:
+        raw = similarity(lab, self.anchors) @ self.weights[:, columns] + self.means[columns]
+        return np.clip(raw, 0, 1)
+
+
+class NeighborModel(EmotionModel):
+    """EmotaPal's classifier: a word's score is its share of the vote of the `k` nearest colours.
+
+    Near colours vote more strongly, so that a vote does not tie. `labels` index `words`.
+    """
+
+    def __init__(
+        self, words: Sequence[str], anchors: np.ndarray, labels: np.ndarray, k: int, about: str
+    ) -> None:
+        self.words = dict.fromkeys(words, ESTIMATED)
+        self.feelings = tuple(words)
+        self.anchors, self.labels, self.k, self.about = anchors, labels, k, about
+
+    @cached_property
+    def _tree(self) -> Any:
+        from scipy.spatial import KDTree
+
+        return KDTree(self.anchors)
+
+    @property
+    def _cells_per_color(self) -> int:
+        return self.k + len(self.words)
+
+    def neighbors(self, lab: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """The nearest anchors of each colour, nearest first, and the strengths of their votes."""
+        distances, nearest = self._tree.query(lab, range(1, count + 1))
+        return nearest, 1 / (distances + 10)
+
+    def _score(self, lab: np.ndarray, columns: list[int]) -> np.ndarray:
+        nearest, strengths = self.neighbors(lab, self.k)
+        votes = tally(self.labels[nearest], strengths, len(self.words))
+        return votes[:, columns] / votes.sum(axis=1, keepdims=True)
+
+
+def tally(labels: np.ndarray, strengths: np.ndarray, word_count: int) -> np.ndarray:
+    """The votes for each word, (colours, words), from arrays of shape (colours, voters)."""
+    cells = labels + word_count * np.arange(len(labels))[:, None]
+    votes = np.bincount(cells.ravel(), strengths.ravel(), len(labels) * word_count)
+    return votes.reshape(-1, word_count)
+
+
+@cache
+def reference_colors() -> np.ndarray:
+    """CIELAB colours spread over the screen's gamut, as many dull as vivid, to compare with."""
+    axes = np.arange(4, 100, 8.5), np.arange(3, 120, 12), np.arange(0, 360, 15)
+    lab = lch_to_lab(np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 3))
+    return lab[in_gamut(lab)]

@@ -1,0 +1,32 @@
+"""Ottosson's Oklch, in which palettes are drawn up: unlike CIELAB's, its blues keep their hue."""
+
+import numpy as np
+
+from chromind.color.spaces import lab_to_lch, lch_to_lab, linear_to_srgb, srgb_to_linear
+
+_TO_CONES = np.array(
+    [
+        [0.4122214708, 0.5363325363, 0.0514459929],
+        [0.2119034982, 0.6806995451, 0.1073969566],
+        [0.0883024619, 0.2817188376, 0.6299787005],
+    ]
+)
+_TO_OKLAB = np.array(
+    [
+        [0.2104542553, 0.7936177850, -0.0040720468],
+        [1.9779984951, -2.4285922050, 0.4505937099],
+        [0.0259040371, 0.7827717662, -0.8086757660],
+    ]
+)
+_FROM_CONES, _FROM_OKLAB = np.linalg.inv(_TO_CONES), np.linalg.inv(_TO_OKLAB)
+
+
+def srgb_to_oklch(srgb: np.ndarray) -> np.ndarray:
+    """Lightness from 0 to 100, chroma from 0 to about 32, and hue in degrees."""
+    return lab_to_lch(100 * np.cbrt(srgb_to_linear(srgb) @ _TO_CONES.T) @ _TO_OKLAB.T)
+
+
+def oklch_to_srgb(oklch: np.ndarray) -> np.ndarray:
+    """The nearest 8-bit colours, from 0 to 1. Negative chroma counts as none."""
+    cones = lch_to_lab(np.maximum(oklch, [0, 0, -np.inf])) / 100 @ _FROM_OKLAB.T
+    return np.rint(linear_to_srgb(cones * cones * cones @ _FROM_CONES.T) * 255) / 255

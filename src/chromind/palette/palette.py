@@ -1,0 +1,277 @@
+"""The immutable `Palette`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from chromind.color import parse_color, srgb_to_lab, to_hex
+from chromind.errors import ChromindError
+from chromind.files import PathLike
+from chromind.palette import drawing, exports, reading
+from chromind.palette.model_files import ModelSource, load_model
+from chromind.palette.models import EmotionModel
+from chromind.palette.names import color_names
+from chromind.palette.reading import Emotion
+from chromind.palette.scales import color_scales, pair_harmony
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from chromind.palette.extraction import PictureSource
+    from chromind.palette.search import Credit
+
+Color: TypeAlias = str | Sequence[float] | np.ndarray
+
+MAX_COLORS = 256
+
+_MOST_LEADING, _MOST_ESTIMATED = 12, 5
+
+
+@dataclass(frozen=True)
+class Swatch:
+    """One colour of a palette, with its own strongest feelings."""
+
+    hex: str
+    share: float
+    name: str
+    role: str | None
+    emotions: tuple[Emotion, ...]
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Palette:
+    """Colours with their shares, and what they make people feel.
+
+    Parameters
+    ----------
+    colors
+        Hex codes, CSS names, `rgb()` or `hsl()` text, or triples: integers from 0 to 255, or floats
+        from 0 to 1.
+    shares
+        How much there is of each, on any scale. The default is equal amounts.
+    model
+        A trained model or its file. The default is the built-in one.
+    roles
+        What each colour is for, such as `primary`. Exports use these as names.
+    credits
+        The pictures that a search took the colours from.
+
+    Examples
+    --------
+    >>> Palette(["gold", "#ff7f50"]).emotions[0].word
+    'happy'
+    """
+
+    hex: tuple[str, ...]
+    shares: tuple[float, ...]
+    model: EmotionModel = field(compare=False)
+    roles: tuple[str, ...] = field(compare=False)
+    credits: tuple[Credit, ...] = field(compare=False)
+
+    def __init__(
+        self,
+        colors: str | Iterable[Color],
+        shares: Iterable[float] | None = None,
+        *,
+        model: ModelSource = None,
+        roles: Iterable[str] = (),
+        credits: Iterable[Credit] = (),
+    ) -> None:
+        codes = hex_codes(colors)
+        if not 1 <= len(codes) <= MAX_COLORS:
+            raise ChromindError(f"A palette has 1 to {MAX_COLORS} colours, not {len(codes):,}.")
+        amounts = np.ones(len(codes)) if shares is None else np.array([*shares], dtype=float)
+        if amounts.shape != (len(codes),):
+            raise ChromindError(f"There are {len(codes)} colours but {amounts.size} shares.")
+        if not (np.isfinite(amounts.sum()) and amounts.min() > 0):
+            raise ChromindError(f"Shares must be numbers above 0, not {amounts.tolist()}.")
+        vars(self).update(
+            hex=codes,
+            shares=tuple((amounts / amounts.sum()).tolist()),
+            model=load_model(model),
+            roles=tuple(roles),
+            credits=tuple(credits),
+        )
+        if len(self.roles) not in (0, len(codes)):
+            raise ChromindError(f"There are {len(codes)} colours but {len(self.roles)} roles.")
+
+    @classmethod
+    def from_colors(
+        cls,
+        colors: str | Iterable[Color],
+        shares: Iterable[float] | None = None,
+        *,
+        model: ModelSource = None,
+    ) -> Palette:
+        """The same as `Palette(colors)`, under EmotaPal's name for it."""
+        return cls(colors, shares, model=model)
+
+    @classmethod
+    def from_picture(
+        cls, picture: PictureSource, n: int = 5, *, model: ModelSource = None
+    ) -> Palette:
+        """The `n` dominant colours of a picture: a path, an open file or a Pillow image."""
+        from chromind.palette.extraction import dominant_colors, picture_colors
+
+        return cls(*dominant_colors(picture_colors(picture), n), model=model)
+
+    @classmethod
+    def from_url(cls, url: str, n: int = 5, *, model: ModelSource = None) -> Palette:
+        """The `n` dominant colours of the picture at an http or https address."""
+        from chromind.palette.fetching import download_picture
+
+        return cls.from_picture(download_picture(url), n, model=model)
+
+    @classmethod
+    def from_search(
+        cls,
+        query: str,
+        n: int = 5,
+        *,
+        pictures: int = 20,
+        service: str = "openverse",
+        model: ModelSource = None,
+    ) -> Palette:
+        """The `n` dominant colours of the first `pictures` found on `openverse` or `commons`."""
+        from chromind.palette.sources import search_palette
+
+        return search_palette(query, n, pictures=pictures, service=service, model=model)
+
+    @property
+    def srgb(self) -> np.ndarray:
+        """The colours from 0 to 1, (colours, 3)."""
+        return np.array([[*bytes.fromhex(code[1:])] for code in self.hex]) / 255
+
+    @property
+    def lab(self) -> np.ndarray:
+        """The colours in CIELAB, (colours, 3)."""
+        return srgb_to_lab(self.srgb)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """An everyday name for each colour."""
+        return tuple(color_names(self.lab))
+
+    @cached_property
+    def colors(self) -> tuple[Swatch, ...]:
+        """Each colour with its share, name, role and three strongest feelings."""
+        swatches = []
+        for index, lab in enumerate(self.lab):
+            own = reading.scored(self.model, lab[None], np.ones(1), self.model.leading)
+            strongest = tuple(each for each in reading.ranked(own)[:3] if each.score)
+            role = self.roles[index] if self.roles else None
+            swatches.append(
+                Swatch(self.hex[index], self.shares[index], self.names[index], role, strongest)
+            )
+        return tuple(swatches)
+
+    def scores(self, words: str | Iterable[str]) -> tuple[Emotion, ...]:
+        """The palette's score on each of these words: the share-weighted mean of its colours'."""
+        known = self.model.resolve_all(words)
+        return reading.scored(self.model, self.lab, np.array(self.shares), known)
+
+    @cached_property
+    def emotions(self) -> tuple[Emotion, ...]:
+        """The rated feelings, strongest first, and then the strongest estimated ones."""
+        leading = reading.ranked(self.scores(self.model.leading))[:_MOST_LEADING]
+        others = self.scores(w for w in self.model.feelings if w not in self.model.leading)
+        return leading + reading.varied(self.model, others, _MOST_ESTIMATED)
+
+    @cached_property
+    def character(self) -> tuple[Emotion, ...]:
+        """The strongest words for a brand's character, such as trustworthy. All are estimated."""
+        return reading.varied(self.model, self.scores(self.model.characters), _MOST_ESTIMATED)
+
+    @cached_property
+    def sentiment(self) -> float | None:
+        """From -1, unpleasant, to 1, pleasant. None if the model lacks words of either kind."""
+        return reading.sentiment(self.scores(self.model.leading))
+
+    @cached_property
+    def consistency(self) -> float:
+        """From 0, where the colours' feelings cancel, to 1, where they all say the same."""
+        return reading.consistency(self.model, self.lab, np.array(self.shares))
+
+    @property
+    def scales(self) -> dict[str, float]:
+        """Pleasure, arousal, dominance, activity, weight and heat, weighted by share."""
+        scales = color_scales(self.lab)
+        return {name: round(float(each @ self.shares), 4) for name, each in scales.items()}
+
+    @cached_property
+    def harmony(self) -> float | None:
+        """Ou and Luo's harmony, averaged over pairs by their shares. None for one colour."""
+        first, second = np.triu_indices(len(self), 1)
+        if not len(first):
+            return None
+        lab, shares = self.lab, np.array(self.shares)
+        pairs = pair_harmony(lab[first], lab[second])
+        return round(float(np.average(pairs, weights=shares[first] * shares[second])), 4)
+
+    def recolored(self, colors: Iterable[Color]) -> Palette:
+        """Other colours with the same shares, roles and model."""
+        return Palette(colors, self.shares, model=self.model, roles=self.roles)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The whole reading, ready for JSON."""
+        return {
+            "colors": [asdict(swatch) for swatch in self.colors],
+            "emotions": [asdict(emotion) for emotion in self.emotions],
+            "character": [asdict(emotion) for emotion in self.character],
+            "sentiment": self.sentiment,
+            "consistency": self.consistency,
+            "harmony": self.harmony,
+            "scales": self.scales,
+            "credits": [asdict(credit) for credit in self.credits],
+        }
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row a colour: `hex`, `share`, `name`, its leading feelings and the published scales."""
+        import pandas as pd
+
+        columns = {"hex": self.hex, "share": self.shares, "name": self.names}
+        roles = {"role": self.roles} if self.roles else {}
+        scores = self.model.score(self.lab, self.model.leading)
+        parts = [
+            pd.DataFrame(columns | roles),
+            pd.DataFrame(color_scales(self.lab)).round(4),
+            pd.DataFrame(scores, columns=self.model.leading).round(4),
+        ]
+        taken = {*parts[0], *parts[1]}
+        parts[2] = parts[2].rename(columns=lambda word: f"{word}_score" if word in taken else word)
+        return pd.concat([parts[0], parts[2], parts[1]], axis=1)
+
+    def export(self, format: str) -> bytes:
+        """The palette as a file's content, in one of `EXPORT_FORMATS`."""
+        return exports.exported(self, format)
+
+    def save(self, path: PathLike) -> None:
+        """Write the palette in the format that the file's ending names."""
+        exports.save(self, path)
+
+    def show(self) -> None:
+        """Print swatches in the terminal."""
+        print(drawing.terminal_swatches(self))
+
+    def _repr_svg_(self) -> str:
+        return drawing.svg(self)
+
+    def __len__(self) -> int:
+        return len(self.hex)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.hex)
+
+    def __repr__(self) -> str:
+        return f"Palette({list(self.hex)}, {[float(f'{share:.3g}') for share in self.shares]})"
+
+
+def hex_codes(colors: str | Iterable[Color]) -> tuple[str, ...]:
+    """Each colour as `#rrggbb`. Text alone is one colour."""
+    listed = [colors] if isinstance(colors, str) else colors
+    return tuple(to_hex(parse_color(color)) for color in listed)

@@ -1,0 +1,73 @@
+"""What a set of colours says: its feelings, their sentiment and their agreement."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from chromind.palette.models import EmotionModel, reference_colors
+from chromind.palette.vocabulary import entries
+
+_ECHO = 0.93  # words whose scores correlate more than this, over all colours, say the same thing
+
+
+@dataclass(frozen=True)
+class Emotion:
+    """A word's score from 0 to 1. `basis` is `rated` if people rated it, or else `estimated`."""
+
+    word: str
+    score: float
+    basis: str
+
+
+def scored(
+    model: EmotionModel, lab: np.ndarray, shares: np.ndarray, words: Sequence[str]
+) -> tuple[Emotion, ...]:
+    """The share-weighted mean score of the colours on each word, in the order of `words`."""
+    scores = shares @ model.score(lab, words)
+    return tuple(
+        Emotion(word, round(float(score), 4), model.words[word])
+        for word, score in zip(words, scores, strict=True)
+    )
+
+
+def ranked(emotions: Sequence[Emotion]) -> tuple[Emotion, ...]:
+    """Highest score first."""
+    return tuple(sorted(emotions, key=lambda emotion: -emotion.score))
+
+
+def varied(model: EmotionModel, emotions: Sequence[Emotion], count: int) -> tuple[Emotion, ...]:
+    """The strongest few, passing over near synonyms of one already taken."""
+    strongest = ranked(emotions)[: 6 * count]
+    if len(strongest) < 2:
+        return strongest
+    alike = np.corrcoef(model.score(reference_colors()[::5], [each.word for each in strongest]).T)
+    taken: list[int] = []
+    for index in range(len(strongest)):
+        if (alike[index, taken] < _ECHO).all():
+            taken.append(index)
+    return tuple(strongest[index] for index in taken[:count])
+
+
+def sentiment(emotions: Sequence[Emotion]) -> float | None:
+    """From -1 to 1: (P - U) / (P + U), for the mean scores of pleasant and unpleasant words."""
+    listed = [(entries()[e.word].valence, e.score) for e in emotions if e.word in entries()]
+    sides = [[score for valence, score in listed if valence == sign] for sign in (1, -1)]
+    if not all(sides):
+        return None
+    pleasant, unpleasant = (sum(side) / len(side) for side in sides)
+    return round((pleasant - unpleasant) / ((pleasant + unpleasant) or 1), 4)
+
+
+def consistency(model: EmotionModel, lab: np.ndarray, shares: np.ndarray) -> float:
+    """From 0, where the colours' feelings cancel, to 1, where all pull the same way.
+
+    Each colour's scores, less those of the average colour, give a direction. This is the length of
+    the share-weighted mean of those directions.
+    """
+    average = model.score(reference_colors(), model.leading).mean(axis=0)
+    profiles = model.score(lab, model.leading) - average
+    lengths = np.linalg.norm(profiles, axis=1, keepdims=True)
+    if not lengths.all():
+        return 1.0
+    return round(float(np.linalg.norm(shares @ (profiles / lengths))), 4)

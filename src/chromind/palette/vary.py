@@ -1,0 +1,92 @@
+"""Variations of a palette that keep its feeling."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from chromind.color import delta_e_2000, srgb_to_lab
+from chromind.errors import ChromindError
+from chromind.palette.composition import harshness
+from chromind.palette.design import check_palette_count
+from chromind.palette.legibility import DISTINCT, pair_differences
+from chromind.palette.oklch import oklch_to_srgb, srgb_to_oklch
+from chromind.palette.palette import Color, Palette, hex_codes
+
+MAX_VARIED_COLORS = 24
+
+_TRIES = 3000
+
+
+def vary_palette(
+    palette: Palette,
+    count: int = 5,
+    *,
+    amount: float = 9,
+    lock: str | Iterable[Color] = (),
+    rng: np.random.Generator | int | None = 0,
+) -> list[Palette]:
+    """Up to `count` palettes that look different from this one and from each other, but feel alike.
+
+    Parameters
+    ----------
+    amount
+        About how far a colour moves, in CIEDE2000, from 2 to 30.
+    lock
+        Colours of the palette to leave as they are.
+    """
+    check_palette_count(count)
+    if not 2 <= amount <= 30:
+        raise ChromindError(f"The amount of variation runs from 2 to 30, not {amount:g}.")
+    if len(palette) > MAX_VARIED_COLORS:
+        raise ChromindError(f"Up to {MAX_VARIED_COLORS} colours can vary, not {len(palette)}.")
+    locked = hex_codes(lock)
+    if absent := [code for code in locked if code not in palette.hex]:
+        raise ChromindError(f"{absent[0]} is not in the palette ({' '.join(palette.hex)}).")
+    free = ~np.isin(palette.hex, locked)
+    if not free.any():
+        raise ChromindError("Every colour is locked, so nothing can vary.")
+
+    oklch = _shifted(srgb_to_oklch(palette.srgb), amount, np.random.default_rng(rng))
+    srgb = np.where(free[:, None], oklch_to_srgb(oklch), palette.srgb)
+    moved = delta_e_2000(srgb_to_lab(srgb), palette.lab)[:, free].mean(axis=1)
+    in_range = np.argsort(np.abs(moved - amount))[: _TRIES // 4]
+    srgb = srgb[in_range]
+    lab = srgb_to_lab(srgb)
+    cost = _feeling_cost(palette, lab) + 0.05 * _usability_cost(palette, srgb, lab)
+
+    nearest = np.full(len(srgb), np.inf)
+    variations: list[Palette] = []
+    while len(variations) < count and nearest.max() > 1:
+        crowding = 0.08 * np.maximum(1 - nearest / amount, 0)
+        best = np.where(nearest > 1, cost + crowding, np.inf).argmin()
+        variations.append(palette.recolored(srgb[best]))
+        nearest = np.minimum(nearest, delta_e_2000(lab, lab[best])[:, free].mean(axis=1))
+    return variations
+
+
+def _shifted(oklch: np.ndarray, amount: float, rng: np.random.Generator) -> np.ndarray:
+    """Mostly moves of the whole palette, which keep its colours related, and some of their own."""
+    together, alone = rng.normal(size=(_TRIES, 1, 3)), rng.normal(size=(_TRIES, len(oklch), 3))
+    lightness, chroma, hue = np.moveaxis((0.8 * together + 0.7 * alone) * amount / 9, -1, 0)
+    # Turning a grey changes nothing, so each variation also has a faint tint.
+    tint = (rng.normal(size=(_TRIES, 2)) @ [1, 1j])[:, None] * amount / 9
+    turned = oklch[:, 1] * np.exp(0.22 * chroma + 1j * np.radians(oklch[:, 2] + 20 * hue)) + tint
+    return np.dstack([oklch[:, 0] + 4 * lightness, np.abs(turned), np.angle(turned, deg=True)])
+
+
+def _feeling_cost(palette: Palette, lab: np.ndarray) -> np.ndarray:
+    """How far the feelings move, of the whole and of each colour, and if another takes the lead."""
+    words = palette.model.leading
+    before, after = palette.model.score(palette.lab, words), palette.model.score(lab, words)
+    whole_before, whole_after = palette.shares @ before, palette.shares @ after
+    whole = np.sqrt(((whole_after - whole_before) ** 2).mean(axis=1))
+    each = np.sqrt(((after - before) ** 2).mean(axis=2)) @ palette.shares
+    return whole + 0.3 * each + 0.1 * (whole_after.argmax(axis=1) != whole_before.argmax())
+
+
+def _usability_cost(palette: Palette, srgb: np.ndarray, lab: np.ndarray) -> np.ndarray:
+    """Colours that have run together, or grown harsher than they were."""
+    kept_apart = np.minimum(pair_differences(palette.lab), DISTINCT)
+    merging = np.maximum(kept_apart - pair_differences(lab), 0).sum(axis=1)
+    harsher = harshness(srgb_to_oklch(srgb)) - harshness(srgb_to_oklch(palette.srgb))
+    return merging + np.maximum(harsher, 0).sum(axis=1)
