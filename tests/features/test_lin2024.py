@@ -103,7 +103,7 @@ def test_blank_space_is_the_ground_whether_light_or_dark(values, ground, figure)
 
 def test_a_fine_pattern_leaves_no_blank_cell(values):
     lines = np.where(np.indices((500, 500))[0] % 4, 255, 0).astype(np.uint8)
-    assert values(lines, "composition")["blank_space"] == 0
+    assert values(lines, "composition", min_cell_px=8)["blank_space"] == 0
     assert values(lines, "composition", min_cell_px=1)["blank_space"] == 0.75
 
 

@@ -40,10 +40,16 @@ def test_planted_classes_are_found(rows, classes):
 
 def test_classes_forced_on_noise_are_called_what_they_are():
     noise = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 6)))
-    assert cluster(noise).solutions[0].verdict in ("one class", "no real structure")
+    assert cluster(noise).solutions[0].verdict in ("one class", "no natural gap")
     forced = cluster(noise, classes=3).solutions[0]
-    assert (len(forced.sizes), forced.verdict) == (3, "no real structure")
+    assert (len(forced.sizes), forced.verdict) == (3, "no natural gap")
     assert forced.stability < 0.4
+
+
+def test_a_cut_through_one_normal_variable_is_not_taken_for_structure():
+    solution = cluster(pd.DataFrame({"x": np.random.default_rng(0).normal(size=400)})).solutions[0]
+    assert solution.silhouette > 0.45
+    assert solution.verdict == "no natural gap"
 
 
 def test_categories_alone():

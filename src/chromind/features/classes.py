@@ -11,7 +11,7 @@ import pandas as pd
 from chromind.errors import ChromindError, abridged
 from chromind.features.catalog import family_of
 from chromind.parallel import run_each
-from chromind.stats.cluster_quality import silhouette, stability
+from chromind.stats.cluster_quality import chance_silhouette, silhouette, stability
 from chromind.stats.twostep import two_step
 from chromind.tables import TableSource, find_column, numbers_in, read_table
 
@@ -33,7 +33,7 @@ class Solution:
         Of class 1, 2, ... Classes are in order of the first continuous column's mean.
     unclassed
         How many rows lack a value that is needed.
-    silhouette, stability
+    silhouette, chance_silhouette, stability
         See `stats.cluster_quality`. NaN for one class.
     bic, distance_ratios
         What the choice of the number of classes rests on; see `stats.twostep.TwoStep`.
@@ -45,17 +45,20 @@ class Solution:
     sizes: list[int]
     unclassed: int
     silhouette: float
+    chance_silhouette: float
     stability: float
     bic: list[float]
     distance_ratios: list[float]
 
     @property
     def verdict(self) -> str:
-        """In a word, by Kaufman and Rousseeuw's bands of silhouette, and by stability."""
+        """In a word, by chance, stability and Kaufman and Rousseeuw's bands of silhouette."""
         if len(self.sizes) == 1:
             return "one class"
-        if self.silhouette <= 0.25:
-            return "no real structure"
+        # Categories alone always part cleanly, so there is no chance level to beat.
+        chance = self.chance_silhouette + 0.05 if self.continuous else 0
+        if self.silhouette <= max(0.25, chance):
+            return "no natural gap"
         if self.stability < 0.7:
             return "unstable"
         return "weak" if self.silhouette <= 0.5 else "fair" if self.silhouette <= 0.7 else "strong"
@@ -78,6 +81,7 @@ class Classes:
                 "sizes": abridged(solution.sizes, 8),
                 "unclassed": solution.unclassed,
                 "silhouette": round(solution.silhouette, 2),
+                "by_chance": round(solution.chance_silhouette, 2),
                 "stability": round(solution.stability, 2),
                 "verdict": solution.verdict,
             }
@@ -215,6 +219,7 @@ def _solve(
         sizes=np.bincount(found.labels).tolist(),
         unclassed=int((~complete).sum()),
         silhouette=silhouette(scores, indicators, found.labels, rng),
+        chance_silhouette=chance_silhouette(scores, indicators, found.labels.max() + 1, rng),
         stability=stability(scores, indicators, found.labels, rng),
         bic=found.bic.tolist(),
         distance_ratios=found.distance_ratios.tolist(),

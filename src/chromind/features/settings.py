@@ -17,7 +17,7 @@ class MeasureSettings:
     ignore_profiles
         Take the stored numbers as sRGB, as the Aesthetics Toolbox does.
     min_cell_px
-        The quadtree divides no cell into parts smaller than this.
+        The quadtree stops dividing a cell once its sides are no longer than this.
     gabor_wavelengths_px, gabor_angles_deg
         The Gabor bank. Angles run counter-clockwise; 0 responds to vertical stripes.
     deep_model

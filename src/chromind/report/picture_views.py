@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image
 
 from chromind.features.lin2024.basics import framed_gray
 from chromind.features.lin2024.composition import blank_cells
@@ -50,10 +50,13 @@ def _within(image: Image.Image, side_px: int) -> Image.Image:
 
 def quadtree_image(gray: np.ndarray, min_cell_px: int) -> Image.Image:
     """The picture, faded, with its blank cells drawn over it."""
+    cell = np.zeros(gray.shape, np.int32)
+    for number, (top, left, bottom, right) in enumerate(blank_cells(gray, min_cell_px).tolist(), 1):
+        cell[top:bottom, left:right] = number
+    outline = (np.diff(cell, axis=0, prepend=0) != 0) | (np.diff(cell, axis=1, prepend=0) != 0)
     image = Image.fromarray(gray // 2 + 120).convert("RGB")
-    pen = ImageDraw.Draw(image)
-    for top, left, bottom, right in blank_cells(gray, min_cell_px).tolist():
-        pen.rectangle((left, top, right, bottom), fill="#cfe6f5", outline="#3d8fc0")
+    image.paste("#cfe6f5", mask=Image.fromarray(cell > 0))
+    image.paste("#3d8fc0", mask=Image.fromarray(outline))
     return _within(image, _PREVIEW_PX)
 
 

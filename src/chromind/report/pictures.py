@@ -85,6 +85,7 @@ def _classes(values: pd.DataFrame, jobs: int | None) -> list[dict[str, Any]]:
                 "labels": found.table[solution.column].fillna(0),
                 "sizes": solution.sizes,
                 "silhouette": solution.silhouette,
+                "chance": solution.chance_silhouette,
                 "stability": solution.stability,
                 "verdict": solution.verdict,
                 "typical": _typical_rows(found, solution.column, solution.continuous),

@@ -10,6 +10,7 @@ from chromind.stats.twostep import nearest_cluster, row_sums, sum_by, two_step
 _SAMPLE_ROWS = 2000
 _REFIT_ROWS = 500
 _REFITS = 20
+_SIMULATIONS = 5
 
 
 def silhouette(
@@ -31,6 +32,31 @@ def silhouette(
     return float(np.mean((between - within) / np.maximum(between, within) * (sizes[classes] > 1)))
 
 
+def chance_silhouette(
+    scores: np.ndarray, indicators: np.ndarray, count: int, rng: np.random.Generator
+) -> float:
+    """The silhouette of as many classes cut from simulated data that have none.
+
+    The simulated rows are normal, with the data's correlations, and their categories unrelated
+    to the rest. This is a high bar for few variables: any cut through one scores about 0.55.
+    """
+    if count < 2:
+        return math.nan
+    rows = min(len(scores), _REFIT_ROWS)
+    silhouettes = []
+    for _ in range(_SIMULATIONS):
+        basis = scores[rng.permutation(len(scores))[:_SAMPLE_ROWS]]
+        cloud = rng.normal(size=(rows, len(basis))) @ basis / math.sqrt(len(basis))
+        kinds = indicators[rng.permutation(len(scores))[:rows]]
+        silhouettes.append(silhouette(cloud, kinds, _refit(cloud, kinds, count), rng))
+    return float(np.mean(silhouettes))
+
+
+def _refit(scores: np.ndarray, indicators: np.ndarray, count: int) -> np.ndarray:
+    distinct = len({row.tobytes() for row in np.hstack([scores, indicators]) + 0.0})
+    return two_step(scores, indicators, min(count, distinct)).labels
+
+
 def stability(
     scores: np.ndarray, indicators: np.ndarray, labels: np.ndarray, rng: np.random.Generator
 ) -> float:
@@ -47,8 +73,8 @@ def stability(
     for _ in range(_REFITS):
         part = rng.permutation(len(labels))[: min(round(0.8 * len(labels)), _REFIT_ROWS)]
         sums = row_sums(scores[part], indicators[part])
-        refit = two_step(scores[part], indicators[part], min(count, len(np.unique(sums, axis=0))))
-        again = nearest_cluster(singles, sum_by(refit.labels, sums), scores.shape[1])
+        refit = sum_by(_refit(scores[part], indicators[part], count), sums)
+        again = nearest_cluster(singles, refit, scores.shape[1])
         agreements.append(adjusted_rand_index(labels[sample], again))
     return float(np.mean(agreements))
 

@@ -42,10 +42,10 @@ def _blank_leaves(blank: np.ndarray, min_cell_px: int) -> np.ndarray:
             leaves[found, 0], leaves[found, 1] = top, left
             leaves[found, 2], leaves[found, 3] = bottom, right
             found += 1
-        elif count and max(bottom - top, right - left) >= 2 * min_cell_px:
+        elif count and max(bottom - top, right - left) > min_cell_px:
             # Each side is halved while it can be, so that a long picture's cells end as small.
-            y = (top + bottom) // 2 if bottom - top >= 2 * min_cell_px else bottom
-            x = (left + right) // 2 if right - left >= 2 * min_cell_px else right
+            y = (top + bottom) // 2 if bottom - top > min_cell_px else bottom
+            x = (left + right) // 2 if right - left > min_cell_px else right
             cells.append((top, left, y, x))
             cells.append((top, x, y, right))
             cells.append((y, left, bottom, x))

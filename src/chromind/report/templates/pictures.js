@@ -3,7 +3,7 @@ const data = JSON.parse(byId("data").textContent);
 const count = data.files.length;
 const allRows = data.files.map((_, row) => row);
 const PAGE_ROWS = 50;
-const OVERVIEW = ["blank_space", "tone_mean", "rms_contrast", "saturation_mean", "colorfulness",
+const OVERVIEW = ["blank_space", "tone_mean", "rms_contrast", "saturation_mean", "hue_entropy",
   "edge_density", "fourier_slope_redies", "fractal_2d", "balance"];
 
 // Values come as 32-bit floats, one feature after another.
@@ -182,7 +182,7 @@ function distribution(feature) {
 
 function classCard(found) {
   const quality = found.sizes.length > 1
-    ? `Silhouette ${found.silhouette.toFixed(2)}, stability ${found.stability.toFixed(2)}. ` : "";
+    ? `Silhouette ${found.silhouette.toFixed(2)} (by chance ${found.chance?.toFixed(2) ?? "–"}), stability ${found.stability.toFixed(2)}. ` : "";
   const members = (rows, index) => {
     const onclick = () => {
       showTable({ only: { ...found, label: index + 1 } });
