@@ -2,6 +2,7 @@ import io
 import os
 import struct
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -92,6 +93,12 @@ def test_a_profile_is_honoured_unless_ignored(mode, stored, space):
     np.testing.assert_equal(ignored.getpixel((0, 0)), np.broadcast_to(stored, 3))
 
 
+def test_heic_as_a_phone_held_upright_saves_it():
+    picture = load_picture(Path(__file__).parent / "data" / "rotated.heic")
+    assert picture.size == (64, 128)
+    np.testing.assert_allclose(picture.getpixel((32, 10)), ORANGE, atol=4)
+
+
 def test_an_srgb_profile_changes_nothing():
     noise = np.random.default_rng(0).integers(256, size=(40, 40, 3), dtype=np.uint8)
     srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
@@ -127,6 +134,7 @@ def png_claiming(width, height):
         (png_claiming(90_000, 90_000), "more than 400 megapixels"),
     ],
 )
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 def test_a_bad_file_is_named_with_its_cause(tmp_path, content, cause):
     (tmp_path / "bad.png").write_bytes(content)
     with pytest.raises(ChromindError, match=rf"bad\.png: .*{cause}"):
@@ -145,9 +153,9 @@ def make(folder, *names):
 
 
 def test_folders_are_searched_in_depth(tmp_path):
-    make(tmp_path, "a.JPG", "絵/б.Png", "._a.JPG", ".cache/c.png", "notes.txt", "Thumbs.db")
+    make(tmp_path, "a.JPG", "絵/ж.Png", "._a.JPG", ".cache/c.png", "notes.txt", "Thumbs.db")
     (tmp_path / "絵" / "loop").symlink_to(tmp_path)
-    assert list(find_pictures([tmp_path, tmp_path / "a.JPG"])) == ["a.JPG", "絵/б.Png"]
+    assert list(find_pictures([tmp_path, tmp_path / "a.JPG"])) == ["a.JPG", "絵/ж.Png"]
 
 
 def test_pictures_never_share_a_name(tmp_path):

@@ -40,6 +40,8 @@ def saved(tmp_path):
         CLEAN.replace("\nMir", "\nfile,size,price\nMir"),
         "Prices\n\n" + CLEAN,
         "Prices,,\nExported,2 May 2026,\n,,\n" + CLEAN,
+        CLEAN + "Total,7,1250.25\n",
+        CLEAN.replace("ü", "u\u0308"),
         GERMAN,
         GERMAN.replace("1.250", "1\u202f250"),
         "sep=;\n" + GERMAN,
@@ -61,6 +63,10 @@ def test_short_rows_keep_their_place_and_columns_can_be_left_out(saved):
     path = saved('Title\na,b,c\n1\n2,"x\ny",3\n\n3,z\n4,w,5,,\n5,v,6\n')
     table = read_table(path, only=lambda name: name != "b")
     assert table.fillna(0).to_dict("list") == {"a": [1, 2, 3, 4, 5], "c": [0, 3, 0, 5, 6]}
+
+
+def test_a_last_row_that_only_sounds_like_a_summary_is_kept(saved):
+    assert len(read_table(saved("word,rating\nkind,1\ncalm,2\nmean,5\n"))) == 3
 
 
 def test_compressed_text(saved):

@@ -11,9 +11,9 @@ from chromind.features.settings import MeasureSettings
 
 
 @njit(cache=True, nogil=True)
-def _opponent_sums(rgb: np.ndarray) -> tuple[int, int, int]:
+def _opponent_sums(rgb: np.ndarray) -> tuple[np.int64, ...]:
     """The sums of twice red-green and twice yellow-blue, and of both their squares."""
-    red_green_sum = yellow_blue_sum = squares = 0
+    red_green_sum = yellow_blue_sum = squares = np.int64(0)
     for pixel in range(len(rgb) // 3):
         red, green = np.int32(rgb[3 * pixel]), np.int32(rgb[3 * pixel + 1])
         red_green, yellow_blue = 2 * (red - green), red + green - 2 * np.int32(rgb[3 * pixel + 2])
@@ -25,7 +25,7 @@ def _opponent_sums(rgb: np.ndarray) -> tuple[int, int, int]:
 
 def _measure(picture: Picture, _: MeasureSettings) -> Values:
     rgb = picture.view(rgb_levels).reshape(-1)
-    red_green, yellow_blue, squares = _opponent_sums(rgb)
+    red_green, yellow_blue, squares = map(int, _opponent_sums(rgb))
     count, cast = len(rgb) // 3, red_green**2 + yellow_blue**2
     return {
         "colorfulness": (math.sqrt(count * squares - cast) + 0.3 * math.sqrt(cast)) / (2 * count)

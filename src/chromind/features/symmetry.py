@@ -9,9 +9,9 @@ from chromind.features.settings import MeasureSettings
 
 
 @njit(cache=True, nogil=True)
-def _mirror_sums(gray: np.ndarray) -> tuple[int, int, int, int]:
+def _mirror_sums(gray: np.ndarray) -> tuple[np.int64, ...]:
     """The sums of the levels, their squares, and their products with each mirror image."""
-    total = squares = left_right = up_down = 0
+    total = squares = left_right = up_down = np.int64(0)
     for y in range(len(gray)):
         row, opposite = gray[y], gray[len(gray) - 1 - y]
         for x in range(len(row)):
@@ -25,7 +25,7 @@ def _mirror_sums(gray: np.ndarray) -> tuple[int, int, int, int]:
 
 def _measure(picture: Picture, _: MeasureSettings) -> Values | Undefined:
     gray = picture.view(gray_levels)
-    total, *products = _mirror_sums(gray)
+    total, *products = map(int, _mirror_sums(gray))
     variance, left_right, up_down = (gray.size * product - total**2 for product in products)
     if not variance:
         return Undefined("the picture is flat")

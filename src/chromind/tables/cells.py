@@ -9,7 +9,26 @@ import pyarrow.compute as pc
 from chromind.errors import ChromindError
 
 # Only a column of numbers loses these: elsewhere "NA" is Namibia, or a colour term.
-_MISSING = pa.array(["na", "n/a", "#n/a", "nan", "-nan", "null", "none", "-", "–", ".", "?"])
+_MISSING = pa.array(
+    [
+        "na",
+        "n/a",
+        "nan",
+        "-nan",
+        "null",
+        "none",
+        "-",
+        "–",
+        ".",
+        "?",
+        "#n/a",
+        "#div/0!",
+        "#value!",
+        "#num!",
+        "#ref!",
+        "#null!",
+    ]
+)
 _GROUP_MARKS = "[ '’\xa0\u202f]"
 
 

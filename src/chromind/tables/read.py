@@ -27,6 +27,7 @@ TableSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 MAX_BYTES = 2 * 2**30
 
+_SUMMARY = re.compile(r"(grand )?totals?:?|sum(me|a)?:?|mean:?|average:?|gesamt|合计|合計", re.I)
 _WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 # Takes off the apostrophe that keeps a spreadsheet from running text as a formula.
 _UNESCAPE = (f"^'({FORMULA_START})", r"\1")
@@ -95,7 +96,8 @@ def _read(
     )
     del cells
     pa.default_memory_pool().release_unused()  # the text was several times the size of the numbers
-    return pa.table({name: _unescaped(column) for name, column in typed.items()}).to_pandas()
+    table = pa.table({name: _plain_text(column) for name, column in typed.items()}).to_pandas()
+    return table.iloc[:-1] if _ends_in_totals(table) else table
 
 
 def _text_cells(path: Path, require: Collection[str], wanted: Callable[[str], bool]) -> pa.Table:
@@ -140,5 +142,20 @@ def _tidied(cells: pa.Table) -> pa.Table:
     return table.filter(pc.invert(spare)) if columns and pc.sum(spare).as_py() else table
 
 
-def _unescaped(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.replace_substring_regex(column, *_UNESCAPE) if column.type == pa.string() else column
+def _plain_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Unescaped, and with accents composed, so that a name from macOS equals one that was typed."""
+    if column.type != pa.string():
+        return column
+    return pc.utf8_normalize(pc.replace_substring_regex(column, *_UNESCAPE), "NFC")
+
+
+def _ends_in_totals(table: pd.DataFrame) -> bool:
+    """Whether the last row is labelled as a summary, and holds the sums or means of the rest."""
+    if len(table) < 3 or not any(_SUMMARY.fullmatch(str(cell)) for cell in table.iloc[-1, :3]):
+        return False
+    numbers = table.select_dtypes("number")
+    last, above = numbers.iloc[-1], numbers.iloc[:-1]
+    return any(
+        ((last - summary).abs() <= 0.005 * summary.abs())[last.notna()].mean() > 0.5
+        for summary in (above.sum(), above.mean())
+    )

@@ -11,7 +11,7 @@ from chromind.features.settings import MeasureSettings
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _diagonal_reaches(beside: int, other: int, corner: int, center: int) -> bool:
+def _diagonal_reaches(beside: int, other: int, corner: int, center: int) -> np.bool:
     """Whether the point interpolated on a diagonal is at least the centre.
 
     It exceeds the centre by half of (√2 − 1)(beside + other − 2 centre) + (corner − centre). The
