@@ -1,0 +1,13 @@
+from .analysis import run_analysis as run_analysis
+from .contrasts import ContrastResult as ContrastResult
+from .permutation import ClusterResult as ClusterResult
+from .readers import read_recording as read_recording
+from .recording import Recording as Recording
+from .result import ErpResult as ErpResult
+from .settings import Analysis as Analysis
+from .settings import Reading as Reading
+from .settings import write_template as write_template
+from .simulation import PLANTED as PLANTED
+from .simulation import simulate_recordings as simulate_recordings
+from .simulation import simulate_study as simulate_study
+from .synthesis import Effect as Effect

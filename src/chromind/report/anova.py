@@ -16,7 +16,8 @@ _MOST_LABELS = 80
 def write_anova_report(result: Anova, path: PathLike) -> None:
     """Write the tests, their sentences and the means as one page."""
     factors = sorted(result.cells.levels, key=lambda name: -len(result.cells.levels[name]))
-    views = [(factors[0], by) for by in factors[1:]] or [(factors[0], None)]
+    others: list[str | None] = [*factors[1:]]
+    views = [(factors[0], by) for by in others or [None]]
     write_page(
         path,
         "anova.html",

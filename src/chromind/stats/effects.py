@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator
-from functools import reduce
 from itertools import combinations
 from typing import Any
 
@@ -74,10 +73,9 @@ def _terms(levels: dict[str, list[str]]) -> Iterator[tuple[tuple[str, ...], list
 
 def _hypothesis(parts: list[slice], shape: tuple[int, ...], sizes: np.ndarray) -> np.ndarray:
     """The matrix that turns group means into terms whose squares add up to a type III sum."""
-    bases = (
-        dct(np.eye(n), axis=0, norm="ortho")[part] for n, part in zip(shape, parts, strict=True)
-    )
-    contrasts = reduce(np.kron, bases, np.ones((1, 1)))
+    contrasts: np.ndarray = np.ones((1, 1))
+    for n, part in zip(shape, parts, strict=True):
+        contrasts = np.kron(contrasts, dct(np.eye(n), axis=0, norm="ortho")[part])
     return np.linalg.solve(np.linalg.cholesky(contrasts / sizes @ contrasts.T), contrasts)
 
 

@@ -1,0 +1,182 @@
+"""chromind erp"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from chromind.cli.options import Jobs, Json, Output, Report, Seed, command_app
+from chromind.cli.output import print_json, print_table, printable, remark, save_table
+from chromind.files import check_writable
+
+if TYPE_CHECKING:
+    from chromind.erp import ErpResult
+
+app = command_app("erp")
+
+# A row for every trial, channel or sample: these go to files.
+_LONG_TABLES = ("events", "single_trials", "waveforms")
+
+
+@app.default
+def analyze(
+    analysis: Path,
+    /,
+    *,
+    output: Output = None,
+    tables: Path | None = None,
+    report: Report = None,
+    json: Json = False,
+    jobs: Jobs = None,
+    seed: Seed = 0,
+) -> int:
+    """Take EEG recordings to amplitudes, statistics and a report.
+
+    Parameters
+    ----------
+    analysis
+        A TOML file that names the recordings. `chromind erp init` writes one to fill in.
+    output
+        Write the single-trial amplitudes here, ready for `chromind predict fit`.
+    tables
+        Write every table into this folder.
+    """
+    from chromind.erp import run_analysis
+
+    if tables:
+        check_writable(tables / "summary.csv")
+    result = run_analysis(analysis, jobs=jobs, rng=seed)
+    if result.simulated:
+        remark("These data are simulated.")
+    for message in [*(f"failed: {failure}" for failure in result.failures), *result.notes]:
+        remark(message)
+    found = result.tables()
+    save_table(found["single_trials"], output)
+    if tables:
+        result.write_tables(tables)
+        remark(f"Wrote {len(found)} tables to {tables}")
+    if report:
+        from chromind.report import write_erp_report
+
+        write_erp_report(result, report)
+        remark(f"Wrote {report}")
+    if json:
+        words = {key: getattr(result, key) for key in ("simulated", "methods", "notes", "failures")}
+        print_json(words | {name: found[name] for name in found if name not in _LONG_TABLES})
+    else:
+        _print_summary(result)
+    return 1 if result.failures else 0
+
+
+def _print_summary(result: ErpResult) -> None:
+    people = result.participants
+    kept = people[people["included"]]
+    print(
+        f"{'Simulated data: ' * result.simulated}{len(kept)} of {len(people)} participants "
+        f"included, with {kept['kept'].sum():,} of their {kept['trials'].sum():,} trials.\n"
+    )
+    shown = ["comparison", "estimate_uv", "df1", "df2", "F", "p"]
+    if result.contrasts and len(kept) > 1:
+        print_table(result.summary[["contrast", "from_ms", "to_ms", *shown, "p_adjusted"]])
+    elif result.contrasts:
+        print("Tests over the trials of one participant:")
+        print_table(result.tables()["participant_tests"].reindex(columns=["contrast", *shown]))
+    for test in result.cluster_tests:
+        print(printable(f"\nStrongest clusters of {test.factor}, {test.comparison}:"))
+        print_table(test.clusters.drop(columns="channels").head(3))
+    if result.ratings:
+        print(printable(f"\nRatings: {result.ratings.sentences[0]}"))
+
+
+@app.command
+def init(path: Path = Path("analysis.toml"), /) -> None:
+    """Write an analysis file with every setting explained."""
+    from chromind.erp import write_template
+
+    write_template(path)
+    print(printable(f"Wrote {path}. Name your files in it, then run: chromind erp {path}"))
+
+
+@app.command
+def inspect(
+    recording: Path,
+    /,
+    *,
+    cnt_bits: Literal[16, 32] | None = None,
+    stream: str | None = None,
+    json: Json = False,
+) -> None:
+    """Show a recording's channels, sampling rate and markers.
+
+    Parameters
+    ----------
+    cnt_bits
+        A Neuroscan CNT file's sample width, if its signal does not show it.
+    stream
+        The EEG stream of an XDF file that has several.
+    """
+    from chromind.erp import Reading, read_recording
+
+    reading = Reading.model_validate({"cnt_bits": cnt_bits, "stream": stream})
+    found = read_recording(recording, reading).summary()
+    if json:
+        print_json(found)
+        return
+    seconds = found["samples"] / found["rate_hz"]
+    lines = {"Samples": f"{found['samples']:,} at {found['rate_hz']:g} Hz ({seconds:,.1f} s)"}
+    for kind, title in (("eeg", "EEG"), ("eog", "Eyes"), ("other", "Other")):
+        names = [name for name, its in found["channels"].items() if its == kind]
+        lines[f"{title} ({len(names)})"] = " ".join(names)
+    lines |= {
+        "Marked bad": " ".join(found["bad_channels"]),
+        "First values": " ".join(f"{value:.3f}" for value in found["first_values_uv"]) + " µV",
+        "Markers": ", ".join(f"{code} ({n})" for code, n in found["markers"].items()) or "none",
+        "Stretches marked bad": found["bad_spans"],
+        "Breaks": found["breaks"],
+        "Epoched": "{:g} to {:g} ms".format(*found["epoched_ms"]) if found["epoched_ms"] else "",
+        "Cannot be analysed": found["flaw"],
+    }
+    print(printable("\n".join(f"{title}: {text}" for title, text in lines.items() if text)))
+
+
+@app.command
+def simulate(
+    folder: Path,
+    /,
+    *,
+    participants: int = 16,
+    trials: int = 240,
+    effect_scale: float = 1,
+    rate_hz: float = 250,
+    noise_uv: float = 7,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+) -> None:
+    """Write a simulated study, with effects of known size, into a new folder.
+
+    Parameters
+    ----------
+    participants
+        How many people. Every fourth blinks too much to be kept without eye correction.
+    trials
+        Trials a person, besides ten for practice.
+    effect_scale
+        Multiplies the planted effects of 2 µV. 0 plants none.
+    rate_hz
+        The sampling rate. The default study takes 0.8 GB.
+    noise_uv
+        The standard deviation of the background at each electrode.
+    """
+    from chromind.erp import simulate_study
+
+    analysis = simulate_study(
+        folder,
+        participants=participants,
+        trials=trials,
+        effect_scale=effect_scale,
+        rate_hz=rate_hz,
+        noise_uv=noise_uv,
+        jobs=jobs,
+        rng=seed,
+    )
+    print(printable(f"Wrote a simulated study. Now run: chromind erp {analysis} --report erp.html"))

@@ -1,0 +1,237 @@
+"""Running an analysis file from start to finish."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from chromind.erp.channels import load_mne
+from chromind.erp.contrasts import ContrastResult, summarize_contrast
+from chromind.erp.methods import describe_methods
+from chromind.erp.participant import Participant, process_participant
+from chromind.erp.permutation import cluster_test
+from chromind.erp.plan import Plan, level_key, make_plan
+from chromind.erp.readers import recording_format
+from chromind.erp.result import ErpResult
+from chromind.erp.settings import EVERYONE, Analysis
+from chromind.erp.sources import find_recordings, person_key
+from chromind.erp.tally import event_table, participant_table, processing_notes
+from chromind.erp.trials import read_tidy, read_trials
+from chromind.errors import ChromindError, abridged, unknown
+from chromind.files import PathLike
+from chromind.parallel import run_each
+from chromind.settings import read_settings
+from chromind.stats import Anova, repeated_anova
+from chromind.tables import find_column
+
+_Job = tuple[str, list[Path], pd.DataFrame | None]
+
+
+def run_analysis(
+    analysis: PathLike | Analysis,
+    *,
+    jobs: int | None = None,
+    rng: np.random.Generator | int | None = 0,
+) -> ErpResult:
+    """Take recordings to amplitudes and statistics.
+
+    A participant who cannot be processed is listed in `failures`, and the rest go on.
+
+    Parameters
+    ----------
+    analysis
+        A TOML file, or its settings, whose paths then start from the current folder.
+    rng
+        For the cluster permutation tests; nothing else is random.
+    """
+    folder = Path()
+    if not isinstance(analysis, Analysis):
+        folder, analysis = Path(analysis).parent, read_settings(analysis, Analysis)
+    mne = load_mne()
+    trials = read_trials(analysis.trials, folder)
+    plan = make_plan(analysis, trials)
+    work, left_out = _assign(analysis, folder, trials)
+    groups = _groups(analysis, folder, trials, [name for name, _, _ in work])
+    # Threads share the work, except where pyxdf would parse in Python.
+    in_python = any(recording_format(path) == "XDF" for _, paths, _ in work for path in paths)
+    with mne.use_log_level("error"):
+        task = partial(_attempt, analysis=analysis, plan=plan)
+        outcomes = list(run_each(task, work, jobs=jobs, label="Participants", processes=in_python))
+        failed = {
+            job[0]: got for job, got in zip(work, outcomes, strict=True) if isinstance(got, str)
+        }
+        everyone = [outcome for outcome in outcomes if not isinstance(outcome, str)]
+        if not everyone:
+            others = f" The other {len(failed) - 1} failed too." if len(failed) > 1 else ""
+            raise ChromindError(next(iter(failed.values())) + others)
+        return _conclude(analysis, plan, everyone, groups, left_out, failed, rng)
+
+
+def _assign(
+    analysis: Analysis, folder: Path, trials: pd.DataFrame | None
+) -> tuple[list[_Job], dict[str, str]]:
+    """Each participant's recordings and rows, under the table's name, and those left out."""
+    recordings = find_recordings(analysis.recordings, folder)
+    rows = (
+        {}
+        if trials is None
+        else dict(list(trials.groupby(trials["participant"].map(person_key), sort=False)))
+    )
+    names = {person_key(name): name for name in recordings}
+    names |= {key: str(own["participant"].iloc[0]) for key, own in rows.items()}
+    for name in [*analysis.processing.exclude, *analysis.processing.bad_channels]:
+        if person_key(name) not in (EVERYONE, *names):
+            raise unknown("participant", name, names.values())
+    excluded = {person_key(name) for name in analysis.processing.exclude}
+    paths = {person_key(name): own for name, own in recordings.items()}
+    if rows and not rows.keys() & paths.keys():
+        raise ChromindError(
+            f"The recordings are of {abridged(recordings)}, but the trial table has "
+            f"{abridged(names[key] for key in rows)}. Put {{participant}} in recordings.files "
+            "where the table's name stands."
+        )
+    work, left_out = [], {}
+    for key, name in names.items():
+        if key in excluded or key not in paths:
+            left_out[name] = "excluded in the settings" if key in excluded else "no recording"
+        else:
+            work.append((name, paths[key], None if trials is None else rows.get(key, trials[:0])))
+    if not work:
+        raise ChromindError("processing.exclude leaves nobody to analyse.")
+    return work, left_out
+
+
+def _groups(
+    analysis: Analysis, folder: Path, trials: pd.DataFrame | None, names: list[str]
+) -> pd.DataFrame:
+    """The between factors, indexed by participant."""
+    if source := analysis.trials.participants:
+        trials = read_tidy(folder / source, {analysis.trials.participant_column: "participant"})
+    groups = pd.DataFrame(index=names)
+    for typed in analysis.statistics.between:
+        if trials is None:
+            raise ChromindError("statistics.between needs trials.participants or trials.table.")
+        column = find_column(trials.columns, typed)
+        own = trials[column].dropna().map(level_key).groupby(trials["participant"].map(person_key))
+        found = own.unique().to_dict()
+        for name in (name for name in names if len(found.get(person_key(name), ())) != 1):
+            raise ChromindError(f"Participant {name} needs exactly one value of {column}.")
+        groups[column] = [found[person_key(name)][0] for name in names]
+    return groups
+
+
+def _attempt(job: _Job, analysis: Analysis, plan: Plan) -> Participant | str:
+    name, paths, trials = job
+    if trials is not None and trials["practice"].all():
+        return f"{paths[0]}: the trial table has no trial of participant {name}."
+    try:
+        with load_mne().use_log_level("error"):
+            return process_participant(name, paths, trials, analysis, plan)
+    except ChromindError as error:
+        return str(error)
+
+
+def _conclude(
+    analysis: Analysis,
+    plan: Plan,
+    everyone: list[Participant],
+    groups: pd.DataFrame,
+    left_out: dict[str, str],
+    failed: dict[str, str],
+    rng: np.random.Generator | int | None,
+) -> ErpResult:
+    participants = participant_table(everyone, analysis.processing.min_kept, left_out | failed)
+    included = set(participants["participant"][participants["included"]])
+    people = [person for person in everyone if person.name in included]
+    if not people:
+        best = participants.loc[participants["share_kept"].idxmax()]
+        raise ChromindError(
+            f"Nobody has enough trials left: at best {best['participant']}, with {best['note']}. "
+            "See bad_channels, eye_correction, reject_uv and min_kept."
+        )
+    _refuse_copies(people)
+    channels = [name for name in people[0].channels if all(name in p.channels for p in people)]
+    if not channels:
+        raise ChromindError("The participants have no channel in common.")
+    notes = plan.notes + processing_notes(everyone, participants, channels, failed)
+
+    contrasts = []
+    for measure in plan.measures:
+        if contrast := summarize_contrast(measure, people, channels, groups, analysis.statistics):
+            contrasts.append(contrast)
+            notes += [f"Contrast {contrast.name}: {note}" for note in contrast.notes]
+        else:
+            notes.append(f"Contrast {measure.name} was not run: it has no usable channel or trial.")
+    searches, generator = [], np.random.default_rng(rng)
+    for index, test in enumerate(plan.searches):
+        try:
+            searches.append(cluster_test(index, test, people, channels, generator))
+        except ChromindError as error:
+            notes.append(f"The cluster test of {test.factor} was not run. {error}")
+    if not (contrasts or searches):
+        raise ChromindError(notes[-1])
+    return ErpResult(
+        analysis,
+        any(person.simulated for person in everyone),
+        participants,
+        event_table(everyone),
+        _single_trials(people, contrasts),
+        contrasts,
+        searches,
+        _rating_test(people, analysis, notes),
+        {name: people[0].positions[name] for name in channels if name in people[0].positions},
+        describe_methods(analysis, everyone, people, channels, contrasts, searches),
+        notes,
+        list(failed.values()),
+    )
+
+
+def _refuse_copies(people: Sequence[Participant]) -> None:
+    seen: dict[bytes, Participant] = {}
+    for person in people:
+        measured = b"".join(x.tobytes() for x in [*person.amplitudes.values(), *person.differences])
+        if (other := seen.setdefault(measured, person)) is not person:
+            raise ChromindError(
+                f"{other.paths[0]} and {person.paths[0]} hold the same signal. Remove the copy."
+            )
+
+
+def _single_trials(people: Sequence[Participant], contrasts: list[ContrastResult]) -> pd.DataFrame:
+    """Keys, conditions, the rating and amplitudes: nothing else that a model might learn from."""
+    factors = [name for c in contrasts for name in c.factors if not name.startswith("class")]
+    parts = []
+    for person in people:
+        wanted = dict.fromkeys(["trial", "file", "context", *factors, "rating"])
+        columns = {name: person.kept[name].to_numpy() for name in wanted if name in person.kept}
+        for contrast in contrasts:
+            start, end = contrast.window_ms
+            values = person.amplitudes_at(contrast.window_ms, contrast.channels)
+            names = (f"{channel}_{start:g}_{end:g}_uv" for channel in contrast.channels)
+            columns |= zip(names, values.T, strict=True)
+        parts.append(pd.DataFrame({"participant": person.name} | columns))
+    return pd.concat(parts, ignore_index=True)
+
+
+def _rating_test(
+    people: Sequence[Participant], analysis: Analysis, notes: list[str]
+) -> Anova | None:
+    """The paper's behavioural test, on all the trials of the participants who were kept."""
+    if len(people) < 2 or not {"rating", "context"} <= set(people[0].trials.columns):
+        return None
+    trials = pd.concat(p.trials[["context", "rating"]].assign(participant=p.name) for p in people)
+    try:
+        return repeated_anova(
+            trials.dropna(subset="context").sort_values("context", kind="stable"),
+            subject="participant",
+            value="rating",
+            within=["context"],
+            pairs="context",
+            correction=analysis.statistics.correction,
+            adjust=analysis.statistics.adjust,
+            drop_incomplete=True,
+        )
+    except ChromindError as error:
+        notes.append(f"Ratings were not tested by context. {error}")
+        return None

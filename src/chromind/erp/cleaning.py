@@ -1,0 +1,178 @@
+"""From filtered epochs to clean ones: bad channels, the reference and eye movements."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from chromind.erp.channels import (
+    Positions,
+    channel_name,
+    channels_among,
+    choose_positions,
+    load_mne,
+    placed_info,
+)
+from chromind.erp.recording import Recording
+from chromind.erp.settings import Processing
+from chromind.errors import ChromindError, abridged, unknown
+
+_MASTOIDS = (("M1", "M2"), ("A1", "A2"))
+_FEWEST_TO_INTERPOLATE = 8
+_PLAUSIBLE_SD_UV = (0.02, 5000)
+_FLAT_SD_UV = 1e-6
+
+
+@dataclass(frozen=True)
+class Montage:
+    """The part that each channel plays. Epochs hold `recorded`, then `restored`, then `eyes`."""
+
+    recorded: list[str]
+    restored: list[str]  # the amplifier's reference, which is zero until re-referenced
+    eyes: list[str]
+    reference: list[str]  # empty to leave as recorded; "average" is settled once bads are known
+    bad: list[str]
+    positions: Positions
+
+    @property
+    def scalp(self) -> list[str]:
+        return self.recorded + self.restored
+
+
+def plan_montage(runs: Sequence[Recording], settings: Processing, bad: Sequence[str]) -> Montage:
+    """Settle which channels to read and what to do with them, before any signal is read."""
+    first = runs[0]
+    of_kind = {
+        kind: [name for name, its in zip(first.channels, first.kinds, strict=True) if its == kind]
+        for kind in ("eeg", "eog")
+    }
+    eyes = _required(settings.eye_channels, first.channels) or of_kind["eog"]
+    if settings.eye_correction != "none" and not eyes:
+        raise ChromindError("it has no EOG channel. Set eye_channels to channels near the eyes.")
+    ignored = {*channels_among(settings.ignore_channels, first.channels).values(), *eyes}
+    recorded = [name for name in of_kind["eeg"] if name not in ignored]
+    if not recorded:
+        raise ChromindError(f"it has no EEG channel among {abridged(first.channels, 10)}.")
+    restored = []
+    if (origin := settings.recorded_reference) and not channels_among([origin], recorded)[origin]:
+        restored = [channel_name(origin)]
+
+    reference = settings.reference
+    if reference == ["mastoids"]:
+        reference = _mastoids(recorded + restored, bool(origin))
+        restored += [name for name in reference if name not in recorded + restored]
+    elif reference == ["recorded"]:
+        reference, restored = [], []
+    elif reference != ["average"]:
+        reference = _required(reference, first.channels + restored)
+        recorded += [name for name in reference if name not in recorded + restored]
+    marked = {*_required(bad, first.channels), *(name for run in runs for name in run.bad_channels)}
+    return Montage(
+        recorded,
+        restored,
+        eyes if settings.eye_correction != "none" else [],
+        reference,
+        [name for name in recorded if name in marked],
+        choose_positions(recorded + restored, first.positions),
+    )
+
+
+def _required(typed: Sequence[str], channels: Sequence[str]) -> list[str]:
+    found = channels_among(typed, channels)
+    for name in (name for name, channel in found.items() if channel is None):
+        raise unknown("channel", name, channels)
+    return [channel for channel in dict.fromkeys(found.values()) if channel]
+
+
+def _mastoids(channels: list[str], origin_known: bool) -> list[str]:
+    """Both mastoids. Where the file has one, the other was the amplifier's reference."""
+    for needed in (2,) if origin_known else (2, 1):
+        for pair in _MASTOIDS:
+            if sum(name in channels for name in pair) == needed:
+                return list(pair)
+    raise ChromindError(
+        'it has no pair of mastoid channels (M1, M2). Set reference to "recorded", "average" '
+        'or channels such as ["TP9", "TP10"].'
+    )
+
+
+def clean_epochs(
+    epochs: np.ndarray, montage: Montage, settings: Processing, cells: np.ndarray
+) -> tuple[np.ndarray, list[str], dict[str, list[str]]]:
+    """The epochs of the channels to analyse, their names, and what was done about bad ones.
+
+    `epochs` is changed in place. `cells` numbers the condition of each.
+    """
+    scalp = montage.scalp
+    flat = _flat_channels(epochs, montage)
+    # One flat channel that is named as a reference is the amplifier's own.
+    origin = [name for name in flat if name in montage.reference][:1]
+    origin += map(channel_name, filter(None, [settings.recorded_reference]))
+    bad = [name for name in scalp if name in montage.bad + flat and name not in origin]
+    if spoilt := [name for name in bad if name in montage.reference]:
+        raise ChromindError(f"its reference channel {spoilt[0]} is bad or flat. Choose another.")
+    interpolated = _interpolate(epochs, montage, bad)
+    dropped = [name for name in bad if name not in interpolated]
+
+    usable = [name for name in scalp if name not in dropped]
+    reference = usable if montage.reference == ["average"] else montage.reference
+    analysed = [name for name in usable if name not in montage.reference]
+    if not analysed:
+        raise ChromindError("no channel is left to analyse.")
+    eyes = epochs[:, len(scalp) :].copy()
+    rows, reference_rows = ([scalp.index(name) for name in some] for some in (analysed, reference))
+    for epoch in epochs:  # one at a time, which needs no second copy of them all
+        epoch[: len(rows)] = epoch[rows] - (epoch[reference_rows].mean(axis=0) if reference else 0)
+    signal = epochs[:, : len(rows)]
+    if montage.eyes:
+        _regress_out(signal, eyes, cells)
+    return signal, analysed, {"interpolated": interpolated, "dropped": dropped}
+
+
+def _flat_channels(epochs: np.ndarray, montage: Montage) -> list[str]:
+    """Channels with no signal. A recording whose signal is of an impossible size is refused."""
+    sample = epochs[:: 1 + len(epochs) // 24, : len(montage.recorded)]
+    spread = np.median(np.nan_to_num(sample.std(axis=2)), axis=0)
+    typical = np.quantile(spread, 0.75)
+    if not _PLAUSIBLE_SD_UV[0] < typical < _PLAUSIBLE_SD_UV[1]:
+        raise ChromindError(
+            f"its signal varies by {typical:.2g} µV, where EEG varies by about 10. If the file "
+            "misstates its unit, set recordings.scale to the factor that puts it right."
+        )
+    return [name for name, sd in zip(montage.recorded, spread, strict=True) if sd < _FLAT_SD_UV]
+
+
+def _interpolate(epochs: np.ndarray, montage: Montage, bad: list[str]) -> list[str]:
+    """Replace the bad channels that have a position by MNE's spherical splines, and name them."""
+    placed = [name for name in montage.scalp if name in montage.positions]
+    lost = np.isin(placed, bad)
+    if not lost.any() or (~lost).sum() < _FEWEST_TO_INTERPOLATE:
+        return []
+    info = placed_info(placed, montage.positions)
+    info["bads"] = [name for name in placed if name in bad]
+    # Interpolating the identity matrix gives the weights.
+    identity = load_mne().EvokedArray(np.eye(len(placed)), info, verbose="error")
+    weights = identity.interpolate_bads(verbose="error").data[np.ix_(lost, ~lost)]
+    rows = np.array([montage.scalp.index(name) for name in placed])
+    for epoch in epochs:
+        epoch[rows[lost]] = weights @ epoch[rows[~lost]]
+    return [name for name in placed if name in bad]
+
+
+def _regress_out(signal: np.ndarray, eyes: np.ndarray, cells: np.ndarray) -> None:
+    """Gratton, Coles and Donchin's correction, in place.
+
+    The weights are fitted to what is left once each condition's average is taken out, so that
+    brain responses that reach the eye channels do not bias them.
+    """
+    whole = np.isfinite(signal.sum(axis=(1, 2)) + eyes.sum(axis=(1, 2)))
+    residual = np.zeros_like(eyes)
+    for cell in np.unique(cells[whole]):
+        members = whole & (cells == cell)
+        residual[members] = eyes[members] - eyes[members].mean(axis=0)
+    residual -= residual.mean(axis=2, keepdims=True)
+    # The residuals are orthogonal to the averages, so the EEG need not have its own taken out.
+    shared = sum(residual[i] @ signal[i].T for i in np.flatnonzero(whole))
+    weights = np.linalg.lstsq(np.einsum("eat,ebt->ab", residual, residual), shared)[0]
+    for epoch, eye in zip(signal, eyes, strict=True):
+        epoch -= weights.T @ eye

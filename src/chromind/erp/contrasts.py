@@ -1,0 +1,214 @@
+"""A contrast across participants: its amplitudes, tests, waveforms and map."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import fdtrc, stdtrit
+
+from chromind.erp.participant import Participant, cell_numbers
+from chromind.erp.plan import Measure
+from chromind.erp.settings import Statistics
+from chromind.errors import ChromindError
+from chromind.stats import Anova, repeated_anova
+
+ALL_TRIALS = "all trials"
+SUMMARY = ["comparison", "estimate_uv", "ci_low", "ci_high", "df1", "df2", "F", "epsilon", "p"]
+
+
+@dataclass(frozen=True)
+class ContrastResult:
+    """What was found in one window. Tests that cannot be run are None, and `notes` says why."""
+
+    name: str
+    window_ms: tuple[float, float]
+    channels: list[str]  # those named in advance
+    factors: list[str]  # the last is the one of interest
+    conditions: pd.DataFrame  # a row for each participant, cell and channel
+    means: pd.DataFrame  # the same, averaged over the named channels
+    planned: Anova | None  # of `means`
+    omnibus: Anova | None  # with every channel as a factor, followed up at each
+    summary: dict[str, Any]  # the planned test of the factor of interest
+    participant_tests: pd.DataFrame  # over trials
+    waveforms: pd.DataFrame  # level, time_ms, amplitude_uv, ci_low, ci_high
+    maps: pd.DataFrame  # channels × levels
+    notes: list[str]
+
+
+def summarize_contrast(
+    measure: Measure,
+    people: Sequence[Participant],
+    channels: list[str],
+    groups: pd.DataFrame,
+    statistics: Statistics,
+) -> ContrastResult | None:
+    """Test a contrast on the channels that everyone has, or give None if it names none of them."""
+    named = [name for name in people[0].waves[measure.name].channels if name in channels]
+    cells, values = _cell_means(measure, people, channels)
+    if not named or cells.empty:
+        return None
+    notes = []
+    if len(named) < len(set(measure.channels)):
+        notes.append(f"Of {', '.join(measure.channels)}, only {', '.join(named)} could be used.")
+    cells = cells.join(groups.drop(columns=measure.factors, errors="ignore"), on="participant")
+    means = cells.assign(amplitude_uv=values[:, [channels.index(name) for name in named]].mean(1))
+    conditions = cells.loc[cells.index.repeat(len(channels))].reset_index(drop=True)
+    conditions = conditions.assign(channel=channels * len(cells), amplitude_uv=values.ravel())
+
+    planned = omnibus = None
+    if len(people) > 1:
+        try:
+            planned, omnibus = _anovas(measure, means, conditions, list(groups), statistics)
+        except ChromindError as error:
+            notes.append(f"It cannot be tested. {error}")
+    notes += planned.notes if planned else []
+    level = cells[measure.factors[-1]] if measure.factors else np.full(len(cells), ALL_TRIALS)
+    own_maps = pd.DataFrame(values, columns=channels).groupby([cells["participant"], level])
+    return ContrastResult(
+        measure.name,
+        measure.window_ms,
+        named,
+        measure.factors,
+        conditions,
+        means,
+        planned,
+        omnibus,
+        _summary(measure, means, planned),
+        pd.DataFrame([_test_over_trials(measure, person, named) for person in people]),
+        _waveforms(measure, people, named),
+        own_maps.mean().groupby(level=1).mean().T,
+        notes,
+    )
+
+
+def _cell_means(
+    measure: Measure, people: Sequence[Participant], channels: list[str]
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """A row for each participant and cell, in the order of the levels, and its amplitudes."""
+    labels, values = [], []
+    for person in people:
+        cell = cell_numbers(person.kept, measure.factors)
+        members = cell == np.unique(cell[cell >= 0])[:, None]
+        counts = members.sum(axis=1)
+        values.append(members @ person.amplitudes_at(measure.window_ms, channels) / counts[:, None])
+        levels = (person.kept[name].array[members.argmax(axis=1)] for name in measure.factors)
+        labels += [(person.name, *row) for row in zip(*levels, counts, strict=True)]
+    table = pd.DataFrame(labels, columns=["participant", *measure.factors, "n_trials"])
+    return table.astype(people[0].kept.dtypes[measure.factors].to_dict()), np.concatenate(values)
+
+
+def _anovas(
+    measure: Measure,
+    means: pd.DataFrame,
+    conditions: pd.DataFrame,
+    groups: list[str],
+    statistics: Statistics,
+) -> tuple[Anova | None, Anova | None]:
+    focus = measure.factors[-1:]
+    factors = [name for name in measure.factors if name in focus or means[name].nunique() > 1]
+    # A factor of which everyone saw one level divides people into groups.
+    within = [name for name in factors if means.groupby("participant")[name].nunique().max() > 1]
+    between = [name for name in dict.fromkeys(groups + factors) if name not in within]
+
+    def anova(table: pd.DataFrame, first: list[str], **follow_up: Any) -> Anova:
+        return repeated_anova(
+            table.sort_values(factors, kind="stable"),
+            subject="participant",
+            value="amplitude_uv",
+            within=first + within,
+            between=between,
+            correction=statistics.correction,
+            adjust=statistics.adjust,
+            drop_incomplete=True,
+            **follow_up,
+        )
+
+    if not within + between:
+        return None, anova(conditions, ["channel"]) if len(conditions) > len(means) else None
+    planned = anova(means, [], pairs=(focus or between)[-1])
+    if len(conditions) == len(means):
+        return planned, None
+    return planned, anova(conditions, ["channel"], each=["channel"])
+
+
+def _summary(measure: Measure, means: pd.DataFrame, planned: Anova | None) -> dict[str, Any]:
+    if not measure.factors and len(means) > 1:
+        return {"n": len(means)} | _against_zero(means["amplitude_uv"].to_numpy())
+    if planned is None:
+        return {"n": means["participant"].nunique()}
+    test = planned.effects.set_index("effect").loc[measure.factors[-1]].to_dict()
+    if len(planned.follow_ups) == 1:
+        test |= planned.follow_ups.rename(columns={"difference": "estimate_uv"}).iloc[0].to_dict()
+    else:
+        test["comparison"] = f"{len(planned.cells.levels[measure.factors[-1]])} levels"
+    return {"n": planned.n_subjects} | {key: test[key] for key in SUMMARY if key in test}
+
+
+def _test_over_trials(measure: Measure, person: Participant, named: list[str]) -> dict[str, Any]:
+    """Student's t between two levels or against zero, or F among more levels."""
+    values = person.amplitudes_at(measure.window_ms, named).mean(axis=1)
+    row = {"participant": person.name}
+    if not measure.factors:
+        return row | _against_zero(values)
+    factor = person.kept[measure.factors[-1]].cat.remove_unused_categories()
+    levels, codes = factor.cat.categories, factor.cat.codes.to_numpy()
+    values, codes = values[codes >= 0], codes[codes >= 0]
+    df1, df2 = len(levels) - 1, len(values) - len(levels)
+    if df1 < 1 or df2 < 1:
+        return row
+    counts = np.bincount(codes)
+    means = np.bincount(codes, values) / counts
+    variance = np.sum((values - means[codes]) ** 2) / df2
+    if df1 == 1:
+        error = np.sqrt(variance * np.sum(1 / counts))
+        return row | _t_test(f"{levels[1]} − {levels[0]}", means[1] - means[0], error, df2)
+    f = counts @ (means - values.mean()) ** 2 / df1 / variance
+    test = {"df1": df1, "df2": df2, "F": f, "p": fdtrc(df1, df2, f)}
+    return row | {"comparison": f"{len(levels)} levels"} | test
+
+
+def _against_zero(values: np.ndarray) -> dict[str, Any]:
+    error = values.std(ddof=1) / np.sqrt(len(values)) if len(values) > 1 else np.nan
+    return _t_test("against 0", values.mean(), error, len(values) - 1)
+
+
+def _t_test(comparison: str, estimate: float, error: float, df: int) -> dict[str, Any]:
+    t, margin = estimate / error, stdtrit(df, 0.975) * error
+    values = (comparison, estimate, estimate - margin, estimate + margin, 1, df, t**2, 1.0)
+    return dict(zip(SUMMARY, (*values, fdtrc(1, df, t**2)), strict=True)) | {"t": t}
+
+
+def _waveforms(measure: Measure, people: Sequence[Participant], named: list[str]) -> pd.DataFrame:
+    """Grand averages with 95% intervals, within subjects (Cousineau and Morey) if possible."""
+    times = people[0].times_ms
+    waves = np.array(
+        [
+            person.resampled(own.mean[:, [own.channels.index(ch) for ch in named]].mean(1), times)
+            for person in people
+            for own in [person.waves[measure.name]]
+        ]
+    )
+    levels = people[0].kept[measure.factors[-1]].cat.categories if measure.factors else [ALL_TRIALS]
+    present = ~np.isnan(waves[..., 0])
+    complete = present.all(axis=1)
+    spread = waves
+    if len(levels) > 1 and complete.sum() > 1:  # the same people as in the tests
+        present &= complete[:, None]
+        spread = (waves - waves.mean(axis=1, keepdims=True)) * np.sqrt(1 + 1 / (len(levels) - 1))
+    parts = []
+    for index, level in enumerate(levels):
+        who = np.flatnonzero(present[:, index])
+        if len(who) > 1:
+            error = spread[who, index].std(axis=0, ddof=1) / np.sqrt(len(who))
+            margin = stdtrit(len(who) - 1, 0.975) * error
+        elif len(who):
+            person = people[who[0]]
+            margin = person.resampled(person.waves[measure.name].margin[index], times)
+        else:
+            continue
+        mean = waves[who, index].mean(axis=0)
+        columns = {"amplitude_uv": mean, "ci_low": mean - margin, "ci_high": mean + margin}
+        parts.append(pd.DataFrame({"level": level, "time_ms": times} | columns))
+    return pd.concat(parts, ignore_index=True)

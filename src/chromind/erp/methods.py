@@ -1,0 +1,122 @@
+"""The methods paragraph, written from what was done."""
+
+from collections.abc import Iterable, Sequence
+from importlib.metadata import version
+
+import numpy as np
+
+from chromind.erp.contrasts import ContrastResult
+from chromind.erp.participant import Participant
+from chromind.erp.permutation import ClusterResult
+from chromind.erp.settings import Analysis, Processing
+from chromind.stats.anova import CORRECTIONS
+from chromind.stats.multiplicity import ADJUSTMENTS
+
+
+def describe_methods(
+    analysis: Analysis,
+    everyone: Sequence[Participant],
+    people: Sequence[Participant],
+    channels: Sequence[str],
+    contrasts: Sequence[ContrastResult],
+    searches: Sequence[ClusterResult],
+) -> str:
+    """A paragraph for a paper. `people` are those of `everyone` who were included."""
+    rates = _listed(f"{person.rate_hz:g}" for person in people)
+    sentences = [
+        "The data are simulated." * any(person.simulated for person in everyone),
+        f"EEG sampled at {rates} Hz was analysed at {len(channels)} channels with Chromind "
+        f"{version('chromind')} and MNE-Python {version('mne')}.",
+        *_signal(analysis.processing, analysis.events.delay_ms, people),
+        _rejection(analysis.processing, everyone, people),
+        *_tests(analysis, contrasts, searches),
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def _listed(items: Iterable[str], last: str = "and") -> str:
+    *rest, final = dict.fromkeys(items)
+    return f"{', '.join(rest)} {last} {final}" if rest else final
+
+
+def _span(span_ms: tuple[float, float]) -> str:
+    return f"{span_ms[0]:g} to {span_ms[1]:g} ms".replace("-", "−")
+
+
+def _reference(person: Participant) -> str:
+    reference, restored = person.montage.reference, person.montage.restored
+    if not reference:
+        return "left at the recording reference"
+    to = "the average of all channels" if reference == ["average"] else _listed(reference)
+    origin = f" ({_listed(restored)} being the recording reference)" if restored else ""
+    return f"referenced to {'the mean of ' * (len(reference) > 1)}{to}{origin}"
+
+
+def _signal(settings: Processing, delay_ms: float, people: Sequence[Participant]) -> Iterable[str]:
+    edges = {"high-pass": settings.high_pass_hz, "low-pass": settings.low_pass_hz}
+    bands = [f"{kind} {hz:g} Hz" for kind, hz in edges.items() if hz]
+    filtered = "not filtered"
+    if bands:
+        filtered = f"filtered with a zero-phase Hamming-windowed FIR filter ({', '.join(bands)})"
+    yield f"The signal was {_listed(map(_reference, people), 'or')} and {filtered}."
+    repaired = [len(person.repairs["interpolated"]) for person in people]
+    if any(repaired):
+        yield (
+            f"Bad channels (at most {max(repaired)} a person, {sum(repaired)} in all) were "
+            "interpolated with spherical splines."
+        )
+    event = (
+        f"stimulus onset, taken as {delay_ms:g} ms after the marker"
+        if delay_ms
+        else "stimulus onset"
+    )
+    baseline = f"a baseline from {_span(settings.baseline)}" if settings.baseline else "no baseline"
+    yield f"Epochs ran from {_span(settings.epoch_ms)} around {event}, with {baseline}."
+    if settings.eye_correction != "none":
+        eyes = _listed(name for person in people for name in person.montage.eyes)
+        yield f"Eye artefacts were removed by regression on {eyes} (Gratton et al., 1983)."
+
+
+def _rejection(
+    settings: Processing, everyone: Sequence[Participant], people: Sequence[Participant]
+) -> str:
+    limit = "No epoch was rejected for its amplitude."
+    if settings.reject_uv:
+        limit = f"An epoch was rejected if any channel exceeded ±{settings.reject_uv:g} µV."
+    shares = [len(person.kept) / len(person.trials) for person in people]
+    if len(everyone) == 1:
+        return f"{limit} Of the one participant's trials, {shares[0]:.1%} were kept."
+    by_name = f" A further {len(settings.exclude)} had been excluded beforehand." * bool(
+        settings.exclude
+    )
+    return (
+        f"{limit} Of {len(everyone)} participants, {len(everyone) - len(people)} had under "
+        f"{100 * settings.min_kept:g}% of trials left and were excluded; the other {len(people)} "
+        f"kept {np.mean(shares):.1%} on average ({min(shares):.1%} to {max(shares):.1%}).{by_name}"
+    )
+
+
+def _tests(
+    analysis: Analysis, contrasts: Sequence[ContrastResult], searches: Sequence[ClusterResult]
+) -> Iterable[str]:
+    if contrasts:
+        windows = (f"{c.name} ({_span(c.window_ms)} at {', '.join(c.channels)})" for c in contrasts)
+        yield f"Mean amplitudes were measured for {_listed(windows)}."
+    settings = analysis.statistics
+    if any(contrast.planned for contrast in contrasts):
+        between = f", {_listed(settings.between)} between participants" if settings.between else ""
+        yield (
+            "The mean over each contrast's channels was tested by repeated-measures ANOVA (type "
+            f"III sums of squares{between}) with {CORRECTIONS[settings.correction]}."
+        )
+    if any(contrast.planned and contrast.omnibus for contrast in contrasts):
+        yield "A second ANOVA had channel as a further factor, and was followed up at each channel."
+    if any(contrast.planned for contrast in contrasts):
+        yield f"Across contrasts, and across channels, p values had {ADJUSTMENTS[settings.adjust]}."
+    for search in searches:
+        yield (
+            f"The difference {search.comparison} was tested from "
+            f"{_span((search.t.columns[0], search.t.columns[-1]))} by a two-sided cluster "
+            "permutation test over channels and time (Maris & Oostenveld, 2007), with a "
+            f"cluster-forming threshold of p < .05 and {search.permutations:,} permutations."
+        )

@@ -1,0 +1,237 @@
+"""One participant, from recordings to amplitudes. Only these small results outlive the epochs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from chromind.erp.channels import Positions, channels_among
+from chromind.erp.cleaning import Montage, clean_epochs, plan_montage
+from chromind.erp.epochs import cut_epochs, epoch_faults, epoch_offsets, window_slice
+from chromind.erp.plan import Measure, Plan, level_key
+from chromind.erp.readers import read_recording
+from chromind.erp.recording import Recording
+from chromind.erp.settings import EVERYONE, Analysis
+from chromind.erp.sources import person_key
+from chromind.erp.trials import join_markers
+from chromind.errors import ChromindError, abridged, unknown
+
+MAX_EPOCH_BYTES = 8 * 2**30
+
+
+@dataclass(frozen=True)
+class Waves:
+    """A contrast's average at each level of its factor of interest."""
+
+    channels: list[str]
+    mean: np.ndarray  # levels × channels × times; NaN for a level with no trial
+    margin: np.ndarray  # levels × times: half the 95% interval, over trials, of the channels' mean
+
+
+@dataclass(frozen=True)
+class Participant:
+    name: str
+    paths: Sequence[Path]
+    simulated: bool
+    rate_hz: float
+    times_ms: np.ndarray
+    montage: Montage
+    channels: list[str]
+    repairs: dict[str, list[str]]
+    trials: pd.DataFrame  # each with its `status`, and the `channel` that had it rejected
+    spare_markers: pd.DataFrame
+    amplitudes: dict[tuple[float, float], np.ndarray]  # by window: kept trials × channels
+    waves: dict[str, Waves]  # by contrast
+    differences: list[np.ndarray]  # for each cluster test: channels × times
+
+    @cached_property
+    def kept(self) -> pd.DataFrame:
+        return self.trials[self.trials["status"] == "kept"]
+
+    @property
+    def positions(self) -> Positions:
+        return self.montage.positions
+
+    def amplitudes_at(self, window_ms: tuple[float, float], channels: Sequence[str]) -> np.ndarray:
+        """Kept trials × the given channels."""
+        return self.amplitudes[window_ms][:, [self.channels.index(name) for name in channels]]
+
+    def resampled(self, waves: np.ndarray, times_ms: np.ndarray) -> np.ndarray:
+        """Waveforms at other times, since people may have been recorded at different rates."""
+        return np.apply_along_axis(lambda wave: np.interp(times_ms, self.times_ms, wave), -1, waves)
+
+
+def process_participant(
+    name: str, paths: Sequence[Path], trials: pd.DataFrame | None, analysis: Analysis, plan: Plan
+) -> Participant:
+    """Read, join, clean and measure. An error names the recording."""
+    runs = [read_recording(path, analysis.recordings) for path in paths]
+    for run in runs:
+        _check_run(run, runs[0])
+    try:
+        return _process(name, runs, trials, analysis, plan)
+    except ChromindError as error:
+        if any(str(error).startswith(str(path)) for path in paths):
+            raise
+        raise ChromindError(f"{abridged(paths, 1)}: {error}") from error
+
+
+def _check_run(run: Recording, first: Recording) -> None:
+    if run.flaw:
+        raise ChromindError(f"{run.path}: {run.flaw}")
+    if set(run.channels) != set(first.channels) or run.rate_hz != first.rate_hz:
+        raise ChromindError(
+            f"{run.path}: its channels or sampling rate differ from those of {first.path.name}. "
+            "One person's runs must agree."
+        )
+
+
+def _process(
+    name: str, runs: list[Recording], table: pd.DataFrame | None, analysis: Analysis, plan: Plan
+) -> Participant:
+    settings = analysis.processing
+    listed = settings.bad_channels.items()
+    bad = [
+        ch for who, some in listed if person_key(who) in (EVERYONE, person_key(name)) for ch in some
+    ]
+    trials, spare = join_markers(table, runs, analysis.events)
+    montage = plan_montage(runs, settings, bad)
+    for factor, levels in plan.levels.items():
+        spelt = {level_key(level): level for level in levels}
+        found = {value: spelt.get(level_key(value)) for value in trials[factor].dropna().unique()}
+        trials[factor] = pd.Categorical(trials[factor].map(found), levels)
+
+    times_ms = epoch_offsets(settings.epoch_ms, runs[0].rate_hz) * 1000 / runs[0].rate_hz
+    epochs, status = _epochs(runs, trials, montage, analysis)
+    if settings.baseline:
+        start = times_ms[0] if settings.baseline_ms is None else settings.baseline[0]
+        span = window_slice(times_ms, (start, settings.baseline[1]))
+        epochs -= epochs[..., span].mean(axis=2, keepdims=True)
+    cut = np.flatnonzero(status == "")
+    # Conditions for the eye correction: with every factor crossed, most would hold one trial.
+    cells = cell_numbers(trials.iloc[cut], list(plan.levels)[:1])
+    signal, channels, repairs = clean_epochs(epochs, montage, settings, cells)
+
+    peaks = np.maximum(signal.max(axis=2), -signal.min(axis=2))
+    worst = peaks.max(axis=1)
+    keep = worst <= (settings.reject_uv or np.inf)
+    status[cut] = np.select([keep, np.isnan(worst)], ["kept", "no signal"], "over limit")
+    culprit = np.full(len(trials), None)
+    culprit[cut[~keep]] = np.array(channels)[peaks[~keep].argmax(axis=1)]
+    kept = trials.iloc[cut[keep]]
+    signal[~keep] = 0  # so that they can take a weight of zero, even if they held NaN
+
+    def average(factors: list[str]) -> np.ndarray:
+        shares = _weights(kept, factors)
+        weights = np.zeros((len(shares), len(keep)))
+        weights[:, keep] = shares
+        return weights
+
+    windows = {measure.window_ms for measure in plan.measures}
+    differences = []
+    for search in plan.searches:
+        assert search.levels
+        first, second = average([search.factor])[
+            list(map(plan.levels[search.factor].index, search.levels))
+        ]
+        absent = not (first.any() and second.any())
+        differences.append(
+            np.einsum("e,ect->ct", second - first, signal) + (np.nan if absent else 0)
+        )
+    return Participant(
+        name,
+        [run.path for run in runs],
+        any(run.simulated for run in runs),
+        runs[0].rate_hz,
+        times_ms,
+        montage,
+        channels,
+        repairs,
+        trials.assign(status=status, channel=culprit),
+        spare,
+        {w: signal[..., window_slice(times_ms, w)].mean(axis=2)[keep] for w in windows},
+        {m.name: _waves(signal, channels, m, average(m.factors)) for m in plan.measures},
+        differences,
+    )
+
+
+def _epochs(
+    runs: list[Recording], trials: pd.DataFrame, montage: Montage, analysis: Analysis
+) -> tuple[np.ndarray, np.ndarray]:
+    """The epochs that can be cut, and for every trial the reason why not, or an empty string."""
+    settings, rate = analysis.processing, runs[0].rate_hz
+    offsets = epoch_offsets(settings.epoch_ms, rate)
+    run_of = trials["run"].to_numpy()
+    samples = trials["sample"].to_numpy() + round(analysis.events.delay_ms / 1000 * rate)
+    status = np.full(len(trials), "no marker", object)
+    for index, run in enumerate(runs):
+        status[run_of == index] = epoch_faults(run, samples[run_of == index], offsets)
+    status[(run_of >= 0) & (trials["sample"] < 0)] = "no signal"
+    cut = status == ""
+    if not cut.any():
+        if span := runs[0].epoched_ms:
+            raise ChromindError(
+                f"it is already cut into epochs from {span[0]:g} to {span[1]:g} ms. "
+                "Set epoch_ms within those."
+            )
+        count = int((run_of >= 0).sum())
+        raise ChromindError(
+            f"it has only {count} trial marker{'s' * (count != 1)}, and no whole epoch can be cut."
+        )
+    shape = (int(cut.sum()), len(montage.scalp) + len(montage.eyes), len(offsets))
+    if 8 * shape[0] * shape[1] * shape[2] > MAX_EPOCH_BYTES:
+        raise ChromindError(
+            f"its epochs would take over {MAX_EPOCH_BYTES // 2**30} GiB. Shorten epoch_ms, "
+            "ignore some channels or resample it."
+        )
+    epochs = np.zeros(shape)
+    places = {0: montage.recorded, len(montage.scalp): montage.eyes}
+    for index, run in enumerate(runs):
+        own = np.flatnonzero(run_of[cut] == index)
+        for row, names in places.items():
+            picks = [run.channels.index(name) for name in names]
+            into = [epochs[event, row : row + len(picks)] for event in own]
+            cut_epochs(run, picks, samples[cut][own], settings, into)
+    return epochs, status
+
+
+def cell_numbers(trials: pd.DataFrame, factors: list[str]) -> np.ndarray:
+    """A number for each trial's combination of levels, or -1 where it lacks one."""
+    if not factors:
+        return np.zeros(len(trials), int)
+    columns = [trials[name].array for name in factors]
+    codes = np.array([column.codes for column in columns])
+    cells = np.ravel_multi_index(codes, [len(column.categories) for column in columns], "clip")
+    return np.where((codes >= 0).all(axis=0), np.unique(cells, return_inverse=True)[1], -1)
+
+
+def _weights(trials: pd.DataFrame, factors: list[str]) -> np.ndarray:
+    """Levels of the last factor × trials. Other factors' cells count equally, as in tests."""
+    cells = cell_numbers(trials, factors)
+    shares = np.where(cells >= 0, 1 / np.bincount(cells + 1)[cells + 1], 0)[None]
+    if factors:
+        levels = trials[factors[-1]].array
+        shares = shares * (levels.codes == np.arange(len(levels.categories))[:, None])
+    return shares / np.maximum(shares.sum(axis=1, keepdims=True), 1e-300)
+
+
+def _waves(signal: np.ndarray, channels: list[str], measure: Measure, weights: np.ndarray) -> Waves:
+    found = channels_among(measure.channels or channels, channels)
+    for typed in (typed for typed, name in found.items() if not (name or measure.from_paper)):
+        raise unknown("analysed channel", typed, channels)
+    names = [name for name in dict.fromkeys(found.values()) if name]
+    mean = np.empty((len(weights), len(names), signal.shape[2]))
+    pooled = np.zeros((len(signal), signal.shape[2]))
+    for column, name in enumerate(names):
+        trials = signal[:, channels.index(name)]
+        mean[:, column] = weights @ trials
+        pooled += trials / len(names)
+    count = np.count_nonzero(weights, axis=1)[:, None]
+    variance = weights @ pooled**2 - (weights @ pooled) ** 2
+    error = np.sqrt(variance.clip(0) / np.where(count > 1, count - 1, np.nan))
+    mean[count[:, 0] == 0] = np.nan
+    return Waves(names, mean, stdtrit(count - 1, 0.975) * error)

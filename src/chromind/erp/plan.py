@@ -1,0 +1,143 @@
+"""The contrasts to measure: a lab's own, and the paper's."""
+
+import re
+from dataclasses import dataclass
+
+import pandas as pd
+
+from chromind.erp.settings import Analysis, ClusterTest
+from chromind.erp.sources import natural_key
+from chromind.errors import ChromindError
+from chromind.tables import find_column
+
+# Section 3.2 of Lin et al. (2024): the factor, the window in ms, and the channels.
+LIN2024 = {
+    "context": ("context", (200, 1000), "Fpz Fp1 Fp2"),
+    "composition": ("class_composition", (50, 120), "Pz POz"),
+    "tone": ("class_tone", (200, 300), "Oz"),
+    "gabor_mean": ("class_gabor_mean", (70, 130), "PO3 PO5 PO7 P7"),
+    "gabor_variance": ("class_gabor_variance", (70, 130), "Pz POz"),
+    "gabor_energy_early": ("class_gabor_energy", (70, 130), "Pz POz P2 P4 PO4 PO6"),
+    "gabor_energy_late": ("class_gabor_energy", (200, 300), "POz"),
+    "glcm_0": ("class_glcm_0", (500, 1000), "Oz"),
+    "glcm_135_early": ("class_glcm_135", (70, 140), "PO5 PO7"),
+    "glcm_135_late": ("class_glcm_135", (300, 1000), "Oz"),
+    "lbp": ("class_lbp", (300, 1000), "Fpz Fp1 AF3 F5"),
+}
+MAX_LEVELS = 50
+
+_RESERVED = ("participant", "channel", "contrast", "trial", "run", "sample", "status", "n_trials")
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A contrast, with its factors settled. The last is the one of interest."""
+
+    name: str
+    window_ms: tuple[float, float]
+    channels: list[str]  # empty for all
+    factors: list[str]
+    from_paper: bool = False  # then a cap may lack some of the channels
+
+
+@dataclass(frozen=True)
+class Plan:
+    measures: list[Measure]
+    searches: list[ClusterTest]  # each with its levels and window
+    levels: dict[str, list[str]]  # of every factor in use
+    notes: list[str]
+
+
+def make_plan(analysis: Analysis, trials: pd.DataFrame | None) -> Plan:
+    """Check the contrasts against the trial table, before any recording is opened."""
+    conditions = list(analysis.events.conditions)
+    columns = [*(trials.columns if trials is not None else ()), *["condition"] * bool(conditions)]
+
+    def factor(typed: str) -> str:
+        if not columns:
+            raise ChromindError(f"The factor {typed!r} needs trials.table or events.conditions.")
+        if (name := find_column(columns, typed)) in _RESERVED:
+            raise ChromindError(f"{name!r} cannot be a factor. Rename that column.")
+        return name
+
+    default = ["condition"] if conditions else []
+    measures = [
+        Measure(
+            contrast.name,
+            contrast.window_ms,
+            contrast.channels,
+            list(
+                dict.fromkeys(
+                    map(factor, default if contrast.factors is None else contrast.factors)
+                )
+            ),
+        )
+        for contrast in analysis.contrast
+    ]
+    searches = [
+        test.model_copy(update={"factor": factor(test.factor)}) for test in analysis.cluster_test
+    ]
+    notes = []
+    if analysis.statistics.preset or not (measures or searches):
+        from_paper, notes = _paper_measures(analysis, columns)
+        measures = from_paper + measures
+    names = [measure.name for measure in measures]
+    for name in (name for name in names if names.count(name) > 1):
+        raise ChromindError(f"Two contrasts are named {name!r}. Rename one.")
+
+    used = [*(name for m in measures for name in m.factors), *(test.factor for test in searches)]
+    levels = {
+        name: conditions if name == "condition" and conditions else _levels(trials, name)
+        for name in dict.fromkeys(used)
+    }
+    end = analysis.processing.epoch_ms[1]
+    return Plan(measures, [_settled(test, levels, end) for test in searches], levels, notes)
+
+
+def _paper_measures(analysis: Analysis, columns: list[str]) -> tuple[list[Measure], list[str]]:
+    measures, absent = [], {}
+    for name, (factor, window, channels) in LIN2024.items():
+        if factor in columns:
+            analysis.processing.check_inside(f"The paper's window for {name}", window)
+            factors = [one for one in dict.fromkeys(["context", factor]) if one in columns]
+            measures.append(Measure(name, window, channels.split(), factors, from_paper=True))
+        else:
+            absent[factor] = None
+    if not measures:
+        raise ChromindError(
+            "The paper's contrasts need a trial table with a column such as context or "
+            "class_tone. Give one, or add a [[contrast]] of your own."
+        )
+    note = f"The paper's contrasts on {', '.join(absent)} were not run: there is no such column."
+    return measures, [note] * bool(absent)
+
+
+def level_key(value: object) -> str:
+    """A factor's level, without letter case or the `.0` that a gap in its column brings."""
+    return re.sub(r"^(-?\d+)\.0$", r"\1", str(value).strip().casefold())
+
+
+def _levels(trials: pd.DataFrame | None, column: str) -> list[str]:
+    assert trials is not None
+    spellings: dict[str, str] = {}
+    for value in trials[column][~trials["practice"]].dropna().value_counts().index:
+        key = level_key(value)
+        spellings.setdefault(key, value if isinstance(value, str) else key)
+    if not 1 <= len(spellings) <= MAX_LEVELS:
+        raise ChromindError(
+            f"The factor {column!r} has {len(spellings):,} levels. It needs 1 to {MAX_LEVELS}."
+        )
+    return sorted(spellings.values(), key=natural_key)
+
+
+def _settled(test: ClusterTest, levels: dict[str, list[str]], end_ms: float) -> ClusterTest:
+    known = {level_key(level): level for level in levels[test.factor]}
+    chosen = [known.get(level_key(level)) for level in test.levels or known]
+    if len(set(chosen)) != 2 or None in chosen:
+        raise ChromindError(
+            f"A cluster test compares two levels of {test.factor}. Set its levels to two of: "
+            f"{', '.join(known.values())}."
+        )
+    return test.model_copy(
+        update={"levels": tuple(chosen), "window_ms": test.window_ms or (0, end_ms)}
+    )

@@ -1,0 +1,71 @@
+"""One recording, in the same shape whatever its format."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from chromind.erp.channels import Positions
+
+SIMULATED = "Simulated by Chromind"  # a marker, so that the label travels with the file
+
+
+@dataclass(frozen=True)
+class Recording:
+    """A recording's description. Where the format allows, samples stay on disk until `read`."""
+
+    path: Path
+    channels: list[str]
+    kinds: list[str]  # eeg, eog or other
+    rate_hz: float
+    n_samples: int
+    read: Callable[[Sequence[int], int, int], np.ndarray]  # channels, start, stop: microvolts
+    markers: pd.DataFrame  # sample (-1 if there is no signal then), time_s, code, label
+    breaks: Sequence[int] = ()  # samples that do not follow on from the one before
+    bad_spans: Sequence[tuple[int, int]] = ()
+    bad_channels: Sequence[str] = ()
+    positions: Positions = field(default_factory=dict)
+    epoched_ms: tuple[float, float] | None = None  # if the file holds epochs, their span
+    flaw: str | None = None  # why it can be looked at but not analysed
+
+    @property
+    def simulated(self) -> bool:
+        return bool((self.markers["label"] == SIMULATED).any())
+
+    def summary(self) -> dict[str, Any]:
+        """What a person needs to know to write an analysis file for it."""
+        return {
+            "file": self.path,
+            "simulated": self.simulated,
+            "rate_hz": self.rate_hz,
+            "samples": self.n_samples,
+            "channels": dict(zip(self.channels, self.kinds, strict=True)),
+            "bad_channels": self.bad_channels,
+            "first_values_uv": self.read([0], 0, min(3, self.n_samples))[0],
+            "markers": self.markers["code"].value_counts(sort=False).to_dict(),
+            "bad_spans": len(self.bad_spans),
+            "breaks": len(self.breaks),
+            "epoched_ms": self.epoched_ms,
+            "flaw": self.flaw,
+        }
+
+
+def marker_code(label: object) -> str:
+    """The number that was sent, without a format's wrapping (`Stimulus/S  4`), or else the text."""
+    text = re.sub(r"^(Stimulus|Response|Comment)/", "", str(label).strip())
+    if number := re.fullmatch(r"(?:S +|S(?=\d{3}$))?(\d{1,18})(?:\.0*)?", text):
+        return str(int(number[1]))
+    return re.sub(r"^R +(?=\d+$)", "R", text)
+
+
+def marker_table(samples: ArrayLike, times_s: ArrayLike, labels: Iterable[object]) -> pd.DataFrame:
+    """Markers in order of time."""
+    codes = pd.Series([marker_code(label) for label in labels], dtype=str)
+    columns = {"sample": np.asarray(samples, int), "time_s": np.asarray(times_s, float)}
+    table = pd.DataFrame(columns | {"code": codes, "label": codes})
+    return table.sort_values("time_s", kind="stable", ignore_index=True)

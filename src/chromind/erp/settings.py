@@ -1,0 +1,192 @@
+"""What an analysis file may say. The defaults are those of Lin et al. (2024)."""
+
+import re
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from chromind.errors import ChromindError
+from chromind.files import PathLike, write_text
+from chromind.settings import Section
+
+
+def _text(value: Any) -> Any:
+    return str(value).strip() if type(value) in (int, str) else value
+
+
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list | tuple | dict) else [value]
+
+
+def _choice(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _reference(value: Any) -> Any:
+    return [_choice(value)] if _choice(value) in REFERENCE_WORDS else _listed(value)
+
+
+def _with_ranges(codes: list[str]) -> list[str]:
+    spans = (re.fullmatch(r"(\d{1,5}) *[-–] *(\d{1,5})", code) or code for code in codes)
+    return [
+        str(code)
+        for span in spans
+        for code in ([span] if isinstance(span, str) else range(int(span[1]), int(span[2]) + 1))
+    ]
+
+
+def _rising(span: tuple[float, float]) -> tuple[float, float]:
+    if span[0] > span[1]:
+        raise ChromindError(f"give the earlier time first, not [{span[0]:g}, {span[1]:g}].")
+    return span
+
+
+def _for_everyone(value: Any) -> Any:
+    return value if isinstance(value, dict) else {EVERYONE: value}
+
+
+REFERENCE_WORDS = ("mastoids", "average", "recorded")
+EVERYONE = "*"
+
+Name = Annotated[str, BeforeValidator(_text)]
+Names = Annotated[list[Name], BeforeValidator(_listed)]
+Codes = Annotated[Names, AfterValidator(_with_ranges)]
+Milliseconds = Annotated[float, Field(ge=-60_000, le=60_000)]
+Span = Annotated[tuple[Milliseconds, Milliseconds], AfterValidator(_rising)]
+AnyCase = BeforeValidator(_choice)
+
+
+class Reading(Section):
+    """What a recording may not say about itself."""
+
+    cnt_bits: Literal[16, 32] | None = None
+    scale: float = Field(1, gt=0)
+    stream: str | None = None
+    marker_stream: str | None = None
+    trigger_mask: int = Field(0xFFFF, gt=0)
+
+
+class Recordings(Reading):
+    files: Annotated[list[str] | dict[str, Names], BeforeValidator(_listed)]
+    task: str | None = None
+
+
+class Events(Section):
+    codes: Codes = Field(default_factory=list)
+    conditions: dict[str, Codes] = Field(default_factory=dict)
+    delay_ms: Milliseconds = 0
+    tolerance_ms: float = Field(100, gt=0, le=1000)
+
+
+class Trials(Section):
+    table: str | None = None
+    classes: str | None = None
+    participants: str | None = None
+    participant_column: str = "participant"
+    marker_column: str | None = None
+    onset_column: str | None = None
+
+
+class Processing(Section):
+    reference: Annotated[list[Name], BeforeValidator(_reference)] = Field(
+        ["mastoids"], min_length=1
+    )
+    recorded_reference: str | None = None
+    low_pass_hz: float = Field(30, ge=0)
+    high_pass_hz: float = Field(0, ge=0)
+    epoch_ms: Span = (-200, 1000)
+    baseline_ms: Span | Literal[False] | None = None  # None is everything up to the event
+    reject_uv: float = Field(100, ge=0)
+    min_kept: float = Field(0.75, ge=0, le=1)
+    exclude: Names = Field(default_factory=list)
+    eye_correction: Annotated[Literal["none", "regression"], AnyCase] = "none"
+    eye_channels: Names = Field(default_factory=list)
+    bad_channels: Annotated[dict[str, Names], BeforeValidator(_for_everyone)] = Field(
+        default_factory=dict
+    )
+    ignore_channels: Names = Field(["CB1", "CB2"])
+
+    @property
+    def baseline(self) -> tuple[float, float] | None:
+        return None if self.baseline_ms is False else self.baseline_ms or (self.epoch_ms[0], 0)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if 0 < self.low_pass_hz <= self.high_pass_hz:
+            raise ChromindError("high_pass_hz must be below low_pass_hz.")
+        if any(0 < hz < 0.005 for hz in (self.low_pass_hz, self.high_pass_hz)):
+            raise ChromindError("a filter's edge must be 0.005 Hz or more, or 0 for no filter.")
+        if self.baseline:
+            self.check_inside("baseline_ms", self.baseline)
+        return self
+
+    def check_inside(self, name: str, span: tuple[float, float]) -> None:
+        """Refuse a span of time that the epochs do not cover."""
+        start, end = self.epoch_ms
+        if not start <= span[0] <= span[1] <= end:
+            raise ChromindError(
+                f"{name} ({span[0]:g} to {span[1]:g} ms) is not inside epoch_ms "
+                f"({start:g} to {end:g} ms). Change one of them."
+            )
+
+
+class Statistics(Section):
+    preset: Annotated[Literal["lin2024"] | None, AnyCase] = None
+    between: Names = Field(default_factory=list)
+    correction: Annotated[Literal["greenhouse-geisser", "huynh-feldt", "none"], AnyCase] = (
+        "greenhouse-geisser"
+    )
+    adjust: Annotated[Literal["holm", "bonferroni", "fdr", "none"], AnyCase] = "holm"
+
+
+class Contrast(Section):
+    """A window and channels chosen in advance. The last factor is the one of interest."""
+
+    name: Name
+    window_ms: Span
+    channels: Names = Field(default_factory=list)
+    factors: Names | None = None  # None is the conditions of [events], if there are any
+
+
+class ClusterTest(Section):
+    """A search for a difference between two levels, anywhere in the epoch."""
+
+    factor: str = "condition"
+    levels: tuple[Name, Name] | None = None
+    window_ms: Span | None = None
+    permutations: int = Field(1024, ge=100, le=100_000)
+
+
+class Analysis(Section):
+    """A whole analysis file."""
+
+    version: Literal[1] = 1
+    title: str = "Event-related potentials"
+    recordings: Recordings
+    events: Events = Events()
+    trials: Trials = Trials()
+    processing: Processing = Processing.model_validate({})
+    statistics: Statistics = Statistics()
+    contrast: list[Contrast] = Field(default_factory=list)
+    cluster_test: list[ClusterTest] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for item in [*self.contrast, *self.cluster_test]:
+            if item.window_ms:
+                self.processing.check_inside("window_ms", item.window_ms)
+        return self
+
+
+def template() -> str:
+    """An analysis file with every setting explained."""
+    return (files("chromind.erp") / "analysis.toml").read_text(encoding="utf-8")
+
+
+def write_template(path: PathLike) -> None:
+    """Write a commented analysis file to fill in. An existing file is never replaced."""
+    if Path(path).exists():
+        raise ChromindError(f"{path} exists already. Give another name.")
+    write_text(path, template())

@@ -1,0 +1,177 @@
+"""A whole simulated study with effects of known size, for learning and for planning."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from chromind.erp.plan import LIN2024
+from chromind.erp.settings import template
+from chromind.erp.synthesis import Effect, Signal, write_recording
+from chromind.erp.trials import read_tidy, tidy_trials, with_classes
+from chromind.errors import ChromindError
+from chromind.files import PathLike, write_text
+from chromind.parallel import run_each
+from chromind.tables import TableSource, find_column, numbers_in, write_table
+
+PLANTED = (
+    Effect("context", -2.0, (200, 1000), ("Fpz", "Fp1", "Fp2")),
+    Effect("class_composition", 2.0, (50, 120), ("Pz", "POz")),
+    Effect("class_tone", -2.0, (200, 300), ("Oz",)),
+    Effect("rating", 2.0, (500, 1000), ("Oz",)),
+)
+MAX_BYTES = 50 * 2**30
+
+_PRACTICE_TRIALS, _BLOCK_TRIALS, _REST_S = 10, 80, 30
+_BLINKS_PER_S, _RESTLESS_BLINKS_PER_S = 0.05, 0.35
+
+
+def simulate_study(
+    folder: PathLike,
+    *,
+    participants: int = 16,
+    trials: int = 240,
+    effect_scale: float = 1,
+    rate_hz: float = 250,
+    noise_uv: float = 7,
+    jobs: int | None = None,
+    rng: np.random.Generator | int | None = 0,
+) -> Path:
+    """Write recordings, tables and an analysis file into a new folder, and return that file.
+
+    The design is the paper's. The effects are `PLANTED` times `effect_scale`. Every fourth
+    person blinks too much to be kept without eye correction.
+    """
+    if not (1 <= participants <= 1000 and 8 <= trials <= 10_000):
+        raise ChromindError("Simulate 1 to 1,000 participants with 8 to 10,000 trials each.")
+    generator = np.random.default_rng(rng)
+    files = [f"simulated_{number:03}.png" for number in range(1, (trials + 1) // 2 + 1)]
+    families = dict.fromkeys(factor for factor, _, _ in LIN2024.values() if factor != "context")
+    classes = pd.DataFrame(
+        {"file": files} | {name: 1 + generator.permutation(len(files)) % 2 for name in families}
+    )
+    table = pd.concat(
+        _session(f"sim{number:02}", files, trials, 0.2 * effect_scale, generator)
+        for number in range(1, participants + 1)
+    )
+    effects = [replace(effect, size_uv=effect.size_uv * effect_scale) for effect in PLANTED]
+    return simulate_recordings(
+        folder,
+        table,
+        classes,
+        effects,
+        rate_hz=rate_hz,
+        noise_uv=noise_uv,
+        jobs=jobs,
+        rng=generator,
+    )
+
+
+def _session(
+    name: str, files: list[str], n_trials: int, context_bonus: float, rng: np.random.Generator
+) -> pd.DataFrame:
+    """Practice, then every picture once in each context, timed as in the paper."""
+    main = rng.permutation(n_trials)
+    count = _PRACTICE_TRIALS + n_trials
+    genuine = np.r_[np.arange(_PRACTICE_TRIALS), main] % 2 == 1
+    block = np.r_[np.zeros(_PRACTICE_TRIALS, int), 1 + np.arange(n_trials) // _BLOCK_TRIALS]
+    liking = rng.normal(2.9, 0.2) + context_bonus * genuine
+    response_s = rng.lognormal(0, 0.4, count)
+    gaps_s = 4.6 + np.r_[0, response_s[:-1]] + _REST_S * np.diff(block, prepend=0)
+    practice = [f"simulated_practice_{number + 1}.png" for number in range(_PRACTICE_TRIALS)]
+    return pd.DataFrame(
+        {
+            "participant": name,
+            "trial": 1 + np.arange(count),
+            "block": block,
+            "practice": block == 0,
+            "file": [*practice, *np.array(files)[main // 2]],
+            "context": np.where(genuine, "genuine", "fake"),
+            "rating": np.rint(rng.normal(liking, 1)).clip(1, 5).astype(int),
+            "response_ms": np.rint(1000 * response_s).astype(int),
+            "onset_s": gaps_s.cumsum().round(3),
+            "marker": 1 + np.arange(count) % 200,
+        }
+    )
+
+
+def simulate_recordings(
+    folder: PathLike,
+    trials: TableSource,
+    classes: TableSource | None = None,
+    effects: Sequence[Effect] = (),
+    *,
+    rate_hz: float = 250,
+    noise_uv: float = 7,
+    jobs: int | None = None,
+    rng: np.random.Generator | int | None = 0,
+) -> Path:
+    """Simulate EEG for a trial table with `participant`, `onset_s` and `marker`.
+
+    The folder also gets the tables, the planted effects and an analysis file, which is returned.
+    `noise_uv` is the standard deviation of the background at each electrode.
+    """
+    folder = Path(folder)
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise ChromindError(f"{folder} is not an empty folder. Give a new one.")
+    if not (100 <= rate_hz <= 5000 and 0.1 <= noise_uv <= 100):
+        raise ChromindError("Simulate at 100 to 5,000 Hz, with 0.1 to 100 µV of noise.")
+    table = tidy_trials(
+        read_tidy(trials, {name: name for name in ("participant", "onset_s", "marker")})
+    )
+    table = table.dropna(subset=["onset_s", "marker"]).reset_index(drop=True)
+    full = table if classes is None else with_classes(table, classes)
+    scores = np.reshape([_scores(full, effect) for effect in effects], (len(effects), len(table))).T
+    sessions = table.groupby("participant", sort=False)
+    if 126 * rate_hz * sessions["onset_s"].agg(np.ptp).sum() > MAX_BYTES:
+        raise ChromindError(f"That would write over {MAX_BYTES // 2**30} GiB. Simulate less.")
+    for name in (name for name in sessions.groups if not re.fullmatch(r"[\w-]+", str(name))):
+        raise ChromindError(f"The participant {name!r} cannot name a file. Use letters and digits.")
+
+    def record(job: tuple[int, tuple[tuple[str, pd.DataFrame], np.random.Generator]]) -> None:
+        number, ((name, rows), generator) = job
+        blinks = _BLINKS_PER_S if number % 4 else _RESTLESS_BLINKS_PER_S
+        signal = Signal(rate_hz, noise_uv, blinks, effects)
+        write_recording(
+            folder / "eeg" / f"{name}.vhdr", rows, scores[rows.index], signal, generator
+        )
+
+    seeds = np.random.default_rng(rng).spawn(len(sessions))
+    work = list(enumerate(zip(sessions, seeds, strict=True), 1))
+    list(run_each(record, work, jobs=jobs, label="Simulated recordings"))
+
+    settings = template().replace("Event-related potentials", "A simulated study")
+    tables = {"trials": table}
+    if classes is None:
+        settings = settings.replace("\nclasses =", "\n# classes =")
+    else:
+        tables["classes"] = read_tidy(classes, {"file": "file"})
+    if effects:
+        tables["planted"] = pd.DataFrame(map(_described, effects))
+    for name, rows in tables.items():
+        write_table(rows.assign(simulated=True), folder / f"{name}.csv")
+    write_text(folder / "analysis.toml", settings)
+    return folder / "analysis.toml"
+
+
+def _described(effect: Effect) -> dict[str, object]:
+    spans = {"window_ms": "{:g} to {:g}".format(*effect.window_ms)}
+    return asdict(effect) | spans | {"channels": " ".join(effect.channels)}
+
+
+def _scores(table: pd.DataFrame, effect: Effect) -> np.ndarray:
+    """Each trial's distance from the mean of the effect's column, or 0 where it has no value."""
+    if not (
+        np.isfinite(effect.size_uv) and 0 <= effect.window_ms[0] <= effect.window_ms[1] <= 1100
+    ):
+        raise ChromindError("A planted effect needs a size, and a window within 0 to 1,100 ms.")
+    column = find_column(table.columns, effect.column)
+    if pd.api.types.is_numeric_dtype(table[column]):
+        values = numbers_in(table, column)
+    else:
+        codes = pd.factorize(table[column], sort=True)[0]
+        values = np.where(codes < 0, np.nan, codes)
+    return np.nan_to_num(values - np.nanmean(values))

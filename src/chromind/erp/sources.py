@@ -1,0 +1,92 @@
+"""Finding each participant's recordings."""
+
+import glob
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from chromind.erp.readers import is_in_bids, recording_format
+from chromind.erp.settings import Recordings
+from chromind.errors import ChromindError, abridged
+
+
+def natural_key(name: object) -> list[tuple[float, str]]:
+    """For sorting run-2 before run-10."""
+    parts = re.split(r"(\d+)", str(name).casefold())
+    return [(int(part), "") if index % 2 else (-1, part) for index, part in enumerate(parts)]
+
+
+def person_key(name: object) -> str:
+    """A participant's name without what spreadsheets and BIDS change: `sub-007` is `7`."""
+    bare = str(name).strip().casefold().removeprefix("sub-").removesuffix(".0")
+    return re.sub(r"^0+(?=\d)", "", bare)
+
+
+def find_recordings(settings: Recordings, folder: Path) -> dict[str, list[Path]]:
+    """Each participant's runs, in order."""
+    found: dict[str, list[Path]] = defaultdict(list)
+    if isinstance(settings.files, dict):
+        for person, patterns in settings.files.items():
+            found[person] = [path for one in patterns for _, path in _match(one, folder, settings)]
+    else:
+        for pattern in settings.files:
+            for person, path in _match(pattern, folder, settings):
+                found[person].append(path)
+    if not found or not all(found.values()):
+        raise ChromindError("recordings.files names no recording, or none for someone.")
+    _refuse_repeats((path for paths in found.values() for path in paths), Path.resolve, "file")
+    _refuse_repeats(found, person_key, "participant")
+    return {person: found[person] for person in sorted(found, key=natural_key)}
+
+
+def _refuse_repeats(items: Iterable[Any], key: Callable[[Any], object], kind: str) -> None:
+    seen = set()
+    for item in items:
+        if key(item) in seen:
+            raise ChromindError(f"recordings.files gives the {kind} {item} twice.")
+        seen.add(key(item))
+
+
+def _match(pattern: str, folder: Path, settings: Recordings) -> list[tuple[str, Path]]:
+    typed = Path(pattern.replace("\\", "/")).expanduser()
+    if (folder / typed / "dataset_description.json").exists():
+        return _in_bids(folder / typed, settings.task)
+    if (folder / typed).is_dir():
+        typed /= "*"
+    pieces = re.split(r"(\{participant\}|\*\*/|\*)", typed.as_posix())
+    wild = {"{participant}": "*", "**/": "**/", "*": "*"}
+    search = "".join(wild.get(piece) or glob.escape(piece) for piece in pieces)
+    names = sorted(glob.glob(search, root_dir=folder, recursive=True), key=natural_key)  # noqa: PTH207
+    # A file named outright is kept whatever it is, so that its reader can say what is wrong.
+    names = [name for name in names if len(pieces) == 1 or recording_format(folder / name)]
+    if not names:
+        raise ChromindError(f"No recording matches {pattern!r} in {folder.absolute()}.")
+    if "{participant}" not in pieces:
+        return [(_person_in(Path(name)), folder / name) for name in names]
+    parts = {"{participant}": "(?P=person)", "**/": "(?:.*/)?", "*": "[^/]*"}
+    shape = "".join(parts.get(piece) or re.escape(piece) for piece in pieces)
+    shape = shape.replace("(?P=person)", "(?P<person>[^/]+?)", 1)
+    matches = ((re.fullmatch(shape, Path(name).as_posix(), re.IGNORECASE), name) for name in names)
+    return [(match["person"], folder / name) for match, name in matches if match]
+
+
+def _person_in(path: Path) -> str:
+    entity = re.search(r"sub-([^\W_]+)", path.name)
+    return entity[1] if entity else path.stem
+
+
+def _in_bids(root: Path, task: str | None) -> list[tuple[str, Path]]:
+    paths = sorted(root.glob("sub-*/**/eeg/*_eeg.*"), key=natural_key)
+    by_task = defaultdict(list)
+    for path in paths:
+        if recording_format(path) and is_in_bids(path):
+            entity = re.search(r"_task-([^_]+)", path.name)
+            by_task[entity[1].casefold() if entity else ""].append((_person_in(path), path))
+    if not by_task:
+        raise ChromindError(f"{root}: this BIDS folder has no EEG recordings.")
+    chosen = task.casefold() if task else next(iter(by_task)) if len(by_task) == 1 else None
+    if chosen is None or chosen not in by_task:
+        raise ChromindError(f"{root}: set recordings.task to one of {abridged(by_task, 20)}.")
+    return by_task[chosen]

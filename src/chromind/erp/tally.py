@@ -1,0 +1,83 @@
+"""What became of every participant, trial and marker."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import pandas as pd
+
+from chromind.erp.participant import Participant
+from chromind.erp.sources import natural_key
+from chromind.errors import abridged
+
+FATES = ("kept", "over limit", "marked bad", "no signal", "no marker")
+
+
+def participant_table(
+    everyone: Sequence[Participant], min_kept: float, absent: dict[str, str]
+) -> pd.DataFrame:
+    """A row for each person. `absent` gives the reason for each who was not processed."""
+    rows = [{"participant": name, "included": False, "note": why} for name, why in absent.items()]
+    counted = ["trials", *(fate.replace(" ", "_") for fate in FATES), "extra_markers"]
+    for person in everyone:
+        fates = person.trials["status"].value_counts().reindex(FATES, fill_value=0)
+        counts = (len(person.trials), *fates, len(person.spare_markers))
+        share = fates["kept"] / len(person.trials)
+        included = bool(share >= min_kept and share > 0)
+        worst = next(iter(person.trials["channel"].mode()), "")
+        cause = f" (most often over the limit: {worst})" if worst else ""
+        rows.append(
+            {
+                "participant": person.name,
+                "included": included,
+                **dict(zip(counted, counts, strict=True)),
+                "share_kept": share,
+                "worst_channel": worst,
+                "interpolated": " ".join(person.repairs["interpolated"]),
+                "note": "" if included else f"{fates['kept']} of {counts[0]} trials kept{cause}",
+            }
+        )
+    rows.sort(key=lambda row: natural_key(row["participant"]))
+    columns = ["participant", "included", *counted, "share_kept", "worst_channel", "interpolated"]
+    return pd.DataFrame(rows, columns=[*columns, "note"]).astype(dict.fromkeys(counted, "Int64"))
+
+
+def event_table(everyone: Sequence[Participant]) -> pd.DataFrame:
+    """A row for each trial and each spare marker."""
+    parts, columns = [], ["trial", "time_s", "marker", "status", "channel", "run"]
+    for person in everyone:
+        spare = person.spare_markers.rename(columns={"code": "marker"})
+        rows = pd.concat([person.trials[columns], spare.assign(status="extra marker")])
+        files = np.array([*(path.name for path in person.paths), ""])
+        parts.append(rows.assign(participant=person.name, recording=files[rows["run"]]))
+    table = pd.concat(parts, ignore_index=True)
+    return table[["participant", "recording", *columns[:-1]]].convert_dtypes()
+
+
+def processing_notes(
+    everyone: Sequence[Participant],
+    participants: pd.DataFrame,
+    channels: list[str],
+    failed: Collection[str],
+) -> list[str]:
+    """What a reader of the results must know about the data behind them."""
+    out = participants[~participants["included"] & ~participants["participant"].isin(failed)]
+    notes = [f"{row.participant} was left out: {row.note}." for row in out.itertuples()]
+    for person in everyone:
+        trials, spare = person.trials, person.spare_markers
+        if len(lost := trials["trial"][trials["status"] == "no marker"]):
+            notes.append(f"{person.name} has no marker for trial {abridged(lost, 8)}.")
+        if len(spare):
+            where = (f"{row.code} at {row.time_s:.1f} s" for row in spare.itertuples())
+            notes.append(f"{person.name} has markers that match no trial: {abridged(where)}.")
+        used = set(trials["run"])
+        if idle := [path.name for run, path in enumerate(person.paths) if run not in used]:
+            notes.append(f"{person.name} has no trial in {abridged(idle)}.")
+        if dropped := person.repairs["dropped"]:
+            notes.append(
+                f"{person.name}'s bad channel {abridged(dropped)} could not be interpolated."
+            )
+    included = set(participants["participant"][participants["included"]])
+    partial = {name for p in everyone if p.name in included for name in p.channels} - set(channels)
+    if partial:
+        notes.append(f"Left out because not everyone has them: {abridged(sorted(partial), 10)}.")
+    return notes

@@ -1,0 +1,57 @@
+"""The report of an ERP analysis."""
+
+from typing import Any
+
+from chromind.erp import ContrastResult, ErpResult
+from chromind.files import PathLike
+from chromind.report.erp_figures import (
+    FEWEST_FOR_A_MAP,
+    plot_cluster_test,
+    plot_topography,
+    plot_trials_kept,
+    plot_waveforms,
+)
+from chromind.report.figures import figure_uri
+from chromind.report.page import write_page
+from chromind.stats.anova import CORRECTIONS
+from chromind.stats.apa import ALPHA
+from chromind.stats.multiplicity import ADJUSTMENTS
+
+
+def write_erp_report(result: ErpResult, path: PathLike) -> None:
+    """Write the trials kept, each contrast's figures and tests, and the methods as one page."""
+    write_page(
+        path,
+        "erp.html",
+        result=result,
+        included=result.participants[result.participants["included"]],
+        counts=result.participants.assign(
+            included=result.participants["included"].map({True: "yes", False: "no"})
+        ).rename(columns=lambda name: name.replace("_", " ").capitalize()),
+        correction=CORRECTIONS[result.analysis.statistics.correction],
+        adjustment=ADJUSTMENTS[result.analysis.statistics.adjust],
+        trials_kept=figure_uri(plot_trials_kept(result)),
+        sections=[_section(result, contrast) for contrast in result.contrasts],
+        searches=[
+            (test, figure_uri(plot_cluster_test(result, test))) for test in result.cluster_tests
+        ],
+    )
+
+
+def _section(result: ErpResult, contrast: ContrastResult) -> dict[str, Any]:
+    section = {
+        "contrast": contrast,
+        "waveforms": figure_uri(plot_waveforms(result, contrast)),
+        "topography": None,
+        "channel_tests": None,
+    }
+    if len(result.positions) >= FEWEST_FOR_A_MAP:
+        section["topography"] = figure_uri(plot_topography(result, contrast))
+    if contrast.omnibus and contrast.factors:
+        tests = contrast.omnibus.follow_ups
+        named = tests["at"].isin([f"channel {name}" for name in contrast.channels])
+        of_interest = (
+            tests["effect"].str.split(":").map(lambda names: contrast.factors[-1] in names)
+        )
+        section["channel_tests"] = tests[of_interest & (named | (tests["p_adjusted"] < ALPHA))]
+    return section
