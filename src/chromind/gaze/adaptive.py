@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numba import njit
 
-from chromind.gaze.samples import local_median
+from chromind.gaze.samples import block_medians
 
 # Smoothing
 NOISE_BLOCK_MS = 3000.0
@@ -43,23 +43,31 @@ def adaptive_spans(
         The usual time between samples.
     """
     block = math.ceil(NOISE_BLOCK_MS / interval_ms)
-    noise = local_median(np.hypot(np.diff(u), np.diff(v)), block)
+    noise, lengths = block_medians(np.sqrt(np.diff(u) ** 2 + np.diff(v) ** 2), block)
     # The noise left in a velocity falls with the window to the power 3/2, so this window
     # leaves the same amount whatever the tracker and its rate.
-    window = np.minimum(SMOOTHING_MS * np.cbrt(noise**2 * interval_ms), LONGEST_WINDOW_MS)
-    reach = np.rint(window / 2 / interval_ms).astype(np.int64)
-    span = np.maximum(np.rint(np.maximum(window / 2, SHORTEST_SPAN_MS) / interval_ms), 1)
+    half = np.minimum(SMOOTHING_MS * np.cbrt(noise**2 * interval_ms), LONGEST_WINDOW_MS) / 2
+    reach = np.rint(half / interval_ms).astype(np.int16).repeat(lengths)
+    span = np.rint(np.maximum(half, max(SHORTEST_SPAN_MS, interval_ms)) / interval_ms)
     u, v = _running_median(u, bounds, reach), _running_median(v, bounds, reach)
-    speed = _speeds(time, u, v, bounds, span.astype(np.int64))
-    speed /= np.maximum(SACCADE_DEG_S, SACCADE_OVER_MEDIAN * local_median(speed, block))
-    return _merged(_pauses(time, speed, bounds), time, u, v, noise, interval_ms)
+    speed = _speeds(time, u, v, bounds, span.astype(np.int16).repeat(lengths))
+    usual, _ = block_medians(speed, block)
+    speed /= np.maximum(SACCADE_DEG_S, SACCADE_OVER_MEDIAN * usual).repeat(lengths)
+    pauses = _pauses(time, speed, bounds)
+    near = np.maximum(SAME_PLACE_DEG, SAME_PLACE_OVER_NOISE * noise)
+    near = near[lengths.cumsum().searchsorted(pauses[:, 0])]
+    # A threshold that rises with the median would otherwise let a long, steady sweep through.
+    first, last = pauses[:, 0], pauses[:, 1]
+    travel = np.hypot(u[last] - u[first], v[last] - v[first]) - near
+    still = travel < SACCADE_DEG_S * (time[last] - time[first]) / 1000
+    return _merged(pauses[still], time, u, v, near[still], interval_ms)
 
 
 @njit(cache=True, nogil=True)
 def _running_median(values: np.ndarray, bounds: np.ndarray, reach: np.ndarray) -> np.ndarray:
     """A median filter, which removes noise but keeps saccades sharp. It never crosses a gap."""
     smooth = np.empty(len(values))
-    window = np.empty(2 * reach.max() + 2)  # kept sorted
+    window = np.empty(len(values))  # kept sorted
     for stretch in range(len(bounds) - 1):
         start, end = bounds[stretch], bounds[stretch + 1]
         low = high = start
@@ -133,10 +141,10 @@ def _merged(
     time: np.ndarray,
     u: np.ndarray,
     v: np.ndarray,
-    noise: np.ndarray,
+    near: np.ndarray,
     interval_ms: float,
 ) -> np.ndarray:
-    """Join pauses between which the eyes went nowhere."""
+    """Join pauses between which the eyes moved by less than `near` degrees."""
     spans = np.empty((len(pauses), 2), np.int64)
     count = 0
     for row in range(len(pauses)):
@@ -149,9 +157,8 @@ def _merged(
             for k in range(edge):
                 across += u[first + k] - u[earlier - k]
                 down += v[first + k] - v[earlier - k]
-            near = max(SAME_PLACE_DEG, SAME_PLACE_OVER_NOISE * noise[first])
             soon = time[first] - time[earlier] < LONGEST_INTERRUPTION_MS + interval_ms
-            joins = soon and math.hypot(across, down) / edge < near
+            joins = soon and math.hypot(across, down) / edge < near[row]
         if not joins:
             spans[count, 0] = first
             count += 1

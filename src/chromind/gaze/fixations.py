@@ -26,7 +26,7 @@ _SHORTEST_INTERVAL_MS = 0.1
 
 @dataclass(frozen=True)
 class Fixations:
-    """Fixations in order of time, on the samples' clock."""
+    """Fixations in order of time, on the samples' clock, each at its samples' median."""
 
     onset_ms: np.ndarray
     offset_ms: np.ndarray
@@ -105,11 +105,11 @@ def detect_fixations(
     return Fixations(
         time[first] - np.minimum(before, interval) / 2,
         time[last] + np.minimum(after, interval) / 2,
-        _means(samples.x_px, first, last),
-        _means(samples.y_px, first, last),
+        _medians(samples.x_px, first, last),
+        _medians(samples.y_px, first, last),
     )
 
 
-def _means(values: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
-    totals = np.cumsum(values)
-    return (totals[last] - totals[first] + values[first]) / (last - first + 1)
+def _medians(values: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
+    spans = zip(first.tolist(), last.tolist(), strict=True)
+    return np.array([median_of(values[start : end + 1].copy()) for start, end in spans])

@@ -10,6 +10,7 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from chromind.errors import ChromindError, unknown
 from chromind.gaze.readers import eyelink, layouts
@@ -111,9 +112,10 @@ def read_recording(
             )
         export.in_fractions |= fractions
         screen = _screen(export, screen_px, screen_cm, distance_cm)
-        trials = list(_trials(_samples(export, screen, eye), export.labels))
+        trials = list(_trials(export, _eyes_in_pixels(export, screen, eye)))
     except ChromindError as error:
         raise ChromindError(f"{name}: {str(error).removeprefix(f'{name}: ')}") from error
+    pa.default_memory_pool().release_unused()  # an hour's text would outweigh its samples
     recording = Recording(name, export.format, screen, trials, export.notes)
     if export.rate_hz and abs(recording.rate_hz / export.rate_hz - 1) > 0.05:
         recording.notes.append(
@@ -160,43 +162,50 @@ def _screen(export: Export, px: Pair | None, cm: Pair | None, distance_cm: float
     return Screen(px[0], px[1], cm[0] * 10, cm[1] * 10, distance_cm * 10)
 
 
-def _samples(export: Export, screen: Screen, eye: str) -> Samples:
-    eyes = export.eyes
-    if eye != "both" and eye not in eyes:
+def _eyes_in_pixels(export: Export, screen: Screen, eye: str) -> list[np.ndarray]:
+    """The positions of the one or two eyes to use, NaN where lost."""
+    if eye == "both" and {"left", "right"} <= export.eyes.keys():
+        eyes = [export.eyes["left"], export.eyes["right"]]
+    elif eye in export.eyes:
+        eyes = [export.eyes[eye]]
+    elif eye == "both":
+        eyes = list(export.eyes.values())
+    else:
         raise ChromindError(f"it has no samples marked as of the {eye} eye. Leave out --eye.")
-    for positions in eyes.values():
+
+    seen = near_zero = 0
+    for positions in eyes:
         if export.in_fractions:
             positions *= [[screen.width_px], [screen.height_px]]
         positions[:, ~Samples(export.time_ms, *positions).seen(screen)] = np.nan
-    if eye == "both" and {"left", "right"} <= eyes.keys():
-        x, y = join_eyes(eyes["left"], eyes["right"])
-    else:
-        x, y = eyes[eye] if eye in eyes else next(iter(eyes.values()))
-
-    if np.isnan(x).all():
+        seen += np.isfinite(positions[0]).sum()
+        near_zero += (np.abs(positions) < 2).all(axis=0).sum()
+    if not seen:
         raise ChromindError(
-            f"none of its {len(x):,} samples has a time and a position on or near the screen: "
-            "the eyes were lost throughout, or the positions are in another unit."
+            f"none of its {len(export.time_ms):,} samples has a time and a position on or near "
+            "the screen: the eyes were lost throughout, or the positions are in another unit."
         )
-    if not export.in_fractions and np.mean(np.hypot(x, y) < 2) > 0.9 * np.mean(np.isfinite(x)):
+    if near_zero > 0.9 * seen:
         raise ChromindError(
             "its positions are all but 0, so they cannot be pixels. If they run from 0 to 1 "
             "across and down the screen, add --fractions."
         )
-    return Samples(export.time_ms, x, y)
+    return eyes
 
 
-def _trials(samples: Samples, labels: pd.DataFrame) -> Iterator[Trial]:
+def _trials(export: Export, eyes: list[np.ndarray]) -> Iterator[Trial]:
+    labels = export.labels
     keys = [key for key in labels if labels[key].nunique(dropna=False) > 1]
-    groups: list[tuple[dict[str, object], Samples]] = [({}, samples)]
+    groups: list[tuple[dict[str, object], slice | np.ndarray]] = [({}, slice(None))]
     if keys:
-        grouped = labels.groupby(keys, sort=False, dropna=False)
         groups = [
-            (dict(zip(keys, values, strict=True)), samples[rows.index.to_numpy()])
-            for values, rows in grouped
+            (dict(zip(keys, values, strict=True)), rows.index.to_numpy())
+            for values, rows in labels.groupby(keys, sort=False, dropna=False)
         ]
-    for names, group in groups:
-        parts = _between_restarts(group)
+    for names, rows in groups:
+        own = [positions[:, rows] for positions in eyes]
+        x, y = join_eyes(*own) if len(own) == 2 else own[0]
+        parts = _between_restarts(Samples(export.time_ms[rows], x, y))
         for number, part in enumerate(parts, 1):
             yield Trial(names | ({"part": number} if len(parts) > 1 else {}), part)
 

@@ -1,9 +1,9 @@
 """Gaze samples as trackers give them, and what it takes to make them fit for use."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
 
 from chromind.errors import ChromindError
@@ -51,7 +51,8 @@ def as_samples(time_ms: ArrayLike, x_px: ArrayLike, y_px: ArrayLike) -> Samples:
 
 def usable(samples: Samples, screen: Screen) -> Samples:
     """The samples that hold a new position, each at its own time, in order."""
-    samples = samples[samples.seen(screen)]
+    seen = samples.seen(screen)
+    samples = samples if seen.all() else samples[seen]
     if len(samples) < 2:
         return samples
     if np.diff(samples.time_ms).min() <= 0:
@@ -110,40 +111,22 @@ def join_eyes(left: np.ndarray, right: np.ndarray) -> np.ndarray:
         both = np.flatnonzero(np.isfinite(one + other))
         half: float | np.ndarray = 0.0
         if len(both):
-            disparity = local_median((other - one)[both], _DISPARITY_SAMPLES)
+            disparity = np.repeat(*block_medians((other - one)[both], _DISPARITY_SAMPLES))
             half = np.interp(np.arange(len(one)), both, disparity) / 2
         joined[axis] = np.where(np.isnan(one), other - half, one + half)
         joined[axis, both] = (one[both] + other[both]) / 2
     return joined
 
 
-@njit(cache=True, nogil=True)
 def median_of(values: np.ndarray) -> float:
-    """The median, by selection in place. NumPy's takes numba several times as long to compile."""
-    middle, low, high = len(values) // 2, 0, len(values) - 1
-    while low < high:
-        pivot, up, down = values[middle], low, high
-        while up <= down:
-            while values[up] < pivot:
-                up += 1
-            while values[down] > pivot:
-                down -= 1
-            if up <= down:
-                values[up], values[down] = values[down], values[up]
-                up, down = up + 1, down - 1
-        if down < middle:
-            low = up
-        if up > middle:
-            high = down
-    return values[middle]
+    """The upper median. It rearranges `values`, and takes a tenth of NumPy's time on few."""
+    values.partition(len(values) // 2)
+    return float(values[len(values) // 2])
 
 
-@njit(cache=True, nogil=True)
-def local_median(values: np.ndarray, size: int) -> np.ndarray:
-    """For each value, the median of its block. Blocks are equal and hold at least `size`."""
-    medians = values.copy()
+def block_medians(values: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """The medians of even blocks of at least `size` values, and the blocks' lengths."""
     blocks = max(len(values) // size, 1)
-    for number in range(blocks):
-        block = medians[number * len(values) // blocks : (number + 1) * len(values) // blocks]
-        block.fill(median_of(block))
-    return medians
+    edges = np.arange(blocks + 1) * len(values) // blocks
+    medians = [median_of(values[start:end].copy()) for start, end in pairwise(edges)]
+    return np.array(medians), edges[1:] - edges[:-1]

@@ -4,14 +4,15 @@ from pathlib import Path
 
 import matplotlib as mpl
 import numpy as np
-from matplotlib.collections import PolyCollection
+from matplotlib.axes import Axes
+from matplotlib.collections import Collection, PolyCollection
 from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from PIL import Image
 
 from chromind.files import PathLike
-from chromind.gaze import GazeAnalysis
+from chromind.gaze import Fixations, GazeAnalysis, Samples, Screen
 from chromind.images import load_picture, on_white
 from chromind.report.figures import INK, MUTED, RULE, SERIES, figure_uri, styled
 from chromind.report.page import write_page
@@ -39,6 +40,7 @@ def write_gaze_report(
         {
             "name": trial.name,
             "count": len(analysis.fixations[index]),
+            "is_map": len(analysis.fixations[index]) > _MOST_JOINED,
             "scan_path": figure_uri(plot_scan_path(analysis, index, backdrop)),
             "traces": figure_uri(plot_gaze_traces(analysis, index)),
         }
@@ -65,11 +67,15 @@ def write_gaze_report(
 def plot_scan_path(
     analysis: GazeAnalysis, trial: int = 0, picture: Image.Image | None = None
 ) -> Figure:
-    """One trial's fixations on the screen, in order, over its samples and a picture if given."""
+    """One trial's fixations on the screen, in order, over its samples and a picture if given.
+
+    Past 400 fixations, where a path would be a blot, it is a map of the time spent.
+    """
     screen, samples = analysis.recording.screen, analysis.recording.trials[trial].samples
     found = analysis.fixations[trial]
     width, height = screen.width_px, screen.height_px
-    figure = Figure(figsize=(6.6, 0.6 + 5.2 * min(height / width, 1)))
+    inches = _width_inches(analysis)
+    figure = Figure(figsize=(inches, 0.6 + (inches - 1.4) * min(height / width, 1)))
     axes = figure.subplots()
     axes.add_patch(Rectangle((0, 0), width, height, fc="#f6f5f2", ec=RULE, zorder=0))
     if picture is not None:
@@ -81,31 +87,11 @@ def plot_scan_path(
             axes.add_patch(Rectangle(corner, *size, fill=False, ec=MUTED, lw=0.8, ls="--"))
             axes.annotate(name, corner, (3, -3), textcoords="offset points", va="top", size=8)
 
-    dots = samples[:: len(samples) // _MOST_SAMPLES + 1]
-    axes.plot(dots.x_px, dots.y_px, ".", ms=1.6, mew=0, color=MUTED, alpha=0.5, rasterized=True)
-    is_few = len(found) <= _MOST_JOINED
-    if is_few:
-        axes.plot(found.x_px, found.y_px, color=INK, lw=0.7, alpha=0.6)
-    start = samples.time_ms.min()
-    discs = axes.scatter(
-        found.x_px,
-        found.y_px,
-        np.minimum(found.duration_ms, 2000) * min(0.7, 8 / np.sqrt(len(found) + 1)),
-        (found.onset_ms - start) / 1000,
-        cmap=_TIME_COLORS,
-        norm=Normalize(0, np.ptp(samples.time_ms) / 1000 or 1),
-        alpha=0.8,
-        edgecolors="white",
-        linewidths=0.7 * is_few,
-        zorder=3,
-        rasterized=not is_few,
-    )
-    if len(found) <= _MOST_NUMBERED:
-        for number, point in enumerate(zip(found.x_px, found.y_px, strict=True), 1):
-            axes.annotate(str(number), point, ha="center", va="center", size=7, color="white")
-    figure.colorbar(discs, label="Time in the trial (s)", shrink=0.7).ax.spines[:].set_visible(
-        False
-    )
+    if len(found) <= _MOST_JOINED:
+        layer, label = _draw_path(axes, samples, found), "Time in the trial (s)"
+    else:
+        layer, label = _draw_density(axes, found, screen), "Time in fixations (s)"
+    figure.colorbar(layer, label=label, shrink=0.6, aspect=30).ax.spines[:].set_visible(False)
 
     # Fixations off the screen stay in view.
     xs, ys = np.append(found.x_px, [0, width]), np.append(found.y_px, [0, height])
@@ -114,6 +100,50 @@ def plot_scan_path(
     axes.set(ylim=(ys.max() + margin, ys.min() - margin), ylabel="y (px)")
     axes.spines[:].set_visible(False)
     return figure
+
+
+def _width_inches(analysis: GazeAnalysis) -> float:
+    return 11 if len(analysis.fixations) == 1 else 6.6
+
+
+def _draw_path(axes: Axes, samples: Samples, found: Fixations) -> Collection:
+    dots = samples[:: len(samples) // _MOST_SAMPLES + 1]
+    axes.plot(dots.x_px, dots.y_px, ".", ms=2, mew=0, color=MUTED, alpha=0.5, rasterized=True)
+    axes.plot(found.x_px, found.y_px, color=INK, lw=0.7, alpha=0.6)
+    is_numbered = len(found) <= _MOST_NUMBERED
+    if is_numbered:
+        for number, point in enumerate(zip(found.x_px, found.y_px, strict=True), 1):
+            axes.annotate(str(number), point, ha="center", va="center", size=7, color="white")
+    start = samples.time_ms.min()
+    durations = np.minimum(found.duration_ms, 2000)
+    return axes.scatter(
+        found.x_px,
+        found.y_px,
+        80 + 0.6 * durations if is_numbered else 0.25 * durations,
+        (found.onset_ms - start) / 1000,
+        cmap=_TIME_COLORS,
+        norm=Normalize(0, np.ptp(samples.time_ms) / 1000 or 1),
+        alpha=0.8,
+        edgecolors="white",
+        linewidths=0.7,
+        zorder=2.5,
+    )
+
+
+def _draw_density(axes: Axes, found: Fixations, screen: Screen) -> Collection:
+    return axes.hexbin(
+        found.x_px,
+        found.y_px,
+        found.duration_ms / 1000,
+        reduce_C_function=np.sum,
+        gridsize=(48, max(round(28 * screen.height_px / screen.width_px), 1)),
+        extent=(0, screen.width_px, 0, screen.height_px),
+        cmap="magma_r",
+        vmin=0,
+        alpha=0.8,
+        linewidths=0,
+        rasterized=True,
+    )
 
 
 @styled
@@ -128,8 +158,7 @@ def plot_gaze_traces(analysis: GazeAnalysis, trial: int = 0) -> Figure:
     spans = (np.column_stack([found.onset_ms, found.offset_ms]) - start) / 1000
     bands = [[(a, 0), (a, 1), (b, 1), (b, 0)] for a, b in spans[spans[:, 0] < seconds.max()]]
 
-    screen = analysis.recording.screen
-    figure = Figure(figsize=(6.6, 0.6 + 5.2 * min(screen.height_px / screen.width_px, 1)))
+    figure = Figure(figsize=(_width_inches(analysis), 4.3))
     panels = figure.subplots(2, sharex=True)
     for axes, name, values in zip(panels, "xy", (samples.x_px, samples.y_px), strict=True):
         shade = PolyCollection(

@@ -68,8 +68,8 @@ PLAIN = Layout(
     None,
     {"both": Eye("(gaze(point)?)?x", "(gaze(point)?)?y")}
     | {
-        eye: Eye(*(f"({eye}|{eye[0]}){axis}|{axis}({eye}|{eye[0]})" for axis in "xy"))
-        for eye in _SIDES
+        eye: Eye(f"{side}x|x{side}", f"{side}y|y{side}")
+        for eye, side in (("left", "(left|l)"), ("right", "(right|r)"))
     },
     in_fractions=False,
 )
@@ -88,7 +88,11 @@ LAYOUTS = (
         "devicetimestamp|systemtimestamp",  # the system's is long enough to lose digits in a file
         "us",
         {
-            eye: Eye(*[f"{eye}gazepointondisplayarea"] * 2, f"{eye}gazepointvalidity")
+            eye: Eye(
+                f"{eye}gazepointondisplayarea",
+                f"{eye}gazepointondisplayarea",
+                f"{eye}gazepointvalidity",
+            )
             for eye in _SIDES
         },
     ),
@@ -96,7 +100,7 @@ LAYOUTS = (
         "Gazepoint",
         "time",
         "s",
-        {eye: Eye(*(f"{eye[0]}pog{part}" for part in "xyv")) for eye in ("both", *_SIDES)},
+        {eye: Eye(f"{eye[0]}pogx", f"{eye[0]}pogy", f"{eye[0]}pogv") for eye in ("both", *_SIDES)},
     ),
     Layout(
         "Pupil Core surface",
@@ -109,6 +113,18 @@ LAYOUTS = (
     SMI,
     PLAIN,
 )
+_EYES = [eye for layout in LAYOUTS for eye in layout.eyes.values()]
+_USEFUL = {
+    *LABELS.values(),
+    *(layout.time for layout in LAYOUTS),
+    *(pattern for eye in _EYES for pattern in (eye.x, eye.y, eye.quality) if pattern),
+    "type",  # SMI's
+}
+
+
+def is_useful(column: str) -> bool:
+    """Whether any layout reads this column. Most of an export's columns can be left unread."""
+    return bool(re.fullmatch("|".join(sorted(_USEFUL)), name_and_unit(column)[0]))
 
 
 def name_and_unit(column: object) -> tuple[str, str]:

@@ -21,7 +21,14 @@ def read_sample_table(
 ) -> Export:
     """The samples in a table. `head` is the start of the file, where SMI describes its set-up."""
     is_smi = bool(re.search(r"^Time\WType\W", head, re.MULTILINE))
-    table = read_table(source, require=columns or (("Time", "Type") if is_smi else ()))
+    header: list[str] = []
+
+    def is_wanted(column: str) -> bool:
+        header.append(column)
+        return layouts.is_useful(column) or len(header) == 1  # never none, so we can say why
+
+    required = columns or (("Time", "Type") if is_smi else ())
+    table = read_table(source, require=required, only=None if columns else is_wanted)
     if is_smi:
         table = table[table["Type"] == "SMP"]  # the other rows are messages
     labels = {
@@ -31,7 +38,7 @@ def read_sample_table(
     }
     if columns:
         table = table[list(columns)].set_axis(_plain_names(columns), axis=1)
-    layout, time_column = _recognize(table)
+    layout, time_column = _recognize(table, list(dict.fromkeys(header or table.columns)))
     time = numbers_in(table, time_column)
 
     notes = []
@@ -73,25 +80,26 @@ def _has(table: pd.DataFrame, eye: Eye) -> bool:
     return bool(_find(table.columns, eye.x) and _find(table.columns, eye.y))
 
 
-def _recognize(table: pd.DataFrame) -> tuple[Layout, str]:
+def _recognize(table: pd.DataFrame, header: list[str]) -> tuple[Layout, str]:
     for layout in layouts.LAYOUTS:
         time = _find(table.columns, layout.time)
         if time and any(_has(table, eye) for eye in layout.eyes.values()):
             return layout, time
-    if _find(table.columns, "starttimestamp|onset") and _find(table.columns, "duration"):
+    if _find(header, "starttimestamp|onset") and _find(header, "duration"):
         raise ChromindError(
             "it lists events, such as fixations or blinks, not gaze samples. "
             "Give the export that has a row for each sample."
         )
     raise ChromindError(
-        f"found no gaze samples among its columns ({abridged(table.columns, 8)}). "
+        f"found no gaze samples among its columns ({abridged(header, 8)}). "
         "Call three of them time, x and y, or name them with --columns TIME,X,Y."
     )
 
 
 def _only_plausible_unit(time: np.ndarray) -> str:
     """Units are a thousand times apart, which is more than trackers' rates are."""
-    steps = np.abs(np.diff(time))
+    steps = np.diff(time)
+    steps = np.diff(np.sort(time)) if np.sum(steps < 0) > len(steps) / 10 else np.abs(steps)
     steps = steps[np.isfinite(steps)]
     if not steps.any():
         return "ms"
@@ -119,15 +127,15 @@ def _positions(table: pd.DataFrame, eye: Eye, layout: Layout) -> np.ndarray:
 
 
 def _with_smi_header(export: Export, head: str) -> Export:
-    def stated(key: str, scale: float = 1) -> list[float]:
+    def stated(key: str, per_unit: int = 1) -> list[float]:
         line = re.search(rf"^## {re.escape(key)}:(.*)", head, re.MULTILINE)
-        return [float(n) * scale for n in re.findall(r"\d+(?:\.\d+)?", line[1])] if line else []
+        return [float(n) / per_unit for n in re.findall(r"\d+(?:\.\d+)?", line[1])] if line else []
 
-    pixels, size = stated("Calibration Area"), stated("Stimulus Dimension [mm]", 0.1)
+    pixels, size = stated("Calibration Area"), stated("Stimulus Dimension [mm]", 10)
     return replace(
         export,
         screen_px=(pixels[0], pixels[1]) if len(pixels) == 2 else None,
         screen_cm=(size[0], size[1]) if len(size) == 2 else None,
-        distance_cm=next(iter(stated("Head Distance [mm]", 0.1)), None),
+        distance_cm=next(iter(stated("Head Distance [mm]", 10)), None),
         rate_hz=next(iter(stated("Sample Rate")), None),
     )
