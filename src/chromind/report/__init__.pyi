@@ -22,3 +22,15 @@ from .study_figures import plot_generations as plot_generations
 from .study_figures import plot_learning as plot_learning
 from .study_figures import plot_orientations as plot_orientations
 from .study_figures import plot_participants as plot_participants
+from .naming import naming_frontier_report as naming_frontier_report
+from .naming import naming_pupil_report as naming_pupil_report
+from .naming import naming_run_report as naming_run_report
+from .naming import naming_score_report as naming_score_report
+from .naming import naming_sweep_report as naming_sweep_report
+from .naming_figures import frontier_figure as frontier_figure
+from .naming_figures import history_figure as history_figure
+from .naming_figures import probability_figure as probability_figure
+from .naming_figures import rotation_figure as rotation_figure
+from .naming_figures import sweep_figure as sweep_figure
+from .naming_maps import category_maps as category_maps
+from .naming_maps import save_animation as save_animation

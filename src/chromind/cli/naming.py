@@ -1,0 +1,179 @@
+"""chromind naming: score, frontier, teach and name. Running and sweeping are in naming_runs."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from chromind.cli.naming_runs import run, sweep
+from chromind.cli.options import Jobs, Json, Output, Report, Seed, command_app
+from chromind.cli.output import print_json, print_table, printable, remark, save_table
+
+app = command_app("naming")
+app.command(run)
+app.command(sweep)
+
+Data = Annotated[
+    Path | None,
+    Parameter(help="A folder with the World Color Survey. The default is to download it once."),
+]
+
+
+@app.command
+def score(
+    source: str,
+    /,
+    *,
+    data: Data = None,
+    survey: bool = True,
+    output: Output = None,
+    report: Report = None,
+    json: Json = False,
+    jobs: Jobs = None,
+) -> None:
+    """Score the survey's languages, or a naming table, against the efficient frontier.
+
+    Parameters
+    ----------
+    source
+        wcs for all 110 languages, wcs:NAME for one, or a table with the columns term and a colour
+        (chip, hex, or L, a, b), such as `run --save` writes.
+    survey
+        Use the survey for the prior on its grid, and for the nearest human language.
+    """
+    from chromind import naming
+    from chromind.naming.lookup import find_vocabularies
+
+    vocabularies, found = find_vocabularies(source, data, survey=survey, notify=remark)
+    scores = naming.score(vocabularies, found, jobs=jobs)
+    save_table(scores.table, output)
+    if report:
+        from chromind.report import naming_score_report
+
+        naming_score_report(scores, report)
+        remark(f"Wrote {report}")
+    if json:
+        print_json({"languages": scores.table, "means": scores.means})
+    elif not output:
+        print_table(scores.table.filter(regex="^(?!rotations_beaten_|simulated|prior)"))
+        if len(scores.table) > 1:
+            print("\nMeans: " + ", ".join(f"{k} {v:.5g}" for k, v in scores.means.items()))
+
+
+@app.command
+def frontier(
+    *,
+    stimuli: str = "wcs",
+    chips: int | None = None,
+    illuminant: str | None = None,
+    prior: str | None = None,
+    points: int = 300,
+    data: Data = None,
+    output: Output = None,
+    report: Report = None,
+    json: Json = False,
+) -> None:
+    """Compute the information-bottleneck frontier for any stimuli and prior.
+
+    Parameters
+    ----------
+    stimuli
+        ring, lightness, saturation, wcs or munsell; a table of colours or spectra; or a folder of
+        pictures.
+    chips
+        The length of a ring or a line.
+    illuminant
+        The light on reflectance spectra.
+    prior
+        survey, uniform, or a table with the columns chip and prior. The default is survey if
+        --data is given, and otherwise the stimuli's own weights.
+    points
+        How many values of beta to solve for.
+    """
+    from chromind import naming
+    from chromind.naming.lookup import find_prior
+
+    loaded = naming.load_stimuli(stimuli, chips=chips, illuminant=illuminant)
+    result = naming.compute_frontier(find_prior(loaded, prior, data), points)
+    table = result.to_table()
+    save_table(table, output)
+    if report:
+        from chromind.report import naming_frontier_report
+
+        naming_frontier_report(result, report)
+        remark(f"Wrote {report}")
+    if json:
+        print_json({"stimuli": result.stimuli.name, "frontier": table})
+    elif not output:
+        print(printable(f"The frontier for the {result.stimuli.name}, as each word appears:"))
+        print_table(table.drop_duplicates("words"), 20)
+
+
+@app.command
+def teach(
+    source: str,
+    /,
+    *,
+    sigma: float = 10.0,
+    data: Data = None,
+    seed: Seed = 0,
+    output: Annotated[Output, Parameter(help="Write the agent's naming table here.")] = None,
+    report: Report = None,
+    json: Json = False,
+) -> None:
+    """Teach one of Belpaeme's agents a person's colour categories.
+
+    Parameters
+    ----------
+    source
+        A table with the columns term and a colour, or a survey speaker as wcs:LANGUAGE:NUMBER.
+    sigma
+        The width of the agent's Gaussian units, in CIELAB.
+    """
+    from chromind import naming
+    from chromind.naming.lookup import find_examples
+
+    examples, survey = find_examples(source, data)
+    pupil = naming.teach(examples, survey=survey, sigma=sigma, rng=seed)
+    save_table(pupil.vocabulary.to_table(), output)
+    if report:
+        from chromind.report import naming_pupil_report
+
+        naming_pupil_report(pupil, report)
+        remark(f"Wrote {report}")
+    if json:
+        print_json({**pupil.measures, "learnt": pupil.vocabulary.categories()})
+    else:
+        print_table(pupil.vocabulary.categories())
+        print(
+            f"\nThe agent gives {pupil.accuracy:.0%} of its teacher's answers, and "
+            f"{pupil.held_out_accuracy:.0%} for colours that it was not shown. "
+            f"The commonest term alone would give {pupil.baseline:.0%}."
+        )
+
+
+@app.command
+def name(
+    *colors: str,
+    language: Annotated[str, Parameter(name=["--language", "--in"])],
+    data: Data = None,
+    output: Output = None,
+    json: Json = False,
+) -> None:
+    """Name colours in an evolved or a human language.
+
+    Parameters
+    ----------
+    colors
+        Hex codes or CSS colours.
+    language
+        A survey language as wcs:NAME, or a naming table, such as `run --save` writes.
+    """
+    from chromind.naming.lookup import find_vocabularies, name_colors
+
+    table = name_colors(colors, find_vocabularies(language, data, survey=False)[0])
+    save_table(table, output)
+    if json:
+        print_json({"colors": table})
+    elif not output:
+        print_table(table)

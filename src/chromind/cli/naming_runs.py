@@ -1,0 +1,157 @@
+"""chromind naming run and chromind naming sweep, each for either model."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import App, Parameter
+
+from chromind.cli.options import Jobs, Json, NewFile, Output, Report, Seed
+from chromind.cli.output import print_json, print_table, printable, remark, save_table
+from chromind.naming.settings import Belpaeme, Komarova, Model
+from chromind.tables import check_table_path
+
+run = App(name="run", help="Evolve colour categories in a simulated population.")
+sweep = App(name="sweep", help="Run a model at every combination of some settings.")
+
+KomarovaOptions = Annotated[Komarova | None, Parameter(name="*", group="Model")]
+BelpaemeOptions = Annotated[Belpaeme | None, Parameter(name="*", group="Model")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Experiment:
+    """What running and sweeping share.
+
+    Parameters
+    ----------
+    runs
+        How many runs to make, each with its own seed.
+    """
+
+    runs: int = 5
+    seed: Seed = 0
+    jobs: Jobs = None
+    output: Annotated[Output, Parameter(help="Write a table with a row for each run here.")] = None
+    summary: Path | None = None
+    report: Report = None
+    json: Json = False
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class RunOptions(Experiment):
+    """The outputs of an ensemble.
+
+    Parameters
+    ----------
+    summary
+        Write a table of each measure's mean and 95% interval here.
+    history
+        Write a table of the measures over time here.
+    save
+        Write each run's vocabulary here, as a naming table for `score` and `name`.
+    animation
+        Write a GIF of the first run's categories forming here.
+    """
+
+    history: Path | None = None
+    save: Path | None = None
+    animation: NewFile = None
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class SweepOptions(Experiment):
+    """What a sweep varies.
+
+    Parameters
+    ----------
+    summary
+        Write a table of each measure's mean and 95% interval, at each combination, here.
+    vary
+        A setting and its values, such as k-sim=3,4,5 or context=2..10. Repeat it for a grid.
+    """
+
+    vary: Annotated[tuple[str, ...], Parameter(negative=())]
+
+
+@run.command(name="komarova")
+def run_komarova(*, model: KomarovaOptions = None, options: RunOptions | None = None) -> None:
+    """Reinforcement learners play the discrimination game (Komarova, Jameson and Narens)."""
+    _run(model or Komarova(), options or RunOptions())
+
+
+@run.command(name="belpaeme")
+def run_belpaeme(*, model: BelpaemeOptions = None, options: RunOptions | None = None) -> None:
+    """Agents with adaptive networks play the guessing game (Belpaeme)."""
+    _run(model or Belpaeme(), options or RunOptions())
+
+
+@sweep.command(name="komarova")
+def sweep_komarova(*, model: KomarovaOptions = None, options: SweepOptions) -> None:
+    """Sweep the model of Komarova, Jameson and Narens."""
+    _sweep(model or Komarova(), options)
+
+
+@sweep.command(name="belpaeme")
+def sweep_belpaeme(*, model: BelpaemeOptions = None, options: SweepOptions) -> None:
+    """Sweep Belpaeme's model."""
+    _sweep(model or Belpaeme(), options)
+
+
+def _run(model: Model, options: RunOptions) -> None:
+    from chromind import naming, report
+
+    for path in filter(None, (options.summary, options.history, options.save)):
+        check_table_path(path)
+    if options.animation:
+        from chromind.report.naming_maps import check_animation_path
+
+        check_animation_path(options.animation)
+    over_time = any((options.history, options.report, options.animation))
+    ensemble = naming.run_ensemble(
+        model, options.runs, rng=options.seed, jobs=options.jobs, history=over_time
+    )
+    save_table(ensemble.table, options.output)
+    save_table(ensemble.summary, options.summary)
+    if options.history:
+        save_table(ensemble.history, options.history)
+    if options.save:
+        save_table(ensemble.naming_table(), options.save)
+    if options.animation:
+        report.save_animation(ensemble.runs[0], options.animation)
+        remark(f"Wrote {options.animation}")
+    if options.report:
+        report.naming_run_report(ensemble, options.report)
+        remark(f"Wrote {options.report}")
+    if options.json:
+        print_json(ensemble.to_dict())
+        return
+    used = ensemble.world.settings.items()
+    settings = ", ".join(f"{name} {value}" for name, value in used if value or value is False)
+    print(printable(f"Simulated with {settings}.\n"))
+    print_table(ensemble.summary.dropna(axis=1, how="all"))
+    if best := ensemble.world.optimum:
+        print(f"\nExact optimum: {best.categories} categories, success {best.success:.4f}")
+        if best.analytic_success:
+            print(f"Analytic: {best.analytic_categories:.2f}, success {best.analytic_success:.4f}")
+
+
+def _sweep(model: Model, options: SweepOptions) -> None:
+    from chromind import naming, report
+    from chromind.naming.experiments import parse_variations
+
+    if options.summary:
+        check_table_path(options.summary)
+    vary = parse_variations(options.vary)
+    result = naming.sweep(model, vary, options.runs, rng=options.seed, jobs=options.jobs)
+    save_table(result.table, options.output)
+    save_table(result.summary, options.summary)
+    if options.report:
+        report.naming_sweep_report(result, options.report)
+        remark(f"Wrote {options.report}")
+    if options.json:
+        print_json({"simulated": True, "runs": result.table, "summary": result.summary})
+    else:
+        print(f"Simulated: the means of {options.runs} runs. --summary FILE gives intervals.\n")
+        print_table(result.means)

@@ -1,0 +1,71 @@
+"""The information-bottleneck frontier: the most accurate naming at each complexity."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from chromind.errors import ChromindError
+from chromind.naming import information
+from chromind.naming.bottleneck import anneal
+from chromind.naming.cached import Arrays, cached_arrays
+from chromind.naming.stimuli import Stimuli
+from chromind.naming.vocabulary import Vocabulary, word_form
+
+
+@dataclass(frozen=True, eq=False)
+class Frontier:
+    """The best naming for each trade-off `beta`, from one word up. Measures are in bits."""
+
+    stimuli: Stimuli
+    beta: np.ndarray
+    complexity: np.ndarray
+    accuracy: np.ndarray
+    namings: tuple[np.ndarray, ...]
+
+    def fit(self, complexity: float, accuracy: float) -> tuple[int, float]:
+        """The point at which a naming falls least short of the optimum, and its efficiency loss."""
+        shortfall = (complexity - self.complexity) - self.beta * (accuracy - self.accuracy)
+        point = int(shortfall.argmin())
+        return point, max(float(shortfall[point] / self.beta[point]), 0.0)
+
+    def vocabulary(self, point: int) -> Vocabulary:
+        """The optimal naming at one point."""
+        naming = self.namings[point]
+        terms = [word_form(number) for number in range(naming.shape[1])]
+        name = f"optimum at beta = {self.beta[point]:.4g}"
+        return Vocabulary.from_counts(name, self.stimuli, terms, naming, simulated=True)
+
+    def to_table(self) -> pd.DataFrame:
+        """`beta`, `complexity`, `accuracy`, and the `words` that are likeliest somewhere."""
+        words = [len(np.unique(naming.argmax(axis=1))) for naming in self.namings]
+        columns = {"beta": self.beta, "complexity": self.complexity, "accuracy": self.accuracy}
+        return pd.DataFrame(columns | {"words": words})
+
+
+def trade_offs(points: int) -> np.ndarray:
+    """Values of beta from 1 to 2^13, crowded near 1, where languages are."""
+    if not 10 <= points <= 3000:
+        raise ChromindError(f"A frontier has from 10 to 3,000 points, not {points}.")
+    return 1 + np.r_[0, np.geomspace(1e-3, 2**13 - 1, points - 1)]
+
+
+def compute_frontier(stimuli: Stimuli, points: int = 300) -> Frontier:
+    """The frontier for these stimuli, with their weights as the prior. It is cached on disk."""
+    betas = trade_offs(points)
+    beliefs = information.meanings(stimuli)
+
+    def compute() -> Arrays:
+        namings = anneal(beliefs, stimuli.weights, betas)
+        measured = [_measure(naming, stimuli.weights, beliefs) for naming in namings]
+        sizes = np.array([naming.shape[1] for naming in namings])
+        return {"namings": np.hstack(namings), "sizes": sizes, "bits": np.array(measured).T}
+
+    stored = cached_arrays("frontier-1", compute, stimuli.lab, stimuli.weights, betas)
+    namings = tuple(np.hsplit(stored["namings"], stored["sizes"].cumsum()[:-1]))
+    return Frontier(stimuli, betas, stored["bits"][0], stored["bits"][1], namings)
+
+
+def _measure(naming: np.ndarray, prior: np.ndarray, beliefs: np.ndarray) -> tuple[float, float]:
+    exact = naming / naming.sum(axis=1, keepdims=True, dtype=float)
+    return information.complexity(exact, prior), information.accuracy(exact, prior, beliefs)

@@ -1,0 +1,94 @@
+"""Finding what a person names: a survey language or speaker, a naming table, or a prior."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from chromind.errors import ChromindError
+from chromind.files import PathLike
+from chromind.naming.naming_table import needs_chip_numbers, read_naming_table, read_vocabularies
+from chromind.naming.sources import with_prior
+from chromind.naming.stimuli import Stimuli
+from chromind.naming.survey import Survey, load_survey
+from chromind.naming.vocabulary import Vocabulary
+from chromind.tables import TableSource, read_table
+
+
+def _survey_address(source: str) -> list[str] | None:
+    """The language and speaker, as far as they are given, in `wcs:LANGUAGE:SPEAKER`."""
+    head, *parts = (part.strip() for part in source.split(":"))
+    return parts if head.casefold() == "wcs" else None
+
+
+def _survey_for(table: TableSource, data: PathLike | None) -> Survey | None:
+    """The survey, if it is at hand or the table gives colours by its chip numbers."""
+    numbered = needs_chip_numbers(read_naming_table(table))
+    return load_survey(data) if numbered or data is not None else None
+
+
+def find_examples(source: str, data: PathLike | None = None) -> tuple[TableSource, Survey | None]:
+    """A person's answers, from a file or `wcs:LANGUAGE:SPEAKER`, and the survey if it was needed."""
+    address = _survey_address(source)
+    if address is None:
+        return source, _survey_for(source, data)
+    if len(address) != 2 or not address[1].isdecimal():
+        raise ChromindError(f"Cannot read {source!r}. Name a speaker like wcs:Culina:1.")
+    survey = load_survey(data)
+    return survey.speaker(address[0], int(address[1])), survey
+
+
+def find_vocabularies(
+    source: str,
+    data: PathLike | None = None,
+    *,
+    survey: bool = True,
+    notify: Callable[[str], None] = lambda message: None,
+) -> tuple[Sequence[Vocabulary], Survey | None]:
+    """The vocabularies of `wcs`, `wcs:LANGUAGE`, `wcs:LANGUAGE:SPEAKER` or a naming table.
+
+    The second result is the survey, if `survey` asks for it. Where a table can do without it and
+    it cannot be downloaded, that is None and `notify` is told why.
+    """
+    address = _survey_address(source)
+    found: Survey | None
+    vocabularies: tuple[Vocabulary, ...]
+    if address is not None and len(address) < 2:
+        found = load_survey(data)
+        vocabularies = (found.language(address[0]),) if address else found.languages
+    else:
+        table, found = find_examples(source, data)
+        vocabularies = tuple(read_vocabularies(table, found))
+    if survey and found is None:
+        try:
+            found = load_survey()
+        except ChromindError as error:
+            notify(f"{error}\nGoing on with the table's own prior, and no nearest language.")
+    return vocabularies, found if survey else None
+
+
+def find_prior(stimuli: Stimuli, prior: str | None, data: PathLike | None = None) -> Stimuli:
+    """The stimuli weighted by `survey`, `uniform` or a table. With `data`, the default is survey."""
+    choice = (prior or ("survey" if data else "")).strip().casefold()
+    if choice == "uniform":
+        return replace(stimuli, weights=np.ones(len(stimuli)))
+    if choice == "survey":
+        if stimuli.layout != "grid":
+            raise ChromindError("The survey's prior is for its own chips, the stimuli wcs.")
+        return load_survey(data).needs
+    if not prior:
+        return stimuli
+    numbered = stimuli.layout == "grid" and needs_chip_numbers(read_table(prior))
+    return with_prior(stimuli, prior, load_survey(data).chip_numbers if numbered else None)
+
+
+def name_colors(colors: Sequence[str], vocabularies: Sequence[Vocabulary]) -> pd.DataFrame:
+    """`Vocabulary.name` in each vocabulary, led by a column `language`."""
+    if not colors:
+        raise ChromindError("Give at least one colour to name, such as teal or '#d9412b'.")
+    named = [vocabulary.name(colors) for vocabulary in vocabularies]
+    languages = [vocabulary.language for vocabulary in vocabularies]
+    return (
+        pd.concat(named, keys=languages, names=["language"]).reset_index(0).reset_index(drop=True)
+    )

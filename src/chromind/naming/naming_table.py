@@ -1,0 +1,148 @@
+"""A user's table of who called which colour what."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from chromind.errors import ChromindError
+from chromind.naming.sources import (
+    CHIP_COLUMNS,
+    COLOR_COLUMNS,
+    chip_indices,
+    colors_in,
+    column_among,
+    distinct_colors,
+    filled_numbers,
+    source_name,
+    weights_in,
+)
+from chromind.naming.stimuli import GRID_LABELS, Stimuli, stimuli_from_lab, survey_chips
+from chromind.naming.survey import NO_ANSWER, Survey
+from chromind.naming.vocabulary import Vocabulary
+from chromind.tables import TableSource, read_table
+
+_TERM_COLUMNS = ("term", "word", "name", "response", "label", "category")
+_WHOLE_GRID = 0.9  # with this share of the survey's chips named, the gaps are filled from nearby
+_MAX_TERMS = 5000
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledColors:
+    """How often one language used each term for each stimulus. Some stimuli may have none."""
+
+    language: str
+    stimuli: Stimuli
+    terms: tuple[str, ...]
+    counts: np.ndarray
+    simulated: bool = False
+
+    def vocabulary(self) -> Vocabulary:
+        """The chance of each term for each stimulus."""
+        return Vocabulary.from_counts(
+            self.language, self.stimuli, self.terms, self.counts, self.simulated
+        )
+
+
+def read_vocabularies(source: TableSource, survey: Survey | None = None) -> list[Vocabulary]:
+    """A vocabulary for each language in a naming table.
+
+    The table has a row for each answer: `term`, and the colour as `chip` (a place on the survey's
+    grid such as F17 or, given the `survey`, its chip number), `hex`, `L`, `a`, `b` or `r`, `g`,
+    `b`. It may have `language`, `weight` (or `count`) and `prior`. A blank term, `*` or `?` is no
+    answer. Terms that differ only in letter case are one term.
+    """
+    return [labelled.vocabulary() for labelled in read_labelled(source, survey)]
+
+
+def read_naming_table(source: TableSource) -> pd.DataFrame:
+    """A naming table as it is written. A term such as NA or 1 stays text."""
+    return read_table(source, text=(*_TERM_COLUMNS, *CHIP_COLUMNS, *COLOR_COLUMNS, "language"))
+
+
+def needs_chip_numbers(table: pd.DataFrame) -> bool:
+    """Whether a table gives its colours only as numbers, which must then be the survey's."""
+    column = column_among(table, CHIP_COLUMNS)
+    if column is None or column_among(
+        table, (*COLOR_COLUMNS, "b", "b*", "blue", "lab_b", "b_star")
+    ):
+        return False
+    return bool(pd.to_numeric(table[column], errors="coerce").notna().all())
+
+
+def read_labelled(source: TableSource, survey: Survey | None = None) -> list[LabelledColors]:
+    """The counts behind `read_vocabularies`."""
+    table = read_naming_table(source)
+    try:
+        return list(_languages(table, Path(source_name(source)).stem, survey))
+    except ChromindError as error:
+        raise ChromindError(f"{source_name(source)}: {error}") from error
+
+
+def _languages(table: pd.DataFrame, name: str, survey: Survey | None) -> Iterator[LabelledColors]:
+    term = column_among(table, _TERM_COLUMNS)
+    if term is None:
+        raise ChromindError(f"there is no column of terms ({', '.join(_TERM_COLUMNS)}).")
+    chips, lab = _places(table, survey)
+    prior, origin = (column_among(table, [column]) for column in ("prior", "origin"))
+    language = column_among(table, ["language"])
+    if language and table[language].isna().any():
+        raise ChromindError(
+            f"the language is empty in data row {table[language].isna().argmax() + 1}."
+        )
+    answers = pd.DataFrame(
+        {
+            "language": table[language].astype(str).to_numpy() if language else name,
+            "term": table[term].fillna("").astype(str).str.strip().str.normalize("NFC").to_numpy(),
+            "weight": weights_in(table.drop(columns=prior or [])),
+            "prior": filled_numbers(table, [prior])[:, 0] if prior else 1.0,
+            "simulated": (table[origin] == "simulated").to_numpy() if origin else False,
+        }
+    )
+    answers = answers[~answers["term"].isin(["", *NO_ANSWER]) & (answers["weight"] > 0)]
+    if answers.empty:
+        raise ChromindError("no row has a term.")
+    for label, rows in answers.groupby("language", sort=False):
+        if chips is not None and len(set(chips[rows.index])) >= _WHOLE_GRID * len(GRID_LABELS):
+            stimuli, places = survey_chips(), chips[rows.index]
+        else:
+            places, distinct = distinct_colors(lab[rows.index])
+            stimuli = stimuli_from_lab(f"colours of {label}", distinct)
+        weights = np.full(len(stimuli), rows["prior"].mean())
+        weights[places] = rows["prior"]
+        terms, counts = _counts(rows, places, len(stimuli))
+        simulated = bool(rows["simulated"].any())
+        yield LabelledColors(label, replace(stimuli, weights=weights), terms, counts, simulated)
+
+
+def _places(table: pd.DataFrame, survey: Survey | None) -> tuple[np.ndarray | None, np.ndarray]:
+    """Each row's index on the survey's grid, if they all have one, and its CIELAB colour."""
+    lab, column, grid = colors_in(table), column_among(table, CHIP_COLUMNS), survey_chips()
+    if column is None and lab is None:
+        raise ChromindError("found no colours. Give a column chip or hex, or L, a, b or r, g, b.")
+    numbers = survey.chip_numbers if survey else None
+    chips = chip_indices(table[column], GRID_LABELS, numbers) if column else np.array([-1])
+    if lab is None:
+        if chips.min() < 0:
+            raise ChromindError(
+                f"data row {chips.argmin() + 1} has the chip {table[column].iloc[chips.argmin()]!r}. "
+                "Write a place on the survey's grid like F17 or, with the survey, a number to 330."
+            )
+        return chips, grid.lab[chips]
+    # Other palettes label their chips too, so the colours decide; hex codes only come close.
+    if chips.min() >= 0 and np.abs(lab - grid.lab[chips]).mean() < 3:
+        return chips, lab
+    chips = grid.nearest(lab)
+    return (chips if np.abs(lab - grid.lab[chips]).max() < 1 else None), lab
+
+
+def _counts(
+    rows: pd.DataFrame, places: np.ndarray, size: int
+) -> tuple[tuple[str, ...], np.ndarray]:
+    codes, distinct = pd.factorize(rows["term"].str.casefold())
+    if len(distinct) > _MAX_TERMS:
+        raise ChromindError(f"a language has {len(distinct):,} terms; the limit is {_MAX_TERMS:,}.")
+    counts = np.bincount(places * len(distinct) + codes, rows["weight"], size * len(distinct))
+    return tuple(rows["term"].groupby(codes).first()), counts.reshape(size, -1)

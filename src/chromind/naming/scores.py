@@ -1,0 +1,166 @@
+"""Scoring any vocabulary as the survey's languages are scored, and against them."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from chromind.errors import ChromindError
+from chromind.naming import information
+from chromind.naming.frontier import Frontier, compute_frontier
+from chromind.naming.naming_table import read_vocabularies
+from chromind.naming.stimuli import Stimuli
+from chromind.naming.survey import Survey
+from chromind.naming.vocabulary import Vocabulary
+from chromind.parallel import run_each
+from chromind.tables import TableSource
+
+MEASURES = ("complexity", "accuracy", "efficiency_loss", "gnid", "beta", "well_formedness")
+
+_HUES = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """Scored vocabularies.
+
+    Attributes
+    ----------
+    table
+        A row for each: `language`, `terms` (those that are likeliest somewhere), `complexity` and
+        `accuracy` in bits, `efficiency_loss`, `gnid` and `beta` (from the nearest optimal naming)
+        and `well_formedness`. On the survey's grid, how many of its 39 hue rotations it beats in
+        loss, gNID, both (`rotations_beaten`) and well-formedness. With the survey,
+        `nearest_language` and `nearest_gnid`. Last, which `prior` was used, and `simulated`.
+    frontiers
+        The frontier that each was measured against.
+    rotations
+        `language`, `rotation` (in columns of the grid) and the measures.
+    """
+
+    table: pd.DataFrame
+    vocabularies: tuple[Vocabulary, ...]
+    frontiers: tuple[Frontier, ...]
+    rotations: pd.DataFrame
+    survey: Survey | None
+
+    @property
+    def means(self) -> dict[str, float]:
+        """The mean of each measure over the vocabularies."""
+        return self.table[list(MEASURES)].mean().to_dict()
+
+
+def score(
+    vocabularies: Vocabulary | Iterable[Vocabulary] | TableSource,
+    survey: Survey | None = None,
+    *,
+    controls: bool = True,
+    jobs: int | None = None,
+) -> Scores:
+    """Score vocabularies, or those of a naming table.
+
+    With the `survey`, those on its grid are scored under its prior, like its own languages, and
+    each gets its nearest human language. Any other is scored under its own stimuli's weights.
+    Without `controls` there are no rotations and no nearest language, which is much quicker.
+    """
+    if isinstance(vocabularies, str | os.PathLike | pd.DataFrame):
+        vocabularies = read_vocabularies(vocabularies, survey)
+    listed = (vocabularies,) if isinstance(vocabularies, Vocabulary) else tuple(vocabularies)
+    if not listed:
+        raise ChromindError("There is no vocabulary to score.")
+    by_stimuli: dict[bytes, _Judge] = {}
+    judges = []
+    for vocabulary in listed:
+        stimuli = (
+            survey.needs if survey and vocabulary.stimuli.layout == "grid" else vocabulary.stimuli
+        )
+        key = stimuli.lab.tobytes() + stimuli.weights.tobytes()
+        if key not in by_stimuli:
+            by_stimuli[key] = _Judge(stimuli, survey, controls)
+        judges.append(by_stimuli[key])
+
+    def judge(index: int) -> tuple[dict[str, Any], pd.DataFrame]:
+        return judges[index].score(listed[index])
+
+    rows, turns = zip(*run_each(judge, range(len(listed)), jobs=jobs, label="Scoring"), strict=True)
+    frontiers = tuple(judge.frontier for judge in judges)
+    return Scores(
+        pd.DataFrame(rows), listed, frontiers, pd.concat(turns, ignore_index=True), survey
+    )
+
+
+def hue_rotations() -> np.ndarray:
+    """For each turn of 0 to 39 columns, the chip whose name each chip takes. Greys stay put."""
+    chips = np.tile(np.arange(330), (_HUES, 1))
+    hues = chips[:, 1:-1].reshape(_HUES, -1, _HUES + 1)[:, :, 1:]
+    for turn in range(_HUES):
+        hues[turn] = np.roll(hues[turn], turn, axis=1)
+    return chips
+
+
+class _Judge:
+    """What all the vocabularies on one set of stimuli are measured with."""
+
+    def __init__(self, stimuli: Stimuli, survey: Survey | None, controls: bool) -> None:
+        self.stimuli, self.prior = stimuli, stimuli.weights
+        self.frontier = compute_frontier(stimuli)
+        self.beliefs = information.meanings(stimuli)
+        self.similarities = information.similarities(stimuli)
+        rotating = controls and stimuli.layout == "grid"
+        self.turns = hue_rotations() if rotating else np.arange(len(stimuli))[None]
+        self.prior_name = "survey" if survey and stimuli.layout == "grid" else "own"
+        self.languages = survey.languages if survey and controls else ()
+        self.human = [language.on(stimuli) for language in self.languages]
+
+    def measure(self, naming: np.ndarray) -> dict[str, float]:
+        complexity = information.complexity(naming, self.prior)
+        accuracy = information.accuracy(naming, self.prior, self.beliefs)
+        point, loss = self.frontier.fit(complexity, accuracy)
+        return {
+            "complexity": complexity,
+            "accuracy": accuracy,
+            "efficiency_loss": loss,
+            "gnid": information.gnid(naming, self.frontier.namings[point], self.prior),
+            "beta": float(self.frontier.beta[point]),
+            "well_formedness": information.well_formedness(
+                naming.argmax(axis=1), self.similarities
+            ),
+        }
+
+    def score(self, vocabulary: Vocabulary) -> tuple[dict[str, Any], pd.DataFrame]:
+        naming = vocabulary.probabilities
+        turned = pd.DataFrame([self.measure(naming[chips]) for chips in self.turns])
+        own, others = turned.iloc[0], turned.iloc[1:]
+        row = {"language": vocabulary.language, "terms": len(np.unique(vocabulary.modes)), **own}
+        if len(others):
+            better = others - own > 1e-9
+            row |= {
+                "rotations_beaten": int((better["efficiency_loss"] & better["gnid"]).sum()),
+                "rotations_beaten_loss": int(better["efficiency_loss"].sum()),
+                "rotations_beaten_gnid": int(better["gnid"].sum()),
+                "rotations_beaten_well_formedness": int(
+                    (own["well_formedness"] - others["well_formedness"] > 1e-6).sum()
+                ),
+            }
+        turned.insert(0, "language", vocabulary.language)
+        turned.insert(1, "rotation", range(len(turned)))
+        origin = {"prior": self.prior_name, "simulated": vocabulary.simulated}
+        return row | self.nearest(vocabulary) | origin, turned
+
+    def nearest(self, vocabulary: Vocabulary) -> dict[str, Any]:
+        """The most similar survey language, other than itself, on the vocabulary's own colours."""
+        if not self.languages:
+            return {}
+        naming = vocabulary.probabilities
+        distances = np.array([information.gnid(naming, other, self.prior) for other in self.human])
+        for index, language in enumerate(self.languages):
+            if language.language == vocabulary.language and distances[index] < 1e-9:
+                distances[index] = np.inf
+        index = int(distances.argmin())
+        return {
+            "nearest_language": self.languages[index].language,
+            "nearest_gnid": distances[index],
+        }

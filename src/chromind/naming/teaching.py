@@ -1,0 +1,123 @@
+"""The wish that closes Belpaeme's paper: an agent that learns its categories from a person."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from chromind.errors import ChromindError
+from chromind.naming import networks
+from chromind.naming.naming_table import LabelledColors, read_labelled
+from chromind.naming.simulation import Seed
+from chromind.naming.survey import Survey
+from chromind.naming.vocabulary import Vocabulary
+from chromind.tables import TableSource
+
+_FOLDS = 5
+_LESSONS_PER_EXAMPLE = 20
+_BLAME = 0.7  # what a wrong answer multiplies the weight of a unit at that very colour by
+
+
+@dataclass(frozen=True, eq=False)
+class Pupil:
+    """An agent that has been taught.
+
+    Attributes
+    ----------
+    teacher, vocabulary
+        The person's naming, and the agent's.
+    accuracy
+        The share of the person's answers that the agent gives too.
+    held_out_accuracy
+        The same for colours that it was not shown, by five-fold cross-validation.
+    baseline
+        The share that the person's commonest term would get.
+    """
+
+    teacher: Vocabulary
+    vocabulary: Vocabulary
+    accuracy: float
+    held_out_accuracy: float
+    baseline: float
+
+    @property
+    def measures(self) -> dict[str, float]:
+        """The numbers of terms and categories, and the three accuracies."""
+        return {
+            "terms": len(self.teacher.terms),
+            "categories": len(self.vocabulary.terms),
+            "accuracy": self.accuracy,
+            "held_out_accuracy": self.held_out_accuracy,
+            "baseline": self.baseline,
+        }
+
+
+def teach(
+    examples: TableSource, *, survey: Survey | None = None, sigma: float = 10.0, rng: Seed = None
+) -> Pupil:
+    """Teach an agent with adaptive networks from a naming table, such as `Survey.speaker` gives.
+
+    The agent is shown colours and says what it would call each. The right category gains a unit
+    there, and a wrong one has its units near that colour weakened.
+    """
+    if not 1 <= sigma <= 1000:
+        raise ChromindError(f"sigma must be from 1 to 1,000, not {sigma}.")
+    labelled, *others = read_labelled(examples, survey)
+    if others:
+        raise ChromindError("An agent learns one language, but the table has several.")
+    counts, generator = labelled.counts, np.random.default_rng(rng)
+    if (
+        len(labelled.terms) > networks.MAX_CATEGORIES
+        or np.count_nonzero(counts) > networks.MAX_UNITS
+    ):
+        raise ChromindError(
+            f"An agent has room for {networks.MAX_CATEGORIES} terms and {networks.MAX_UNITS:,} "
+            "different pairs of a colour and a term."
+        )
+    likeness = networks.likeness_table(labelled.stimuli.lab, sigma)
+    everywhere = np.arange(len(counts))
+    answers = _learn(counts, likeness, generator)
+
+    held_out = 0.0
+    named = generator.permutation(np.flatnonzero(counts.any(axis=1)))
+    for hidden in np.array_split(named, min(_FOLDS, len(named))):
+        shown = counts * ~np.isin(everywhere, hidden)[:, None]
+        held_out += counts[hidden, _learn(shown, likeness, generator)[hidden]].sum()
+
+    learnt = np.eye(len(labelled.terms))[answers]
+    name = f"pupil of {labelled.language}"
+    return Pupil(
+        labelled.vocabulary(),
+        LabelledColors(name, labelled.stimuli, labelled.terms, learnt, True).vocabulary(),
+        accuracy=float(counts[everywhere, answers].sum() / counts.sum()),
+        held_out_accuracy=float(held_out / counts.sum()),
+        baseline=float(counts.sum(axis=0).max() / counts.sum()),
+    )
+
+
+def _learn(counts: np.ndarray, likeness: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The term that a newborn gives each stimulus after its lessons."""
+    lessons = math.ceil(_LESSONS_PER_EXAMPLE * np.count_nonzero(counts))
+    drawn = rng.choice(counts.size, lessons, p=counts.ravel() / counts.sum())
+    mind = np.zeros(1, networks.MIND)[0]
+    _instruct(mind, likeness, *np.divmod(drawn, counts.shape[1]))
+    return networks.preferred_words(mind)[networks.all_outputs(mind, likeness).argmax(axis=0)]
+
+
+@njit(cache=True, nogil=True)
+def _instruct(mind: np.void, likeness: np.ndarray, stimuli: np.ndarray, terms: np.ndarray) -> None:
+    for lesson in range(len(stimuli)):
+        stimulus, term = stimuli[lesson], terms[lesson]
+        guess, right = (
+            networks.best_category(mind, likeness, stimulus),
+            networks.meaning_of(mind, term),
+        )
+        if right < 0:
+            networks.associate(mind, networks.add_category(mind, stimulus), term)
+            continue
+        networks.add_unit(mind, right, stimulus)
+        if guess != right:
+            start, end = networks.span(mind, guess)
+            for unit in range(start, end):
+                mind["weight"][unit] *= _BLAME ** likeness[stimulus, mind["center"][unit]]

@@ -1,0 +1,121 @@
+"""A way of naming colours, whether a population evolved it or people speak it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from chromind.color import lab_to_srgb, parse_color, srgb_to_lab, to_hex
+from chromind.naming.stimuli import Stimuli
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """The chance of each term for each stimulus.
+
+    Attributes
+    ----------
+    probabilities
+        Shape (stimuli, terms); each row sums to 1.
+    simulated
+        Whether agents made it, rather than people.
+    """
+
+    language: str
+    stimuli: Stimuli
+    terms: tuple[str, ...]
+    probabilities: np.ndarray
+    simulated: bool = False
+
+    @classmethod
+    def from_counts(
+        cls,
+        language: str,
+        stimuli: Stimuli,
+        terms: Sequence[str],
+        counts: np.ndarray,
+        simulated: bool = False,
+    ) -> "Vocabulary":
+        """From how often each term was used. A stimulus without any is named like its nearest."""
+        named, used = counts.any(axis=1), counts.any(axis=0)
+        counts = counts[:, used].astype(float)
+        if not named.all():
+            counts[~named] = counts[named][stimuli.lab_distances[~named][:, named].argmin(axis=1)]
+        kept = tuple(term for term, is_used in zip(terms, used, strict=True) if is_used)
+        return cls(language, stimuli, kept, counts / counts.sum(axis=1, keepdims=True), simulated)
+
+    @property
+    def modes(self) -> np.ndarray:
+        """For each stimulus, the index of its likeliest term."""
+        return self.probabilities.argmax(axis=1)
+
+    def on(self, stimuli: Stimuli) -> np.ndarray:
+        """The probabilities for other stimuli, each named like the nearest of our own."""
+        if stimuli.layout == self.stimuli.layout == "grid":
+            return self.probabilities
+        return self.probabilities[self.stimuli.nearest(stimuli.lab)]
+
+    def name(self, colors: str | Iterable[str | Sequence[float] | np.ndarray]) -> pd.DataFrame:
+        """Name any colours: `hex`, `term`, its `probability` and the `distance` to the stimulus.
+
+        Each is named like the nearest stimulus, so a large CIELAB distance marks a guess.
+        """
+        listed = [colors] if isinstance(colors, str) else colors
+        srgb = np.array([parse_color(color) for color in listed]).reshape(-1, 3)
+        lab = srgb_to_lab(srgb)
+        nearest = self.stimuli.nearest(lab)
+        return pd.DataFrame(
+            {
+                "hex": [to_hex(color) for color in srgb],
+                "term": [self.terms[mode] for mode in self.modes[nearest]],
+                "probability": self.probabilities[nearest].max(axis=1),
+                "distance": np.linalg.norm(lab - self.stimuli.lab[nearest], axis=1),
+            }
+        )
+
+    def categories(self) -> pd.DataFrame:
+        """The terms that are likeliest somewhere: `term`, mean colour (`hex`), `share` of stimuli."""
+        used, counts = np.unique(self.modes, return_counts=True)
+        colors = category_colors(self.stimuli, self.modes)
+        table = pd.DataFrame(
+            {
+                "term": [self.terms[index] for index in used],
+                "hex": [to_hex(colors[index]) for index in used],
+                "share": counts / len(self.stimuli),
+            }
+        )
+        return table.sort_values("share", ascending=False, kind="stable", ignore_index=True)
+
+    def to_table(self) -> pd.DataFrame:
+        """A naming table, which `read_vocabularies` reads back."""
+        chips, terms = np.nonzero(self.probabilities)
+        return pd.DataFrame(
+            {
+                "language": self.language,
+                "chip": np.array(self.stimuli.labels)[chips],
+                **dict(zip("Lab", self.stimuli.lab[chips].T, strict=True)),
+                "prior": self.stimuli.weights[chips],
+                "term": np.array(self.terms)[terms],
+                "weight": self.probabilities[chips, terms],
+                "origin": "simulated" if self.simulated else "people",
+            }
+        )
+
+
+def category_colors(stimuli: Stimuli, labels: np.ndarray) -> np.ndarray:
+    """The mean colour of the stimuli with each label, in sRGB, indexed by label."""
+    sums = np.column_stack([np.bincount(labels, axis) for axis in stimuli.lab.T])
+    return lab_to_srgb(sums / np.maximum(np.bincount(labels), 1)[:, None])
+
+
+def word_form(number: int) -> str:
+    """A pronounceable word, different for each number."""
+    consonants, vowels = "bdfgklmnprstvwz", "aeiou"
+    syllables = len(consonants) * len(vowels)
+    length = 2
+    while number >= syllables**length:
+        length += 1
+    number = (number * 2803 + 1234) % syllables**length  # so that neighbours sound unalike
+    digits = (number // syllables**place % syllables for place in range(length))
+    return "".join(consonants[digit // 5] + vowels[digit % 5] for digit in digits)

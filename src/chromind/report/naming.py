@@ -1,0 +1,196 @@
+"""Pages for colour naming: runs, sweeps, scores, a frontier and a taught agent."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from chromind.color import to_hex
+from chromind.files import PathLike
+from chromind.naming.experiments import Ensemble, Sweep
+from chromind.naming.frontier import Frontier
+from chromind.naming.scores import Scores, score
+from chromind.naming.simulation import Run
+from chromind.naming.teaching import Pupil
+from chromind.naming.vocabulary import Vocabulary, category_colors
+from chromind.report import naming_figures as charts
+from chromind.report.figures import figure_uri
+from chromind.report.naming_maps import borders, category_maps, cells
+from chromind.report.page import write_page
+
+_MODELS = {"komarova": "Komarova, Jameson and Narens's model", "belpaeme": "Belpaeme's model"}
+_MOST_ROWS = 500
+_MAP_CAPTION = "Each stimulus has the mean colour of its category."
+
+
+def _section(
+    title: str, text: str = "", *figures: tuple[Figure, str], table: pd.DataFrame | None = None
+) -> dict[str, Any]:
+    if table is not None and len(table) > _MOST_ROWS:
+        text, table = f"{text} These are the first {_MOST_ROWS} rows.", table.head(_MOST_ROWS)
+    return {
+        "title": title,
+        "text": text,
+        "figures": [(figure_uri(figure), caption) for figure, caption in figures],
+        "table": None if table is None else table.dropna(axis=1, how="all").rename(columns=_words),
+    }
+
+
+def _words(name: str) -> str:
+    return name.replace("_", " ").replace("gnid", "gNID")
+
+
+def _write(
+    path: PathLike, title: str, lead: str, stats: dict[str, Any], *sections: dict, **extra: Any
+) -> None:
+    shown = {label: value for label, value in stats.items() if not pd.isna(value)}
+    extra = {"film": None, "terms": None} | extra
+    write_page(path, "naming.html", title=title, lead=lead, stats=shown, sections=sections, **extra)
+
+
+def _film(run: Run) -> dict[str, Any]:
+    """What the page's script needs to play a run."""
+    stimuli = run.vocabulary.stimuli
+    corners, (sides, between) = cells(stimuli), borders(stimuli)
+    frames = [np.unique(labels, return_inverse=True)[1] for labels in run.frames]
+    return {
+        "ring": stimuli.layout == "ring",
+        "height": float(corners[..., 1].max()),
+        "cells": corners.round(2).tolist(),
+        "sides": sides.round(2).tolist(),
+        "between": between.tolist(),
+        "games": run.history["games"].tolist(),
+        "labels": [labels.tolist() for labels in frames],
+        "colors": [[to_hex(color) for color in category_colors(stimuli, each)] for each in frames],
+    }
+
+
+def naming_run_report(ensemble: Ensemble, path: PathLike) -> None:
+    """A page for an ensemble: categories forming, curves over time, agents' namings and tables."""
+    world, first, runs = ensemble.world, ensemble.runs[0], len(ensemble.runs)
+    medians = ensemble.table.median()
+    stats = {
+        charts.TITLES[name].lower(): medians[name] for name in charts.TITLES if name in medians
+    }
+    stats = {label.replace("rand", "Rand"): value for label, value in stats.items() if value}
+    finals = [
+        replace(run.vocabulary, language=f"run {n}") for n, run in enumerate(ensemble.runs[:10], 1)
+    ]
+    if best := world.optimum:
+        stats |= {"optimal success": best.success, "optimal categories": best.categories}
+        names = [str(number) for number in range(best.categories)]
+        ideal = np.eye(best.categories)[best.labels]
+        finals.insert(0, Vocabulary.from_counts("an optimum", world.stimuli, names, ideal))
+    # Evenly through the agents, who are listed by kind of vision.
+    picks = np.unique(np.linspace(0, len(first.agents) - 1, 6).round().astype(int))
+    agents = [first.agents[pick] for pick in picks]
+    agent_figure = (
+        (charts.probability_figure(agents), "The chance of each word for each chip.")
+        if world.stimuli.is_ordered
+        else (category_maps(agents), _MAP_CAPTION)
+    )
+    settings = {
+        name: str(value) for name, value in world.settings.items() if value not in ("", None)
+    }
+    _write(
+        path,
+        f"Colour categories in {_MODELS[world.name]}",
+        f"Simulated: {runs:,} run{'s' * (runs > 1)} of {world.games:,} games, in a population of "
+        f"{world.model.agents:,}, on {len(world.stimuli):,} colours ({world.stimuli.name})."
+        + " The figures below are medians."
+        * (runs > 1),
+        stats,
+        _section(
+            "Over time",
+            "",
+            (charts.history_figure(ensemble), "The mean of the runs, with its 95% interval."),
+        ),
+        _section("Where the runs ended", "", (category_maps(finals, True), _MAP_CAPTION)),
+        _section("Agents of the first run", "", agent_figure),
+        _section("Measures", "Over the runs, with 95% intervals.", table=ensemble.summary),
+        _section("Runs", table=ensemble.table),
+        _section("Settings", table=pd.DataFrame([settings])),
+        film=_film(first),
+        terms=first.vocabulary.categories().to_dict("records"),
+    )
+
+
+def naming_sweep_report(sweep: Sweep, path: PathLike) -> None:
+    """A page for a sweep: each main measure against the varied settings."""
+    caption = "Means with 95% intervals. Dashed lines, where there are any, are the exact optimum."
+    _write(
+        path,
+        f"A sweep of {_MODELS[sweep.model]}",
+        f"Simulated: {len(sweep.table):,} runs, varying {' and '.join(sweep.varied)}.",
+        {},
+        _section("Outcomes", "", (charts.sweep_figure(sweep), caption)),
+        _section("Measures", "Over the runs, with 95% intervals.", table=sweep.summary),
+    )
+
+
+def naming_score_report(scores: Scores, path: PathLike) -> None:
+    """A page for scores: vocabularies against the frontier, their rotations and their maps."""
+    table, survey, means = scores.table, scores.survey, scores.means
+    figures = []
+    for frontier in list(dict.fromkeys(scores.frontiers))[:6]:
+        systems, backdrop = table[[each is frontier for each in scores.frontiers]], None
+        if survey and frontier.stimuli is survey.needs and scores.vocabularies != survey.languages:
+            backdrop = score(survey.languages, survey, controls=False).table
+        caption = f"No naming of the {frontier.stimuli.name} can lie above the curve."
+        figures.append((charts.frontier_figure(frontier, systems, backdrop), caption))
+    if "rotations_beaten" in table:
+        caption = "Above the line, the vocabulary as it is beats its rotation."
+        figures.append((charts.rotation_figure(scores), caption))
+
+    order = table["terms"].to_numpy().argsort(kind="stable")
+    maps = []
+    for index in order[np.unique(np.linspace(0, len(order) - 1, 6).round().astype(int))]:
+        row, frontier = table.iloc[index], scores.frontiers[index]
+        twin = frontier.vocabulary(frontier.fit(row["complexity"], row["accuracy"])[0])
+        maps += [scores.vocabularies[index], twin]
+    credit = " Survey data: Cook, Kay and Regier, the World Color Survey archive." * bool(survey)
+    _write(
+        path,
+        "Colour naming against the efficient frontier",
+        f"{len(table):,} vocabular{'ies' if len(table) > 1 else 'y'}, "
+        f"{table['simulated'].sum() or 'none'} simulated.{credit}",
+        {f"mean {_words(name)}": value for name, value in means.items()},
+        _section("Efficiency", "", *figures),
+        _section(
+            "Maps",
+            "Vocabularies from the fewest terms to the most, each beside its nearest optimal naming.",
+            (category_maps(maps), _MAP_CAPTION),
+        ),
+        _section("Scores", table=table),
+    )
+
+
+def naming_frontier_report(frontier: Frontier, path: PathLike) -> None:
+    """A page for a frontier: the curve, and optimal namings along it."""
+    table = frontier.to_table()
+    steps = table[table["words"] > 1].drop_duplicates("words", keep="last").head(9)
+    maps = [frontier.vocabulary(point) for point in steps.index] or [frontier.vocabulary(-1)]
+    _write(
+        path,
+        "The information-bottleneck frontier",
+        f"The best that any naming of {len(frontier.stimuli):,} colours ({frontier.stimuli.name}) can do.",
+        {"points": len(table), "highest accuracy (bits)": table["accuracy"].max()},
+        _section(
+            "Frontier", "", (charts.frontier_figure(frontier), "Accuracy against complexity.")
+        ),
+        _section("Optimal namings", "", (category_maps(maps, True), _MAP_CAPTION)),
+    )
+
+
+def naming_pupil_report(pupil: Pupil, path: PathLike) -> None:
+    """A page for a taught agent, beside its teacher."""
+    _write(
+        path,
+        "An agent taught by a person",
+        f"A simulated agent that learnt its categories from {pupil.teacher.language}.",
+        {_words(name): value for name, value in pupil.measures.items()},
+        _section("Maps", "", (category_maps([pupil.teacher, pupil.vocabulary]), _MAP_CAPTION)),
+        terms=pupil.vocabulary.categories().to_dict("records"),
+    )

@@ -1,0 +1,168 @@
+"""Charts for colour naming: probabilities, curves over time, sweeps and the frontier."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, MaxNLocator
+
+from chromind.color import lab_to_srgb
+from chromind.naming.experiments import Ensemble, Sweep, summarize
+from chromind.naming.frontier import Frontier
+from chromind.naming.scores import Scores
+from chromind.naming.vocabulary import Vocabulary
+from chromind.report.figures import INK, MUTED, SERIES, styled
+
+TITLES = {
+    "success": "Success",
+    "categories": "Categories",
+    "arcs": "Unbroken stretches",
+    "discriminative_success": "Discriminative success",
+    "communicative_success": "Communicative success",
+    "words": "Words known",
+    "coherence": "Coherence",
+    "agreement": "Agreement (adjusted Rand index)",
+}
+
+
+def _panels(count: int, most_columns: int, size: tuple[float, float]) -> tuple[Figure, list[Axes]]:
+    rows = math.ceil(count / most_columns)
+    columns = math.ceil(count / rows)
+    figure = Figure(figsize=(size[0] * columns, size[1] * rows))
+    return figure, [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
+
+
+@styled
+def probability_figure(agents: Sequence[Vocabulary]) -> Figure:
+    """Each agent's chance of each word along a ring or a line, above the chips' own colours."""
+    stimuli = agents[0].stimuli
+    chips = np.arange(len(stimuli))
+    # A word has one colour in all panels: that of the chip in the middle of its use.
+    use = pd.concat([pd.DataFrame(each.probabilities, columns=each.terms) for each in agents])
+    use = use.groupby(level=0).sum()
+    central = stimuli.nearest(
+        (use.to_numpy() ** 2).T @ stimuli.lab / (use**2).sum().to_numpy()[:, None]
+    )
+    shades = np.minimum(stimuli.lab[central], (72, np.inf, np.inf))  # dark enough to show on white
+    colors = dict(zip(use.columns, lab_to_srgb(shades), strict=True))
+    figure, panels = _panels(len(agents), 3, (3.6, 1.7))
+    for axes, agent in zip(panels, agents, strict=True):
+        for term, chances in zip(agent.terms, agent.probabilities.T, strict=True):
+            if chances.max() > 0.1:
+                axes.plot(chips, chances, color=colors[term], lw=1.4)
+                axes.fill_between(chips, chances, color=colors[term], alpha=0.15, lw=0)
+        span = (-0.5, len(chips) - 0.5)
+        axes.imshow(lab_to_srgb(stimuli.lab)[None], aspect="auto", extent=(*span, -0.16, -0.05))
+        axes.set(title=agent.language, xlim=span, ylim=(-0.16, 1.04), yticks=(0, 0.5, 1))
+    figure.supxlabel("Chip", size=9.5)
+    figure.supylabel("Probability", size=9.5)
+    return figure
+
+
+def _charted(summary: pd.DataFrame) -> list[str]:
+    """The main measures that have something to show."""
+    return [name for name in TITLES if summary.loc[summary["measure"] == name, "mean"].any()]
+
+
+@styled
+def history_figure(ensemble: Ensemble) -> Figure:
+    """The main measures over time: the mean of the runs, its 95% interval, and any optimum."""
+    summary, optimum = summarize(ensemble.history, ["games"]), ensemble.world.optimum
+    measures = _charted(summary)
+    figure, panels = _panels(len(measures), 4, (2.7 if len(measures) == 4 else 3.6, 2.4))
+    for axes, measure in zip(panels, measures, strict=True):
+        rows = summary[summary["measure"] == measure]
+        axes.plot(rows["games"], rows["mean"])
+        axes.fill_between(rows["games"], rows["ci_low"], rows["ci_high"], alpha=0.2, lw=0)
+        if optimum and measure in ("success", "categories"):
+            axes.axhline(getattr(optimum, measure), color=MUTED, ls="--", lw=0.9, label="optimum")
+            axes.legend()
+        axes.set(title=TITLES[measure], xlabel="Games", xlim=(0, ensemble.world.games))
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    return figure
+
+
+@styled
+def sweep_figure(sweep: Sweep) -> Figure:
+    """The main measures against the first varied setting, with a line for each mix of the rest."""
+    summary, (across, *others) = sweep.summary, sweep.varied
+    if summary[across].dtype.kind not in "if":
+        summary[across] = summary[across].map(str)
+    else:
+        summary = summary.sort_values(across, kind="stable")
+    summary["line"] = [
+        ", ".join(f"{name} = {row[name]}" for name in others) for row in summary.to_dict("records")
+    ]
+    measures = _charted(summary)
+    figure, panels = _panels(len(measures), 4, (2.7 if len(measures) == 4 else 3.6, 2.7))
+    for axes, measure in zip(panels, measures, strict=True):
+        for number, (line, rows) in enumerate(summary.groupby("line", sort=False)):
+            own, best = (rows[rows["measure"] == name] for name in (measure, f"optimal_{measure}"))
+            color, margin = SERIES[number % len(SERIES)], own["ci_high"] - own["mean"]
+            label = line if axes is panels[0] else None
+            axes.errorbar(
+                own[across], own["mean"], margin.fillna(0), fmt="o-", ms=4, c=color, label=label
+            )
+            axes.plot(best[across], best["mean"], ls="--", lw=0.9, color=color if others else MUTED)
+        axes.set(title=TITLES[measure], xlabel=across)
+        if summary[across].dtype.kind == "i":
+            axes.xaxis.set_major_locator(MaxNLocator(integer=True, nbins="auto"))
+    if others:
+        figure.legend(loc="outside lower center", ncols=4)
+    return figure
+
+
+@styled
+def frontier_figure(
+    frontier: Frontier, systems: pd.DataFrame | None = None, backdrop: pd.DataFrame | None = None
+) -> Figure:
+    """The frontier, with `systems` and a grey `backdrop` of survey languages from `Scores.table`."""
+    figure = Figure(figsize=(5.6, 4))
+    axes = figure.add_subplot()
+    bits = np.r_[frontier.complexity, 2 * frontier.complexity[-1] + 1]
+    best = np.r_[frontier.accuracy, frontier.accuracy[-1]]
+    right = 1.05 * frontier.complexity[-1]
+    if backdrop is not None:
+        axes.scatter(
+            "complexity", "accuracy", 12, "#b9bec4", data=backdrop, label="survey languages"
+        )
+    if systems is not None:
+        for simulated, rows in systems.groupby("simulated"):
+            label, marker = ("simulated", "D") if simulated else ("people", "o")
+            color = SERIES[1 if simulated else 0]
+            axes.scatter(
+                rows["complexity"], rows["accuracy"], 16, color, marker, label=label, alpha=0.8
+            )
+        right = 1.3 * max(systems["complexity"].max(), 0.5 if backdrop is None else 2.5)
+    top = 1.1 * np.interp(right, bits, best) + 1e-3
+    axes.plot(bits, best, color=INK, lw=1.3, label="frontier")
+    axes.fill_between(bits, best, top, color="#eeede9", lw=0, zorder=0)
+    axes.text(0.03, 0.95, "unreachable", color=MUTED, transform=axes.transAxes, va="top")
+    axes.set(
+        xlim=(0, right + 1e-3), ylim=(0, top), xlabel="Complexity (bits)", ylabel="Accuracy (bits)"
+    )
+    axes.legend(loc="lower right")
+    return figure
+
+
+@styled
+def rotation_figure(scores: Scores) -> Figure:
+    """How much efficiency each vocabulary loses when it is turned round the hues of the grid."""
+    turned = scores.rotations
+    each = (turned["rotation"] == 0).cumsum()
+    losses = turned.assign(each=each).pivot(
+        index="rotation", columns="each", values="efficiency_loss"
+    )
+    extra = (losses - losses.loc[0]).dropna(axis=1)
+    extra = extra.set_axis((extra.index + 19) % 40 - 19).sort_index()
+    figure = Figure(figsize=(5.6, 4))
+    axes = figure.add_subplot()
+    axes.plot(extra, color=SERIES[0], lw=0.6, alpha=max(0.15, 1 / math.sqrt(extra.shape[1])))
+    axes.plot(extra.mean(axis=1), color=INK, lw=1.8, label="mean")
+    axes.axhline(0, color=MUTED, lw=0.7)
+    axes.set(xlabel="Rotation (columns of the grid)", ylabel="Added efficiency loss (bits)")
+    axes.legend(loc="upper center")
+    return figure
