@@ -52,10 +52,6 @@ def watch(search, observer):
     return search.tell(RING.dwell_ms(samples, SCREEN, 0, 1500))
 
 
-def best_of(model):
-    return model.space.decode(model.promising(1, np.random.default_rng(0)))[0]
-
-
 def one_regret(space, taste, beta, seed):
     """Both searches on one observer. The seeds differ from those that the search was tuned on."""
     observer = evolve.simulated_observer(space, taste=taste, gaze_beta=beta, rng=[2013, seed])
@@ -64,12 +60,12 @@ def one_regret(space, taste, beta, seed):
         trial = watch(genetic, observer)
         model.update(space.encode(trial.designs), trial.dwell_ms)
     fittest = genetic.population[genetic.fitness().argmax()]
-    answers = [genetic.favorite(), fittest, best_of(model)]
+    answers = [genetic.favorite(), fittest, model.best()]
     bayesian = BayesianSearch(space, rng=seed)
     for screens in (4, 6, 8, 20):
         while bayesian.answered < screens:
             watch(bayesian, observer)
-        answers.append(best_of(bayesian.model))
+        answers.append(bayesian.favorite())
     return observer.taste(space.survey(168, observer.rng)).max() - observer.utility(answers)
 
 
@@ -135,6 +131,7 @@ def speed(scale):
     for space in (SPACES["168 distinct"], million):
         observer = evolve.simulated_observer(space, rng=0)
         with threadpool_limits(1):
+            turn_ms(BayesianSearch(space, screens=2), observer)  # compiles
             timed = {
                 name: [ms for seed in range(3) for ms in turn_ms(make(space, rng=seed), observer)]
                 for name, make in searches.items()
@@ -175,9 +172,11 @@ def one_study(design, participants, seed):
 
 def null(scale):
     nobody = {"taste": "none", "shared_sd": 0}
-    shapes = partial(template, "kandinsky", design={"conditions": "A2, B1, C1"})
+    shapes = partial(
+        template, "kandinsky", design={"conditions": "A2, B1, C1"}, search={"screens": 8}
+    )
     cases = {
-        "Shapes, genetic, gaze": (shapes(simulation=nobody), 6, 0),
+        "Shapes (A2, B1, C1), genetic, 8 screens a run, gaze": (shapes(simulation=nobody), 6, 0),
         "Compositions, Bayesian, choice": (template("design", simulation=nobody), 6, 0),
         "Shapes, own tastes but none shared: Kandinsky's pairs": (
             shapes(design={"conditions": "A1"}, simulation={"shared_sd": 0, "gaze_beta": 1}),

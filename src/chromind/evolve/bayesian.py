@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 
 from chromind.errors import ChromindError
+from chromind.evolve.evidence import softmax
 from chromind.evolve.search import Search, Trial
 from chromind.evolve.space import Design, Space, distinct
-from chromind.evolve.taste import Favorite, TasteModel, softmax
+from chromind.evolve.taste import Favorite, TasteModel
 
-_CONTENDERS = 100
+_CONTENDERS, _OUTSIDERS = 100, 60
 _OPTIMISM = 2.5  # standard deviations
 _NOISE = 2.0  # the variance of what one showing tells of a utility
 
@@ -25,7 +26,7 @@ class BayesianSearch(Search):
         super().__init__(space, **options)
         if stop_at is not None and not 0.5 <= stop_at < 1:
             raise ChromindError(f"stop_at is a probability from 0.5 to below 1, not {stop_at}.")
-        self.model, self.stop_at = TasteModel(space, self.per_screen), stop_at
+        self.model, self.stop_at = TasteModel(space, self.per_screen, self._seed), stop_at
         self._estimate: Favorite | None = None
 
     @property
@@ -37,14 +38,14 @@ class BayesianSearch(Search):
     def estimate(self) -> Favorite:
         """The favourite, with its utility and how sure it is."""
         if self._estimate is None:
-            self._estimate = self.model.favorite(self._rng(1))
+            self._estimate = self.model.favorite()
         return self._estimate
 
     def favorite(self) -> Design:
-        return self.estimate().design
+        return self.model.best()
 
     def _propose(self, rng: np.random.Generator) -> Trial:
-        known, unknown = self.model.promising(_CONTENDERS, rng), self.space.survey(_CONTENDERS, rng)
+        known, unknown = self.model.promising()[:_CONTENDERS], self.space.survey(_OUTSIDERS, rng)
         pool = rng.permutation(distinct(np.concatenate([known, unknown])))  # ties fall at random
         chosen = pool[_hopefuls(*self.model.predict(pool), self.per_screen)]
         waiting = self.space.phenotypes(self._start[self.answered * self.per_screen :])

@@ -63,7 +63,6 @@ class Gene:
         """How many alleles one mutation moves."""
         return _CONTINUOUS_STEPS // 10 if self.kind == "continuous" else 1
 
-    @cached_property
     def similarity(self) -> np.ndarray:
         """How far a liking for one value is expected to carry over to another, from 0 to 1."""
         own = np.eye(len(self), dtype=np.float32)

@@ -9,10 +9,11 @@ from functools import cache
 import numpy as np
 
 from chromind.errors import unknown
+from chromind.evolve.evidence import softmax
 from chromind.evolve.genes import Gene
 from chromind.evolve.search import Seed
 from chromind.evolve.space import Design, Space
-from chromind.evolve.taste import softmax, top_count
+from chromind.evolve.taste import top_count
 
 GAZE_BETA = 0.2  # logits of dwell for one SD of liking, in the first 1.5 s
 CHOICE_BETA = 2.84
@@ -23,7 +24,7 @@ TASTES = ("genes", "ideal", "weakest", "arbitrary", "none")
 _POSITION_SD = 0.3  # between people
 _LATENCY_MS, _LATENCY_LOG_SD = 520, 0.22
 _LOOK_MS, _LOOK_LOG_SD = 213, 0.47
-_GAP_MS = 65
+_GAP_MS = 78
 _SURVEYED = 5000
 
 Utility = Callable[[np.ndarray], np.ndarray]

@@ -122,7 +122,7 @@ class Search(ABC):
     def ask(self) -> Trial:
         """The screen to show next. It stays the same until `tell` is called."""
         if self._asked is None:
-            self._asked = self._propose(self._rng(0))
+            self._asked = self._propose(np.random.default_rng([self._seed, len(self.trials)]))
         return self._asked
 
     def tell(self, dwell_ms: ArrayLike | None = None, choice: int | None = None) -> Trial:
@@ -151,9 +151,6 @@ class Search(ABC):
             raise ChromindError("Only a new search can be restored.")
         for entry in record:
             self.add(Trial.from_record(entry))
-
-    def _rng(self, purpose: int) -> np.random.Generator:
-        return np.random.default_rng([self._seed, len(self.trials), purpose])
 
     @abstractmethod
     def favorite(self) -> Design:

@@ -55,6 +55,12 @@ class Space:
         """How many genotypes there are. Some may look the same."""
         return math.prod(self.lengths.tolist())
 
+    @cached_property
+    def similarities(self) -> tuple[np.ndarray, np.ndarray]:
+        """Every gene's `similarity`, flat and end to end, and where each begins."""
+        table = np.concatenate([gene.similarity().ravel() for gene in self.genes], dtype=np.float32)
+        return table, np.cumsum(self.lengths**2) - self.lengths**2
+
     def gene(self, name: str) -> Gene:
         if name not in self.names:
             raise unknown("gene", name, self.names)
@@ -104,7 +110,10 @@ class Space:
 
 def distinct(genotypes: np.ndarray) -> np.ndarray:
     """The different rows, in their first order."""
-    return np.array(list(dict.fromkeys(map(tuple, genotypes.tolist()))))
+    rows = np.ascontiguousarray(genotypes)
+    whole_rows = rows.view(f"V{rows.shape[1] * rows.itemsize}").ravel().tolist()
+    different = b"".join(dict.fromkeys(whole_rows))
+    return np.frombuffer(different, rows.dtype).reshape(-1, rows.shape[1]).copy()
 
 
 def square_svg(content: str) -> str:

@@ -136,7 +136,8 @@ def _people(analysis: Analysis) -> Iterator[dict[str, Any]]:
     for name, own in list(analysis.favorites.groupby("participant"))[:_MOST_PEOPLE]:
         favorites = []
         for row in own.to_dict("records"):
-            design = {gene: row[f"gene_{gene}"] for gene in space.names}
+            typed = {gene: row[f"gene_{gene}"] for gene in space.names}
+            design = space.decode(space.encode([typed]))[0]  # a table turns 1 into 1.0
             words = ", ".join(f"{gene} {value}" for gene, value in design.items())
             label = f"{design['color']} {row['target']}" if row["target"] else words
             picture = data_uri(space.svg(design).encode(), "image/svg+xml")

@@ -31,7 +31,7 @@ _WIDTH = 11
 
 @styled
 def plot_generations(analysis: Analysis, conditions: Sequence[str] | None = None) -> Figure:
-    """Figures 3, 4 and 5 (left): each colour's share by generation, for each condition and shape."""
+    """Figures 3, 4 and 5 (left): each colour's share by generation, condition and shape."""
     shares = _colors(analysis, ["condition", "target", "generation"])
     conditions, targets = conditions or _conditions(shares), _targets(analysis)
     shares = shares[shares["condition"].isin(conditions)]
@@ -227,7 +227,7 @@ def _stack(
     axes.margins(x=0.01)
     axes.set_ylim(0, 1)
     axes.yaxis.set(
-        major_formatter=PercentFormatter(1), major_locator=MaxNLocator(4, steps=[1, 2.5, 5])
+        major_formatter=PercentFormatter(1, 0), major_locator=MaxNLocator(5, steps=[1, 2, 5])
     )
 
 

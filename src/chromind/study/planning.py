@@ -155,6 +155,4 @@ def _verdicts(study: Study, person: SimulatedParticipant) -> Iterator[tuple[floa
             session.tell(*person.respond(step), shown=step)
             tally.add(session.steps[-1].trial)
             if (screens := screens + 1) in _CHECKS:
-                space = tally.model.space
-                best = space.decode(tally.model.promising(1, person.observer.rng))[0]
-                yield person.observer.judge(best, space)
+                yield person.observer.judge(tally.model.best(), tally.model.space)

@@ -1,0 +1,44 @@
+"""How alike two designs are expected to be liked, before any evidence."""
+
+import numpy as np
+from numba import njit
+
+from chromind.evolve.space import Space
+
+# Forms of taste, as shares of variance: single genes, pairs of genes, the whole design.
+FORMS = np.array([[0.7, 0.25, 0.05], [0.15, 0.25, 0.6]])
+
+
+def prior_covariance(space: Space, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Of the utilities of two lists of phenotypes, shape (forms, first, second)."""
+    table, starts = space.similarities
+    varied = np.flatnonzero(space.lengths > 1)
+    rows = np.ascontiguousarray((starts + first * space.lengths)[:, varied])
+    columns = np.ascontiguousarray(second[:, varied].T)
+    return _covariance(table, rows, np.ascontiguousarray(first[:, varied]), columns, FORMS)
+
+
+@njit(cache=True, nogil=True)
+def _covariance(
+    table: np.ndarray, rows: np.ndarray, first: np.ndarray, second: np.ndarray, forms: np.ndarray
+) -> np.ndarray:
+    genes, count = second.shape
+    covariance = np.empty((len(forms), len(first), count))
+    per_gene, per_pair = 1 / genes, 1 / max(genes * (genes - 1), 1)
+    for i in range(len(first)):
+        for j in range(count):
+            total, squares, whole, same = 0.0, 0.0, 1.0, True
+            for gene in range(genes):
+                alike = table[np.uint64(rows[i, gene] + second[gene, j])]
+                total += alike
+                squares += alike * alike
+                whole *= alike
+                same &= first[i, gene] == second[gene, j]
+            pairs = (total * total - squares) * per_pair if genes > 1 else total
+            for form in range(len(forms)):
+                covariance[form, i, j] = (
+                    forms[form, 0] * total * per_gene
+                    + forms[form, 1] * pairs
+                    + forms[form, 2] * (whole + same) / 2
+                )
+    return covariance
