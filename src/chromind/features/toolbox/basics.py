@@ -7,6 +7,8 @@ from chromind.features.family import Undefined
 SOURCE = "Redies et al. 2025"
 FLAT = Undefined("the picture is flat")
 
+_TINY = 1e-300
+
 
 def too_small(side_px: int) -> Undefined:
     """For a value that needs both sides to be this long."""
@@ -14,9 +16,9 @@ def too_small(side_px: int) -> Undefined:
 
 
 def entropy_bits(weights: np.ndarray) -> np.ndarray:
-    """Shannon entropy along the first axis. Each set of weights must have a positive sum."""
-    shares = weights / weights.sum(axis=0)
-    return 0.0 - (shares * np.log2(np.where(shares > 0, shares, 1))).sum(axis=0)
+    """Shannon entropy along the first axis; 0 where all weights are 0."""
+    shares = weights / np.maximum(weights.sum(axis=0), _TINY)
+    return 0.0 - np.einsum("i...,i...", shares, np.log2(shares + _TINY))
 
 
 def fit_line(x: np.ndarray, y: np.ndarray) -> tuple[float, np.ndarray]:

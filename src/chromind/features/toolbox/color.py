@@ -56,7 +56,7 @@ def _distinct_colors(rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         table = np.zeros(2**24, np.uint32)
         for start in range(0, len(pixels), _SORT_UP_TO_PX):
             _tally(packed(start), table)
-        codes = np.flatnonzero(table > 0)
+        codes = np.flatnonzero(table > 0).astype(np.uint32)
         counts = table[codes]
     colors = codes.astype("<u4").view(np.uint8).reshape(-1, 4)
     colors.flags.writeable = False  # like a picture's pixels, so that kernels compile once
@@ -96,12 +96,12 @@ def _entropy(values: np.ndarray, shares: np.ndarray) -> float:
     return float(entropy_bits(np.bincount(bins, shares)))
 
 
-def _hue_statistics(resultant: complex) -> Values:
-    """The circular mean and standard deviation, from the mean of the hues as unit vectors."""
+def _hue_statistics(resultant: complex, origin: float) -> Values:
+    """The circular mean and standard deviation, from the mean unit vector of `hue - origin`."""
     if abs(resultant) < 1e-12:
         return dict.fromkeys(("hue_mean", "hue_std"), Undefined("opposite hues cancel out"))
     return {
-        "hue_mean": math.atan2(resultant.imag, resultant.real) / math.tau % 1,
+        "hue_mean": (origin + math.atan2(resultant.imag, resultant.real) / math.tau) % 1,
         "hue_std": math.sqrt(max(0, -2 * math.log(abs(resultant)))) / math.tau,
     }
 
@@ -118,9 +118,9 @@ def _measure(picture: Picture, _: MeasureSettings) -> Values:
         part = slice(start, start + _COLORS_AT_ONCE)
         channels = _channels(colors[part])
         lightness[part], hue[part] = channels[_LIGHTNESS], channels[_HUE]
-        angles = math.tau * hue[part]
-        turn += complex(np.cos(angles) @ counts[part], np.sin(angles) @ counts[part])
         channels -= origin
+        angles = math.tau * channels[_HUE]
+        turn += complex(np.cos(angles) @ counts[part], np.sin(angles) @ counts[part])
         first += channels @ shares[part]
         second += np.square(channels, out=channels) @ shares[part]
     means, spreads = origin[:, 0] + first, np.sqrt(np.maximum(second - first**2, 0))
@@ -130,7 +130,7 @@ def _measure(picture: Picture, _: MeasureSettings) -> Values:
         "hue_entropy": _entropy(hue, shares),
         **{f"{name}_mean": mean for name, mean in zip(_CHANNELS, means, strict=True)},
         **{f"{name}_std": spread for name, spread in zip(_CHANNELS, spreads, strict=True)},
-        **_hue_statistics(turn / counts.sum()),
+        **_hue_statistics(turn / int(counts.sum()), origin[_HUE, 0]),
     }
 
 

@@ -131,16 +131,30 @@ def _add_pairs(
     cells: np.ndarray,
     totals: np.ndarray,
 ) -> None:
-    """Add up each pair once. Edges come grouped by orientation, so one small table is in use."""
+    """Add up each pair once. Edges come grouped by orientation, so one small table is in use.
+
+    They go four at a time, which lets the processor overlap the additions.
+    """
+    middle = len(cells) // 2
     for first in range(_ORIENTATIONS):
         for second in range(first, _ORIENTATIONS):
-            table = totals[second - first][2 * first * _SLOTS :]
-            for i in range(starts[first], starts[first + 1]):
-                cell_of, strength = cells[len(cells) // 2 - places[i] :], strengths[i]
-                for j in range(
-                    np.uint64(max(starts[second], i + 1)), np.uint64(starts[second + 1])
-                ):
-                    table[cell_of[places[j]]] += strength * strengths[j]
+            table, end = totals[second - first][2 * first * _SLOTS :], starts[second + 1]
+            for i in range(starts[first], starts[first + 1], 4):
+                from_a, from_b = cells[middle - places[i] :], cells[middle - places[i + 1] :]
+                from_c, from_d = cells[middle - places[i + 2] :], cells[middle - places[i + 3] :]
+                a, b, c, d = strengths[i], strengths[i + 1], strengths[i + 2], strengths[i + 3]
+                for j in range(np.uint64(max(starts[second], i + 4)), np.uint64(end)):
+                    place, strength = places[j], strengths[j]
+                    cell_a, cell_b = from_a[place], from_b[place]
+                    cell_c, cell_d = from_c[place], from_d[place]
+                    table[cell_a] += a * strength
+                    table[cell_b] += b * strength
+                    table[cell_c] += c * strength
+                    table[cell_d] += d * strength
+        for i in range(starts[first], starts[first + 1]):  # the pairs within each four
+            for other in range(i + 1, i // 4 * 4 + 4):
+                cell = cells[middle - places[i] + places[other]]
+                totals[0, 2 * first * _SLOTS + cell] += strengths[i] * strengths[other]
 
 
 def _pair_histograms(
@@ -151,11 +165,13 @@ def _pair_histograms(
     y, x = np.nonzero(kept)
     order = np.argsort(orientations[y, x].astype(np.uint8), kind="stable")
     y, x = y[order], x[order]
+    sizes = np.bincount(orientations[y, x], minlength=_ORIENTATIONS)
+    fillers = np.repeat(np.cumsum(sizes), -sizes % 4)  # edges of no strength complete the fours
     totals = np.zeros((_ORIENTATIONS, 2, _DIRECTIONS, _SLOTS))  # two turns spare a modulo a pair
     _add_pairs(
-        (y * (2 * width - 1) + x).astype(np.uint32),
-        strengths[y, x],
-        np.searchsorted(orientations[y, x], np.arange(_ORIENTATIONS + 1)),
+        np.insert(y * (2 * width - 1) + x, fillers, 0).astype(np.uint32),
+        np.insert(strengths[y, x], fillers, 0),
+        np.r_[0, np.cumsum(sizes + -sizes % 4)],
         _cells_of_steps(height, width),
         totals.reshape(_ORIENTATIONS, -1),
     )
@@ -171,8 +187,7 @@ def _second_order_entropy(histograms: np.ndarray) -> float | Undefined:
     filled = histograms.sum(axis=0) + 1e-5 > 1
     if not filled.any():
         return Undefined("the picture has too few edges")
-    entropies = np.zeros(filled.shape)
-    entropies[filled] = entropy_bits(histograms[:, filled])
+    entropies = entropy_bits(histograms) * filled
     directions = filled.sum(axis=0)
     return float(np.mean(entropies.sum(axis=0)[directions > 0] / directions[directions > 0]))
 

@@ -88,7 +88,8 @@ def _redies(picture: Picture) -> tuple[float | Undefined, float | Undefined]:
     width = (np.log10(256) - 1) / 123
     ends = np.array([int(10 ** (1 + index * width)) for index in range(124)])
     lows, highs = ends[:-1], ends[1:]
-    binned = [power[low - 1 : high].mean() for low, high in zip(lows, highs, strict=True)]
+    members = (lows[:, None] <= cycles) & (cycles <= highs[:, None])
+    binned = members @ power[cycles - 1] / members.sum(axis=1)
     slope, _ = fit_line(np.log10((lows + highs) / 2), np.log10(binned))
     return float(np.var(np.log10(power[cycles - 1]) - slope * np.log10(cycles))), slope
 

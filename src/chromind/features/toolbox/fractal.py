@@ -70,8 +70,8 @@ def _count_boxes(
 
 def _surface_dimension(gray: np.ndarray) -> float | Undefined:
     side = power_of_two_within(min(gray.shape))
-    if side < 16:
-        return too_small(16)
+    if side < 32:  # there would be only one size of box
+        return too_small(32)
     top, left = (round((length - side) / 2) for length in gray.shape)
     smallest = largest = 2 ** math.ceil(math.log2(side) / 3)
     while math.ceil(side / largest) < math.ceil(side / (largest - 1)):
