@@ -1,0 +1,196 @@
+"""`chromind predict`."""
+
+from __future__ import annotations
+
+import textwrap
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from chromind.cli.options import Flag, Jobs, Json, Names, NewFile, Output, Report, Seed, command_app
+from chromind.cli.output import print_json, print_table, printable, remark, save_table
+from chromind.errors import ChromindError, abridged
+
+if TYPE_CHECKING:
+    from chromind.predict import Fit
+
+app = command_app("predict")
+
+
+@app.command
+def fit(
+    *tables: Path,
+    target: str,
+    group: str | None = None,
+    classify: Flag = False,
+    low: float | None = None,
+    high: float | None = None,
+    compare: Flag = False,
+    paper: Flag = False,
+    where: Annotated[list[str] | None, Parameter(negative=())] = None,
+    on: Names = None,
+    include: Names = None,
+    exclude: Names = None,
+    context: Names = None,
+    subject: Names = None,
+    folds: int = 10,
+    save: NewFile = None,
+    output: Output = None,
+    report: Report = None,
+    json: Json = False,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+) -> None:
+    """Model ratings, and score the model on pictures that it has not seen.
+
+    Parameters
+    ----------
+    tables
+        Ratings, features, conditions and measures of the viewer. They are joined on shared keys.
+    target
+        The column of ratings, or one scale of a table with the columns scale and rating.
+    group
+        A column, such as participant, whose values are held out as well as the pictures.
+    classify
+        Tell high ratings from low ones with a support vector machine.
+    low
+        The highest low rating: 2 on a scale from 1 to 5, otherwise the 40th percentile.
+    high
+        The lowest high rating: 4 on a scale from 1 to 5, otherwise the 60th percentile.
+    compare
+        Also score the object alone, with context and with subject, on the same folds.
+    paper
+        Also classify by the procedure of Lin et al., whose score is too kind.
+    where
+        Use only the rows with this value, such as scale=beauty. May be repeated.
+    on
+        The key columns, where the usual choice is wrong.
+    include
+        Columns, families or patterns to add to the predictors.
+    exclude
+        Columns, families or patterns to leave out.
+    context
+        Columns to add as conditions.
+    subject
+        Columns to add as measures of the viewer.
+    folds
+        The number of outer folds.
+    save
+        Write the model here, for predict apply.
+    """
+    from chromind import predict
+
+    _refuse_overwriting(tables, save, output, report)
+    result = predict.fit(
+        tables,
+        target,
+        group=group,
+        classify=classify,
+        low=low,
+        high=high,
+        compare=compare,
+        paper=paper,
+        importance=report is not None,
+        where=_conditions(where or []),
+        on=on or (),
+        include=include or (),
+        exclude=exclude or (),
+        context=context or (),
+        subject=subject or (),
+        folds=folds,
+        rng=seed,
+        jobs=jobs,
+    )
+    for message in (*result.omissions, *result.remarks):
+        remark(str(message))
+    save_table(result.predictions, output)
+    if save:
+        result.model.save(save)
+        remark(f"Wrote the model to {save}")
+    if report:
+        from chromind.report import write_prediction_report
+
+        write_prediction_report(result, report)
+        remark(f"Wrote the report to {report}")
+    if json:
+        print_json(result.summary())
+    else:
+        print(printable("\n".join(_summary(result))))
+
+
+@app.command
+def apply(
+    model: Path, /, *paths: Path, output: Output = None, json: Json = False, jobs: Jobs = None
+) -> int:
+    """Score new pictures with a saved model.
+
+    Parameters
+    ----------
+    model
+        A file from predict fit --save.
+    paths
+        Pictures, folders of pictures, or tables with the model's predictors.
+    """
+    from chromind import predict
+
+    if not paths:
+        raise ChromindError("Name the pictures, folders or tables to score.")
+    _refuse_overwriting((model, *paths), output)
+    result = predict.apply(model, paths, jobs=jobs)
+    for message in (*(f"error: {failure}" for failure in result.failures), *result.remarks):
+        remark(message)
+    save_table(result.table, output)
+    if json:
+        print_json({"predictions": result.table, "failures": result.failures})
+    elif not output:
+        print_table(result.table)
+    return 1 if result.failures else 0
+
+
+def _refuse_overwriting(inputs: tuple[Path, ...], *outputs: Path | None) -> None:
+    taken = {path.resolve() for path in inputs}
+    for path in filter(None, outputs):
+        if path.resolve() in taken:
+            raise ChromindError(f"{path} is already an input or an output. Choose another name.")
+        taken.add(path.resolve())
+
+
+def _conditions(texts: list[str]) -> dict[str, str]:
+    pairs = [text.partition("=") for text in texts]
+    conditions = {column.strip(): value for column, equals, value in pairs if equals}
+    if len(conditions) < len(texts):
+        raise ChromindError("--where takes COLUMN=VALUE, such as scale=beauty, once for a column.")
+    return conditions
+
+
+def _summary(result: Fit) -> list[str]:
+    from chromind.predict.result import SCORE_NAMES
+
+    lines = [f"{result.target}: {result.describe()}", ""]
+    for name, score in result.scores.items():
+        ceiling = "" if score.ceiling is None else f"   raters' ceiling {score.ceiling:.3f}"
+        lines.append(
+            f"  {SCORE_NAMES[name]:<18}{score.value:6.3f}   95% interval {score.low:.3f} to "
+            f"{score.high:.3f}   chance {score.chance:.3f}{ceiling}"
+        )
+    if result.reliability is not None:
+        lines.append(f"  Split-half reliability of the mean ratings: {result.reliability:.3f}")
+    if result.paper:
+        lines += ["", *textwrap.wrap(result.paper.describe(), 96)]
+    if result.comparison is not None:
+        lines += ["", "On the same folds:"]
+        for row in result.comparison.itertuples():
+            gain = f"   gain {row.gain:+.3f} ({row.gain_low:+.3f} to {row.gain_high:+.3f})"
+            lines.append(
+                f"  {row.model:<28}{SCORE_NAMES[row.metric]:<9}{row.value:6.3f} ({row.low:.3f} to "
+                f"{row.high:.3f}){gain * (row.model != 'object')}"
+            )
+    lines += ["", "Predictors:"]
+    for (role, family), columns in result.families().items():
+        shown = abridged(columns, 30 if len(columns) <= 30 else 3)
+        lines.append(f"  {role:<9}{family}" + f": {shown}" * (columns != [family]))
+    if result.left_out:
+        lines += ["", "Not used (add one with --include):"]
+        lines += [f"  {why}: {abridged(columns, 12)}" for why, columns in result.unused().items()]
+    return lines

@@ -1,0 +1,150 @@
+"""Scoring new pictures, or new rows of tables, with a fitted model."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from chromind.errors import ChromindError, abridged
+from chromind.features import MeasureSettings, family_of
+from chromind.files import PathLike
+from chromind.images import PICTURE_SUFFIXES
+from chromind.predict.dataset import key_columns, method, read_tables, recorded_settings
+from chromind.predict.inputs import encode, missing_values
+from chromind.predict.join import Source, join
+from chromind.predict.model import Model, load_model
+from chromind.predict.names import key_kind
+from chromind.predict.predictors import Predictor
+from chromind.tables import TableSource
+from chromind.tables.columns import loose_name
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """The result of `apply`.
+
+    Attributes
+    ----------
+    table
+        `file`, any other keys, and `prediction`: a rating, or 1 for high and 0 for low, with the
+        `probability` of high.
+    failures
+        A message for each picture, or set of rows, that could not be scored.
+    """
+
+    table: pd.DataFrame
+    failures: list[str]
+    remarks: list[str]
+
+
+def apply(
+    model: Model | PathLike,
+    sources: TableSource | Iterable[TableSource],
+    *,
+    jobs: int | None = None,
+) -> Predictions:
+    """Score pictures, folders of pictures, or tables.
+
+    Pictures are measured as the model's own were. Tables that each hold features are scored one
+    after another; a table of trials is joined to the features, as in `fit`.
+    """
+    model = model if isinstance(model, Model) else load_model(model)
+    given = [sources] if isinstance(sources, str | os.PathLike | pd.DataFrame) else list(sources)
+    pictures = [source for source in given if _holds_pictures(source)]
+    others = [source for source in given if not _holds_pictures(source)]
+    tables = read_tables(others) if others or not pictures else {}
+    failures: list[str] = []
+    if pictures:
+        tables |= _measure(model, pictures, failures, jobs)
+    wanted = {loose_name(p.column) for p in model.predictors if p.role == "object"}
+    separate = all(wanted <= set(map(loose_name, table)) for table in tables.values())
+    batches = [{name: table} for name, table in tables.items()] if separate and wanted else [tables]
+    parts = [_score(model, batch) for batch in batches]
+    return Predictions(
+        pd.concat([part.table for part in parts], ignore_index=True),
+        failures + [failure for part in parts for failure in part.failures],
+        list(dict.fromkeys(remark for part in parts for remark in part.remarks)),
+    )
+
+
+def _holds_pictures(source: TableSource) -> bool:
+    if isinstance(source, pd.DataFrame):
+        return False
+    return Path(source).is_dir() or Path(source).suffix.lower() in PICTURE_SUFFIXES
+
+
+def _measure(
+    model: Model, paths: Sequence[PathLike], failures: list[str], jobs: int | None
+) -> dict[str, pd.DataFrame]:
+    from chromind.features import measure
+
+    if not model.measured_with:
+        raise ChromindError(
+            "This model's predictors carry no record of `chromind measure` (the column "
+            "measured_with), so it cannot measure pictures. Give it a table of the same columns."
+        )
+    tables = {}
+    for number, (name, text) in enumerate(model.measured_with.items(), 1):
+        families = {family_of(p.column) for p in model.predictors if p.table == name}
+        features = tuple(sorted(filter(None, families)))
+        settings = replace(MeasureSettings.from_text(text), features=features)
+        result = measure(paths, settings=settings, jobs=jobs)
+        causes = [f"{result.paths[file]}: {cause}." for file, cause in result.failures.items()]
+        failures.extend(cause for cause in causes if cause not in failures)
+        if result.table.empty:
+            raise ChromindError(f"No picture could be measured. {failures[0]}")
+        tables["the pictures" + f" ({number})" * (number > 1)] = result.table
+    return tables
+
+
+def _score(model: Model, tables: dict[str, pd.DataFrame]) -> Predictions:
+    of_trials = {loose_name(p.column) for p in model.predictors if p.role != "object"}
+    name = max(
+        tables, key=lambda n: (bool(of_trials & set(map(loose_name, tables[n]))), len(tables[n]))
+    )
+    base = Source(name, tables[name], np.arange(len(tables[name])))
+    others = {other: table for other, table in tables.items() if other != name}
+    sources, omissions, remarks = join(base, others, model.target, ())
+    places = {loose_name(c): (s.name, c) for s in reversed(sources) for c in s.table.columns}
+    learnt, predictors = model.learnt, model.predictors
+    if model.for_pictures and not of_trials & set(places):
+        learnt, predictors = model.for_pictures, [p for p in predictors if p.role == "object"]
+        remarks.append("With no context or subject given, the picture alone is scored.")
+    if lacking := [p.column for p in predictors if loose_name(p.column) not in places]:
+        raise ChromindError(
+            f"The model needs {abridged(lacking)}, which {' and '.join(tables)} cannot give. "
+            "Add a table with these columns."
+        )
+    found = []
+    for predictor in predictors:
+        table, column = places[loose_name(predictor.column)]
+        found.append(replace(predictor, table=table, column=column))
+    _check_measuring(model, predictors, found, recorded_settings(sources, found))
+    inputs = encode(sources, found)
+    values = learnt(inputs)
+    keys = key_columns(sources)
+    picture = "file" if "file" in keys else next((c for c in keys if key_kind(c) == "picture"), "")
+    scored = keys.rename(columns={picture: "file"})
+    if model.cutoffs is None:
+        scored = scored.assign(prediction=values)
+    else:
+        scored = scored.assign(prediction=(values > 0.5).astype(int), probability=values)
+    failures = [str(omission) for omission in omissions if omission.table == name]
+    return Predictions(scored, failures, [*remarks, *missing_values(inputs)])
+
+
+def _check_measuring(
+    model: Model, trained: Sequence[Predictor], found: Sequence[Predictor], now: dict[str, str]
+) -> None:
+    pairs = zip(trained, found, strict=True)
+    for old, new in {(a.table, b.table) for a, b in pairs if family_of(a.column)}:
+        if old in model.measured_with and new in now:
+            texts = model.measured_with[old], now[new]
+            if len({method(MeasureSettings.from_text(text)) for text in texts}) > 1:
+                raise ChromindError(
+                    f"{new} was measured with {texts[1]}, but the model's pictures with "
+                    f"{texts[0]}. Give the pictures themselves."
+                )

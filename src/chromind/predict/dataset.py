@@ -1,0 +1,306 @@
+"""From the user's tables to ratings, predictors and the groups that folds must keep together."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from chromind.errors import ChromindError, abridged, unknown
+from chromind.features import MeasureSettings, family_of
+from chromind.predict import names
+from chromind.predict.inputs import Inputs, combinations, encode, missing_values, take
+from chromind.predict.join import Omission, Source, as_typed, join, loosely, omission
+from chromind.predict.predictors import (
+    Choice,
+    Predictor,
+    choose_predictors,
+    numbers_from,
+    settle_roles,
+)
+from chromind.tables import TableSource, find_column, read_table
+from chromind.tables.columns import loose_name
+
+MIN_PICTURES = 10
+MAX_ROWS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Everything that a model is fitted to, with a row for each rating.
+
+    Attributes
+    ----------
+    keys
+        The columns that identify a rating.
+    pictures, raters, groups
+        Whole numbers that are equal for ratings of one picture, by one person, or in one of the
+        groups that the user named.
+    left_out
+        The reason for each column that is not a predictor.
+    measured_with
+        For each table from `measure`, its settings.
+    """
+
+    target: str
+    ratings: np.ndarray
+    inputs: Inputs
+    keys: pd.DataFrame
+    pictures: np.ndarray
+    raters: np.ndarray | None
+    group: str | None
+    groups: np.ndarray | None
+    predictors: Sequence[Predictor]
+    left_out: Mapping[str, str]
+    measured_with: Mapping[str, str]
+    omissions: list[Omission] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+
+    def take(self, rows: np.ndarray) -> "Dataset":
+        return replace(
+            self,
+            ratings=self.ratings[rows],
+            inputs=take(self.inputs, rows),
+            keys=self.keys[rows].reset_index(drop=True),
+            pictures=_codes(self.pictures[rows]),
+            raters=None if self.raters is None else _codes(self.raters[rows]),
+            groups=None if self.groups is None else _codes(self.groups[rows]),
+        )
+
+
+def read_tables(sources: TableSource | Iterable[TableSource]) -> dict[str, pd.DataFrame]:
+    """Each table by a short name for messages."""
+    given = [sources] if isinstance(sources, str | os.PathLike | pd.DataFrame) else list(sources)
+    short = Counter(Path(each).name for each in given if not isinstance(each, pd.DataFrame))
+    tables = {}
+    for number, source in enumerate(given, 1):
+        if isinstance(source, pd.DataFrame):
+            name = f"table {number}"
+        else:
+            name = Path(source).name if short[Path(source).name] == 1 else str(source)
+        table = read_table(source)
+        tables[name] = table.reset_index(drop=table.index.names == [None]).rename(columns=str)
+        if not 1 <= len(table) <= MAX_ROWS:
+            raise ChromindError(f"{name} has {len(table):,} rows; it may have 1 to {MAX_ROWS:,}.")
+    if not tables:
+        raise ChromindError("Give at least one table.")
+    return tables
+
+
+def assemble(
+    tables: Mapping[str, pd.DataFrame],
+    target: str,
+    *,
+    group: str | None,
+    where: Mapping[str, object],
+    on: Sequence[str],
+    choice: Choice,
+) -> Dataset:
+    """Join the tables, choose the predictors and find the pictures."""
+    everything = list(dict.fromkeys(column for table in tables.values() for column in table))
+    for name in (*where, *on):
+        _column(everything, name)
+    column, scale = _find_target(tables, everything, target)
+    where = {**where, **scale}
+    tables = {
+        name: _rows_where(name, _respelt(table, column), where) for name, table in tables.items()
+    }
+    name = max((name for name in tables if column in tables[name]), key=lambda n: len(tables[n]))
+    table = tables.pop(name)
+    _refuse_mixed_scales(name, table, column)
+    rated = ~np.isnan(numbers_from(Source(name, table, np.empty(0)), column))
+    if not rated.any():
+        raise ChromindError(f"{name}: {column} is empty.")
+    omissions = [] if rated.all() else [omission(name, table[~rated], f"with no {column}")]
+    others = {other: frame.reset_index(drop=True) for other, frame in tables.items()}
+    base = Source(name, table.reset_index(drop=True), np.flatnonzero(rated))
+    sources, unmatched, remarks = join(base, others, column, on)
+
+    ratings = numbers_from(base, column)[sources[0].rows]
+    check_enough(len(ratings), "rows")
+    if np.ptp(ratings) == 0:
+        raise ChromindError(f"{name}: every {column} is {ratings[0]:g}: nothing to predict.")
+    group = group and _column(everything, group)
+    predictors, left_out = choose_predictors(sources, column, ratings, group, choice)
+    named = _key_codes(sources, "picture")
+    guessed = _repeated_rows(sources, predictors) if named is None else named
+    predictors = settle_roles(predictors, sources, guessed)
+    inputs = encode(sources, predictors)
+    return Dataset(
+        target=target if scale else column,
+        ratings=ratings,
+        inputs=inputs,
+        keys=key_columns(sources, [group] if group else []),
+        pictures=_pictures(named, inputs, len(ratings)),
+        raters=_key_codes(sources, "participant"),
+        group=group,
+        groups=_group_codes(sources, group) if group else None,
+        predictors=predictors,
+        left_out=left_out,
+        measured_with=recorded_settings(sources, predictors),
+        omissions=[*omissions, *unmatched],
+        remarks=[*remarks, *missing_values(inputs)],
+    )
+
+
+def check_enough(number: int, things: str) -> None:
+    if number < MIN_PICTURES:
+        raise ChromindError(
+            f"Too few {things} to validate a model: {number}, and it takes at least {MIN_PICTURES}."
+        )
+
+
+def _column(columns: list[str], name: str) -> str:
+    """The column that a name means, though tables may spell it in several ways."""
+    if name in columns:
+        return name
+    return find_column({loose_name(column): column for column in reversed(columns)}.values(), name)
+
+
+def _respelt(table: pd.DataFrame, name: str) -> pd.DataFrame:
+    if name in table:
+        return table
+    return table.rename(columns={c: name for c in table if loose_name(c) == loose_name(name)})
+
+
+def _find_target(
+    tables: Mapping[str, pd.DataFrame], columns: list[str], target: str
+) -> tuple[str, dict[str, object]]:
+    """The column to predict. The target may also name one scale of a long table."""
+    if loose_name(target) in map(loose_name, columns):
+        return _column(columns, target), {}
+    for table in tables.values():
+        answer = next(filter(names.is_answer, table.columns), None)
+        for scale in (column for column in table if names.key_kind(column) == "scale"):
+            if answer and loosely(target) in map(loosely, table[scale].unique()):
+                return answer, {scale: target}
+    raise unknown("column", target, [c for c in columns if not family_of(c)])
+
+
+def _rows_where(name: str, table: pd.DataFrame, where: Mapping[str, object]) -> pd.DataFrame:
+    for column, value in where.items():
+        cells = _respelt(table, column).get(column)
+        if cells is not None:
+            wanted = [each for each in cells.unique() if loosely(each) == loosely(value)]
+            if not wanted:
+                raise unknown(f"{column} in {name} called", value, map(as_typed, cells.unique()))
+            table = table[cells.isin(wanted)]
+    return table
+
+
+def _refuse_mixed_scales(name: str, table: pd.DataFrame, target: str) -> None:
+    for column in table:
+        if column == target or family_of(column):
+            continue
+        is_scale = names.key_kind(column) == "scale"
+        if is_scale or not pd.api.types.is_numeric_dtype(table[column]):
+            scales = list(dict.fromkeys(map(loosely, table[column].dropna().unique())))
+            if len(scales) > 1 and (is_scale or all(map(names.is_scale_name, scales))):
+                raise ChromindError(
+                    f"{name}: {target} holds ratings on several scales ({abridged(scales)}). "
+                    f"Choose one, as in --where {column}={scales[0]}"
+                )
+
+
+def _codes(values: np.ndarray | pd.Series) -> np.ndarray:
+    return pd.factorize(values, sort=True)[0]
+
+
+def _loose_codes(cells: pd.Series) -> np.ndarray:
+    codes, values = pd.factorize(cells, use_na_sentinel=False)
+    return _codes(np.array([loosely(value) for value in values]))[codes]
+
+
+def _key_codes(sources: Sequence[Source], kind: str) -> np.ndarray | None:
+    """Codes for a picture or a person, from the first such column that tells them apart."""
+    for source in sources:
+        for column in source.table:
+            if (
+                names.key_kind(column) == kind
+                and (codes := _loose_codes(source.cells(column))).any()
+            ):
+                return codes
+    return None
+
+
+def _group_codes(sources: Sequence[Source], group: str) -> np.ndarray:
+    source = next(source for source in sources if group in _respelt(source.table, group))
+    cells = source.cells(find_column(source.table.columns, group))
+    if cells.isna().any():
+        raise ChromindError(f"{source.name}: {group} is empty in some rows. Fill them in.")
+    codes = _loose_codes(cells)
+    if not codes.any():
+        raise ChromindError(f"{source.name}: {group} has one value, so none can be held out.")
+    return codes
+
+
+def key_columns(sources: Sequence[Source], extra: Sequence[str] = ()) -> pd.DataFrame:
+    """The columns that say which rating is which."""
+    keys: dict[tuple[str, ...], pd.Series] = {}
+    linking = {names.words(key) for source in sources for key in (*source.keys, *extra)}
+    for source in sources:
+        for column in source.table:
+            if not family_of(column) and (names.key_kind(column) or names.words(column) in linking):
+                keys.setdefault(names.words(column), source.cells(column))
+    frame = pd.DataFrame({cells.name: cells for cells in keys.values()})
+    return frame if keys else pd.DataFrame({"row": sources[0].rows + 1})
+
+
+def _repeated_rows(sources: Sequence[Source], predictors: Sequence[Predictor]) -> np.ndarray:
+    """With no column to name the pictures, they show as fractions that recur together."""
+    by_name = {source.name: source for source in sources}
+    columns = [by_name[p.table].cells(p.column) for p in predictors if p.role in ("object", "")]
+    recurring = [
+        cells
+        for cells in columns
+        if cells.dtype.kind == "f" and (cells % 1).any() and cells.nunique() < len(cells)
+    ]
+    # Rounded measures recur by chance, but not in step: take the commonest number of values.
+    tally = Counter(cells.nunique() for cells in recurring).most_common(1)
+    if tally and tally[0][1] >= min(3, len(columns) / 2):
+        columns = [cells for cells in recurring if cells.nunique() == tally[0][0]]
+    every_row = np.arange(len(sources[0].rows))
+    return combinations(*(pd.factorize(cells)[0] for cells in columns))[1] if columns else every_row
+
+
+def _pictures(named: np.ndarray | None, inputs: Inputs, rows: int) -> np.ndarray:
+    """Ratings are of one picture if they share its name, or all its features."""
+    named = np.arange(rows) if named is None else named
+    part = inputs.get("object")
+    if part is None:
+        return named
+    fractions = sum((np.nan_to_num(v[:100]) % 1).any(axis=0).sum() for v in part.families.values())
+    if part.rows.max() + 1 < MIN_PICTURES and fractions < 3:
+        return named  # a few categories, which many different pictures share
+    size = named.max() + part.rows.max() + 2
+    links = coo_array((np.ones(rows), (named, named.max() + 1 + part.rows)), shape=(size, size))
+    return _codes(connected_components(links, directed=False)[1][named])
+
+
+def recorded_settings(sources: Sequence[Source], predictors: Sequence[Predictor]) -> dict[str, str]:
+    """How the features were measured, for each table that says."""
+    measured = {predictor.table for predictor in predictors if family_of(predictor.column)}
+    settings = {}
+    for source in sources:
+        column = next((c for c in source.table if loose_name(c) == "measured_with"), None)
+        if column and source.name in measured:
+            texts = source.cells(column).dropna().unique()
+            found = {MeasureSettings.from_text(str(text)) for text in texts}
+            if len({method(each) for each in found}) > 1:
+                raise ChromindError(
+                    f"{source.name} mixes pictures measured in different ways: {texts[0]} and "
+                    f"{texts[1]}. Measure them all with the same options."
+                )
+            if found:
+                settings[source.name] = MeasureSettings.from_text(texts[0]).to_text()
+    return settings
+
+
+def method(settings: MeasureSettings) -> MeasureSettings:
+    """The settings apart from the choice of families, which changes no value."""
+    return replace(settings, features=MeasureSettings().features)

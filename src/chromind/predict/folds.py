@@ -1,0 +1,69 @@
+"""Splitting ratings so that nothing which is held out also appears in training."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from chromind.predict.inputs import combinations
+
+_CROSSED_FOLDS = 5
+
+Split = tuple[np.ndarray, np.ndarray]  # the training rows and the test rows
+
+
+@dataclass(frozen=True)
+class Folds:
+    """Splits in which every rating is tested once.
+
+    Attributes
+    ----------
+    groupings
+        The codes that no split has on both sides, and that intervals resample.
+    """
+
+    splits: list[Split]
+    groupings: list[np.ndarray]
+
+
+def deal(
+    groups: np.ndarray, values: np.ndarray, folds: int, rng: np.random.Generator
+) -> np.ndarray:
+    """A fold for each row. Groups stay whole, and each fold gets low and high ones alike."""
+    _, members, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    folds = min(folds, len(sizes))
+    means = np.bincount(members, values) / sizes
+    order = np.lexsort((rng.random(len(sizes)), means.round(9)))
+    rounds = rng.permuted(np.tile(np.arange(folds), (-(-len(sizes) // folds), 1)), axis=1)
+    fold_of = np.empty(len(sizes), int)
+    fold_of[order] = rounds.ravel()[: len(sizes)]
+    return fold_of[members]
+
+
+def make_folds(
+    pictures: np.ndarray,
+    groups: np.ndarray | None,
+    values: np.ndarray,
+    folds: int,
+    rng: np.random.Generator,
+) -> Folds:
+    """Hold out pictures and, if given, groups.
+
+    Where the two are crossed, as pictures and participants are, a split tests some groups on
+    some pictures, and trains on the other groups' ratings of the other pictures.
+    """
+    if groups is None or _lies_within(groups, pictures):
+        groupings = [pictures]
+    elif _lies_within(pictures, groups):
+        groupings = [groups]
+    else:
+        groupings, folds = [pictures, groups], min(folds, _CROSSED_FOLDS)
+    dealt = np.array([deal(codes, values, folds, rng) for codes in groupings]).T
+    splits = [
+        (np.flatnonzero((dealt != cell).all(axis=1)), np.flatnonzero((dealt == cell).all(axis=1)))
+        for cell in np.unique(dealt, axis=0)
+    ]
+    return Folds(splits, groupings)
+
+
+def _lies_within(inner: np.ndarray, outer: np.ndarray) -> bool:
+    return len(combinations(inner, outer)[0]) == len(np.unique(inner))

@@ -1,0 +1,177 @@
+"""An SVM grid search with `GridSearchCV`'s scores, and few of its fits.
+
+Four things save the time:
+
+- Distances are computed once, and a kernel once for each gamma, not for each cell.
+- Once every row has the least loss that it can have, a larger C changes nothing.
+- Once gamma makes the kernel an identity matrix, a larger gamma changes nothing in training.
+- Repeated rows are merged into weighted ones.
+
+The last three give the same optimum by another route, and LIBSVM stops near the optimum, not on
+it. So wherever that could move a test row across the boundary, the plain fit is made after all.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.spatial.distance import pdist, squareform
+from sklearn.model_selection import StratifiedKFold
+
+from chromind.errors import ChromindError
+from chromind.parallel import run_each
+from chromind.predict.folds import Split
+from chromind.predict.svm import solve
+
+MAX_ROWS = 5000
+_DOUBT = 2e-3  # twice LIBSVM's tolerance
+
+_Solution = tuple[np.ndarray, float]  # a coefficient for each distinct row, and the intercept
+
+
+def svm_grid(
+    features: np.ndarray,
+    labels: np.ndarray,
+    costs: Sequence[float] | np.ndarray,
+    gammas: Sequence[float] | np.ndarray,
+    folds: int | Sequence[Split] = 5,
+    *,
+    jobs: int | None = None,
+) -> np.ndarray:
+    """The cross-validated accuracy of an RBF SVM for every C and gamma.
+
+    Parameters
+    ----------
+    features, labels
+        (rows, columns) with no missing values, and each row's class, of two.
+    folds
+        A number of stratified folds, as in scikit-learn, or pairs of training and test rows.
+
+    Returns
+    -------
+    (costs, gammas): the `mean_test_score` of `GridSearchCV(SVC(), ...)`, in its order.
+    """
+    classes, labels = np.unique(labels, return_inverse=True)
+    if len(classes) != 2:
+        raise ChromindError(f"The labels must have two classes, not {len(classes)}.")
+    splits = list(StratifiedKFold(folds).split(labels, labels) if isinstance(folds, int) else folds)
+    values = decision_values(features, labels, costs, gammas, splits, jobs)
+    return mean_accuracy(values, labels, splits)
+
+
+def mean_accuracy(
+    values: Sequence[np.ndarray], labels: np.ndarray, splits: Sequence[Split]
+) -> np.ndarray:
+    pairs = zip(values, splits, strict=True)
+    return np.mean([((own >= 0) == labels[test]).mean(axis=2) for own, (_, test) in pairs], axis=0)
+
+
+def decision_values(
+    features: np.ndarray,
+    labels: np.ndarray,
+    costs: Sequence[float] | np.ndarray,
+    gammas: Sequence[float] | np.ndarray,
+    splits: Sequence[Split],
+    jobs: int | None,
+) -> list[np.ndarray]:
+    """For each split, its test rows' decision values: (costs, gammas, rows). Labels are 0 or 1."""
+    if not np.isfinite(features).all() or min(*costs, *gammas) <= 0:
+        raise ChromindError("Features must be finite, and every C and gamma above 0.")
+    check_size(len(features))
+    distinct, places = np.unique(features, axis=0, return_inverse=True)
+    distances = squareform(pdist(distinct, "sqeuclidean"))
+
+    def search(split: Split) -> np.ndarray:
+        train, test = split
+        kept, rows = np.unique(places[train], return_inverse=True)
+        tested, back = np.unique(places[test], return_inverse=True)
+        within, across = distances[np.ix_(kept, kept)], distances[np.ix_(tested, kept)]
+        values = np.empty((len(costs), len(gammas), len(tested)))
+        path = None
+        for column in np.argsort(gammas):
+            if path is None or not path.is_identity:
+                path = _CostPath(np.exp(-gammas[column] * within), rows, labels[train])
+            likeness = np.exp(-gammas[column] * across)
+            known: dict[int, np.ndarray] = {}
+            for row in np.argsort(costs):
+                values[row, column] = path.decide(costs[row], likeness, known)
+        return values[:, :, back]
+
+    return list(run_each(search, splits, jobs=jobs, label="Searching the grid"))
+
+
+def check_size(rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise ChromindError(
+            f"The exhaustive grid takes at most {MAX_ROWS:,} rows, not {rows:,}. "
+            "Average the trials, or classify without it."
+        )
+
+
+class _CostPath:
+    """The SVMs for one kernel, asked for in order of rising C."""
+
+    def __init__(self, kernel: np.ndarray, rows: np.ndarray, labels: np.ndarray) -> None:
+        self.kernel, self.rows, self.labels = kernel, rows, labels
+        # LIBSVM trains on single precision, in which smaller values are zero.
+        self.is_identity = np.count_nonzero(kernel.astype(np.float32)) == len(kernel)
+        counts = np.bincount(2 * rows + labels, minlength=2 * len(kernel))
+        self.merged = np.flatnonzero(counts)
+        self.weights = counts[self.merged]
+        # A distinct row's coefficient, in units of C, meets a limit at each of these.
+        low, high = counts.reshape(-1, 2).T
+        self.limits = np.array([-low, high - low, high])
+        self.matrices: dict[bool, np.ndarray] = {}
+        self.solutions: dict[tuple[bool, float], _Solution] = {}
+        self.settled_at = {False: np.inf, True: np.inf}
+        self.last_plain: tuple[float, _Solution] | None = None
+
+    def decide(self, cost: float, likeness: np.ndarray, known: dict[int, np.ndarray]) -> np.ndarray:
+        """Decision values for test rows. `known` holds those that a solution already gave."""
+        for quick in (True, False):
+            solution = self._solution(cost, quick)
+            if id(solution) not in known:
+                known[id(solution)] = likeness @ solution[0] + solution[1]
+            values = known[id(solution)]
+            if np.abs(values).min() > _DOUBT:
+                break
+        return values
+
+    def _solution(self, cost: float, quick: bool) -> _Solution:
+        cost = min(cost, self.settled_at[quick])
+        if (quick, cost) not in self.solutions:
+            self.solutions[quick, cost] = self._quick(cost) if quick else self._plain(cost)
+        return self.solutions[quick, cost]
+
+    def _quick(self, cost: float) -> _Solution:
+        if len(self.merged) == len(self.rows):
+            solution = self._solution(cost, quick=False)
+        else:
+            solution = self._solve(True, self.merged // 2, self.merged % 2, cost, self.weights)
+        at_limit = np.abs(solution[0] / cost - self.limits) < 1e-6
+        if (at_limit.any(axis=0) | (solution[0] == 0)).all():
+            return self._solution(cost, quick=False)  # no free row pins the intercept down
+        if not at_limit[self.limits != 0].any():
+            self.settled_at[True] = cost
+        return solution
+
+    def _plain(self, cost: float) -> _Solution:
+        solution = self._solve(False, self.rows, self.labels, cost, None)
+        if self.last_plain and self.last_plain[0] < cost:
+            slopes, intercept = self.last_plain[1]
+            if intercept == solution[1] and np.array_equal(slopes, solution[0]):
+                self.settled_at[False] = cost  # the solver no longer meets the bound at all
+        self.last_plain = cost, solution
+        return solution
+
+    def _solve(
+        self,
+        merged: bool,
+        rows: np.ndarray,
+        labels: np.ndarray,
+        cost: float,
+        weights: np.ndarray | None,
+    ) -> _Solution:
+        if merged not in self.matrices:
+            self.matrices[merged] = self.kernel[rows].take(rows, axis=1)
+        slopes, intercept = solve(self.matrices[merged], labels, cost, weights)
+        return np.bincount(rows, slopes, len(self.kernel)), intercept

@@ -1,0 +1,143 @@
+"""Running the folds, and scoring what they predict."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from chromind.parallel import run_each
+from chromind.predict import ceiling, scores
+from chromind.predict.dataset import Dataset
+from chromind.predict.folds import Folds
+from chromind.predict.importance import Shuffled, rank_families, shuffle_families
+from chromind.predict.inputs import combinations, take
+from chromind.predict.regression import fit_regression
+from chromind.predict.scores import Score
+from chromind.predict.svm import fit_classifier
+
+Roles = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """One data set on one set of folds. `observed` holds ratings, or 0 and 1 to `classify`."""
+
+    data: Dataset
+    observed: np.ndarray
+    plan: Folds
+    classify: bool
+    seed: int
+
+    @property
+    def _metrics(self) -> Mapping[str, scores.Metric]:
+        return scores.CLASSIFICATION if self.classify else scores.REGRESSION
+
+    def _learn(self, roles: Roles, rows: np.ndarray) -> tuple[Any, pd.DataFrame | None]:
+        learner: Callable[..., Any] = fit_classifier if self.classify else fit_regression
+        inputs = take({role: self.data.inputs[role] for role in roles}, rows)
+        groups = self.plan.groupings[0][rows]
+        return learner(inputs, self.observed[rows], groups, np.random.default_rng(self.seed))
+
+    def cross_validate(
+        self, role_sets: Sequence[Roles], importance: bool, jobs: int | None
+    ) -> tuple[np.ndarray, pd.DataFrame | None]:
+        """Held-out predictions (role sets, rows), and the families' importance in the last set."""
+        inputs, splits = self.data.inputs, self.plan.splits
+
+        def test(task: tuple[int, int]) -> tuple[np.ndarray, Shuffled | None]:
+            roles, (train, rows) = role_sets[task[0]], splits[task[1]]
+            model, _ = self._learn(roles, train)
+            shuffled = None
+            if importance and roles == role_sets[-1]:
+                rng = np.random.default_rng([self.seed, task[1]])
+                shuffled = shuffle_families(model, inputs, rows, rng)
+            return model(take(inputs, rows)), shuffled
+
+        tasks = list(np.ndindex(len(role_sets), len(splits)))
+        predicted, shuffles = np.empty((len(role_sets), len(self.observed))), []
+        outcomes = run_each(test, tasks, jobs=jobs, label="Validating")
+        for (number, split), (values, shuffled) in zip(tasks, outcomes, strict=True):
+            predicted[number, splits[split][1]] = values
+            shuffles += [shuffled] if shuffled else []
+        if not importance:
+            return predicted, None
+        metric = scores.auc if self.classify else scores.correlation
+        drops = rank_families(
+            shuffles, metric, self.observed, predicted[-1], self.plan.groupings, self.seed
+        )
+        return predicted, drops
+
+    def learn_from_all(self, jobs: int | None) -> tuple[Any, pd.DataFrame | None, Any]:
+        """The final model, its grid and, if it needs more than a picture, one that does not."""
+        role_sets = [tuple(self.data.inputs)]
+        if "object" in self.data.inputs and len(self.data.inputs) > 1:
+            role_sets.append(("object",))
+        rows = np.arange(len(self.observed))
+        full, *others = run_each(lambda roles: self._learn(roles, rows), role_sets, jobs=jobs)
+        return *full, others[0][0] if others else None
+
+    def scores(self, predicted: np.ndarray) -> tuple[dict[str, Score], float | None]:
+        """The scores with their ceilings, and the reliability of the mean ratings."""
+        data, observed = self.data, self.observed
+        context = [data.inputs["context"].rows] if "context" in data.inputs else []
+        first, items = combinations(data.pictures, *context)
+        single = ceiling.are_single(observed, items)
+        raters = np.arange(len(items)) if data.raters is None else data.raters
+        tops: dict[str, float] = {}
+        reliability = None
+        if single and self.classify:
+            tops = ceiling.classification_ceilings(observed, items, raters)
+        elif single:
+            reliability = ceiling.reliability(
+                observed, items, raters, np.random.default_rng(self.seed)
+            )
+            if reliability is not None:
+                tops = ceiling.regression_ceilings(observed, items, reliability)
+        groupings = self.plan.groupings
+        found = {
+            name: scores.score(metric, observed, predicted, groupings, self.seed, tops.get(name))
+            for name, metric in self._metrics.items()
+        }
+        if single and not self.classify:
+            counts = np.bincount(items)
+            found["r_means"] = scores.score(
+                scores.correlation,
+                np.bincount(items, observed) / counts,
+                np.bincount(items, predicted) / counts,
+                [data.pictures[first]],
+                self.seed,
+                tops.get("r_means"),
+            )
+        return found, reliability
+
+    def comparison(self, role_sets: Sequence[Roles], predicted: np.ndarray) -> pd.DataFrame:
+        """A row a model and metric, with its gain over the object alone in paired resamples."""
+        rows = []
+        for name in scores.CLASSIFICATION if self.classify else ["r"]:
+            metric = self._metrics[name]
+            values = [scores.plain(metric, self.observed, each) for each in predicted]
+            samples = [
+                scores.resampled(metric, self.observed, each, self.plan.groupings, self.seed)
+                for each in predicted
+            ]
+            for roles, value, sample in zip(role_sets, values, samples, strict=True):
+                gain = (value - values[0], *scores.interval(sample - samples[0]))
+                rows.append((" + ".join(roles), name, value, *scores.interval(sample), *gain))
+        columns = ["model", "metric", "value", "low", "high", "gain", "gain_low", "gain_high"]
+        return pd.DataFrame(rows, columns=columns)
+
+    def table(self, predicted: np.ndarray) -> pd.DataFrame:
+        """A row a rating: its keys, its fold, and what was observed and predicted."""
+        fold = np.empty(len(predicted), int)
+        for number, (_, rows) in enumerate(self.plan.splits, 1):
+            fold[rows] = number
+        table = self.data.keys.assign(fold=fold, observed=self.data.ratings)
+        if not self.classify:
+            return table.assign(prediction=predicted)
+        return table.assign(
+            observed_class=self.observed.astype(int),
+            prediction=(predicted > 0.5).astype(int),
+            probability=predicted,
+        )

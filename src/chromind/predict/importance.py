@@ -1,0 +1,68 @@
+"""Which families matter: how far the held-out score falls when one is shuffled."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from chromind.predict import scores
+from chromind.predict.inputs import Inputs, Part, take
+
+_SHUFFLES = 4
+_ROWS_PER_FOLD = 200
+
+
+@dataclass(frozen=True)
+class Shuffled:
+    """For each role and family, predictions (shuffles, rows) with its values from other rows."""
+
+    rows: np.ndarray
+    predictions: dict[tuple[str, str], np.ndarray]
+
+
+def shuffle_families(
+    model: Callable[[Inputs], np.ndarray],
+    inputs: Inputs,
+    test: np.ndarray,
+    rng: np.random.Generator,
+) -> Shuffled:
+    """Predict test rows with one family at a time drawn anew; a picture draws once for all."""
+    test = rng.permutation(test)[:_ROWS_PER_FOLD]
+    repeated = take(inputs, np.tile(test, _SHUFFLES))
+    predictions = {}
+    for role, part in inputs.items():
+        own, rows = part.rows[test], np.arange(len(test))
+        if role == "object":
+            own, rows = np.unique(own, return_inverse=True)
+        copies = {name: values[np.tile(own, _SHUFFLES)] for name, values in part.families.items()}
+        places = (rows + len(own) * np.arange(_SHUFFLES)[:, None]).ravel()
+        for name, values in part.families.items():
+            drawn = values[rng.choice(part.rows, len(own) * _SHUFFLES)]
+            changed = {**repeated, role: Part({**copies, name: drawn}, places)}
+            predictions[role, name] = model(changed).reshape(_SHUFFLES, -1)
+    return Shuffled(test, predictions)
+
+
+def rank_families(
+    folds: Sequence[Shuffled],
+    metric: scores.Metric,
+    observed: np.ndarray,
+    predicted: np.ndarray,
+    groupings: Sequence[np.ndarray],
+    seed: int,
+) -> pd.DataFrame:
+    """A row a family, most important first: `family`, `role`, `drop`, `low`, `high`."""
+    rows = np.concatenate([fold.rows for fold in folds])
+    observed = observed[rows]
+    weights = np.vstack(list(scores.bootstrap([codes[rows] for codes in groupings], seed, 300)))
+    weights[0] = 1  # the data as they are
+    table = []
+    with np.errstate(invalid="ignore", divide="ignore"):
+        intact = metric(observed, predicted[rows], weights)
+        for role, family in folds[0].predictions:
+            shuffles = np.hstack([fold.predictions[role, family] for fold in folds])
+            drops = intact - np.mean([metric(observed, each, weights) for each in shuffles], axis=0)
+            table.append((family, role, drops[0], *scores.interval(drops[1:])))
+    frame = pd.DataFrame(table, columns=["family", "role", "drop", "low", "high"])
+    return frame.sort_values("drop", ascending=False, ignore_index=True)

@@ -1,0 +1,195 @@
+"""Joining tables to the ratings by their keys, with an account of every row."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_float_dtype, is_numeric_dtype
+
+from chromind.errors import ChromindError, abridged
+from chromind.features import family_of
+from chromind.predict import names
+
+
+@dataclass(frozen=True)
+class Source:
+    """A table, and for each rating the row of it that belongs there (-1 for none)."""
+
+    name: str
+    table: pd.DataFrame
+    rows: np.ndarray
+    keys: tuple[str, ...] = ()
+
+    def cells(self, column: str) -> pd.Series:
+        """A column with a cell for each rating."""
+        return self.table[column].reindex(self.rows).reset_index(drop=True)
+
+    def take(self, ratings: np.ndarray) -> "Source":
+        return replace(self, rows=self.rows[ratings])
+
+
+@dataclass(frozen=True)
+class Omission:
+    """Rows of a table that the model never saw."""
+
+    table: str
+    rows: int
+    reason: str
+    examples: tuple[str, ...]
+
+    def __str__(self) -> str:
+        rows = f"{self.rows:,} row{'s' * (self.rows != 1)}"
+        return f"{self.table}: left out {rows} {self.reason} ({'; '.join(self.examples)})."
+
+
+def omission(name: str, table: pd.DataFrame, reason: str, keys: Sequence[str] = ()) -> Omission:
+    """The account of these rows, with the first few keys, or else row numbers, as examples."""
+    if keys:
+        distinct = table[list(keys)].drop_duplicates().head(6).itertuples(index=False)
+        examples = [", ".join(map(str, row)) for row in distinct]
+    else:
+        examples = [f"data row {row + 1}" for row in table.index[:6]]
+    return Omission(name, len(table), reason, (*examples[:5], *["..."] * (len(examples) > 5)))
+
+
+def join(
+    ratings: Source, tables: Mapping[str, pd.DataFrame], target: str, on: Sequence[str]
+) -> tuple[list[Source], list[Omission], list[str]]:
+    """The sources of the ratings that every table has a row for, the rest, and remarks."""
+    sources, omissions, remarks = [ratings], [], []
+    pending = dict(tables)
+    while pending:
+        # A table may link to the ratings only through another, so the best connected goes first.
+        links = {name: _links(sources, table, target, on) for name, table in pending.items()}
+        name = max(links, key=lambda name: len(links[name]))
+        table, link = pending.pop(name), links[name]
+        if not link:
+            raise ChromindError(
+                f"{name} shares no key column with {ratings.name}. Give the columns that identify "
+                "a row the same name in both, such as file or participant."
+            )
+        if table.duplicated(list(link)).any():
+            remarks.append(f"{name} has several rows for one {' and '.join(link)}: averaged.")
+            table = _averaged(table, list(link))
+        source = Source(name, table, _matching_rows(link, table), tuple(link))
+        found = source.rows >= 0
+        if not found.any():
+            raise _no_match(source, link, ratings.name)
+        if not found.all():
+            lost = omission(ratings.name, pd.DataFrame(link)[~found], "", source.keys)
+            omissions.append(replace(lost, reason=f"with no match in {name}"))
+        sources = [each.take(found) for each in (*sources, source)]
+    for source in sources[1:]:
+        spare = source.table.drop(index=np.unique(source.rows))
+        if len(spare):
+            omissions.append(omission(source.name, spare, "with no rating to match", source.keys))
+    return sources, omissions, remarks
+
+
+def _links(
+    sources: Sequence[Source], table: pd.DataFrame, target: str, on: Sequence[str]
+) -> dict[str, pd.Series]:
+    """Each key column of `table`, with the value that each rating asks of it."""
+    joined = {names.words(c): (s, c) for s in reversed(sources) for c in s.table.columns}
+    shared = {c: joined[names.words(c)] for c in table.columns if names.words(c) in joined}
+    if on:
+        wanted = {names.words(name) for name in on}
+        return {c: s.cells(name) for c, (s, name) in shared.items() if names.words(c) in wanted}
+    others = [column for column in table.columns if not family_of(column) and column != target]
+    keys = {column: shared[column] for column in others if column in shared}
+    keys = {column: place for column, place in keys.items() if names.key_kind(column)}
+    for kind in {"picture", "participant"} - set(map(names.key_kind, keys)):
+        column = next((c for c in others if names.key_kind(c) == kind), None)
+        place = find_key(sources, kind)
+        if column and place:  # the same thing under two names, such as file and image
+            keys[column] = place
+    if not keys or table.duplicated(list(keys)).any():
+        keys |= {c: shared[c] for c in others if c in shared and _could_be_key(table[c])}
+    return {c: keys[c][0].cells(keys[c][1]) for c in others if c in keys}
+
+
+def find_key(sources: Sequence[Source], kind: str) -> tuple[Source, str] | None:
+    """The first column of this kind, and the source that has it."""
+    places = ((source, column) for source in sources for column in source.table.columns)
+    return next((place for place in places if names.key_kind(place[1]) == kind), None)
+
+
+def _could_be_key(cells: pd.Series) -> bool:
+    tests = (names.is_bookkeeping, names.is_judgment, names.is_timing, names.is_signal)
+    return not is_float_dtype(cells) and not any(test(str(cells.name)) for test in tests)
+
+
+def _averaged(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """A row a key: the mean of numbers, and the text on which its rows agree."""
+    groups = table.groupby(keys, dropna=False, sort=False)
+    numeric = [c for c in table.columns if c not in keys and is_numeric_dtype(table[c])]
+    texts = [c for c in table.columns if c not in keys and c not in numeric]
+    agreed = groups[texts].first().where(groups[texts].nunique() == 1) if texts else None
+    return pd.concat([groups[numeric].mean(), agreed], axis=1).reset_index()
+
+
+def as_typed(value: object) -> str:
+    """A cell as text, the same for 7 and 7.0."""
+    if pd.isna(value):
+        return ""
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def loosely(value: object) -> str:
+    """A key without what people do not mean: letter case, spaces, leading zeros, slash style."""
+    text = as_typed(value).strip().casefold().replace("\\", "/")
+    return (text.lstrip("0") or "0") if text.isdigit() else text
+
+
+def _file_name(value: object) -> str:
+    return PurePosixPath(loosely(value)).name
+
+
+def _stem(value: object) -> str:
+    return loosely(PurePosixPath(loosely(value)).stem)
+
+
+def _matching_rows(link: Mapping[str, pd.Series], table: pd.DataFrame) -> np.ndarray:
+    asked, offered = [], []
+    for column, cells in link.items():
+        own_codes, own = pd.factorize(table[column], use_na_sentinel=False)
+        codes, values = pd.factorize(cells, use_na_sentinel=False)
+        is_picture = names.key_kind(column) == "picture"
+        asked.append(_match(list(values), list(own), is_picture)[codes])
+        offered.append(own_codes)
+    return pd.MultiIndex.from_arrays(offered).get_indexer(pd.MultiIndex.from_arrays(asked))
+
+
+def _match(values: list[object], own: list[object], is_picture: bool) -> np.ndarray:
+    """Where each value is in `own`, by the strictest spelling that finds it exactly once."""
+    found = np.full(len(values), -1)
+    for spell in (as_typed, loosely):
+        places = _unambiguous(own, spell)
+        found = np.where(found >= 0, found, [places.get(spell(value), -1) for value in values])
+    if not is_picture:
+        return found
+    # One table may lack the folders or the extension. Two that give different ones mean two files.
+    for spell in (_file_name, _stem):
+        places = _unambiguous(own, spell)
+        for name, index in _unambiguous(values, spell).items():
+            if found[index] < 0 and name in places:
+                short, long = sorted((loosely(values[index]), loosely(own[places[name]])), key=len)
+                if short == name or long.endswith(f"/{short.removeprefix('./')}"):
+                    found[index] = places[name]
+    return found
+
+
+def _unambiguous(values: list[object], spell: Callable[[object], str]) -> dict[str, int]:
+    spelt = pd.Series([spell(value) for value in values]).drop_duplicates(keep=False)
+    return dict(zip(spelt, spelt.index, strict=True))
+
+
+def _no_match(source: Source, link: Mapping[str, pd.Series], ratings: str) -> ChromindError:
+    asked = abridged((as_typed(cells.iloc[0]) for cells in link.values()), 9)
+    offered = abridged((as_typed(source.table[column].iloc[0]) for column in link), 9)
+    return ChromindError(
+        f"No row of {source.name} matches {ratings} on {', '.join(link)}: it has {offered!r} "
+        f"where the ratings have {asked!r}. Correct the keys, or choose others with --on."
+    )

@@ -1,0 +1,237 @@
+"""Which columns become predictors, in which role, and why the others do not."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from pathlib import PurePath
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+from chromind.errors import ChromindError, unknown
+from chromind.features import family_of
+from chromind.features.catalog import SETS
+from chromind.predict import names
+from chromind.predict.join import Source, loosely
+from chromind.tables import numbers_in
+from chromind.tables.columns import loose_name
+
+MAX_LEVELS = 200
+_USUAL_LEVELS = 20  # text with more values than this is names, not categories
+_FEW_SIGNALS = 8  # up to here, each measure of the subject is a family of its own
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """A column that the model uses.
+
+    Attributes
+    ----------
+    role
+        `object` (the picture), `context` (the conditions) or `subject` (the viewer).
+    levels
+        The categories of a column of text; empty for numbers.
+    """
+
+    column: str
+    table: str
+    family: str
+    role: str
+    levels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The user's wishes: names of columns, families or sets, or patterns such as `gabor_*`."""
+
+    include: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    context: Sequence[str] = ()
+    subject: Sequence[str] = ()
+
+
+def choose_predictors(
+    sources: Sequence[Source], target: str, ratings: np.ndarray, group: str | None, choice: Choice
+) -> tuple[list[Predictor], dict[str, str]]:
+    """The predictors, and the reason for each column that is not one.
+
+    A role that the column's name does not settle is left empty for `settle_roles`.
+    """
+    places: dict[str, tuple[Source, str]] = {}
+    for source in sources:
+        for column in source.table.columns:
+            places.setdefault(loose_name(column), (source, column))
+    del places[loose_name(target)]
+    columns = [column for _, column in places.values()]
+    roles = dict.fromkeys(_selected(choice.context, columns), "context")
+    roles |= dict.fromkeys(_selected(choice.subject, columns), "subject")
+    asked = _selected(choice.include, columns) | set(roles)
+    excluded = _selected(choice.exclude, columns)
+    constant = {source.name: _constant_columns(source) for source in sources}
+
+    chosen, left_out, doubtful = [], {}, set()
+    for source, column in places.values():
+        if column in excluded:
+            left_out[column] = "excluded on request"
+        elif column not in asked and (reason := _objection(source, column, target, ratings, group)):
+            left_out[column] = reason
+        elif column in constant[source.name]:
+            left_out[column] = "constant or empty"
+        else:
+            predictor = _predictor(source, column, roles.get(column))
+            if len(predictor.levels) > _USUAL_LEVELS and column not in asked:
+                left_out[column] = "text with too many values"
+                continue
+            chosen.append(predictor)
+            if target in source.table and not predictor.role and column not in asked:
+                doubtful.add(column)
+
+    # Nothing tells a second scale from a feature, so columns beside the ratings are trusted only
+    # where they are plainly what the user brought.
+    trusted = [p for p in chosen if p.column not in doubtful and p.role in ("object", "")]
+    elsewhere = any(p.table != sources[0].name and p.column not in asked for p in trusted)
+    if elsewhere or sum(p.role == "object" for p in trusted) >= len(doubtful):
+        left_out |= {p.column: "beside the ratings" for p in chosen if p.column in doubtful}
+    chosen = [predictor for predictor in chosen if predictor.column not in left_out]
+    if not chosen:
+        raise ChromindError(
+            f"No column can predict {target}. Add a table of features, such as the one from "
+            "`chromind measure`, or name columns with --include."
+        )
+    return chosen, left_out
+
+
+def _selected(wishes: Sequence[str], columns: list[str]) -> set[str]:
+    selected: set[str] = set()
+    for wish in [wishes] if isinstance(wishes, str) else wishes:
+        pattern = loose_name(wish)
+        found = [column for column in columns if loose_name(column) == pattern] or [
+            column
+            for column in columns
+            if fnmatchcase(loose_name(column), pattern)
+            or family_of(column) in SETS.get(pattern, [pattern])
+        ]
+        if not found:
+            raise unknown("column or family", wish, columns)
+        selected.update(found)
+    return selected
+
+
+def _constant_columns(source: Source) -> set[str]:
+    used = source.table.iloc[np.unique(source.rows)]
+    numbers = used.select_dtypes("number")
+    values = numbers.to_numpy(float, na_value=np.nan)
+    varies = np.fmax.reduce(values, axis=0) > np.fmin.reduce(values, axis=0)
+    texts = used.columns.difference(numbers.columns)
+    return {*numbers.columns[~varies], *(column for column in texts if used[column].nunique() < 2)}
+
+
+def _objection(
+    source: Source, column: str, target: str, ratings: np.ndarray, group: str | None
+) -> str | None:
+    if column == group:
+        return "key"
+    if family_of(column):
+        return None
+    if names.key_kind(column) == "context":
+        return None
+    if names.key_kind(column) or column in source.keys:
+        return "key"
+    if names.is_bookkeeping(column):
+        return "bookkeeping"
+    if names.is_class(column):
+        return "classes formed outside the folds"
+    stem = names.stem(target)
+    if names.is_judgment(column) or (stem and stem == names.stem(column)):
+        return "gives the ratings away"
+    if names.is_signal(column):
+        return None
+    if names.is_timing(column):
+        return "timing"
+    if _resembles_ratings(source, column, target, ratings):
+        return "gives the ratings away"
+    return None
+
+
+def _resembles_ratings(source: Source, column: str, target: str, ratings: np.ndarray) -> bool:
+    """Whether a column is the ratings in another code, or another scale beside them."""
+    cells, beside = source.cells(column), target in source.table
+    if beside and names.are_kin(column, target, source.table.columns):
+        return True
+    if cells.nunique() < 2 or cells.notna().sum() < len(cells) / 2:
+        return False
+    spans = pd.Series(ratings).groupby(cells).agg(["min", "max"]).sort_values(["min", "max"])
+    is_label = len(spans) <= _USUAL_LEVELS
+    if is_label and (spans["max"].to_numpy()[:-1] < spans["min"].to_numpy()[1:]).all():
+        return True  # its values are bands of the ratings, such as low and high
+    if not is_numeric_dtype(cells):
+        return False
+    if abs(cells.astype(float).corr(pd.Series(ratings), method="spearman")) > 0.9999:
+        return True
+    points = set(ratings)
+    return beside and 3 <= len(points) <= 11 and set(cells.dropna()) == points
+
+
+def _predictor(source: Source, column: str, role: str | None) -> Predictor:
+    family = family_of(column)
+    if family == "deep" and (layer := re.fullmatch(r"(?i)deep_(\d+)_.+", column)):
+        family = f"deep, layer {layer[1]}"
+    if not role and family:
+        role = "object"
+    elif not role and names.key_kind(column) == "context":
+        role = "context"
+    elif not role and names.is_signal(column):
+        role = "subject"
+    predictor = Predictor(column, source.name, family or PurePath(source.name).stem, role or "")
+    cells = source.table[column]
+    if not names.key_kind(column):
+        if is_numeric_dtype(cells):
+            return predictor
+        if cells.dropna().astype(str).str.fullmatch(r"[-+−]?[\d.,]+(e[-+]?\d+)?").mean() > 0.5:
+            numbers_from(source, column)  # names the cell that kept the column from being numbers
+            return predictor
+    levels = sorted(set(map(loosely, source.cells(column).dropna().unique())))
+    if len(levels) > MAX_LEVELS and (role or names.key_kind(column)):
+        raise ChromindError(
+            f"{source.name}: {column} has {len(levels):,} values, and a predictor takes at most "
+            f"{MAX_LEVELS} categories. Leave it out with --exclude."
+        )
+    return replace(predictor, levels=tuple(levels))
+
+
+def numbers_from(source: Source, column: str) -> np.ndarray:
+    """A column of the source's table as floats, or an error that names the table and the cell."""
+    try:
+        return numbers_in(source.table, column)
+    except ChromindError as error:
+        raise ChromindError(f"{source.name}: {error}") from error
+
+
+def settle_roles(
+    predictors: Sequence[Predictor], sources: Sequence[Source], pictures: np.ndarray
+) -> list[Predictor]:
+    """Give each predictor a role from how it varies, where its name gave none."""
+    by_name = {source.name: source for source in sources}
+    settled = [
+        p if p.role else replace(p, role=_role(p, by_name[p.table], pictures)) for p in predictors
+    ]
+    few = sum(p.role == "subject" for p in settled) <= _FEW_SIGNALS
+    for index, p in enumerate(settled):
+        if p.role == "context" or (p.role == "subject" and few):
+            settled[index] = replace(p, family=p.column)
+        elif p.role == "subject":
+            settled[index] = replace(p, family="subject measures")
+    return settled
+
+
+def _role(predictor: Predictor, source: Source, pictures: np.ndarray) -> str:
+    kinds = set(map(names.key_kind, source.keys))
+    if kinds == {"participant"} or names.key_kind(predictor.column) == "participant":
+        return "subject"
+    if kinds == {"context"}:
+        return "context"
+    if kinds == {"picture"} or source.cells(predictor.column).groupby(pictures).nunique().max() < 2:
+        return "object"
+    return "context" if predictor.levels else "subject"

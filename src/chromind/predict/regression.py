@@ -1,0 +1,185 @@
+"""The rating model: a score for each picture, then what context and subject add to it.
+
+Each step is a ridge regression on what the steps before it left unexplained in pictures that
+they had not seen. A step that finds nothing takes a large penalty and so adds nothing.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from chromind.predict.arrays import Array
+from chromind.predict.folds import deal
+from chromind.predict.inputs import Inputs, count
+from chromind.predict.kernel import GAMMAS, PictureKernel, learn_kernel
+from chromind.predict.ridge import PENALTIES, KernelBasis, leave_folds_out, leave_one_out
+from chromind.predict.scaling import Scaler, fit_scalers, squared_distances
+
+_INNER_FOLDS = 5
+_CENTERS = 100
+_CONTRASTS = 8
+# Of a single rating's variance, about this share is usually the picture's. It only decides how
+# much more a mean of many ratings counts than a mean of few.
+_SHARED_VARIANCE = 0.2
+
+
+@dataclass(frozen=True)
+class Trials:
+    """What context and subject add: straight lines, and bumps where those are not enough."""
+
+    scalers: dict[str, dict[str, Scaler]]
+    score_gain: float
+    slopes: Array
+    centers: Array
+    heights: Array
+
+    def __call__(self, inputs: Inputs, scores: np.ndarray) -> np.ndarray:
+        design = _design(self.scalers, inputs, scores * self.score_gain)
+        return design @ self.slopes + _bumps(design, self.centers) @ self.heights
+
+
+@dataclass(frozen=True)
+class Interplay:
+    """How the effect of context depends on the picture: a picture model for each contrast."""
+
+    contrasts: Array
+    slopes: Array
+    intercepts: Array
+
+
+@dataclass(frozen=True)
+class Regression:
+    """A fitted model. Call it on inputs to get ratings."""
+
+    intercept: float
+    kernel: PictureKernel | None = None
+    slopes: Array | None = None
+    offset: float = 0
+    trials: Trials | None = None
+    interplay: Interplay | None = None
+    kind: Literal["regression"] = "regression"
+
+    def __call__(self, inputs: Inputs) -> np.ndarray:
+        scores = np.zeros(count(inputs))
+        if self.kernel:
+            pictures, rows = np.unique(inputs["object"].rows, return_inverse=True)
+            likeness = self.kernel(inputs["object"], pictures)
+            scores = (likeness @ self.slopes + self.offset)[rows]
+        ratings = self.intercept + scores
+        if self.trials:
+            ratings += self.trials(inputs, scores)
+            if self.interplay:
+                effects = likeness @ self.interplay.slopes + self.interplay.intercepts
+                context = _context(self.trials, inputs) @ self.interplay.contrasts
+                ratings += (effects[rows] * context).sum(axis=1)
+        return ratings
+
+
+def fit_regression(
+    inputs: Inputs, ratings: np.ndarray, groups: np.ndarray, rng: np.random.Generator
+) -> tuple[Regression, pd.DataFrame | None]:
+    """The model, and the held-out RMSE of its picture score for each gamma and penalty."""
+    folds = deal(groups, ratings, _INNER_FOLDS, rng)
+    if "object" not in inputs:
+        trials, intercept, _ = _fit_trials(inputs, np.zeros(len(ratings)), ratings, folds, rng)
+        return Regression(intercept, trials=trials), None
+
+    pictures, rows, counts = np.unique(
+        inputs["object"].rows, return_inverse=True, return_counts=True
+    )
+    means = np.bincount(rows, ratings) / counts
+    precision = 1 / (_SHARED_VARIANCE + (1 - _SHARED_VARIANCE) / counts)
+    kernel, basis, likeness, errors = learn_kernel(
+        inputs["object"], pictures, means, precision, rng
+    )
+    features = basis.features(likeness)
+    ridge = basis.on_landmarks(leave_one_out(features, means, precision))
+    grid = pd.DataFrame(
+        np.sqrt(errors), pd.Index(GAMMAS, name="gamma"), pd.Index(PENALTIES, name="penalty")
+    )
+    if len(inputs) == 1:
+        return Regression(ridge.intercept, kernel, ridge.slopes), grid
+
+    offset = ridge.intercept - float(np.average(means, weights=precision))
+    trials, intercept, rest = _fit_trials(inputs, ridge.held_out[rows], ratings, folds, rng)
+    interplay = None
+    if "context" in inputs:
+        interplay = _fit_interplay(_context(trials, inputs), rest, rows, features, basis)
+    return Regression(intercept, kernel, ridge.slopes, offset, trials, interplay), grid
+
+
+def _fit_trials(
+    inputs: Inputs,
+    scores: np.ndarray,
+    ratings: np.ndarray,
+    folds: np.ndarray,
+    rng: np.random.Generator,
+) -> tuple[Trials, float, np.ndarray]:
+    scalers = {
+        role: fit_scalers(part, pictures=False, rng=rng)
+        for role, part in inputs.items()
+        if role != "object"
+    }
+    # In units of the ratings' SD, a score that knows little stays small and cannot be inflated.
+    gain = 1 / float(ratings.std() or 1)
+    design = _design(scalers, inputs, scores * gain)
+    lines = leave_folds_out(design, ratings - scores, folds)
+    rest = ratings - scores - lines.held_out
+    centers = design[rng.permutation(len(design))[:_CENTERS]]
+    basis = KernelBasis(_bumps(centers, centers))
+    bumps = basis.on_landmarks(
+        leave_folds_out(basis.features(_bumps(design, centers)), rest, folds)
+    )
+    intercept = lines.intercept + bumps.intercept - rest.mean()
+    rest -= bumps.held_out
+    trials = Trials(scalers, gain, lines.slopes, centers, bumps.slopes)
+    return trials, float(intercept), rest - rest.mean()
+
+
+def _fit_interplay(
+    context: np.ndarray,
+    rest: np.ndarray,
+    rows: np.ndarray,
+    features: np.ndarray,
+    basis: KernelBasis,
+) -> Interplay | None:
+    # The last column of `context` is constant, so that contrasts can be centred.
+    center = context.mean(axis=0)[:-1]
+    centered = context[:, :-1] - center
+    variances, axes = np.linalg.eigh(centered.T @ centered / len(context))
+    axes = axes[:, variances > 1e-9][:, -_CONTRASTS:]
+    if not axes.size:
+        return None
+    contrasts = np.vstack([axes, -center @ axes])
+    fits = []
+    for contrast in (context @ contrasts).T:
+        leverage = np.bincount(rows, contrast**2) + 1e-12
+        effects = np.bincount(rows, contrast * rest) / leverage
+        fits.append(basis.on_landmarks(leave_one_out(features, effects, leverage)))
+    slopes = np.column_stack([fit.slopes for fit in fits])
+    return Interplay(contrasts, slopes, np.array([fit.intercept for fit in fits]))
+
+
+def _scaled(scalers: dict[str, Scaler], inputs: Inputs, role: str) -> list[np.ndarray]:
+    part = inputs[role].used()
+    return [scaler(part.families[name])[part.rows] for name, scaler in scalers.items()]
+
+
+def _context(trials: Trials, inputs: Inputs) -> np.ndarray:
+    scaled = _scaled(trials.scalers["context"], inputs, "context")
+    return np.column_stack([*scaled, np.ones(count(inputs))])
+
+
+def _design(
+    scalers: dict[str, dict[str, Scaler]], inputs: Inputs, scores: np.ndarray
+) -> np.ndarray:
+    columns = [scores[:, None]]
+    for role, own in scalers.items():
+        columns += [values / np.sqrt(len(own)) for values in _scaled(own, inputs, role)]
+    return np.hstack(columns)
+
+
+def _bumps(design: np.ndarray, centers: np.ndarray) -> np.ndarray:
+    return np.exp(-squared_distances(design, centers) / 2)

@@ -1,0 +1,130 @@
+"""What `fit` gives back."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from chromind.predict.join import Omission
+from chromind.predict.model import Model
+from chromind.predict.scores import Score
+
+if TYPE_CHECKING:
+    from chromind.predict.paper import PaperResult
+
+SCORE_NAMES = {
+    "r": "r",
+    "r_means": "r of mean ratings",
+    "r2": "R²",
+    "rmse": "RMSE",
+    "accuracy": "accuracy",
+    "auc": "AUC",
+}
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A model of ratings, and how well it does on pictures that it has not seen.
+
+    Attributes
+    ----------
+    scores
+        `r`, `r2`, `rmse` and, for single ratings, `r_means`; or `accuracy` and `auc`.
+    reliability
+        Of the mean ratings, by split halves, where single ratings were given.
+    predictions
+        A row a rating: its keys, `fold`, `observed` and the held-out `prediction`. A
+        classification adds `observed_class` and `probability`.
+    held_out
+        What no fold has on both sides.
+    between_cutoffs
+        How many ratings were neither low nor high.
+    left_out, omissions
+        The columns and the rows that were not used, and why.
+    model
+        Fitted to all the rows.
+    grid
+        The final model's search: inner RMSE by gamma and penalty, or inner AUC by gamma and C.
+    """
+
+    target: str
+    scores: Mapping[str, Score]
+    reliability: float | None
+    predictions: pd.DataFrame
+    pictures: int
+    held_out: tuple[str, ...]
+    folds: int
+    between_cutoffs: int
+    left_out: Mapping[str, str]
+    omissions: Sequence[Omission]
+    remarks: Sequence[str]
+    model: Model
+    grid: pd.DataFrame | None
+    comparison: pd.DataFrame | None
+    importance: pd.DataFrame | None
+    paper: PaperResult | None
+
+    def describe(self) -> str:
+        """The task and its validation, in a sentence or two."""
+        text = (
+            f"{len(self.predictions):,} ratings of {self.pictures:,} pictures. Nested "
+            f"cross-validation in {self.folds} folds, grouped by {' and '.join(self.held_out)}."
+        )
+        if self.model.cutoffs is None:
+            return text
+        low, high = self.model.cutoffs
+        return (
+            f"Low is {low:g} or less, and high {high:g} or more; "
+            f"{self.between_cutoffs:,} between are left out. {text}"
+        )
+
+    def families(self) -> dict[tuple[str, str], list[str]]:
+        """The predictors' columns, by role and family."""
+        found: dict[tuple[str, str], list[str]] = {}
+        for predictor in self.model.predictors:
+            found.setdefault((predictor.role, predictor.family), []).append(predictor.column)
+        return found
+
+    def unused(self) -> dict[str, list[str]]:
+        """The columns that are not predictors, by reason."""
+        found: dict[str, list[str]] = {}
+        for column, reason in self.left_out.items():
+            found.setdefault(reason, []).append(column)
+        return found
+
+    def summary(self) -> dict[str, Any]:
+        """What `predict fit --json` prints."""
+        scores, predictors = self.scores.items(), self.model.predictors
+        paper = self.paper and {
+            each.name: getattr(self.paper, each.name)
+            for each in fields(self.paper)
+            if each.name != "grid"
+        }
+        return {
+            "target": self.target,
+            **{name: score.value for name, score in scores},
+            "intervals": {name: [score.low, score.high] for name, score in scores},
+            "chance": {name: score.chance for name, score in scores},
+            "ceiling": {name: s.ceiling for name, s in scores if s.ceiling is not None} or None,
+            "reliability": self.reliability,
+            "rows": len(self.predictions),
+            "pictures": self.pictures,
+            "grouped_by": self.held_out,
+            "folds": self.folds,
+            "cutoffs": self.model.cutoffs,
+            "between_cutoffs": self.between_cutoffs,
+            "comparison": self.comparison,
+            "paper": paper,
+            "importance": self.importance,
+            "unmatched": self.omissions,
+            "remarks": self.remarks,
+            "left_out": self.left_out,
+            "roles": {
+                role: [family for own, family in self.families() if own == role]
+                for role in dict.fromkeys(predictor.role for predictor in predictors)
+            },
+            "predictors": [predictor.column for predictor in predictors],
+        }

@@ -1,0 +1,144 @@
+"""Fitting a model of ratings, and scoring it on pictures that it has not seen."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from chromind.errors import ChromindError
+from chromind.predict.dataset import Dataset, assemble, check_enough, read_tables
+from chromind.predict.folds import make_folds
+from chromind.predict.heldout import Experiment
+from chromind.predict.inputs import Inputs
+from chromind.predict.labels import choose_cutoffs, keep_clear_ratings
+from chromind.predict.model import Model
+from chromind.predict.names import key_kind
+from chromind.predict.predictors import Choice
+from chromind.predict.result import Fit
+from chromind.tables import TableSource
+
+_FEWEST_TRAINING_ROWS = 4
+
+
+def fit(
+    tables: TableSource | Iterable[TableSource],
+    target: str,
+    *,
+    group: str | None = None,
+    classify: bool = False,
+    low: float | None = None,
+    high: float | None = None,
+    compare: bool = False,
+    paper: bool = False,
+    importance: bool = False,
+    where: Mapping[str, object] | None = None,
+    on: Sequence[str] = (),
+    include: Sequence[str] = (),
+    exclude: Sequence[str] = (),
+    context: Sequence[str] = (),
+    subject: Sequence[str] = (),
+    folds: int = 10,
+    rng: np.random.Generator | int | None = 0,
+    jobs: int | None = None,
+) -> Fit:
+    """Model ratings from pictures' features, conditions and measures of the viewer.
+
+    Every score comes from nested cross-validation that keeps a picture's ratings together.
+
+    Parameters
+    ----------
+    tables
+        Paths or frames, which are joined on their shared keys.
+    target
+        The column of ratings, or one scale of a table with the columns `scale` and `rating`.
+    group
+        A column, such as `participant` or `artist`, whose values are held out as well.
+    classify, low, high
+        Tell ratings of `high` or more from those of `low` or less. On a scale from 1 to 5 these
+        are 4 and 2; on another, they mark off the outer two fifths of the ratings.
+    compare
+        Also score the object alone, with context and with subject, on the same folds.
+    paper
+        Also classify by Lin et al.'s own procedure.
+    importance
+        Also find how much each family of predictors matters.
+    where
+        Use only the rows that have these values, such as `{"scale": "beauty"}`.
+    on
+        The key columns, where the usual choice is wrong.
+    include, exclude, context, subject
+        Columns, families or patterns to add, to leave out, or to add in that role.
+    """
+    if not 2 <= folds <= 100:
+        raise ChromindError(f"folds runs from 2 to 100, not {folds}.")
+    choice = Choice(include, exclude, context, subject)
+    data = assemble(
+        read_tables(tables), target, group=group, where=where or {}, on=on, choice=choice
+    )
+    observed, cutoffs, between = data.ratings, None, 0
+    if classify or paper or low is not None or high is not None:
+        cutoffs = choose_cutoffs(data.ratings, low, high)
+        everything = len(observed)
+        data, observed = keep_clear_ratings(data, *cutoffs)
+        between = everything - len(observed)
+    check_enough(data.pictures.max() + 1, "different pictures")
+    seed = int(np.random.default_rng(rng).integers(2**31))
+    plan = make_folds(data.pictures, data.groups, observed, folds, np.random.default_rng(seed))
+    if min(len(train) for train, _ in plan.splits) < _FEWEST_TRAINING_ROWS:
+        raise ChromindError(f"Holding out each {data.group} leaves too few rows to train on.")
+    role_sets = _role_sets(data.inputs) if compare else [tuple(data.inputs)]
+    literal = None
+    if paper:
+        from chromind.predict.paper import paper_procedure
+
+        literal = paper_procedure(data.inputs, observed, data.pictures, seed, jobs)
+
+    run = Experiment(data, observed, plan, cutoffs is not None, seed)
+    predicted, drops = run.cross_validate(role_sets, importance, jobs)
+    learnt, grid, for_pictures = run.learn_from_all(jobs)
+    model = Model(
+        data.target, list(data.predictors), dict(data.measured_with), cutoffs, learnt, for_pictures
+    )
+    found, reliability = run.scores(predicted[-1])
+    return Fit(
+        target=data.target,
+        scores=found,
+        reliability=reliability,
+        predictions=run.table(predicted[-1]),
+        pictures=int(data.pictures.max() + 1),
+        held_out=("picture", *_group_name(data)),
+        folds=len(plan.splits),
+        between_cutoffs=between,
+        left_out=data.left_out,
+        omissions=data.omissions,
+        remarks=[*data.remarks, *_cautions(data)],
+        model=model,
+        grid=grid,
+        comparison=run.comparison(role_sets, predicted) if compare else None,
+        importance=drops,
+        paper=literal,
+    )
+
+
+def _role_sets(inputs: Inputs) -> list[tuple[str, ...]]:
+    """The object alone, with each other role, and with all."""
+    if "object" not in inputs or len(inputs) == 1:
+        raise ChromindError(
+            "The comparison needs picture features and also a context or measures of the subject, "
+            f"but all the predictors are {' or '.join(inputs)}. Add a table, or name columns with "
+            "--context or --subject."
+        )
+    pairs = [("object", role) for role in inputs if role != "object"]
+    return list(dict.fromkeys([("object",), *pairs, tuple(inputs)]))
+
+
+def _group_name(data: Dataset) -> list[str]:
+    return [data.group] if data.group and key_kind(data.group) != "picture" else []
+
+
+def _cautions(data: Dataset) -> list[str]:
+    if "subject" in data.inputs and data.raters is not None and data.groups is None:
+        return [
+            "The same people are in training and test, so the score is for these people. "
+            "For new people, group by participant."
+        ]
+    return []

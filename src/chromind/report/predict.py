@@ -1,0 +1,25 @@
+"""The report on a model of ratings."""
+
+from chromind.files import PathLike
+from chromind.predict import Fit
+from chromind.predict.names import key_kind
+from chromind.predict.result import SCORE_NAMES
+from chromind.report import predict_figures as draw
+from chromind.report.figures import figure_uri
+from chromind.report.page import write_page
+
+
+def write_prediction_report(fit: Fit, path: PathLike) -> None:
+    """Write one self-contained page. Fit with `importance=True` to rank the families in it."""
+    names_pictures = "picture" in map(key_kind, fit.predictions.columns)
+    plots = {
+        "predicted": (draw.plot_predicted, True),
+        "means": (draw.plot_predicted_means, "r_means" in fit.scores and names_pictures),
+        "roc": (draw.plot_roc, fit.model.cutoffs is not None),
+        "grid": (draw.plot_grid, fit.grid is not None),
+        "importance": (draw.plot_importance, fit.importance is not None),
+        "comparison": (draw.plot_comparison, fit.comparison is not None),
+        "paper": (draw.plot_paper_grid, fit.paper is not None),
+    }
+    figures = {name: figure_uri(plot(fit)) for name, (plot, applies) in plots.items() if applies}
+    write_page(path, "predict.html", fit=fit, figures=figures, score_names=SCORE_NAMES)

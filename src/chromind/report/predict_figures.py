@@ -1,0 +1,155 @@
+"""Figures of a model of ratings."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from chromind.errors import ChromindError
+from chromind.predict import Fit
+from chromind.predict.names import key_kind
+from chromind.predict.result import SCORE_NAMES
+from chromind.report.figures import INK, MUTED, SERIES, styled
+
+_ROLE_COLORS = dict(zip(("object", "context", "subject"), SERIES, strict=False))
+_SIZE = (5.4, 4.3)
+_SCALE_POINTS = 11
+
+
+@styled
+def plot_predicted(fit: Fit) -> Figure:
+    """Held-out predictions against the ratings. Single ratings are spread a little sideways."""
+    table, cutoffs = fit.predictions, fit.model.cutoffs
+    observed = table["observed"].to_numpy()
+    predicted = table["probability" if cutoffs else "prediction"].to_numpy()
+    figure = Figure(figsize=_SIZE)
+    axes = figure.subplots()
+    points = np.unique(observed)
+    shown = observed
+    if len(points) <= _SCALE_POINTS:
+        step = np.diff(points).min()
+        shown = observed + np.random.default_rng(0).uniform(-0.28, 0.28, len(observed)) * step
+        means = pd.Series(predicted).groupby(observed).mean()
+        axes.plot(means.index, means, "o", color=INK, mec="white", label="mean", zorder=3)
+        axes.set_xticks(points)
+        axes.legend(loc="upper left")
+    opacity = float(np.clip(12 / np.sqrt(len(table)), 0.06, 0.7))
+    size = 16 if len(table) < 1000 else 6
+    axes.scatter(shown, predicted, size, alpha=opacity, linewidths=0, rasterized=len(table) > 1000)
+    if cutoffs:
+        axes.axhline(0.5, color=MUTED, linewidth=0.8, linestyle="--")
+        axes.set(ylim=(-0.02, 1.02), ylabel="Predicted probability of a high rating")
+    else:
+        axes.plot(points[[0, -1]], points[[0, -1]], color=MUTED, linewidth=0.8, linestyle="--")
+        axes.set_ylabel(f"Predicted {fit.target}")
+    axes.set(xlabel=f"Observed {fit.target}", title="Predicted against observed")
+    return figure
+
+
+@styled
+def plot_predicted_means(fit: Fit) -> Figure:
+    """Each picture's mean prediction against its mean rating, in each context."""
+    table = fit.predictions
+    keys = [column for column in table if key_kind(column) in ("picture", "context")]
+    if not keys:
+        raise ChromindError("No column names the pictures.")
+    means = table.groupby(keys)[["observed", "prediction"]].mean()
+    figure = Figure(figsize=_SIZE)
+    axes = figure.subplots()
+    axes.scatter(means["observed"], means["prediction"], 16, alpha=0.7, linewidths=0)
+    ends = [means["observed"].min(), means["observed"].max()]
+    axes.plot(ends, ends, color=MUTED, linewidth=0.8, linestyle="--")
+    axes.set(xlabel=f"Mean observed {fit.target}", ylabel="Mean prediction", title="Mean ratings")
+    return figure
+
+
+@styled
+def plot_roc(fit: Fit) -> Figure:
+    """The ROC curve of a classification's held-out probabilities."""
+    from sklearn.metrics import roc_curve
+
+    if fit.model.cutoffs is None:
+        raise ChromindError("An ROC curve needs a classification.")
+    table = fit.predictions
+    false, true, _ = roc_curve(table["observed_class"], table["probability"])
+    figure = Figure(figsize=_SIZE)
+    axes = figure.subplots()
+    axes.plot([0, 1], [0, 1], color=MUTED, linewidth=0.8, linestyle="--", label="chance")
+    axes.plot(false, true, linewidth=1.8, label=f"AUC {fit.scores['auc'].value:.3f}")
+    axes.set(xlabel="Low ratings called high", ylabel="High ratings called high", title="ROC")
+    axes.set_aspect("equal")
+    axes.legend(loc="lower right", reverse=True)
+    return figure
+
+
+@styled
+def plot_grid(fit: Fit) -> Figure:
+    """The search that tuned the final model, with its choice marked."""
+    if fit.grid is None:
+        raise ChromindError("A regression without picture features searches no grid.")
+    if fit.model.cutoffs:
+        chosen = np.nan_to_num(fit.grid.to_numpy()).argmax()
+        return _heat_map(fit.grid, int(chosen), "AUC in the inner folds", "viridis")
+    return _heat_map(fit.grid, int(fit.grid.to_numpy().argmin()), "Leave-one-out RMSE", "viridis_r")
+
+
+@styled
+def plot_paper_grid(fit: Fit) -> Figure:
+    """Test accuracy over the paper's linear grid, with the cell that it would report."""
+    if fit.paper is None:
+        raise ChromindError("Fit with paper=True to search the paper's grid.")
+    grid = fit.paper.grid.pivot(index="gamma", columns="C", values="test_accuracy")
+    place = grid.index.get_loc(fit.paper.gamma), grid.columns.get_loc(fit.paper.cost)
+    chosen = int(np.ravel_multi_index(place, grid.shape))
+    return _heat_map(grid, chosen, "Test accuracy on the paper's grid", "viridis")
+
+
+def _heat_map(grid: pd.DataFrame, chosen: int, title: str, colors: str) -> Figure:
+    figure = Figure(figsize=_SIZE)
+    axes = figure.subplots()
+    figure.colorbar(axes.pcolormesh(grid, cmap=colors, rasterized=True)).outline.set_visible(False)
+    row, column = np.unravel_index(chosen, grid.shape)
+    axes.plot(column + 0.5, row + 0.5, "o", color="white", mec=INK, markersize=8, clip_on=False)
+    for axis, values in ((axes.xaxis, grid.columns), (axes.yaxis, grid.index)):
+        places = np.arange(0, len(values), {28: 6, 50: 7}.get(len(values), 1))
+        axis.set_ticks(places + 0.5, [f"{float(f'{values[i]:.3g}'):g}" for i in places])
+        axis.set_label_text(str(values.name))
+    axes.set_title(title)
+    return figure
+
+
+@styled
+def plot_importance(fit: Fit) -> Figure:
+    """How far the held-out score falls when each family is shuffled."""
+    if fit.importance is None:
+        raise ChromindError("Fit with importance=True to rank the families.")
+    table = fit.importance.head(25)
+    figure = Figure(figsize=(_SIZE[0], max(2.2, 1.2 + 0.25 * len(table))))
+    axes = figure.subplots()
+    for role, rows in table.groupby("role", sort=False):
+        axes.barh(rows.index, rows["drop"], 0.68, color=_ROLE_COLORS[role], label=role)
+    axes.hlines(table.index, table["low"], table["high"], INK, linewidth=0.9)
+    axes.axvline(0, color=MUTED, linewidth=0.7)
+    axes.set_yticks(table.index, [name[:32] for name in table["family"]], color=INK)
+    axes.invert_yaxis()
+    metric = "AUC" if fit.model.cutoffs else "r"
+    axes.set(xlabel=f"Fall in {metric} when the family is shuffled", title="Which families matter")
+    if table["role"].nunique() > 1:
+        axes.legend(loc="lower right")
+    return figure
+
+
+@styled
+def plot_comparison(fit: Fit) -> Figure:
+    """The object alone, with context and with subject, on the same folds."""
+    if fit.comparison is None:
+        raise ChromindError("Fit with compare=True to compare the models.")
+    metrics = fit.comparison.groupby("metric", sort=False)
+    figure = Figure(figsize=(4 + 3 * len(metrics), 2.5))
+    panels = figure.subplots(1, len(metrics), sharey=True, squeeze=False)[0]
+    for axes, (metric, rows) in zip(panels, metrics, strict=True):
+        axes.hlines(rows["model"], rows["low"], rows["high"], SERIES[0], linewidth=1.6)
+        axes.plot(rows["value"], rows["model"], "o")
+        axes.axvline(fit.scores[metric].chance, color=MUTED, linewidth=0.8, linestyle="--")
+        axes.set(xlabel=SCORE_NAMES[metric], ylim=(len(rows) - 0.5, -0.5))
+        axes.tick_params(axis="y", labelcolor=INK)
+    return figure
