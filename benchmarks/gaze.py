@@ -1,6 +1,6 @@
 """Fixation detection beside I2MC and pymovements: agreement with human coders, and speed.
 
-pip install I2MC==2.2.8 pymovements
+pip install I2MC==2.2.8 pymovements==0.28.0
 python benchmarks/gaze.py
 """
 
@@ -17,7 +17,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
-import pymovements
+from pymovements.events import ivt as velocity_threshold
+from pymovements.transforms.numpy import pos2vel
 from timing import REFERENCE_DATA, print_rows, seconds
 
 from chromind.gaze import areas_around, detect_fixations, measure_dwell
@@ -57,8 +58,8 @@ def i2mc(one):
 
 def ivt(one):
     degrees = np.column_stack(one.screen.to_degrees(*positions(one)))
-    velocities = pymovements.gaze.transforms_numpy.pos2vel(degrees, rate_hz(one), "smooth")
-    events = pymovements.events.ivt(velocities, minimum_duration=rate_hz(one) // 10).frame
+    velocities = pos2vel(degrees, rate_hz(one), "smooth")
+    events = velocity_threshold(velocities, minimum_duration=rate_hz(one) // 25).frame
     return (one.time_ms[events[name].to_numpy().astype(int)] for name in ("onset", "offset"))
 
 

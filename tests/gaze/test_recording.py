@@ -32,7 +32,7 @@ def eyelink_block(start_ms, eyes, tail="\t....."):
 @pytest.mark.parametrize(
     ("columns", "options"),
     [
-        ({"Time": T, "X": X, "Y": Y}, {}),
+        ({"t": 7, "Time": T, "X": X, "Y": Y}, {}),
         ({"Time (s)": T / 1000, "Gaze X [px]": X, "Gaze Y [px]": Y}, {}),
         ({"timestamp": T * 1000, "x_px": X, "y_px": Y}, {}),
         ({"t": T, "x_left": (X - 20).mask(WINK), "y_left": Y, "right_x": X + 20, "ry": Y}, {}),
@@ -101,6 +101,11 @@ def test_trials_and_restarted_clocks_are_kept_apart():
         assert len(groups) == 2
         for _, found in groups:
             assert_planted(found)
+
+
+def test_a_row_without_a_time_makes_no_trial():
+    table = pd.concat([pd.DataFrame({"trial": ["number"]}), GAZE.assign(trial=1)])
+    pd.testing.assert_frame_equal(fixations(table), fixations(GAZE))
 
 
 @pytest.mark.parametrize("rows", [GAZE[::-1], GAZE.sample(frac=1, random_state=0)])

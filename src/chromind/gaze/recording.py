@@ -194,7 +194,7 @@ def _eyes_in_pixels(export: Export, screen: Screen, eye: str) -> list[np.ndarray
 
 
 def _trials(export: Export, eyes: list[np.ndarray]) -> Iterator[Trial]:
-    labels = export.labels
+    labels = export.labels[np.isfinite(export.time_ms)]
     keys = [key for key in labels if labels[key].nunique(dropna=False) > 1]
     groups: list[tuple[dict[str, object], slice | np.ndarray]] = [({}, slice(None))]
     if keys:

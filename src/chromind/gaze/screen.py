@@ -50,7 +50,7 @@ class Screen:
         x_mm, y_mm = self.to_mm(x_px, y_px)
         return (
             np.degrees(np.arctan(x_mm / self.distance_mm)),
-            np.degrees(np.arctan(y_mm / np.hypot(x_mm, self.distance_mm))),
+            np.degrees(np.arctan(y_mm / np.sqrt(x_mm**2 + self.distance_mm**2))),
         )
 
     def steps_deg(self, x_px: ArrayLike, y_px: ArrayLike) -> np.ndarray:

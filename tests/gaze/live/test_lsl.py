@@ -63,6 +63,7 @@ def test_a_marker_carries_its_onset_and_not_its_arrival(shifted_clock):
         [info] = pylsl.resolve_byprop("type", "Markers", timeout=20)
         assert not markers.has_recorder
         recorder = pylsl.StreamInlet(info)
+        recorder.info(20)
         recorder.open_stream(20)
         wait_until(lambda: markers.has_recorder)
         before = pylsl.local_clock()
@@ -70,6 +71,9 @@ def test_a_marker_carries_its_onset_and_not_its_arrival(shifted_clock):
         after = pylsl.local_clock()
         markers.send("picture/blå 7", onset_ms)
         marker, stamp = recorder.pull_sample(20)
+        for number in range(50):
+            markers.send(str(number), now_ms())
+    assert len(recorder.pull_chunk(20, 50)[0]) == 50, "closing must not lose the last markers"
     assert marker == ["picture/blå 7"]
     assert before - 0.001 < stamp + 1.5 < after + 0.001
     with pytest.raises(ChromindError, match="closed"):

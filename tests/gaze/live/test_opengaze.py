@@ -68,6 +68,16 @@ def test_a_silent_connection_is_a_drop_out(server):
         wait_until(lambda: tracker.problem is None)
 
 
+def test_only_recent_samples_are_kept(server, monkeypatch):
+    monkeypatch.setattr("chromind.gaze.live.tracker.KEPT_MS", 100)
+    start = now_ms()
+    with OpenGazeTracker(port=server.port) as tracker:
+        next_window(tracker, 700)
+    window = tracker.window(start, now_ms(), SCREEN, timeout_s=0)
+    assert 0 < np.ptp(window.samples.time_ms) <= 200
+    assert window.dropped_out
+
+
 def test_other_lines_are_passed_over(server):
     with OpenGazeTracker(port=server.port) as tracker:
         start = now_ms()

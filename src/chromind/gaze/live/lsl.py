@@ -2,6 +2,7 @@
 
 import math
 import socket
+import time
 from collections.abc import Generator, Sequence
 from typing import Any, Self
 
@@ -14,6 +15,7 @@ from chromind.gaze.live.tracker import POLL_S, Sample, Tracker
 
 _ANSWER_S = 3.0
 _SEARCH_S = 0.6
+_LINGER_S = 0.5
 _MOST_SKEW_MS = 10_000.0
 
 
@@ -69,12 +71,12 @@ class LslTracker(Tracker):
                 if not len(stamps):
                     yield []
                     continue
-                time = (np.array(stamps) + inlet.time_correction(_ANSWER_S)) * 1000
-                time -= _lsl_ahead_ms(self._pylsl)
-                if not checked and not abs(time[-1] - now_ms()) < _MOST_SKEW_MS:
+                times = (np.array(stamps) + inlet.time_correction(_ANSWER_S)) * 1000
+                times -= _lsl_ahead_ms(self._pylsl)
+                if not checked and not abs(times[-1] - now_ms()) < _MOST_SKEW_MS:
                     raise ChromindError("its timestamps are not on its computer's LSL clock")
                 checked = True
-                yield list(zip(time, *mapping.fractions(np.array(rows, float)), strict=True))
+                yield list(zip(times, *mapping.fractions(np.array(rows, float)), strict=True))
         finally:
             inlet.close_stream()
 
@@ -124,6 +126,9 @@ class MarkerOutlet:
         self._outlet.push_sample([marker], (onset_ms + _lsl_ahead_ms(self._pylsl)) / 1000)
 
     def close(self) -> None:
+        """End the stream, once the last markers have had time to leave: LSL cannot flush."""
+        if self.has_recorder:
+            time.sleep(_LINGER_S)
         self._outlet = None  # pylsl ends a stream when its last reference goes
 
     def __enter__(self) -> Self:

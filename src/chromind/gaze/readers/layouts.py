@@ -41,7 +41,7 @@ LABELS = {
     "participant": "(participant|subject|subj)(id|name)?",
     "session": "(session|recording)(id|name)?",
     "block": "block(id|number)?",
-    "trial": "trial(id|number|index|nr)?|mediaid",
+    "trial": "trial|trial(id|number|index|nr)|mediaid",
     "eye": "eye",
 }
 
@@ -66,7 +66,7 @@ PLAIN = Layout(
     "table",
     "time|timestamp|t|recordingtimestamp",
     None,
-    {"both": Eye("(gaze(point)?)?x", "(gaze(point)?)?y")}
+    {"both": Eye("x|gaze(point)?x", "y|gaze(point)?y")}
     | {
         eye: Eye(f"{side}x|x{side}", f"{side}y|y{side}")
         for eye, side in (("left", "(left|l)"), ("right", "(right|r)"))

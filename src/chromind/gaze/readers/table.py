@@ -56,7 +56,7 @@ def read_sample_table(
         layout.format,
         time * MS_PER_UNIT[unit],
         eyes,
-        pd.DataFrame(labels),
+        pd.DataFrame(labels, index=range(len(table))),
         layout.in_fractions,
         notes=notes,
     )
@@ -70,10 +70,11 @@ def _plain_names(columns: Sequence[str]) -> list[str]:
 
 
 def _find(columns: Iterable[str], pattern: str) -> str | None:
-    """The column that matches. Of the pattern's alternatives, an earlier one is preferred."""
+    """The column that matches. A pattern's main spelling comes first, and wins over the rest."""
     names = {column: name_and_unit(column)[0] for column in columns}
     matches = [column for column, name in names.items() if re.fullmatch(pattern, name)]
-    return min(matches, key=lambda column: pattern.find(names[column]), default=None)
+    main = pattern.split("|")[0]
+    return min(matches, key=lambda column: names[column] != main, default=None)
 
 
 def _has(table: pd.DataFrame, eye: Eye) -> bool:
