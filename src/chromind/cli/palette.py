@@ -1,5 +1,6 @@
 """`chromind palette`: read, design, check, vary, score, search and train."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,6 +47,10 @@ class Outputs:
     report: Report = None
     json: Json = False
 
+    @property
+    def paths(self) -> list[Path | None]:
+        return [*(self.export or ()), self.output, self.report]
+
     def deliver(self, palettes: Sequence["library.Palette"], data: Any, summary: str) -> None:
         """Export the first palette, tabulate them all, and print."""
         for path in self.export or ():
@@ -74,6 +79,26 @@ class Failures(list[ChromindError]):
     @property
     def status(self) -> int:
         return int(bool(self))
+
+
+def _spare(inputs: Sequence[str | Path | None], *outputs: Path | None) -> None:
+    """Refuse to write a result over a file that it is made from."""
+    sources = {os.path.realpath(source) for source in inputs if source}
+    for path in outputs:
+        if path and os.path.realpath(path) in sources:
+            raise ChromindError(f"{path} is also an input. Write the result under another name.")
+
+
+def _given_palette(
+    sources: Sequence[str], n: int, shares: list[str] | None, model: Path | None, to: Outputs
+) -> tuple["library.Palette", int]:
+    """The palette that the sources name, and the exit status."""
+    _spare([*sources, model], *to.paths)
+    failures = Failures()
+    palette = library.read_palette(
+        sources, n, shares=_shares(shares), model=model, on_error=failures.note
+    )
+    return palette, failures.status
 
 
 def _shares(given: list[str] | None) -> list[float] | None:
@@ -110,12 +135,9 @@ def read(
     shares
         How much there is of each colour, such as 60,30,10.
     """
-    failures = Failures()
-    palette = library.read_palette(
-        sources, n, shares=_shares(shares), model=model, on_error=failures.note
-    )
+    palette, status = _given_palette(sources, n, shares, model, to)
     _deliver_reading(palette, to)
-    return failures.status
+    return status
 
 
 @app.command
@@ -153,6 +175,7 @@ def design(
     pick
         Which of the palettes to put first, and so to export.
     """
+    _spare([model], *to.paths)
     palettes = library.design_palettes(
         words,
         n,
@@ -205,17 +228,14 @@ def check(
     shares
         How much there is of each colour, such as 60,30,10.
     """
-    failures = Failures()
-    palette = library.read_palette(
-        sources, n, shares=_shares(shares), model=model, on_error=failures.note
-    )
+    palette, status = _given_palette(sources, n, shares, model, to)
     result = library.check_palette(palette, words or (), avoid=avoid or ())
     if to.report:
         from chromind.report.palette import write_check_report
 
         write_check_report(result, to.report)
     to.deliver([palette], result.to_dict(), text.check(result))
-    return failures.status
+    return status
 
 
 @app.command
@@ -250,10 +270,7 @@ def vary(
     shares
         How much there is of each colour, such as 60,30,10.
     """
-    failures = Failures()
-    palette = library.read_palette(
-        sources, n, shares=_shares(shares), model=model, on_error=failures.note
-    )
+    palette, status = _given_palette(sources, n, shares, model, to)
     found = library.vary_palette(palette, count, amount=amount, lock=_colors(lock), rng=seed)
     numbers = _picked_first(len(found), pick)
     variations = [found[number - 1] for number in numbers]
@@ -263,7 +280,7 @@ def vary(
         write_variations_report(palette, variations, to.report)
     data = palette.to_dict() | {"variations": [each.to_dict() for each in variations]}
     to.deliver(variations, data, text.variations(palette, variations, numbers))
-    return failures.status
+    return status
 
 
 @app.command
@@ -288,6 +305,7 @@ def search(
     n
         How many colours.
     """
+    _spare([model], *to.paths)
     failures = Failures()
     palette = library.search_palette(
         " ".join(query), n, pictures=pictures, service=service, model=model, on_error=failures.note
@@ -318,6 +336,7 @@ def score(
     keep
         Keep the table's other columns.
     """
+    _spare([model, None if keep else table], output)
     scores = library.score_colors(table, words or (), keep=keep, model=model)
     save_table(scores, output)
     if json:
@@ -363,8 +382,7 @@ def train(
     """
     failures = Failures()
     if source and not search:
-        if save and save.resolve() == source.resolve():
-            raise ChromindError(f"{save} holds the data. Save the model under another name.")
+        _spare([source], save, output, report)
         result = library.train_model(
             source, scale=scale, jobs=jobs, rng=seed, on_error=failures.note
         )
@@ -394,6 +412,7 @@ def train(
 @app.command
 def words(*, model: Model = None, output: Output = None, json: Json = False) -> None:
     """List the words that a model knows, and which of them people rated."""
+    _spare([model], output)
     table = library.list_words(model)
     save_table(table, output)
     if json:

@@ -70,9 +70,10 @@ def _measure(picture: Picture, settings: MeasureSettings) -> Values | Undefined:
         return Undefined("the picture is wholly transparent")
     values: dict[str, float | str | Undefined] = {}
     absent = Undefined(f"the picture has fewer than {_COLORS} colours")
-    swatches = [*zip(palette.hex, palette.shares, strict=True), *[(absent, 0.0)] * _COLORS]
-    for rank, (code, share) in enumerate(swatches[:_COLORS], 1):
-        values |= {f"palette_color_{rank}": code, f"palette_share_{rank}": share}
+    for index in range(_COLORS):
+        is_present = index < len(palette)
+        values[f"palette_color_{index + 1}"] = palette.hex[index] if is_present else absent
+        values[f"palette_share_{index + 1}"] = palette.shares[index] if is_present else 0.0
     columns = _word_columns(model)
     values |= {columns[each.word]: each.score for each in palette.scores(columns)}
     values |= {f"palette_{name}": value for name, value in palette.scales.items()}

@@ -15,7 +15,13 @@ from chromind.color import (
 )
 from chromind.palette.brief import Brief, WordFit, Words, verdict
 from chromind.palette.composition import harshness
-from chromind.palette.legibility import DISTINCT, deficient_differences, wcag_level
+from chromind.palette.legibility import (
+    DISTINCT,
+    WCAG_LEVELS,
+    best_contrast,
+    deficient_differences,
+    wcag_level,
+)
 from chromind.palette.oklch import oklch_to_srgb, srgb_to_oklch
 from chromind.palette.palette import Palette, hex_codes
 
@@ -124,8 +130,7 @@ def _mean_fit(fits: tuple[WordFit, ...]) -> float:
 
 
 def _with_replacement(palette: Palette, index: int, brief: Brief) -> Palette | None:
-    """The best trade of support against change, at about the same lightness, so that a dark
-    colour can still carry text."""
+    """The best trade of support against change that keeps the palette distinct and readable."""
     old, others = palette.lab[index], np.delete(palette.lab, index, axis=0)
     lightness = srgb_to_oklch(palette.srgb[index])[0] + np.arange(-12, 13, 4)
     grid = np.meshgrid(lightness, np.arange(0, 25, 1.5), np.arange(0, 360, 10))
@@ -137,13 +142,15 @@ def _with_replacement(palette: Palette, index: int, brief: Brief) -> Palette | N
     is_distinct = delta_e_2000(lab[:, None], others) >= np.minimum(
         delta_e_2000(old, others), DISTINCT
     )
-    usable = is_distinct.all(axis=1) & (gain > 0.15)
+    swapped = np.repeat(palette.srgb[None], len(srgb), axis=0)
+    swapped[:, index] = srgb
+    readable = min(best_contrast(palette.srgb, palette.lab), WCAG_LEVELS["AA"])
+    still_readable = best_contrast(swapped, srgb_to_lab(swapped)) >= readable
+    usable = is_distinct.all(axis=1) & still_readable & (gain > 0.15)
     if not usable.any():
         return None
     worth = gain - (change / _NEAR) ** 2 * 0.5 - harshness(srgb_to_oklch(srgb))
-    colors = palette.srgb
-    colors[index] = srgb[np.where(usable, worth, -np.inf).argmax()]
-    return palette.recolored(colors)
+    return palette.recolored(swapped[np.where(usable, worth, -np.inf).argmax()])
 
 
 def contrast_pairs(palette: Palette) -> tuple[ContrastPair, ...]:

@@ -34,11 +34,11 @@ ROLES = (
     Role("secondary-deep", (32, 58), (4, 14), 0.5),
     Role("neutral-deep", (32, 54), (0.5, 3), 0.4),
 )
-SHOWN_ORDER = (2, 11, 6, 0, 9, 10, 4, 8, 1, 5, 3, 7)
+SHOWN_ORDER = (2, 6, 0, 9, 10, 4, 11, 8, 1, 5, 3, 7)
 
 PRIMARY, LIGHT, DARK, ACCENT, SECONDARY = range(5)
 _PARENTS = (0, 0, 0, 0, 0, ACCENT, PRIMARY, ACCENT, PRIMARY, PRIMARY, SECONDARY, PRIMARY)
-_CREAM_DEG = 85
+_CREAM_DEG, _NAVY_DEG = 85, 258
 
 
 @dataclass(frozen=True)
@@ -56,12 +56,18 @@ class Mood:
         order = np.argsort(-support - 0.03 * np.minimum(oklch[:, 1], 12))
         lightness, chroma, hue_deg = oklch[order[: len(order) // 25]].T
         agreement = abs(chroma @ np.exp(1j * np.radians(hue_deg))) / chroma.sum()
-        return cls(lightness.mean(), np.quantile(chroma, 0.65), 1 - agreement)
+        typical_chroma = max(np.sort(chroma)[len(chroma) * 2 // 3], 0.9 * np.median(chroma[:5]))
+        return cls(lightness.mean(), typical_chroma, 1 - agreement)
 
     @property
     def vividness(self) -> float:
         """From 0, greyed, to 1."""
         return float(np.clip((self.chroma - 6) / 11, 0, 1))
+
+    @property
+    def brightness(self) -> float:
+        """From 0 to 1, where the best colours are both light and vivid."""
+        return self.vividness * float(np.clip((self.lightness - 58) / 12, 0, 1))
 
     def bounds(self, n: int) -> tuple[np.ndarray, np.ndarray]:
         """The lowest and highest lightness and chroma of each role, (n, 2) each."""
@@ -72,9 +78,11 @@ class Mood:
         ranges[ACCENT : ACCENT + 1, 0, 0] += darkness * 8
         ranges[DARK : DARK + 1, 0] += 6 * np.clip((self.lightness - 65) / 15, 0, 1)
         ranges[:, 1, 0] *= 0.45 + 0.85 * self.vividness
-        ranges[:, 1, 1] *= 0.45 + 0.55 * self.vividness
+        ranges[:, 1, 1] *= 0.42 + 0.58 * self.vividness**1.5
         ranges[ACCENT : ACCENT + 1, 1, 0] += 2 * (1 - self.vividness)
-        return ranges[..., 0], ranges[..., 1]
+        ranges[DARK : DARK + 1, :, 1] += self.brightness * np.array([5, 9])
+        ranges[LIGHT : LIGHT + 1, 1, 1] += self.brightness * 4
+        return ranges.min(axis=-1), ranges.max(axis=-1)
 
 
 def sketches(mood: Mood, n: int, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -89,21 +97,27 @@ def sketches(mood: Mood, n: int, count: int, rng: np.random.Generator) -> np.nda
         else:
             stray = 30 if role == SECONDARY else 10
             hues[:, role] = hues[:, _PARENTS[role]] + rng.normal(0, stray, count)
-    return np.dstack([rng.uniform(low, high, (count, n, 2)), hues])
+    hues[::3, DARK : DARK + 1] = _NAVY_DEG
+    tones = rng.uniform(low, high, (count, n, 2))
+    tones[..., 0] += _yellow_lift(hues, high) + (high[:, 0] - tones[..., 0]) * _near(hues, 95, 25)
+    return np.dstack([tones, hues])
+
+
+def _yellow_lift(hue_deg: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """How far above its role's lightness a hue may go: a yellow is at its best very light."""
+    return _near(hue_deg, 95, 32) * _over(91, high[:, 0]) * (high[:, 0] > 65)
 
 
 def style_cost(oklch: np.ndarray, mood: Mood) -> np.ndarray:
     """How far each palette is from one that looks meant."""
     low, high = mood.bounds(oklch.shape[1])
-    # A yellow is at its best far lighter than other hues are.
-    lift = _near(oklch[..., 2], 95, 32) * _over(91, high[:, 0]) * (high[:, 0] > 65)
-    high = high + lift[..., None] * [1, 0]
+    high = high + _yellow_lift(oklch[..., 2], high)[..., None] * [1, 0]
     outside = (_over(oklch[..., :2], high) + _over(low, oklch[..., :2])) / [8, 3.5]
     out_of_role = (outside + outside**2).sum(axis=(1, 2))
     return 0.5 * out_of_role + harshness(oklch).sum(axis=1) + _hue_cost(oklch, mood)
 
 
-def _over(value: np.ndarray, limit: np.ndarray | float) -> np.ndarray:
+def _over(value: np.ndarray | float, limit: np.ndarray | float) -> np.ndarray:
     return np.maximum(value - limit, 0)
 
 
@@ -122,7 +136,7 @@ def harshness(oklch: np.ndarray) -> np.ndarray:
     murky = yellowish * np.clip((90 - lightness) / 14, 0, 1) * np.minimum(chroma / 7, 1)
     acid = _near(hue, 170, 60) * _over(chroma, np.interp(lightness, [45, 65, 88], [11, 14, 8])) / 8
     electric = _near(hue, 318, 35) * _over(chroma, np.interp(lightness, [55, 82], [17, 6])) / 10
-    return 0.5 * murky + 0.6 * acid + 0.55 * electric
+    return 0.5 * murky + 0.6 * acid + 0.75 * electric
 
 
 def _hue_cost(oklch: np.ndarray, mood: Mood) -> np.ndarray:
@@ -151,18 +165,17 @@ def _hue_cost(oklch: np.ndarray, mood: Mood) -> np.ndarray:
             cost += 0.3 * many_hues * _over(45, np.minimum(stray, apart(role, ACCENT))) / 45
         elif role == DARK:
             # Navy grounds any bright colours.
-            brightness = mood.vividness * np.clip((mood.lightness - 58) / 12, 0, 1)
-            to_navy = _turn(hue[DARK], 262) + 70 * (1 - brightness)
+            to_navy = _turn(hue[DARK], _NAVY_DEG) + 70 * (1 - mood.brightness)
             cost += _over(np.minimum(stray, to_navy), 28) / 80
-            cost += 0.4 * brightness * _near(hue[DARK], 50, 55)  # brown would dull them
+            cost += 0.55 * mood.brightness * _near(hue[DARK], 80, 70)  # brown or olive dulls them
         else:
             cost += _over(stray, 14) / 80
     return cost
 
 
 def _goes_with(accent_deg: np.ndarray, primary_deg: np.ndarray, shows: np.ndarray) -> np.ndarray:
-    """From 0 to 1: gold or coral lifts most colours, blue a warm one, and sea green a blue."""
-    warm = np.maximum(_near(accent_deg, 78, 24), 0.9 * _near(accent_deg, 35, 22))
+    """Up to 1: gold or coral lifts most colours, blue a warm one, and sea green a blue."""
+    warm = np.maximum(_near(accent_deg, 78, 24), 0.7 * _near(accent_deg, 38, 18))
     cool = 0.8 * _near(accent_deg, 215, 40) * _near(primary_deg, 60, 80) * shows
-    sea = 0.8 * _near(accent_deg, 175, 30) * _near(primary_deg, 255, 45)
-    return np.maximum(warm, np.maximum(cool, sea))
+    sea = 0.9 * _near(accent_deg, 175, 30) * _near(primary_deg, 255, 45)
+    return np.maximum(warm, np.maximum(cool, sea)) - 0.7 * _near(accent_deg, 135, 25)

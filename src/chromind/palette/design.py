@@ -11,6 +11,8 @@ from chromind.errors import ChromindError
 from chromind.palette.brief import Brief, Words
 from chromind.palette.composition import (
     ACCENT,
+    DARK,
+    LIGHT,
     PRIMARY,
     ROLES,
     SECONDARY,
@@ -35,7 +37,7 @@ from chromind.palette.scales import pair_harmony
 
 MAX_PALETTES = 12
 
-_SKETCHES, _CLIMBERS, _TRIES, _STEPS = 1200, 24, 8, 32
+_SKETCHES, _CLIMBERS, _FINALISTS, _MOST_ROUNDS = 1000, 24, 6, 10
 _STRIDE = np.array([6, 2.5, 16])  # of a first step in Oklch
 
 
@@ -99,7 +101,7 @@ def design_palettes(
     reference = reference_colors()
     mood = Mood.of(srgb_to_oklch(lab_to_srgb(reference)), brief.support(reference).mean(axis=-1))
     ratio = 1.0 if contrast is None else parse_contrast(contrast)
-    task = _Task(brief, mood, n, _placed(locked, mood, n), ratio, cvd_safe)
+    task = _Task(brief, mood, n, _placed(locked, brief, mood, n), ratio, cvd_safe)
     task.check_locks()
 
     srgb = _search(task, np.random.default_rng(rng))
@@ -108,7 +110,8 @@ def design_palettes(
         raise task.impossible()
     shown = [role for role in SHOWN_ORDER if role < n]
     roles = [ROLES[role].name for role in shown]
-    chosen = _unlike(srgb[shortfall == 0], merit[shortfall == 0], count)
+    srgb, merit = srgb[shortfall == 0], merit[shortfall == 0]
+    chosen = srgb[_unlike(srgb, merit, count)]
     return [Palette(colors[shown], model=brief.model, roles=roles) for colors in chosen]
 
 
@@ -118,13 +121,15 @@ def check_palette_count(count: int) -> None:
         raise ChromindError(f"Ask for 1 to {MAX_PALETTES} palettes, not {count}.")
 
 
-def _placed(locked: list[str], mood: Mood, n: int) -> dict[int, np.ndarray]:
+def _placed(locked: list[str], brief: Brief, mood: Mood, n: int) -> dict[int, np.ndarray]:
     """Each locked colour, in turn, under the free role that it suits best."""
     low, high = mood.bounds(n)
     placed: dict[int, np.ndarray] = {}
     for srgb in Palette(locked).srgb if locked else ():
         tone = srgb_to_oklch(srgb)[:2]
         misfit = np.abs(tone - np.clip(tone, low, high)).sum(axis=1) + 0.5 * np.arange(n)
+        if n > ACCENT and tone[1] > 8 and brief.support(srgb_to_lab(srgb)).mean() < 0:
+            misfit[ACCENT] -= 20  # it is at odds with the brief, so the rest must not follow it
         misfit[[*placed]] = np.inf
         placed[int(misfit.argmin())] = srgb
     return placed
@@ -143,7 +148,7 @@ class _Task:
         """8-bit palettes with the locked colours in place: what is judged is what is returned."""
         srgb = oklch_to_srgb(oklch)
         for role, color in self.locked.items():
-            srgb[:, role] = color
+            srgb[..., role, :] = color
         return srgb
 
     def judge(self, srgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -154,16 +159,16 @@ class _Task:
         # Support levels off, or it would only buy extremes.
         by_word = np.einsum("pcw,c->pw", 4 * np.tanh(support / 4), weights / weights.sum())
         against = np.maximum(-support.mean(axis=-1), 0) @ weights / weights.sum()
-        merit = 1.2 * by_word.mean(axis=1) + 0.7 * by_word.min(axis=1) - 0.6 * against
+        merit = 1.5 * by_word.mean(axis=1) + 0.7 * by_word.min(axis=1) - 0.6 * against
         merit += 0.55 * self._signature(lab)
         merit -= style_cost(srgb_to_oklch(srgb), self.mood)
         contrast = best_contrast(srgb, lab)
-        shortfall = np.maximum(1 - contrast / (self.contrast - 1e-9), 0)
+        shortfall = np.maximum(self.contrast - contrast.round(12), 0) / 5
         if self.n == 1:
-            return merit - 10 * shortfall, shortfall
+            return merit - 20 * shortfall, shortfall
 
         first, second = np.triu_indices(self.n, 1)
-        is_free = ~np.isin(first, [*self.locked]) | ~np.isin(second, [*self.locked])
+        is_free = [not {*pair} <= self.locked.keys() for pair in zip(first, second, strict=True)]
         gaps = pair_differences(lab)[:, is_free]
         merit += 0.2 * pair_harmony(lab[:, first], lab[:, second]).mean(axis=1)
         merit -= 0.06 * np.maximum(min(18, 8 + 45 / self.n) - gaps, 0).sum(axis=1)
@@ -171,7 +176,7 @@ class _Task:
         if self.cvd_safe:
             gaps = np.minimum(gaps, deficient_differences(srgb).min(axis=0)[:, is_free])
         shortfall += np.maximum(1 - gaps / DISTINCT, 0).sum(axis=1)
-        return merit - 10 * shortfall - 0.2 * (shortfall > 0), shortfall
+        return merit - 20 * shortfall - 0.2 * (shortfall > 0), shortfall
 
     @cached_property
     def _ingredients(self) -> tuple[Brief, np.ndarray]:
@@ -212,37 +217,46 @@ class _Task:
 
 
 def _search(task: _Task, rng: np.random.Generator) -> np.ndarray:
-    """Sketch many palettes, and improve the best few that differ by small random steps."""
-    drawn = task.realized(sketches(task.mood, task.n, _SKETCHES, rng))
-    merit = task.judge(drawn)[0]
-    starts = _unlike(drawn, merit, _CLIMBERS)
-    srgb, merit = np.array(starts), task.judge(np.array(starts))[0]
-    rows = np.arange(len(srgb))
-    for step in range(4 * _STEPS):
-        # The later rounds are only for requirements that are hard to meet.
-        if step and step % _STEPS == 0 and not task.judge(srgb)[1][merit.argmax()]:
+    """Sketch many palettes, improve the best few that differ, and polish the best of those."""
+    # Comparing pairs is most of the work, so large palettes start with fewer rivals.
+    thrift = max(1, task.n * (1 + task.cvd_safe) / 7)
+    drawn = sketches(task.mood, task.n, int(_SKETCHES / thrift), rng)
+    if task.contrast > 15 and task.n > 1:  # only near black on near white gets there
+        drawn[:, LIGHT], drawn[:, DARK if task.n > DARK else PRIMARY] = (100, 0, 0), 0
+    srgb = task.realized(drawn)
+    srgb = srgb[_unlike(srgb, task.judge(srgb)[0], round(_CLIMBERS / thrift))]
+    srgb = _climbed(task, srgb, 6, np.linspace(1.1, 0.6, 12), rng)
+    finalists = _unlike(srgb, task.judge(srgb)[0], max(3, round(_FINALISTS / thrift)))
+    for _ in range(_MOST_ROUNDS):  # more than one only if the requirements are hard to meet
+        srgb[finalists] = _climbed(task, srgb[finalists], 20, np.linspace(0.9, 0.2, 14), rng)
+        if not task.judge(srgb[finalists])[1].all():
             break
-        moves = rng.normal(size=(len(srgb), _TRIES, task.n, 3)) * _STRIDE
-        moves *= rng.random((*moves.shape[:3], 1)) < min(1, 1.6 / task.n)
-        moves *= 1 - 0.8 * (step % _STEPS) / _STEPS
-        tried = task.realized((srgb_to_oklch(srgb)[:, None] + moves).reshape(-1, task.n, 3))
-        merits = task.judge(tried)[0].reshape(-1, _TRIES)
-        best = merits.argmax(axis=1)
-        better = merits[rows, best] > merit
-        srgb[better] = tried[rows * _TRIES + best][better]
-        merit[better] = merits[rows, best][better]
     return srgb
 
 
-def _unlike(srgb: np.ndarray, merit: np.ndarray, count: int) -> list[np.ndarray]:
+def _climbed(
+    task: _Task, srgb: np.ndarray, tries: int, strides: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """For each stride, move a colour or two of each palette at random, and keep the best try."""
+    rows = np.arange(len(srgb))
+    for stride in strides:
+        moves = rng.normal(size=(len(srgb), tries, task.n, 3)) * stride * _STRIDE
+        moves *= rng.random((*moves.shape[:3], 1)) < 1.7 / task.n
+        tried = task.realized(srgb_to_oklch(srgb)[:, None] + moves)
+        tried[:, 0] = srgb
+        merits = task.judge(tried.reshape(-1, task.n, 3))[0].reshape(-1, tries)
+        srgb = tried[rows, merits.argmax(axis=1)]
+    return srgb
+
+
+def _unlike(srgb: np.ndarray, merit: np.ndarray, count: int) -> list[int]:
     """The best palette, then each time the best that does not resemble one already taken."""
-    order = np.argsort(-merit)[:300]
-    srgb, merit = srgb[order], merit[order]
-    lab = srgb_to_lab(srgb)
-    nearest = np.full(len(srgb), 100.0)
-    chosen: list[np.ndarray] = []
+    order = np.argsort(-merit)[:200]
+    lab, merit = srgb_to_lab(srgb[order]), merit[order]
+    nearest = np.full(len(lab), 100.0)
+    chosen: list[int] = []
     while len(chosen) < count and nearest.max() > 1:
         best = np.where(nearest > 1, merit - 0.12 * np.maximum(13 - nearest, 0), -np.inf).argmax()
-        chosen.append(srgb[best])
+        chosen.append(order[best])
         nearest = np.minimum(nearest, delta_e_2000(lab, lab[best]).mean(axis=1))
     return chosen

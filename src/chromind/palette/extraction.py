@@ -15,7 +15,7 @@ PictureSource: TypeAlias = str | os.PathLike[str] | BinaryIO | Image.Image
 MAX_SWATCHES = 64
 
 _DRAFT_PX = 200
-_SAMPLED_PIXELS = 10_000
+_SAMPLED_PIXELS = 8000
 _COUNTED_EXACTLY = 2048  # a picture with no more colours than this is not sampled
 _GOLDEN_RATIO = (1 + 5**0.5) / 2  # its multiples spread evenly and never repeat
 _SEEDING_POINTS, _STARTS = 512, 6
@@ -122,79 +122,79 @@ def _clustered(colors: Swatches, n: int) -> Swatches:
     levels, shares = colors
     points = _uniform(levels)
     centers = _seeded(points, shares, n)
-    for _ in range(5):  # from means towards medians, which blends and outliers cannot drag
-        labels, distances = _nearest(points, centers)
-        pull = shares / (distances + 1)
-        centers = _means(points, labels, pull, centers)
-    found = []
-    for cluster in np.unique(labels):
-        members = np.flatnonzero(labels == cluster)
-        commonest = members[shares[members].argmax()]
-        is_flat = shares[commonest] > 0.3 * shares[members].sum()
-        average = np.average(levels[members], axis=0, weights=pull[members])
-        found.append((levels[commonest] if is_flat else np.rint(average), is_flat))
-    swatches, flat = (np.array(column) for column in zip(*found, strict=True))
-    totals = np.bincount(_nearest(points, _uniform(swatches))[0], shares, len(swatches))
-    swatches = swatches[(totals > 0) & ~_edge_blends(swatches, totals, flat)]
-    labels, _ = _nearest(points, _uniform(swatches))
-    return _distinct(swatches[labels], shares)
+    for _ in range(4):  # from means towards medians, which blends and outliers cannot drag
+        members, squares = _nearest(points, centers)
+        pulls = members * (shares / (np.sqrt(squares) + 1)).astype(np.float32)
+        centers = _means(points, pulls, centers)
+    found = members.any(axis=1)
+    held = members[found] * shares
+    flat = held.max(axis=1) > 0.3 * held.sum(axis=1)
+    averages = pulls[found] @ levels / pulls[found].sum(axis=1, keepdims=True)
+    swatches = np.where(flat[:, None], levels[held.argmax(axis=1)], np.rint(averages))
+    swatches = np.unique(swatches[~_edge_blends(swatches, held.sum(axis=1), flat)], axis=0)
+    totals = _nearest(points, _uniform(swatches).T)[0] @ shares
+    return _distinct(swatches[totals > 0], totals[totals > 0])
 
 
 def _uniform(levels: np.ndarray) -> np.ndarray:
-    """CIELAB, bent so that plain distance is close to CIEDE2000."""
-    lab = srgb_to_lab(levels / 255)
-    lab[:, 0] = 55 * np.arcsinh((lab[:, 0] - 50) / 55) * 0.92
-    lab[:, 1] *= 1.2
-    chroma = np.hypot(lab[:, 1], lab[:, 2]) * 0.04 + 1e-9
-    lab[:, 1:] *= (np.log1p(chroma) / chroma)[:, None]
-    return lab
+    """CIELAB, bent so that plain distance is close to CIEDE2000, in shape (3, colours)."""
+    lightness, a, b = srgb_to_lab(levels / 255).T.astype(np.float32)
+    chroma = 0.04 * np.hypot(1.2 * a, b) + 1e-6
+    squeeze = np.log1p(chroma) / chroma
+    return np.stack([50 * np.arcsinh((lightness - 50) / 55), 1.2 * a * squeeze, b * squeeze])
+
+
+def _squared_distances(points: np.ndarray, centers: np.ndarray) -> np.ndarray:
+    """(..., centres, points), from centres of shape (..., centres, 3)."""
+    squares = (-2 * centers) @ points
+    squares += (centers**2).sum(axis=-1, keepdims=True)
+    squares += (points**2).sum(axis=0)
+    return np.maximum(squares, 0, out=squares)
 
 
 def _nearest(points: np.ndarray, centers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    partial = points @ (-2 * centers.T) + (centers**2).sum(axis=1)
-    labels = partial.argmin(axis=1)
-    offsets = points - centers[labels]
-    return labels, np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
+    """Which points belong to each centre, and each point's squared distance from its own."""
+    squares = _squared_distances(points, centers)
+    least = squares.min(axis=-2, keepdims=True)
+    return squares == least, least
 
 
-def _means(
-    points: np.ndarray, labels: np.ndarray, weights: np.ndarray, fallback: np.ndarray
-) -> np.ndarray:
-    totals = np.bincount(labels, weights, len(fallback))[:, None]
-    sums = np.column_stack([np.bincount(labels, weights * x, len(fallback)) for x in points.T])
-    return np.divide(sums, totals, out=fallback.copy(), where=totals > 0)
+def _means(points: np.ndarray, weights: np.ndarray, fallback: np.ndarray) -> np.ndarray:
+    totals = weights.sum(axis=-1, keepdims=True)
+    return np.divide(weights @ points.T, totals, out=fallback.copy(), where=totals > 0)
 
 
 def _seeded(points: np.ndarray, shares: np.ndarray, n: int) -> np.ndarray:
     """The best of several runs of k-means++ on a few of the points. The seed is fixed."""
-    if len(points) > _SEEDING_POINTS:
+    if len(shares) > _SEEDING_POINTS:
         # By the root of the share, so that a large background leaves room for small colours.
         odds = np.sqrt(shares) / np.sqrt(shares).sum()
         chosen, times = np.unique(_evenly_by_share(odds, _SEEDING_POINTS), return_counts=True)
-        points, shares = points[chosen], times * odds[chosen]
-    rng = np.random.default_rng(0)
-    runs = []
-    for _ in range(_STARTS):
-        centers, gaps = np.empty((n, 3)), np.full(len(points), 1e9)
-        for index, draws in enumerate(rng.random((n, 3))):
-            running = np.cumsum(shares * gaps)
-            tried = points[np.searchsorted(running, draws * running[-1])]
-            options = np.minimum(gaps, ((points - tried[:, None]) ** 2).sum(axis=-1))
-            best = (options @ shares).argmin()
-            centers[index], gaps = tried[best], options[best]
-        for _ in range(6):
-            labels, distances = _nearest(points, centers)
-            centers = _means(points, labels, shares, centers)
-        runs.append((distances**2 @ shares, centers))
-    return min(runs, key=lambda run: run[0])[1]
+        points, shares = points[:, chosen], times * odds[chosen]
+    shares = shares.astype(np.float32)
+    runs = np.arange(_STARTS)
+    centers = np.empty((_STARTS, n, 3), np.float32)
+    gaps = np.full((_STARTS, 1, len(shares)), 1e6, np.float32)
+    for index, draws in enumerate(np.random.default_rng(0).random((n, _STARTS, 3, 1))):
+        running = np.cumsum(shares * gaps, axis=-1)
+        tried = points.T[(running < draws * running[..., -1:]).sum(axis=-1)]
+        options = np.minimum(gaps, _squared_distances(points, tried))
+        best = (options @ shares).argmin(axis=1)
+        centers[:, index], gaps = tried[runs, best], options[runs, best][:, None]
+    for _ in range(8):
+        members, squares = _nearest(points, centers)
+        centers = _means(points, members * shares, centers)
+    return centers[(squares @ shares).argmin()]
 
 
 def _edge_blends(swatches: np.ndarray, shares: np.ndarray, flat: np.ndarray) -> np.ndarray:
     """Which swatches of a flat design, such as a logo, are only its smoothed or ringing edges."""
     if shares[flat].sum() < 0.9:
         return np.zeros(len(swatches), dtype=bool)
-    start, end = swatches[flat][:, None, None], swatches[flat][:, None]
+    start, end = swatches[:, None, None], swatches[:, None]
     span = end - start
     along = ((swatches - start) * span).sum(axis=-1) / np.maximum((span**2).sum(axis=-1), 1)
-    between = start + np.clip(along, 0, 1)[..., None] * span
-    return ~flat & (np.linalg.norm(swatches - between, axis=-1).min(axis=(0, 1)) < 30)
+    off_line = np.linalg.norm(swatches - start - np.clip(along, 0, 1)[..., None] * span, axis=-1)
+    is_larger = shares[:, None] > shares
+    between_larger = ((off_line < 30) & is_larger & is_larger[:, None]).any(axis=(0, 1))
+    return between_larger & (~flat | (shares < 0.01))

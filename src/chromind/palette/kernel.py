@@ -7,7 +7,7 @@ import numpy as np
 
 DEFAULT_RIDGE = 0.05
 
-_WIDTHS = np.array([50, 60, 60, 60])  # of lightness, a*, b* and chroma
+_WIDTHS = np.array([60, 45, 45, 60])  # of lightness, a*, b* and chroma
 
 
 def similarity(lab: np.ndarray, anchors: np.ndarray) -> np.ndarray:

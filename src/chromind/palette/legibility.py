@@ -1,4 +1,4 @@
-"""Whether colours can be told apart and read on one another. Colours are sRGB, (..., colours, 3)."""
+"""Whether colours can be told apart and read on one another. Arrays are (..., colours, 3)."""
 
 import numpy as np
 

@@ -97,14 +97,18 @@ def _built_in() -> EmotionModel:
         for concept, weight in (row.mix or {row.headword: 1}).items():
             mixes[rated[concept], column] = weight
 
-    # Concepts enter standardised, and a mix takes the mean and spread of a typical rated feeling.
+    # Concepts enter standardised, and a mix takes the spread of a typical rated feeling and the
+    # mean of those of its valence: people give pleasant words higher ratings overall.
     fitted = similarity(model.anchors, model.anchors) @ model.weights
     spreads = fitted.std(axis=0)
     typical = [rated[word] for word in entries() if word in rated]
     is_mixed = np.array([bool(row.mix) for row in estimated.values()])
     scaled = mixes / spreads[:, None]
     scaled *= spreads[typical].mean() / (fitted @ scaled).std(axis=0)
-    means = np.where(is_mixed, model.means[typical].mean(), model.means @ mixes)
+    valences = np.array([row.valence for word, row in entries().items() if word in rated])
+    level = np.polyfit(valences, model.means[typical], 1)
+    mixed_means = np.polyval(level, [row.valence for row in estimated.values()])
+    means = np.where(is_mixed, mixed_means, model.means @ mixes)
     model.weights = np.hstack([model.weights, model.weights @ np.where(is_mixed, scaled, mixes)])
     model.means = np.concatenate([model.means, means])
     model.words |= dict.fromkeys(estimated, ESTIMATED)

@@ -55,6 +55,8 @@ class EmotionModel(ABC):
 
     def resolve(self, word: str) -> str:
         """The model's spelling of a word. An unknown word is refused, with suggestions."""
+        if word in self.words:
+            return word
         plain = plain_word(word)
         for spelling in (plain, plain.replace(" ", "-")):
             if spelling in self.words:
@@ -70,8 +72,10 @@ class EmotionModel(ABC):
         """Each word once, from a list or from text such as "calm, safe and warm"."""
         found = []
         for text in [words] if isinstance(words, str) else words:
-            whole = plain_word(text) in self.words
-            for phrase in map(plain_word, [text] if whole else text.replace(";", ",").split(",")):
+            if text in self.words:
+                found.append(text)
+                continue
+            for phrase in map(plain_word, text.replace(";", ",").split(",")):
                 known = phrase in self.words or phrase.replace(" ", "-") in self.words
                 found += [phrase] if known else [w for w in phrase.split() if w not in ("and", "&")]
         return tuple(dict.fromkeys(map(self.resolve, found)))

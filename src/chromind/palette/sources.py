@@ -60,7 +60,7 @@ def split_colors(text: str) -> tuple[str, ...]:
         return hex_codes([tuple(map(int, triple.groups()))])
     if re.fullmatch(r"[0-9a-fA-F]{6}(-[0-9a-fA-F]{6})+", text):  # as in palette sites' links
         return hex_codes(text.split("-"))
-    colors = []
+    colors: list[str] = []
     for part in re.findall(r"(?:\([^()]*\)|[^,;\n])+", text):
         colors += [part] if _is_color(part) or "(" in part else part.split()
     return hex_codes(colors)

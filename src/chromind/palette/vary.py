@@ -48,8 +48,9 @@ def vary_palette(
 
     oklch = _shifted(srgb_to_oklch(palette.srgb), amount, np.random.default_rng(rng))
     srgb = np.where(free[:, None], oklch_to_srgb(oklch), palette.srgb)
-    moved = delta_e_2000(srgb_to_lab(srgb), palette.lab)[:, free].mean(axis=1)
-    in_range = np.argsort(np.abs(moved - amount))[: _TRIES // 4]
+    moved = delta_e_2000(srgb_to_lab(srgb), palette.lab)[:, free]
+    misses = np.abs(moved.mean(axis=1) - amount) + np.maximum(moved.max(axis=1) - 1.7 * amount, 0)
+    in_range = np.argsort(misses)[: _TRIES // 5]
     srgb = srgb[in_range]
     lab = srgb_to_lab(srgb)
     cost = _feeling_cost(palette, lab) + 0.05 * _usability_cost(palette, srgb, lab)
@@ -71,7 +72,8 @@ def _shifted(oklch: np.ndarray, amount: float, rng: np.random.Generator) -> np.n
     # Turning a grey changes nothing, so each variation also has a faint tint.
     tint = (rng.normal(size=(_TRIES, 2)) @ [1, 1j])[:, None] * amount / 9
     turned = oklch[:, 1] * np.exp(0.22 * chroma + 1j * np.radians(oklch[:, 2] + 20 * hue)) + tint
-    return np.dstack([oklch[:, 0] + 4 * lightness, np.abs(turned), np.angle(turned, deg=True)])
+    shade = np.clip(oklch[:, 0], 16, 97)  # black and white can only move inwards
+    return np.dstack([shade + 4 * lightness, np.abs(turned), np.angle(turned, deg=True)])
 
 
 def _feeling_cost(palette: Palette, lab: np.ndarray) -> np.ndarray:

@@ -28,7 +28,7 @@ def data_rows(name: str) -> list[dict[str, str]]:
 @cache
 def entries() -> dict[str, Entry]:
     """Every listed word, synonyms included, with its row."""
-    found = {}
+    found: dict[str, Entry] = {}
     for kind in ("feeling", "character"):
         for row in data_rows(f"{kind}s.csv"):
             parts = (part.split(":") for part in row["mix"].split())

@@ -12,6 +12,7 @@ import numpy as np
 
 from chromind.downloads import Download, fetch
 from chromind.errors import ChromindError
+from chromind.palette.vocabulary import entries
 
 ARCHIVE = Download(
     "WNdb-3.0.tar.gz",
@@ -83,6 +84,9 @@ class WordNet:
         nouns += self._derived(verbs, *stems, word)
         nouns += self._derived(adjectives) + self._derived(heads[:1])
         nouns += [key for stem in stems for key in self.senses(stem, "noun")]
+        if not nouns and word in entries():  # WordNet does not link ashamed to shame
+            kin = (other for other, row in entries().items() if row is entries()[word])
+            nouns = [key for other in kin for key in self.senses(other, "noun")]
         rank = {_FEELING: 0, _STATE: 1, _ATTRIBUTE: 2}
         return min(nouns, key=lambda key: rank.get(self.synset(key).topic, 3), default=None)
 
@@ -97,7 +101,8 @@ class WordNet:
         ]
 
     def _ancestors(self, key: Key) -> dict[Key, int]:
-        steps, level, depth = {}, [key], 0
+        steps: dict[Key, int] = {}
+        level, depth = [key], 0
         while level:
             steps |= {each: depth for each in level if each not in steps}
             pointers = (pointer for each in level for pointer in self.synset(each).pointers)
