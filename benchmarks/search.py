@@ -173,21 +173,29 @@ def one_study(design, participants, seed):
 def null(scale):
     nobody = {"taste": "none", "shared_sd": 0}
     shapes = partial(
-        template, "kandinsky", design={"conditions": "A2, B1, C1"}, search={"screens": 8}
+        template,
+        "kandinsky",
+        design={"conditions": "A2, B1, C1", "targets": "triangle"},
+        search={"screens": 8},
     )
-    cases = {
-        "Shapes (A2, B1, C1), genetic, 8 screens a run, gaze": (shapes(simulation=nobody), 6, 0),
-        "Compositions, Bayesian, choice": (template("design", simulation=nobody), 6, 0),
-        "Shapes, own tastes but none shared: Kandinsky's pairs": (
-            shapes(design={"conditions": "A1"}, simulation={"shared_sd": 0, "gaze_beta": 1}),
-            10,
-            1,
+    own = shapes(design={"conditions": "A1"}, simulation={"shared_sd": 0, "gaze_beta": 1})
+    cases = [  # name, study, people, studies, and which result of `one_study` would be false
+        (
+            "Indifferent: triangles in A2, B1 and C1, genetic, 8 screens a run",
+            shapes(simulation=nobody),
+            6,
+            8,
+            0,
         ),
-    }
-    rows = []
-    for name, (design, participants, column) in cases.items():
-        found = each(partial(one_study, design, participants), round(6 * scale))[:, column]
-        rows.append([name, participants, len(found), rate(found)])
+        ("Indifferent: the design template", template("design", simulation=nobody), 6, 4, 0),
+        ("Unrelated tastes: Kandinsky's pairs in A1", own, 10, 2, 1),
+    ]
+
+    def row(name, design, people, studies, column):
+        found = each(partial(one_study, design, people), round(studies * scale))[:, column]
+        return name, people, len(found), rate(found)
+
+    rows = itertools.starmap(row, cases)
     print("Studies in which the report finds a preference that is not there\n")
     print_rows(["Study", "People", "Studies", "Found (95% interval)"], rows)
 

@@ -56,6 +56,7 @@ class Observer:
     choice_beta: float
     position_logits: np.ndarray
     rng: np.random.Generator = field(repr=False)
+    _rivals: dict[Space, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
     def utility(self, designs: Sequence[Design]) -> np.ndarray:
         return self.taste(self.space.phenotypes(self.space.encode(designs)))
@@ -81,10 +82,15 @@ class Observer:
         return int(np.argmax(self.choice_beta * self.utility(designs) + bonus + noise))
 
     def judge(self, design: Design, among: Space | None = None) -> tuple[float, bool]:
-        """How far a design falls short of the best, and whether it is among the top 5%."""
+        """How far a design falls short of the best, and whether it is among the top 5%.
+
+        A space of more than 5,000 designs is judged by that many, taken at random.
+        """
         among = among or self.space
-        rivals = self.utility(among.decode(among.survey(_SURVEYED, np.random.default_rng(0))))
-        utility = self.utility([design])[0]
+        if among not in self._rivals:
+            designs = among.decode(among.survey(_SURVEYED, np.random.default_rng(0)))
+            self._rivals[among] = self.utility(designs)
+        rivals, utility = self._rivals[among], self.utility([design])[0]
         on_top = (rivals > utility + 1e-9).sum() < top_count(len(rivals))
         return float(max(rivals.max() - utility, 0)), bool(on_top)
 

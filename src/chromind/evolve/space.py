@@ -105,7 +105,9 @@ class Space:
 
     @cached_property
     def _listed(self) -> np.ndarray:
-        return distinct(self.phenotypes(np.indices(self.lengths).reshape(len(self.genes), -1).T))
+        return distinct(
+            self.phenotypes(np.indices(self.lengths.tolist()).reshape(len(self.genes), -1).T)
+        )
 
 
 def distinct(genotypes: np.ndarray) -> np.ndarray:

@@ -182,8 +182,8 @@ def _short(text: str, most: int = 10) -> str:
 
 
 def _measure(analysis: Analysis) -> str:
-    genetic = analysis.study.settings.search.method == "genetic"
-    return "Share of population" if genetic else "Share of designs shown"
+    bred = (analysis.screens["role"] == "population").any()
+    return "Share of population" if bred else "Share of designs shown"
 
 
 def _time(analysis: Analysis) -> str:

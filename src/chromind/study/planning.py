@@ -19,7 +19,6 @@ MOST_PARTICIPANTS = 2000
 CHOICE_MS = 3400  # the median in Thomas et al. (2021)
 
 _FEWEST_PARTICIPANTS = 5  # with fewer, swapping labels cannot give a small enough p
-_MOST_SCREENS = 240
 _CHECKS = (1, 2, 3, 4, 6, 8, 10, 12, 16, 20, 24, 30, 40, 50, 60, 80, 100, 120, 160, 200, 240)
 
 
@@ -75,9 +74,9 @@ class Plan:
         reach = "about" if self.screens_needed else "over"
         tried = "" if self.screens_needed else f" That many were enough for {last['found']:.0%}."
         return (
-            f"{reach} {last['screens']} for each favourite, for four people in five to get one of "
+            f"{reach} {last['screens']} a favourite, for four people in five to be given one of "
             f"their top 5% (of few designs, their very best).{tried} The study has "
-            f"{self.screens_planned}."
+            f"{self.screens_planned}. This is rough: it rests on 20 simulated people."
         )
 
 
@@ -88,7 +87,9 @@ def plan_study(study: Study, excess: pd.DataFrame, rng: np.random.Generator) -> 
     viewing_ms = CHOICE_MS if "choice" in settings.response.evidence else timing.screen_ms
     planned = screens // len({run.target for run in study.runs})
     effect, needed, interval = _participants(study, by_person(excess))
-    curve = list(_learning_curve(study, min(max(2 * planned, 40), _MOST_SCREENS), rng))
+    # Twenty models of taste are held at once, and each grows with the designs that it has seen.
+    affordable = _CHECKS[-1] if study.space.size <= 500 else 60
+    curve = list(_learning_curve(study, min(max(2 * planned, 60), affordable), rng))
     return Plan(
         minutes=screens * (timing.cross_ms + viewing_ms + timing.mask_ms) / 60_000,
         effect_size=effect,

@@ -11,6 +11,7 @@ from chromind import gaze
 from chromind.errors import ChromindError
 from chromind.evolve.shapes import SHAPE_EXTENT
 from chromind.gaze.fixations import Method
+from chromind.gaze.samples import as_samples
 from chromind.study.settings import DisplaySettings
 
 _LEAST_TRACKED = 0.5  # of a screen's time
@@ -70,12 +71,12 @@ class Ring:
         None if the eyes were tracked for under half of the time: that is no evidence, whereas
         all zeros says that the person looked at no design.
         """
-        time, x, y = (np.asarray(values, dtype=float) for values in samples)
-        fixations = gaze.detect_fixations(time, x, y, screen, method=method)
-        on_screen = (x > 0) & (x <= screen.width_px) & (y > 0) & (y <= screen.height_px)
-        intervals = np.diff(np.sort(time[on_screen & (start_ms <= time) & (time <= end_ms)]))
+        given = as_samples(*samples)
+        seen = np.sort(given.time_ms[given.seen(screen)])
+        intervals = np.diff(seen[(start_ms <= seen) & (seen <= end_ms)])
         if intervals[intervals <= _LONGEST_INTERVAL_MS].sum() < _LEAST_TRACKED * (
             end_ms - start_ms
         ):
             return None
+        fixations = gaze.detect_fixations(*samples, screen, method=method)
         return gaze.measure_dwell(fixations, self.areas(screen), start_ms, end_ms).dwell_ms

@@ -90,6 +90,7 @@ def _checked(study: Study, given: pd.DataFrame, genes: Mapping[str, Gene]) -> pd
     table["simulated"] = table["simulated"].isin(["true", "1"])
     if table["simulated"].nunique() > 1:
         raise ChromindError("it mixes people with simulated observers. Analyse them apart.")
+    table.loc[table["evidence"] == "none", ["dwell_ms", "chosen"]] = np.nan
     for name, gene in genes.items():
         table[name] = _indices(given[name], gene.values)
     table[list(genes)] = study.space.phenotypes(table[list(genes)].to_numpy())
