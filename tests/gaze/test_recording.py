@@ -159,6 +159,8 @@ def test_dwell_by_area_and_trial():
     assert dwell["trial"].tolist() == [1, 2]
     np.testing.assert_allclose(dwell[["first_look_ms", "last_look_ms"]], [PLANTED[3, :2]] * 2, 0.02)
     assert analysis.fixation_table()["area"].notna().tolist() == [False, False, False, True] * 2
+    with pytest.raises(ChromindError, match="row 1 of the areas"):
+        analyze_gaze(analysis.recording, areas=areas.assign(top=np.nan))
 
 
 @pytest.mark.parametrize(

@@ -93,6 +93,12 @@ def analyze_gaze(
 def _read_areas(source: TableSource) -> tuple[Areas, list[str]]:
     table = read_table(source, require=("area", *_BOX), text=("area",))
     corners, sizes = np.hsplit(np.column_stack([numbers_in(table, side) for side in _BOX]), 2)
+    wrong = np.flatnonzero(~(np.isfinite(corners) & (sizes > 0)).all(axis=1))
+    if len(wrong):
+        raise ChromindError(
+            f"Data row {wrong[0] + 1} of the areas needs a left, a top, and a width and a height "
+            "above 0."
+        )
     return areas_around(corners + sizes / 2, sizes), table["area"].fillna("").astype(str).tolist()
 
 
