@@ -112,7 +112,7 @@ def _tests(
     if any(contrast.planned and contrast.omnibus for contrast in contrasts):
         yield "A second ANOVA had channel as a further factor, and was followed up at each channel."
     if any(contrast.planned for contrast in contrasts):
-        yield f"Across contrasts, and across channels, p values had {ADJUSTMENTS[settings.adjust]}."
+        yield f"Across contrasts and across channels, p was {ADJUSTMENTS[settings.adjust]}."
     for search in searches:
         yield (
             f"The difference {search.comparison} was tested from "

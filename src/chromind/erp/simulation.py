@@ -49,10 +49,7 @@ def simulate_study(
         raise ChromindError("Simulate 1 to 1,000 participants with 8 to 10,000 trials each.")
     generator = np.random.default_rng(rng)
     files = [f"simulated_{number:03}.png" for number in range(1, (trials + 1) // 2 + 1)]
-    families = dict.fromkeys(factor for factor, _, _ in LIN2024.values() if factor != "context")
-    classes = pd.DataFrame(
-        {"file": files} | {name: 1 + generator.permutation(len(files)) % 2 for name in families}
-    )
+    classes = _unrelated_classes(files)
     table = pd.concat(
         _session(f"sim{number:02}", files, trials, 0.2 * effect_scale, generator)
         for number in range(1, participants + 1)
@@ -68,6 +65,19 @@ def simulate_study(
         jobs=jobs,
         rng=generator,
     )
+
+
+def _unrelated_classes(files: list[str]) -> pd.DataFrame:
+    """Two classes a family, from Plackett and Burman's design.
+
+    Within each dozen pictures no two families are correlated, so a planted effect of one does
+    not show as an effect of another.
+    """
+    families = dict.fromkeys(factor for factor, _, _ in LIN2024.values() if factor != "context")
+    row = np.arange(len(files)) % 12
+    squares = np.arange(11) ** 2 % 11
+    columns = (1 + (np.isin((row + k) % 11, squares) & (row < 11)) for k in range(len(families)))
+    return pd.DataFrame({"file": files} | dict(zip(families, columns, strict=True)))
 
 
 def _session(

@@ -1,6 +1,5 @@
 """The report of an analysis of variance."""
 
-import pandas as pd
 from matplotlib.figure import Figure
 
 from chromind.files import PathLike
@@ -10,7 +9,7 @@ from chromind.stats import Anova, marginal_means
 from chromind.stats.anova import CORRECTIONS
 from chromind.stats.multiplicity import ADJUSTMENTS
 
-_MOST_LABELS = 80
+_CROWDED_LEVELS, _MOST_LABELS = 12, 80
 
 
 def write_anova_report(result: Anova, path: PathLike) -> None:
@@ -22,6 +21,7 @@ def write_anova_report(result: Anova, path: PathLike) -> None:
         path,
         "anova.html",
         result=result,
+        crowded=_CROWDED_LEVELS,
         correction=CORRECTIONS[result.correction],
         adjustment=ADJUSTMENTS[result.adjust],
         figures=[(x, by, figure_uri(plot_means(result, x, by))) for x, by in views],
@@ -34,12 +34,12 @@ def plot_means(result: Anova, factor: str, by: str | None = None) -> Figure:
     cells = result.cells
     levels = cells.levels[factor]
     lines = {level: cells.only(by, [level]) for level in cells.levels[by]} if by else {"": cells}
-    crowded = len(levels) > 12
+    crowded = len(levels) > _CROWDED_LEVELS
     figure = Figure(figsize=(10.5 if crowded else 5.2, 3.3))
     axes = figure.subplots()
     drawn = []
     for index, part in enumerate(lines.values()):
-        means: pd.DataFrame = marginal_means(part, factor)
+        means = marginal_means(part, factor)
         x = means.index + 0.25 * ((index + 0.5) / len(lines) - 0.5)
         color = SERIES[index % len(SERIES)]
         axes.vlines(x, means["ci_low"], means["ci_high"], color, linewidth=1, alpha=0.55)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import pandas as pd
+
 from chromind.erp import ContrastResult, ErpResult
 from chromind.files import PathLike
 from chromind.report.erp_figures import (
@@ -25,9 +27,7 @@ def write_erp_report(result: ErpResult, path: PathLike) -> None:
         "erp.html",
         result=result,
         included=result.participants[result.participants["included"]],
-        counts=result.participants.assign(
-            included=result.participants["included"].map({True: "yes", False: "no"})
-        ).rename(columns=lambda name: name.replace("_", " ").capitalize()),
+        counts=_counts(result.participants),
         correction=CORRECTIONS[result.analysis.statistics.correction],
         adjustment=ADJUSTMENTS[result.analysis.statistics.adjust],
         trials_kept=figure_uri(plot_trials_kept(result)),
@@ -36,6 +36,12 @@ def write_erp_report(result: ErpResult, path: PathLike) -> None:
             (test, figure_uri(plot_cluster_test(result, test))) for test in result.cluster_tests
         ],
     )
+
+
+def _counts(participants: pd.DataFrame) -> pd.DataFrame:
+    included = participants["included"].map({True: "yes", False: "no"})
+    table = participants.drop(columns="note").assign(included=included)
+    return table.rename(columns=lambda name: name.replace("_", " ").capitalize())
 
 
 def _section(result: ErpResult, contrast: ContrastResult) -> dict[str, Any]:

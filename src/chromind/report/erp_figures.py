@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from chromind.erp import ClusterResult, ContrastResult, ErpResult
-from chromind.erp.channels import load_mne, placed_info
+from chromind.erp.channels import Positions, load_mne, placed_info, standard_positions
 from chromind.erp.tally import FATES
 from chromind.errors import abridged
 from chromind.report.figures import INK, MUTED, RULE, SERIES, styled
@@ -16,6 +16,7 @@ FEWEST_FOR_A_MAP = 8
 
 _FATE_COLORS = (SERIES[0], SERIES[4], SERIES[3], RULE, SERIES[1])
 _MOST_MAPS = 3
+_HEAD_M = 0.095
 
 
 def _figure(result: ErpResult, width: float, height: float) -> Figure:
@@ -78,7 +79,7 @@ def plot_topography(result: ErpResult, contrast: ContrastResult) -> Figure:
     limit = max(values.abs().max() for values in maps.values())
     figure = _figure(result, 3.6 if len(maps) == 1 else 1 + 2.2 * len(maps), 3.3)
     panels = figure.subplots(1, len(maps), squeeze=False)[0]
-    mne, info = load_mne(), placed_info(placed, result.positions)
+    mne, info = load_mne(), placed_info(placed, _levelled(result.positions))
     for axes, (title, values) in zip(panels, maps.items(), strict=True):
         with mne.use_log_level("error"):
             image, _ = mne.viz.plot_topomap(
@@ -89,7 +90,7 @@ def plot_topography(result: ErpResult, contrast: ContrastResult) -> Figure:
                 cmap="RdBu_r",
                 vlim=(-limit, limit),
                 contours=0,
-                sphere=_sphere(result),
+                sphere=(0, 0, -0.02, _HEAD_M),  # a low centre keeps that equator inside the outline
                 mask=np.isin(placed, contrast.channels),
                 mask_params={"markersize": 5, "markerfacecolor": "white", "markeredgecolor": INK},
             )
@@ -98,9 +99,13 @@ def plot_topography(result: ErpResult, contrast: ContrastResult) -> Figure:
     return figure
 
 
-def _sphere(result: ErpResult) -> tuple[float, float, float, float]:
-    """MNE's head frame has its origin between the ears; maps are drawn from the head's centre."""
-    return 0, 0.015, 0.015, 0.097
+def _levelled(positions: Positions) -> Positions:
+    """Positions on a sphere whose equator runs through Fpz and Oz, as scalp maps are drawn."""
+    front, back = standard_positions()["Fpz"], standard_positions()["Oz"]
+    ahead = (front - back) / np.linalg.norm(front - back)
+    frame = np.array([[1, 0, 0], ahead, np.cross([1, 0, 0], ahead)])
+    turned = {name: frame @ (place - (front + back) / 2) for name, place in positions.items()}
+    return {name: _HEAD_M * place / np.linalg.norm(place) for name, place in turned.items()}
 
 
 @styled

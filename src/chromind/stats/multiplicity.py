@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 Adjustment = Literal["holm", "bonferroni", "fdr", "none"]
 
 ADJUSTMENTS = {
-    "holm": "Holm's method",
-    "bonferroni": "Bonferroni's method",
-    "fdr": "Benjamini and Hochberg's false discovery rate",
-    "none": "no adjustment",
+    "holm": "adjusted by Holm's method",
+    "bonferroni": "adjusted by Bonferroni's method",
+    "fdr": "adjusted for the false discovery rate (Benjamini and Hochberg)",
+    "none": "not adjusted",
 }
 
 
