@@ -1,6 +1,7 @@
 """A picture being measured, which remembers the views that several families share."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,7 +15,8 @@ View = TypeVar("View")
 class Picture:
     """`loaded` is the picture as `load_picture` gave it; `image` is that on white, in mode RGB."""
 
-    def __init__(self, loaded: Image.Image) -> None:
+    def __init__(self, loaded: Image.Image, path: Path | None = None) -> None:
+        self.path = path
         self.loaded = loaded
         self.image = on_white(loaded)
         self._views: dict[tuple[Any, ...], Any] = {}

@@ -38,7 +38,7 @@ def _measure_file(
     path: Path, families: Sequence[Family], settings: MeasureSettings
 ) -> dict[str, Any] | PictureError:
     try:
-        picture = Picture(load_picture(path, ignore_profiles=settings.ignore_profiles))
+        picture = Picture(load_picture(path, ignore_profiles=settings.ignore_profiles), path)
         return {family.name: family.measure(picture, settings) for family in families}
     except PictureError as error:
         return PictureError(path, error.cause)  # without the traceback, which holds the pixels
