@@ -92,11 +92,11 @@ def turn_ms(search, observer):
     times = []
     while not search.done:
         dwell = observer.look(search.ask().designs).dwell_ms()
-        start = time.perf_counter()
+        start = time.process_time()
         search.tell(dwell)
         if not search.done:
             search.ask()
-            times.append(1000 * (time.perf_counter() - start))
+            times.append(1000 * (time.process_time() - start))
     return times
 
 
@@ -106,12 +106,12 @@ def optuna_turn_ms(space, observer):
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     peer, times = optuna.create_study(direction="maximize"), []
     for _ in range(20):
-        start = time.perf_counter()
+        start = time.process_time()
         trials = [peer.ask() for _ in range(8)]
         designs = [
             {g.name: t.suggest_categorical(g.name, g.values) for g in space.genes} for t in trials
         ]
-        times.append(1000 * (time.perf_counter() - start))
+        times.append(1000 * (time.process_time() - start))
         for trial, dwell in zip(trials, observer.look(designs).dwell_ms(), strict=True):
             peer.tell(trial, dwell)
     return times[2:]  # its first ten trials are random
@@ -141,7 +141,7 @@ def speed(scale):
         rows += [
             [f"{space.size:,}", name, *np.percentile(ms, [50, 95])] for name, ms in timed.items()
         ]
-    print("From a response to the next screen, on one core\n")
+    print("CPU time from a response to the next screen, on one core\n")
     print_rows(["Designs", "Search", "Median ms", "95th percentile"], rows)
 
 
