@@ -1,7 +1,7 @@
 """Palettes: accuracy beside EmotaPal's classifier, extraction beside Pylette and fast-colorthief.
 
     pip install --no-deps pylette==6.0.0 fast-colorthief==0.0.5 && pip install typer requests
-    python benchmarks/palette.py [accuracy] [extraction] [commands]
+    python benchmarks/palette.py [accuracy] [design] [extraction] [commands]
 
 Pylette also needs an OpenCV. EmotaPal no longer imports, so its classifier is rebuilt from its
 training rows.
@@ -22,6 +22,7 @@ from chromind import Palette, load_picture
 from chromind.color import delta_e_2000, lab_to_srgb, srgb_to_lab
 from chromind.palette import design_palettes, load_model
 from chromind.palette.kernel import DEFAULT_RIDGE, Ridge
+from chromind.palette.legibility import best_contrast, pair_differences
 from chromind.palette.vocabulary import entries
 
 EMOTION = REFERENCE_DATA / "emotion"
@@ -64,6 +65,29 @@ def accuracy():
     theirs = correlations(emotapal_votes(lab, RATED[:3]), people)
     header = ["BCP-37, not fitted to", "Chromind r", "EmotaPal r"]
     print_rows(header, zip(RATED[:3], ours, theirs, strict=True))
+
+
+def design():
+    """Designs for every feeling and character word, beside random palettes."""
+    model = load_model()
+    random = srgb_to_lab(np.random.default_rng(0).random((1000, 5, 3)))
+    rows = []
+    for word in model.feelings + model.characters:
+        palette = design_palettes(word)[0]
+        rivals = model.score(random, [word]).mean(axis=(1, 2))
+        beaten = 100 * (rivals < palette.scores(word)[0].score).mean()
+        contrast = best_contrast(palette.srgb, palette.lab)
+        rows.append(
+            (beaten, pair_differences(palette.lab).min(), np.ptp(palette.lab[:, 0]), contrast)
+        )
+    measures = [
+        "Random palettes beaten, %",
+        "Closest pair, CIEDE2000",
+        "Range of L*",
+        "Best contrast",
+    ]
+    summary = zip(measures, np.min(rows, axis=0), np.median(rows, axis=0), strict=True)
+    print_rows([f"{len(rows)} one-word briefs", "Worst", "Median"], summary)
 
 
 def extractors():
@@ -165,6 +189,6 @@ def commands():
 
 
 if __name__ == "__main__":
-    for part in (accuracy, extraction, commands):
+    for part in (accuracy, design, extraction, commands):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()

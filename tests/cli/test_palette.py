@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from PIL import Image
+from skimage import data
 
 from chromind import Palette
 
@@ -64,6 +65,13 @@ def test_score_takes_a_table_as_people_save_it(cli):
     assert table["calm"].dropna().tolist() == expected
 
 
+def test_score_joins_the_pieces_of_a_long_table(cli):
+    Path("t.csv").write_text("Title\nhex\n" + "#000080\n" * 110_000 + "gold\n")
+    scores = cli("palette", "score", "t.csv", "--words", "happy", "--json").json["scores"]
+    assert len(scores) == 110_001
+    assert scores[-1] == {"hex": "gold", "happy": Palette("gold").scores("happy")[0].score}
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -77,7 +85,7 @@ def test_score_takes_a_table_as_people_save_it(cli):
         (["design"], "at least one word"),
         (["design", "calm", "--export", "p.txt"], "must end in"),
         (["design", "calmm"], "Did you mean calm"),
-        (["score", "t.csv"], "row 2, '800' may have lost"),
+        (["score", "t.csv"], "t.csv: In data row 2, '800' may have lost"),
         (["score", "t.csv", "-o", "t.csv"], "also an input"),
         (["train"], "either a folder"),
         (["train", "."], "folder for each word"),
@@ -115,3 +123,10 @@ def test_measure_adds_colours_and_scores(cli):
     assert pd.isna(logo["palette_color_3"]) and logo["palette_share_3"] == 0
     assert logo["palette_sad"] == palette.scores("sad")[0].score
     assert table.loc["clear.png"].filter(like="palette_").isna().all()
+
+
+def test_measure_and_read_agree_on_a_large_jpeg(cli):
+    Image.fromarray(data.coffee()).resize((1500, 1000)).save("photo.jpg")
+    cli("measure", "photo.jpg", "--features", "palette", "-o", "out.csv")
+    measured = pd.read_csv("out.csv").filter(like="palette_color_").iloc[0]
+    assert tuple(measured) == Palette.from_picture("photo.jpg").hex

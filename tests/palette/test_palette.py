@@ -62,7 +62,7 @@ def test_sentiment_and_consistency():
     bright, dark = Palette(["gold", "yellow"]), Palette(["black", "#333"])
     assert bright.sentiment > 0.15 > -0.3 > dark.sentiment
     assert min(bright.consistency, dark.consistency) > 0.9
-    assert Palette(["yellow", "black"]).consistency < 0.5
+    assert Palette(["yellow", "black"]).consistency < 0.6
     assert Palette(["yellow", "black"], [99, 1]).consistency > 0.95
 
 

@@ -1,10 +1,8 @@
 """`chromind palette`: read, design, check, vary, score, search and train."""
 
-import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from cyclopts import Parameter
 
@@ -12,104 +10,21 @@ from chromind import palette as library
 from chromind.cli import palette_text as text
 from chromind.cli.options import Flag, Jobs, Json, Names, NewFile, Output, Report, Seed, command_app
 from chromind.cli.output import print_json, print_table, remark, save_table
+from chromind.cli.palette_options import (
+    NOWHERE,
+    Count,
+    Failures,
+    Model,
+    Outputs,
+    Texts,
+    given_colors,
+    given_palette,
+    picked_first,
+    spare_inputs,
+)
 from chromind.errors import ChromindError
-from chromind.palette.exports import export_format
 
 app = command_app("palette")
-
-
-def _export_paths(_: object, paths: list[Path] | None) -> None:
-    for path in paths or ():
-        export_format(path)
-
-
-Count = Annotated[int, Parameter(name=["-n", "--colors"])]
-Texts = Annotated[list[str] | None, Parameter(negative=())]
-Model = Annotated[Path | None, Parameter(help="A file from `palette train`, to use instead.")]
-Exports = Annotated[
-    list[Path] | None,
-    Parameter(
-        negative=(),
-        validator=_export_paths,
-        help="Save the palette as .css, tailwind.css, .js (Tailwind 3), .json (design tokens), "
-        ".gpl, .ase, .svg or .png. Can be repeated.",
-    ),
-]
-
-
-@Parameter(name="*")
-@dataclass(frozen=True)
-class Outputs:
-    """Where a palette goes, besides the terminal."""
-
-    export: Exports = None
-    output: Output = None
-    report: Report = None
-    json: Json = False
-
-    @property
-    def paths(self) -> list[Path | None]:
-        return [*(self.export or ()), self.output, self.report]
-
-    def deliver(self, palettes: Sequence["library.Palette"], data: Any, summary: str) -> None:
-        """Export the first palette, tabulate them all, and print."""
-        for path in self.export or ():
-            palettes[0].save(path)
-            remark(f"Wrote {path}")
-        if self.output:
-            save_table(library.palette_table(palettes), self.output)
-        if self.report:
-            remark(f"Wrote {self.report}")
-        if self.json:
-            print_json(data)
-        else:
-            print(summary)
-
-
-_NOWHERE = Outputs()
-
-
-class Failures(list[ChromindError]):
-    """The inputs that were passed over."""
-
-    def note(self, error: ChromindError) -> None:
-        self.append(error)
-        remark(f"Skipped: {error}")
-
-    @property
-    def status(self) -> int:
-        return int(bool(self))
-
-
-def _spare(inputs: Sequence[str | Path | None], *outputs: Path | None) -> None:
-    """Refuse to write a result over a file that it is made from."""
-    sources = {os.path.realpath(source) for source in inputs if source}
-    for path in outputs:
-        if path and os.path.realpath(path) in sources:
-            raise ChromindError(f"{path} is also an input. Write the result under another name.")
-
-
-def _given_palette(
-    sources: Sequence[str], n: int, shares: list[str] | None, model: Path | None, to: Outputs
-) -> tuple["library.Palette", int]:
-    """The palette that the sources name, and the exit status."""
-    _spare([*sources, model], *to.paths)
-    failures = Failures()
-    palette = library.read_palette(
-        sources, n, shares=_shares(shares), model=model, on_error=failures.note
-    )
-    return palette, failures.status
-
-
-def _shares(given: list[str] | None) -> list[float] | None:
-    try:
-        return [float(share.removesuffix("%")) for share in given] if given else None
-    except ValueError as error:
-        raise ChromindError(f"--shares takes numbers, such as 60,30,10, not {given}.") from error
-
-
-def _colors(given: list[str] | None) -> list[str]:
-    return [code for item in given or () for code in library.split_colors(item)]
 
 
 def _deliver_reading(palette: "library.Palette", to: Outputs) -> None:
@@ -122,7 +37,7 @@ def _deliver_reading(palette: "library.Palette", to: Outputs) -> None:
 
 @app.command
 def read(
-    *sources: str, n: Count = 5, shares: Names = None, model: Model = None, to: Outputs = _NOWHERE
+    *sources: str, n: Count = 5, shares: Names = None, model: Model = None, to: Outputs = NOWHERE
 ) -> int:
     """Say what a palette makes people feel.
 
@@ -135,7 +50,7 @@ def read(
     shares
         How much there is of each colour, such as 60,30,10.
     """
-    palette, status = _given_palette(sources, n, shares, model, to)
+    palette, status = given_palette(sources, n, shares, model, to)
     _deliver_reading(palette, to)
     return status
 
@@ -152,7 +67,7 @@ def design(
     pick: int = 1,
     seed: Seed = 0,
     model: Model = None,
-    to: Outputs = _NOWHERE,
+    to: Outputs = NOWHERE,
 ) -> None:
     """Make palettes that bring words to mind.
 
@@ -175,19 +90,19 @@ def design(
     pick
         Which of the palettes to put first, and so to export.
     """
-    _spare([model], *to.paths)
+    spare_inputs([model], *to.paths)
     palettes = library.design_palettes(
         words,
         n,
         count=max(count, pick) if count > 0 else count,
         avoid=avoid or (),
-        lock=_colors(lock),
+        lock=given_colors(lock),
         contrast=contrast,
         cvd_safe=cvd_safe,
         model=model,
         rng=seed,
     )
-    numbers = _picked_first(len(palettes), pick)
+    numbers = picked_first(len(palettes), pick)
     checks = [library.check_palette(palettes[k - 1], words, avoid=avoid or ()) for k in numbers]
     if to.report:
         from chromind.report.palette import write_design_report
@@ -195,12 +110,6 @@ def design(
         write_design_report(checks, to.report)
     data = checks[0].to_dict() | {"alternatives": [check.to_dict() for check in checks[1:]]}
     to.deliver([check.palette for check in checks], data, text.designs(checks, numbers))
-
-
-def _picked_first(count: int, pick: int) -> list[int]:
-    if not 1 <= pick <= count:
-        raise ChromindError(f"--pick runs from 1 to {count} here, not {pick}.")
-    return sorted(range(1, count + 1), key=lambda number: number != pick)
 
 
 @app.command
@@ -211,7 +120,7 @@ def check(
     n: Count = 5,
     shares: Names = None,
     model: Model = None,
-    to: Outputs = _NOWHERE,
+    to: Outputs = NOWHERE,
 ) -> int:
     """Judge a palette or logo against the words intended, and for contrast and colour vision.
 
@@ -228,7 +137,7 @@ def check(
     shares
         How much there is of each colour, such as 60,30,10.
     """
-    palette, status = _given_palette(sources, n, shares, model, to)
+    palette, status = given_palette(sources, n, shares, model, to)
     result = library.check_palette(palette, words or (), avoid=avoid or ())
     if to.report:
         from chromind.report.palette import write_check_report
@@ -249,7 +158,7 @@ def vary(
     shares: Names = None,
     seed: Seed = 0,
     model: Model = None,
-    to: Outputs = _NOWHERE,
+    to: Outputs = NOWHERE,
 ) -> int:
     """Make variations of a palette that keep its feeling.
 
@@ -270,9 +179,9 @@ def vary(
     shares
         How much there is of each colour, such as 60,30,10.
     """
-    palette, status = _given_palette(sources, n, shares, model, to)
-    found = library.vary_palette(palette, count, amount=amount, lock=_colors(lock), rng=seed)
-    numbers = _picked_first(len(found), pick)
+    palette, status = given_palette(sources, n, shares, model, to)
+    found = library.vary_palette(palette, count, amount=amount, lock=given_colors(lock), rng=seed)
+    numbers = picked_first(len(found), pick)
     variations = [found[number - 1] for number in numbers]
     if to.report:
         from chromind.report.palette import write_variations_report
@@ -290,7 +199,7 @@ def search(
     service: str = "openverse",
     n: Count = 5,
     model: Model = None,
-    to: Outputs = _NOWHERE,
+    to: Outputs = NOWHERE,
 ) -> int:
     """Read the palette of the pictures that an image search finds.
 
@@ -305,7 +214,7 @@ def search(
     n
         How many colours.
     """
-    _spare([model], *to.paths)
+    spare_inputs([model], *to.paths)
     failures = Failures()
     palette = library.search_palette(
         " ".join(query), n, pictures=pictures, service=service, model=model, on_error=failures.note
@@ -336,11 +245,11 @@ def score(
     keep
         Keep the table's other columns.
     """
-    _spare([model, None if keep else table], output)
+    spare_inputs([model, None if keep else table], output)
     scores = library.score_colors(table, words or (), keep=keep, model=model)
     save_table(scores, output)
     if json:
-        print_json({"basis": scores.attrs["basis"], "scores": scores})
+        sys.stdout.writelines(text.scores_as_json(scores))
         return
     if not output:
         print_table(scores)
@@ -382,7 +291,7 @@ def train(
     """
     failures = Failures()
     if source and not search:
-        _spare([source], save, output, report)
+        spare_inputs([source], save, output, report)
         result = library.train_model(
             source, scale=scale, jobs=jobs, rng=seed, on_error=failures.note
         )
@@ -412,7 +321,7 @@ def train(
 @app.command
 def words(*, model: Model = None, output: Output = None, json: Json = False) -> None:
     """List the words that a model knows, and which of them people rated."""
-    _spare([model], output)
+    spare_inputs([model], output)
     table = library.list_words(model)
     save_table(table, output)
     if json:

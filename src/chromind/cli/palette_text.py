@@ -1,9 +1,10 @@
-"""What the palette commands print for a person."""
+"""What the palette commands print."""
 
 from __future__ import annotations
 
+import json
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from chromind.cli.output import printable
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from chromind.palette import Emotion, Palette, PaletteCheck, Training
 
 _BAR = 20
+_ROWS_AT_ONCE = 50_000
 
 
 def _bar(value: float) -> str:
@@ -132,6 +134,17 @@ def training(result: Training) -> str:
     if not result.beats_chance:
         rows.append("That is no better than chance: do not rely on this model.")
     return printable("\n".join([*rows, *result.notes, ""]))
+
+
+def scores_as_json(scores: pd.DataFrame) -> Iterator[str]:
+    """One JSON object in pieces: a million rows as Python objects would take gigabytes."""
+    yield f'{{"basis": {json.dumps(scores.attrs["basis"])}, "scores": ['
+    for start in range(0, len(scores), _ROWS_AT_ONCE):
+        rows = scores.iloc[start : start + _ROWS_AT_ONCE].to_json(
+            orient="records", date_format="iso"
+        )
+        yield "," * bool(start) + rows[1:-1]
+    yield "]}\n"
 
 
 def word_list(table: pd.DataFrame) -> str:

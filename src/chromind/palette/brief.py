@@ -9,7 +9,6 @@ import numpy as np
 from chromind.errors import ChromindError
 from chromind.palette.models import EmotionModel, reference_colors
 from chromind.palette.reading import Emotion, scored
-from chromind.palette.vocabulary import entries
 
 Words = str | Iterable[str]
 
@@ -65,8 +64,7 @@ class Brief:
         """The rated concepts behind the wanted words, with weights that sum to 1."""
         parts: Counter[str] = Counter()
         for word in self.wanted:
-            is_mixed = self.model.characters and word in entries() and entries()[word].mix
-            mix = entries()[word].mix if is_mixed else {word: 1.0}
+            mix = self.model.mixes.get(word, {word: 1.0})
             wanted = {concept: weight for concept, weight in mix.items() if weight > 0}
             total = sum(wanted.values()) * len(self.wanted)
             parts.update({concept: weight / total for concept, weight in wanted.items()})

@@ -14,7 +14,7 @@ PictureSource: TypeAlias = str | os.PathLike[str] | BinaryIO | Image.Image
 
 MAX_SWATCHES = 64
 
-_DRAFT_PX = 200
+DRAFT_PX = 200
 _SAMPLED_PIXELS = 8000
 _COUNTED_EXACTLY = 2048  # a picture with no more colours than this is not sampled
 _GOLDEN_RATIO = (1 + 5**0.5) / 2  # its multiples spread evenly and never repeat
@@ -33,7 +33,7 @@ def picture_colors(source: PictureSource) -> Swatches:
     if isinstance(source, Image.Image):
         image = source if source.mode in ("RGB", "RGBA") else source.convert("RGBA")
     else:
-        image = load_picture(source, draft_px=_DRAFT_PX)
+        image = load_picture(source, draft_px=DRAFT_PX)
     if image.mode == "RGBA" and (visible := image.getbbox()):
         image = image.crop(visible)
     if counted := image.getcolors(_COUNTED_EXACTLY):

@@ -112,6 +112,7 @@ def _built_in() -> EmotionModel:
     model.weights = np.hstack([model.weights, model.weights @ np.where(is_mixed, scaled, mixes)])
     model.means = np.concatenate([model.means, means])
     model.words |= dict.fromkeys(estimated, ESTIMATED)
+    model.mixes = {word: row.mix for word, row in estimated.items() if row.mix}
     model.feelings, model.characters = (
         tuple(word for word, row in entries().items() if row.kind == kind and row.headword == word)
         for kind in ("feeling", "character")

@@ -1,9 +1,10 @@
 """Models that score colours on words: fitted to ratings, or a vote among neighbours."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from functools import cache, cached_property
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,8 @@ class EmotionModel(ABC):
         Each word, with its basis: `rated` by people, or `estimated`.
     feelings, characters
         The words that a reading chooses from.
+    mixes
+        For each word that is a mix of rated concepts, their weights.
     about
         Where the model came from.
     """
@@ -34,6 +37,7 @@ class EmotionModel(ABC):
     words: dict[str, str]
     feelings: tuple[str, ...]
     characters: tuple[str, ...] = ()
+    mixes: Mapping[str, Mapping[str, float]] = MappingProxyType({})
     about: str
 
     @abstractmethod

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from chromind.color import parse_color, srgb_to_lab
-from chromind.errors import ChromindError, abridged
+from chromind.errors import ChromindError
 from chromind.palette.brief import Words
 from chromind.palette.model_files import ModelSource, load_model
 from chromind.palette.vocabulary import entries
@@ -38,7 +39,10 @@ def score_colors(
     scorer = load_model(model)
     known = scorer.resolve_all(words) or scorer.leading
     rows = read_table(table, text=COLOR_COLUMNS)
-    rows = rows.rename(columns={color_column(rows, table): "hex"})
+    if column := column_named(rows, *COLOR_COLUMNS):
+        rows = rows.rename(columns={column: "hex"})
+    else:  # the name helps to find the header below a title, or else makes the error
+        rows = read_table(table, require=["hex"], text=["hex"])
     if not keep:
         rows = rows[["hex"]]
     if taken := [word for word in known if word in rows]:
@@ -47,7 +51,8 @@ def score_colors(
         raise ChromindError(f"That is over {_MAX_SCORES:,} scores. Use fewer words or colours.")
     scores = np.full((len(known), len(rows)), np.nan)
     for start in range(0, len(rows), _ROWS_AT_ONCE):
-        srgb = column_colors(rows["hex"].iloc[start : start + _ROWS_AT_ONCE], start)
+        with blaming(table):
+            srgb = column_colors(rows["hex"].iloc[start : start + _ROWS_AT_ONCE], start)
         filled = np.flatnonzero(~np.isnan(srgb[:, 0]))
         scores[:, start + filled] = scorer.score(srgb_to_lab(srgb[filled]), known).round(4).T
 
@@ -59,22 +64,23 @@ def score_colors(
     return result
 
 
+@contextmanager
+def blaming(table: TableSource) -> Iterator[None]:
+    """Lead errors with the name of the table's file, if it has one."""
+    try:
+        yield
+    except ChromindError as error:
+        if hasattr(table, "columns"):
+            raise
+        raise ChromindError(f"{table}: {error}") from error
+
+
 def column_named(table: pd.DataFrame, *names: str) -> str | None:
     """The first column that has one of these names, in any letter case."""
     from chromind.tables.columns import loose_name
 
     present = {loose_name(column): column for column in table.columns}
     return next((present[name] for name in names if name in present), None)
-
-
-def color_column(table: pd.DataFrame, source: TableSource) -> str:
-    """The name of a table's column of colours."""
-    if column := column_named(table, *COLOR_COLUMNS):
-        return column
-    name = "The table" if hasattr(source, "columns") else source
-    raise ChromindError(
-        f"{name} needs a column named hex or color. It has: {abridged(table.columns, 10)}."
-    )
 
 
 def column_colors(cells: pd.Series, rows_before: int = 0) -> np.ndarray:

@@ -1,6 +1,6 @@
 """EmotaPal's pipeline on the user's own pictures, searches or ratings."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 
 from chromind.color import srgb_to_lab
-from chromind.errors import ChromindError, abridged
+from chromind.errors import ChromindError, abridged, unknown
 from chromind.files import PathLike
 from chromind.images import find_pictures
 from chromind.palette.extraction import Swatches, dominant_colors, picture_colors
 from chromind.palette.fitting import Training, fit_neighbors, fit_ratings
-from chromind.palette.scoring import COLOR_COLUMNS, color_column, column_colors, column_named
+from chromind.palette.scoring import COLOR_COLUMNS, blaming, column_colors, column_named
+from chromind.palette.sources import OnError
 from chromind.palette.vocabulary import plain_word
 from chromind.parallel import run_each
 from chromind.tables import TableSource, numbers_in, read_table
 
-OnError = Callable[[ChromindError], None]
 Seed = np.random.Generator | int | None
 
 
@@ -111,14 +111,20 @@ def train_from_table(
     classifier.
     """
     rows = read_table(table, require=["word"], text=[*COLOR_COLUMNS, "word"])
+    with blaming(table):
+        return _from_rows(rows, scale, rng)
+
+
+def _from_rows(rows: pd.DataFrame, scale: tuple[float, float] | None, rng: Seed) -> Training:
     channels = [name for channel in "rgb" if (name := column_named(rows, channel))]
-    if len(channels) == 3 and not column_named(rows, *COLOR_COLUMNS):
+    if color := column_named(rows, *COLOR_COLUMNS):
+        channels, srgb = [color], column_colors(rows[color])
+    elif len(channels) == 3:
         srgb = np.column_stack([numbers_in(rows, name) for name in channels]) / 255
         if not 1 / 255 < np.nanmax(srgb, initial=0) <= 1 or (srgb < 0).any():
             raise ChromindError("The columns r, g and b must run from 0 to 255.")
     else:
-        channels = [color_column(rows, table)]
-        srgb = column_colors(rows[channels[0]])
+        raise unknown("column", "color", rows.columns)
     words = rows["word"].map(plain_word, na_action="ignore")
     if (blank := np.isnan(srgb).any(axis=1) | words.isna().to_numpy()).any():
         raise ChromindError(f"Data row {blank.argmax() + 1:,} lacks its colour or its word.")

@@ -40,5 +40,5 @@ def entries() -> dict[str, Entry]:
 
 def plain_word(word: object) -> str:
     """A word without the differences that people do not mean: case, spacing, control codes."""
-    text = unicodedata.normalize("NFC", str(word)).replace("_", " ").casefold()
+    text = unicodedata.normalize("NFKC", str(word)).replace("_", " ").casefold()
     return " ".join("".join(each if each.isprintable() else " " for each in text).split())

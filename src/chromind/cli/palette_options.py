@@ -1,0 +1,115 @@
+"""What the palette commands share: their options, inputs and outputs."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from chromind import palette as library
+from chromind.cli.options import Json, Output, Report
+from chromind.cli.output import print_json, remark, save_table
+from chromind.errors import ChromindError
+from chromind.palette.exports import export_format
+
+
+def _export_paths(_: object, paths: list[Path] | None) -> None:
+    for path in paths or ():
+        export_format(path)
+
+
+Count = Annotated[int, Parameter(name=["-n", "--colors"])]
+Texts = Annotated[list[str] | None, Parameter(negative=())]
+Model = Annotated[Path | None, Parameter(help="A file from `palette train`, to use instead.")]
+Exports = Annotated[
+    list[Path] | None,
+    Parameter(
+        negative=(),
+        validator=_export_paths,
+        help="Save the palette as .css, tailwind.css, .js (Tailwind 3), .json (design tokens), "
+        ".gpl, .ase, .svg or .png. Can be repeated.",
+    ),
+]
+
+
+@Parameter(name="*")
+@dataclass(frozen=True)
+class Outputs:
+    """Where a palette goes, besides the terminal."""
+
+    export: Exports = None
+    output: Output = None
+    report: Report = None
+    json: Json = False
+
+    @property
+    def paths(self) -> list[Path | None]:
+        return [*(self.export or ()), self.output, self.report]
+
+    def deliver(self, palettes: Sequence["library.Palette"], data: Any, summary: str) -> None:
+        """Export the first palette, tabulate them all, and print."""
+        for path in self.export or ():
+            palettes[0].save(path)
+            remark(f"Wrote {path}")
+        if self.output:
+            save_table(library.palette_table(palettes), self.output)
+        if self.report:
+            remark(f"Wrote {self.report}")
+        if self.json:
+            print_json(data)
+        else:
+            print(summary)
+
+
+NOWHERE = Outputs()
+
+
+class Failures(list[ChromindError]):
+    """The inputs that were passed over."""
+
+    def note(self, error: ChromindError) -> None:
+        self.append(error)
+        remark(f"Skipped: {error}")
+
+    @property
+    def status(self) -> int:
+        return int(bool(self))
+
+
+def spare_inputs(inputs: Sequence[str | Path | None], *outputs: Path | None) -> None:
+    """Refuse to write a result over a file that it is made from."""
+    sources = {os.path.realpath(source) for source in inputs if source}
+    for path in outputs:
+        if path and os.path.realpath(path) in sources:
+            raise ChromindError(f"{path} is also an input. Write the result under another name.")
+
+
+def given_palette(
+    sources: Sequence[str], n: int, shares: list[str] | None, model: Path | None, to: Outputs
+) -> tuple["library.Palette", int]:
+    """The palette that the sources name, and the exit status."""
+    spare_inputs([*sources, model], *to.paths)
+    failures = Failures()
+    palette = library.read_palette(
+        sources, n, shares=_shares(shares), model=model, on_error=failures.note
+    )
+    return palette, failures.status
+
+
+def _shares(given: list[str] | None) -> list[float] | None:
+    try:
+        return [float(share.removesuffix("%")) for share in given] if given else None
+    except ValueError as error:
+        raise ChromindError(f"--shares takes numbers, such as 60,30,10, not {given}.") from error
+
+
+def given_colors(given: list[str] | None) -> list[str]:
+    return [code for item in given or () for code in library.split_colors(item)]
+
+
+def picked_first(count: int, pick: int) -> list[int]:
+    if not 1 <= pick <= count:
+        raise ChromindError(f"--pick runs from 1 to {count} here, not {pick}.")
+    return sorted(range(1, count + 1), key=lambda number: number != pick)
