@@ -36,9 +36,20 @@ def gray_image(picture: Picture) -> Image.Image:
 
 def gray_levels(picture: Picture) -> np.ndarray:
     """A view: `gray_image` as a read-only array."""
-    return np.asarray(picture.view(gray_image))
+    return _levels(picture.view(gray_image))
 
 
 def rgb_levels(picture: Picture) -> np.ndarray:
     """A view: the picture as a read-only 8-bit array of shape (height, width, 3)."""
-    return np.asarray(picture.image)
+    return _levels(picture.image)
+
+
+def _levels(image: Image.Image) -> np.ndarray:
+    """Copied in strips: in one go, Pillow would hold the GIL and a second copy of a large scan."""
+    width, height = image.size
+    levels = np.empty((height, width, 3) if image.mode == "RGB" else (height, width), np.uint8)
+    step = max(1, 2**18 // width)
+    for top in range(0, height, step):
+        levels[top : top + step] = image.crop((0, top, width, min(top + step, height)))
+    levels.flags.writeable = False
+    return levels
