@@ -12,10 +12,15 @@ from chromind.cli.options import Flag, Jobs, Json, Names, NewFile, Output, Repor
 from chromind.cli.output import print_json, print_table, remark, save_table
 from chromind.cli.palette_options import (
     NOWHERE,
+    Avoid,
     Count,
+    Extracted,
     Failures,
     Model,
     Outputs,
+    Pick,
+    Shares,
+    Sources,
     Texts,
     given_colors,
     given_palette,
@@ -37,19 +42,13 @@ def _deliver_reading(palette: "library.Palette", to: Outputs) -> None:
 
 @app.command
 def read(
-    *sources: str, n: Count = 5, shares: Names = None, model: Model = None, to: Outputs = NOWHERE
+    *sources: Sources,
+    n: Extracted = 5,
+    shares: Shares = None,
+    model: Model = None,
+    to: Outputs = NOWHERE,
 ) -> int:
-    """Say what a palette makes people feel.
-
-    Parameters
-    ----------
-    sources
-        Colours (1f77b4, "#1f77b4", steelblue, "rgb(31, 119, 180)"), pictures, folders or URLs.
-    n
-        How many colours to take from pictures.
-    shares
-        How much there is of each colour, such as 60,30,10.
-    """
+    """Say what a palette makes people feel."""
     palette, status = given_palette(sources, n, shares, model, to)
     _deliver_reading(palette, to)
     return status
@@ -60,11 +59,11 @@ def design(
     *words: str,
     n: Count = 5,
     count: int = 3,
-    avoid: Names = None,
+    avoid: Avoid = None,
     lock: Texts = None,
     contrast: str | None = None,
     cvd_safe: Flag = False,
-    pick: int = 1,
+    pick: Pick = 1,
     seed: Seed = 0,
     model: Model = None,
     to: Outputs = NOWHERE,
@@ -79,16 +78,12 @@ def design(
         How many colours, up to 12.
     count
         How many palettes to offer.
-    avoid
-        Words that it should not bring to mind.
     lock
         Colours that it must contain.
     contrast
         The WCAG contrast that one pair must reach: AA, AAA or a ratio.
     cvd_safe
         Keep all colours distinct for people with a colour-vision deficiency.
-    pick
-        Which of the palettes to put first, and so to export.
     """
     spare_inputs([model], *to.paths)
     palettes = library.design_palettes(
@@ -114,11 +109,11 @@ def design(
 
 @app.command
 def check(
-    *sources: str,
+    *sources: Sources,
     words: Names,
-    avoid: Names = None,
-    n: Count = 5,
-    shares: Names = None,
+    avoid: Avoid = None,
+    n: Extracted = 5,
+    shares: Shares = None,
     model: Model = None,
     to: Outputs = NOWHERE,
 ) -> int:
@@ -126,16 +121,8 @@ def check(
 
     Parameters
     ----------
-    sources
-        Colours, pictures or URLs, as for read.
     words
         What it should feel like, such as calm,trustworthy.
-    avoid
-        Words that it should not bring to mind.
-    n
-        How many colours to take from pictures.
-    shares
-        How much there is of each colour, such as 60,30,10.
     """
     palette, status = given_palette(sources, n, shares, model, to)
     result = library.check_palette(palette, words or (), avoid=avoid or ())
@@ -149,13 +136,13 @@ def check(
 
 @app.command
 def vary(
-    *sources: str,
+    *sources: Sources,
     count: int = 5,
     amount: float = 9,
     lock: Texts = None,
-    pick: int = 1,
-    n: Count = 5,
-    shares: Names = None,
+    pick: Pick = 1,
+    n: Extracted = 5,
+    shares: Shares = None,
     seed: Seed = 0,
     model: Model = None,
     to: Outputs = NOWHERE,
@@ -164,20 +151,12 @@ def vary(
 
     Parameters
     ----------
-    sources
-        Colours, pictures or URLs, as for read.
     count
         How many variations.
     amount
         About how far each colour moves, in CIEDE2000, from 2 to 30.
     lock
         Colours to leave as they are.
-    pick
-        Which of the variations to put first, and so to export.
-    n
-        How many colours to take from pictures.
-    shares
-        How much there is of each colour, such as 60,30,10.
     """
     palette, status = given_palette(sources, n, shares, model, to)
     found = library.vary_palette(palette, count, amount=amount, lock=given_colors(lock), rng=seed)
@@ -197,7 +176,7 @@ def search(
     *query: str,
     pictures: int = 20,
     service: str = "openverse",
-    n: Count = 5,
+    n: Extracted = 5,
     model: Model = None,
     to: Outputs = NOWHERE,
 ) -> int:
@@ -211,8 +190,6 @@ def search(
         How many pictures to read, up to 240.
     service
         openverse or commons.
-    n
-        How many colours.
     """
     spare_inputs([model], *to.paths)
     failures = Failures()

@@ -12,15 +12,24 @@ from chromind import palette as library
 from chromind.cli.options import Json, Output, Report
 from chromind.cli.output import print_json, remark, save_table
 from chromind.errors import ChromindError
-from chromind.palette.exports import export_format
 
 
 def _export_paths(_: object, paths: list[Path] | None) -> None:
     for path in paths or ():
-        export_format(path)
+        library.export_format(path)
 
 
 Count = Annotated[int, Parameter(name=["-n", "--colors"])]
+Sources = Annotated[
+    str,
+    Parameter(
+        help='Colours (1f77b4, "#1f77b4", steelblue, 31,119,180), pictures, folders or URLs.'
+    ),
+]
+Extracted = Annotated[Count, Parameter(help="How many colours to take from pictures.")]
+Shares = Annotated[Names, Parameter(help="How much there is of each colour, such as 60,30,10.")]
+Avoid = Annotated[Names, Parameter(help="Words that it should not bring to mind.")]
+Pick = Annotated[int, Parameter(help="Which of the palettes to put first, and so to export.")]
 Texts = Annotated[list[str] | None, Parameter(negative=())]
 Model = Annotated[Path | None, Parameter(help="A file from `palette train`, to use instead.")]
 Exports = Annotated[

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from chromind.cli.output import printable
 from chromind.errors import abridged
 from chromind.palette.drawing import terminal_blocks, terminal_swatches
-from chromind.palette.models import RATED
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -148,7 +147,7 @@ def scores_as_json(scores: pd.DataFrame) -> Iterator[str]:
 
 
 def word_list(table: pd.DataFrame) -> str:
-    groups = sorted(table.groupby(["basis", "kind"]), key=lambda group: group[0][0] != RATED)
+    groups = sorted(table.groupby(["basis", "kind"]), key=lambda group: group[0][0] != "rated")
     return printable(
         "\n\n".join(
             f"{kind.title()} words, {basis} ({len(rows)})\n"

@@ -7,6 +7,7 @@ from .check import word_fits as word_fits
 from .design import design_palette as design_palette
 from .design import design_palettes as design_palettes
 from .exports import EXPORT_FORMATS as EXPORT_FORMATS
+from .exports import export_format as export_format
 from .fitting import Training as Training
 from .model_files import load_model as load_model
 from .model_files import save_model as save_model

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -41,29 +42,9 @@ _SKETCHES, _CLIMBERS, _FINALISTS, _MOST_ROUNDS = 1000, 24, 6, 10
 _STRIDE = np.array([6, 2.5, 16])  # of a first step in Oklch
 
 
-def design_palette(
-    words: Words,
-    n: int = 5,
-    *,
-    avoid: Words = (),
-    lock: str | Iterable[Color] = (),
-    contrast: float | str | None = None,
-    cvd_safe: bool = False,
-    model: ModelSource = None,
-    rng: np.random.Generator | int | None = 0,
-) -> Palette:
-    """The best of `design_palettes`."""
-    return design_palettes(
-        words,
-        n,
-        count=1,
-        avoid=avoid,
-        lock=lock,
-        contrast=contrast,
-        cvd_safe=cvd_safe,
-        model=model,
-        rng=rng,
-    )[0]
+def design_palette(words: Words, n: int = 5, **options: Any) -> Palette:
+    """The best of `design_palettes`, with the same options."""
+    return design_palettes(words, n, count=1, **options)[0]
 
 
 def design_palettes(

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from chromind.color import contrast_ratio, parse_color
+from chromind import color
 
 if TYPE_CHECKING:
     from chromind.palette.palette import Palette
@@ -19,7 +19,7 @@ _WIDTH, _HEIGHT, _BAR, _PER_ROW = 150, 170, 14, 8
 
 def ink_on(code: str) -> str:
     """Black or white, whichever is easier to read on a colour."""
-    on_black, on_white = contrast_ratio(parse_color(code), [[0, 0, 0], [1, 1, 1]])
+    on_black, on_white = color.contrast_ratio(color.parse_color(code), [[0, 0, 0], [1, 1, 1]])
     return "#000000" if on_black > on_white else "#ffffff"
 
 
@@ -70,9 +70,11 @@ def _labels(palette: Palette) -> Iterator[tuple[int, int, int, str, str]]:
         x, y = index % _PER_ROW * _WIDTH + 12, (index // _PER_ROW + 1) * _HEIGHT
         ink = ink_on(swatch.hex)
         yield x, y - _HEIGHT + 24, 12, ink, swatch.role or f"{swatch.share:.0%}"
-        yield x, y - 50, 17, ink, swatch.hex
-        yield x, y - 31, 12, ink, swatch.name
-        yield x, y - 14, 12, ink, ", ".join(each.word for each in swatch.emotions[:2])[:22]
+        # A design's colours are chosen for their jobs, and speak only together.
+        feelings = [] if swatch.role else [", ".join(each.word for each in swatch.emotions[:2])]
+        for line, text in enumerate([*feelings, swatch.name]):
+            yield x, y - 14 - 17 * line, 12, ink, text[:22]
+        yield x, y - 33 - 17 * len(feelings), 17, ink, swatch.hex
 
 
 def svg(palette: Palette) -> str:

@@ -47,6 +47,8 @@ def write_variations_report(palette: Palette, others: Sequence[Palette], path: P
 def write_training_report(training: Training, path: PathLike) -> None:
     """A trained model's score against chance, and the colours that it gives each word."""
     lab = reference_colors()
+    # Near-greys repeat at every hue, and would fill a strip with one colour.
+    lab = lab[np.unique(np.rint(lab / 9), axis=0, return_index=True)[1]]
     words = [*training.model.words]
     scores = training.model.score(lab, words)
     best = {}
