@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
+from threadpoolctl import threadpool_limits
 
 from chromind.errors import ChromindError, import_extra
 from chromind.features.family import Family, Feature, Values
@@ -39,7 +40,8 @@ class _Network:
         import torch
 
         inputs = torch.from_numpy((pixels / np.float32(255) - self.mean) / self.sd)
-        with torch.inference_mode():
+        # Batches run side by side, and OpenMP's limit is each thread's own.
+        with threadpool_limits(1, "openmp"), torch.inference_mode():
             output = self.model(
                 pixel_values=inputs.permute(0, 3, 1, 2).to(self.model.device),
                 output_hidden_states=True,
@@ -129,11 +131,8 @@ def _resized(picture: Picture, settings: MeasureSettings) -> np.ndarray:
 
 
 def _embed(pictures: list[np.ndarray], settings: MeasureSettings) -> list[Values]:
-    from threadpoolctl import threadpool_limits
-
     network = _network(settings.deep_model)
-    with threadpool_limits(1, "openmp"):  # this limit is each thread's own
-        values = np.hstack(list(network.summarize(np.stack(pictures)).values()))
+    values = np.hstack(list(network.summarize(np.stack(pictures)).values()))
     names = [feature.name for feature in network.features]
     return [dict(zip(names, row, strict=True)) for row in values.tolist()]
 

@@ -12,6 +12,7 @@ it. So wherever that could move a test row across the boundary, the plain fit is
 """
 
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
@@ -24,8 +25,13 @@ from chromind.predict.svm import solve
 
 MAX_ROWS = 5000
 _DOUBT = 2e-3  # twice LIBSVM's tolerance
+_ROUNDING = 1e-9
 
-_Solution = tuple[np.ndarray, float]  # a coefficient for each distinct row, and the intercept
+
+class _Solution(NamedTuple):
+    slopes: np.ndarray  # a coefficient for each distinct row
+    intercept: float
+    machine: Any
 
 
 def svm_grid(
@@ -123,17 +129,25 @@ class _CostPath:
         self.matrices: dict[bool, np.ndarray] = {}
         self.solutions: dict[tuple[bool, float], _Solution] = {}
         self.settled_at = {False: np.inf, True: np.inf}
-        self.last_plain: tuple[float, _Solution] | None = None
+        self.last_plain: Any = None
 
     def decide(self, cost: float, likeness: np.ndarray, known: dict[int, np.ndarray]) -> np.ndarray:
         """Decision values for test rows. `known` holds those that a solution already gave."""
         for quick in (True, False):
             solution = self._solution(cost, quick)
             if id(solution) not in known:
-                known[id(solution)] = likeness @ solution[0] + solution[1]
+                known[id(solution)] = self._evaluate(solution, likeness)
             values = known[id(solution)]
             if np.abs(values).min() > _DOUBT:
                 break
+        return values
+
+    def _evaluate(self, solution: _Solution, likeness: np.ndarray) -> np.ndarray:
+        values = likeness @ solution.slopes + solution.intercept
+        ties = np.abs(values) < _ROUNDING
+        if ties.any() and solution.machine.shape_fit_[0] == len(self.rows):
+            # The order of a sum decides these, so LIBSVM adds them up itself.
+            values[ties] = solution.machine.decision_function(likeness[ties][:, self.rows])
         return values
 
     def _solution(self, cost: float, quick: bool) -> _Solution:
@@ -147,8 +161,8 @@ class _CostPath:
             solution = self._solution(cost, quick=False)
         else:
             solution = self._solve(True, self.merged // 2, self.merged % 2, cost, self.weights)
-        at_limit = np.abs(solution[0] / cost - self.limits) < 1e-6
-        if (at_limit.any(axis=0) | (solution[0] == 0)).all():
+        at_limit = np.abs(solution.slopes / cost - self.limits) < 1e-6
+        if (at_limit.any(axis=0) | (solution.slopes == 0)).all():
             return self._solution(cost, quick=False)  # no free row pins the intercept down
         if not at_limit[self.limits != 0].any():
             self.settled_at[True] = cost
@@ -156,11 +170,9 @@ class _CostPath:
 
     def _plain(self, cost: float) -> _Solution:
         solution = self._solve(False, self.rows, self.labels, cost, None)
-        if self.last_plain and self.last_plain[0] < cost:
-            slopes, intercept = self.last_plain[1]
-            if intercept == solution[1] and np.array_equal(slopes, solution[0]):
-                self.settled_at[False] = cost  # the solver no longer meets the bound at all
-        self.last_plain = cost, solution
+        last, self.last_plain = self.last_plain, solution.machine
+        if last is not None and np.array_equal(last.dual_coef_, solution.machine.dual_coef_):
+            self.settled_at[False] = cost  # the solver no longer meets the bound at all
         return solution
 
     def _solve(
@@ -173,5 +185,7 @@ class _CostPath:
     ) -> _Solution:
         if merged not in self.matrices:
             self.matrices[merged] = self.kernel[rows].take(rows, axis=1)
-        slopes, intercept = solve(self.matrices[merged], labels, cost, weights)
-        return np.bincount(rows, slopes, len(self.kernel)), intercept
+        slopes, machine = solve(self.matrices[merged], labels, cost, weights)
+        return _Solution(
+            np.bincount(rows, slopes, len(self.kernel)), machine.intercept_[0], machine
+        )

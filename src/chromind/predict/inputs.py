@@ -62,7 +62,7 @@ def encode(sources: Sequence[Source], predictors: Sequence[Predictor]) -> Inputs
         tables = dict.fromkeys(p.table for members in families.values() for p in members)
         first, rows = combinations(*(by_name[name].rows for name in tables))
         values = {name: _matrix(members, by_name, first) for name, members in families.items()}
-        content = [hash(tuple(v[i].tobytes() for v in values.values())) for i in range(len(first))]
+        content = [hash(row.tobytes()) for row in np.hstack(list(values.values()))]
         kept, same = combinations(pd.factorize(np.array(content))[0])
         inputs[role] = Part({name: matrix[kept] for name, matrix in values.items()}, same[rows])
     return inputs

@@ -12,6 +12,8 @@ from chromind.predict.ridge import KernelBasis, leave_one_out
 from chromind.predict.scaling import Scaler, family_shares, fit_scalers, squared_distances
 
 GAMMAS = (0.25, 0.5, 1.0, 2.0)
+# Following every small lead of another gamma would add more noise than it removes.
+_USUAL_GAMMA, _HEAD_START = 0.5, 0.95
 _LANDMARKS = 1000
 _WEIGHING_ROWS = 400
 # The prior SD of a log weight. A few hundred ratings cannot place a dozen free weights.
@@ -58,7 +60,9 @@ def learn_kernel(
     landmarks = {name: scalers[name](v[pictures[chosen]]) for name, v in part.families.items()}
     distances = np.array([squared_distances(each, each) for each in landmarks.values()])
     few = slice(_WEIGHING_ROWS)
-    weights = _weigh(np.exp(-distances[:, few, few] / 2), means[chosen[few]], family_shares(part))
+    weights = _weigh(
+        np.exp(-_USUAL_GAMMA * distances[:, few, few]), means[chosen[few]], family_shares(part)
+    )
     matrices = [_blend(distances, weights, gamma) for gamma in GAMMAS]
     errors = np.array(
         [
@@ -66,7 +70,7 @@ def learn_kernel(
             for each in matrices
         ]
     )
-    best = errors.min(axis=1).argmin()
+    best = (errors.min(axis=1) * np.where(np.equal(GAMMAS, _USUAL_GAMMA), _HEAD_START, 1)).argmin()
     by_family = dict(zip(scalers, weights.tolist(), strict=True))
     kernel = PictureKernel(scalers, landmarks, by_family, GAMMAS[best])
     are_all = len(chosen) == len(pictures)

@@ -157,7 +157,10 @@ def _objection(
 
 def _resembles_ratings(source: Source, column: str, target: str, ratings: np.ndarray) -> bool:
     """Whether a column is the ratings in another code, or another scale beside them."""
-    cells, beside = source.cells(column), target in source.table
+    beside = target in source.table
+    if not beside and len(source.keys) == 1:
+        return False  # a table of pictures, of people or of conditions
+    cells = source.cells(column)
     if beside and names.are_kin(column, target, source.table.columns):
         return True
     if cells.nunique() < 2 or cells.notna().sum() < len(cells) / 2:

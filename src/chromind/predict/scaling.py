@@ -9,6 +9,7 @@ from chromind.predict.arrays import Array
 from chromind.predict.inputs import Part
 
 WIDE = 256  # a family with more columns than this is an embedding
+_EMBEDDING_WORTH = 3
 _KNOTS = 65
 _SAMPLE = 2000
 
@@ -104,6 +105,8 @@ def squared_distances(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 
 def family_shares(part: Part) -> np.ndarray:
-    """How much each family counts at first: more with more columns, but less than in step."""
-    roots = np.sqrt([values.shape[1] for values in part.families.values()])
+    """How much each family counts at first: more with more columns, but less than in step, and
+    more if it is an embedding, which was trained to carry what people see."""
+    widths = np.array([values.shape[1] for values in part.families.values()])
+    roots = np.sqrt(widths) * np.where(widths > WIDE, _EMBEDDING_WORTH, 1)
     return roots / roots.sum()

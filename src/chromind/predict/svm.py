@@ -1,7 +1,7 @@
 """High against low ratings, by a support vector machine with an RBF kernel."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -143,8 +143,8 @@ def _machine(
 
 def solve(
     kernel: np.ndarray, labels: np.ndarray, cost: float, weights: np.ndarray | None = None
-) -> tuple[np.ndarray, float]:
-    """LIBSVM's signed coefficient for each row, and its intercept."""
+) -> tuple[np.ndarray, Any]:
+    """LIBSVM's signed coefficient for each row, and the fitted `SVC`."""
     from sklearn import config_context  # late: it is slow to import, and only training needs it
     from sklearn.svm import SVC
 
@@ -153,7 +153,7 @@ def solve(
         machine.fit(kernel, labels, sample_weight=weights)
     slopes = np.zeros(len(labels))
     slopes[machine.support_] = machine.dual_coef_[0]
-    return slopes, float(machine.intercept_[0])
+    return slopes, machine
 
 
 def _calibrate(values: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> tuple[float, float]:

@@ -86,10 +86,13 @@ def plot_grid(fit: Fit) -> Figure:
     """The search that tuned the final model, with its choice marked."""
     if fit.grid is None:
         raise ChromindError("A regression without picture features searches no grid.")
-    if fit.model.cutoffs:
+    if fit.model.learnt.kind == "classifier":
         chosen = np.nan_to_num(fit.grid.to_numpy()).argmax()
         return _heat_map(fit.grid, int(chosen), "AUC in the inner folds", "viridis")
-    return _heat_map(fit.grid, int(fit.grid.to_numpy().argmin()), "Leave-one-out RMSE", "viridis_r")
+    kernel = fit.model.learnt.kernel
+    assert kernel
+    errors = np.where((fit.grid.index == kernel.gamma)[:, None], fit.grid, np.nan)
+    return _heat_map(fit.grid, int(np.nanargmin(errors)), "Leave-one-out RMSE", "viridis_r")
 
 
 @styled

@@ -1,0 +1,145 @@
+"""Joins, and the choice of predictors."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from chromind import ChromindError
+from chromind.predict.dataset import assemble, read_tables
+from chromind.predict.predictors import Choice
+
+FEATURES = dict.fromkeys("abcd", "object")
+
+
+def assembled(tables, target="rating", where=None, on=(), **choice):
+    tables = read_tables(tables)
+    return assemble(tables, target, group=None, where=where or {}, on=on, choice=Choice(**choice))
+
+
+def roles(data):
+    return {predictor.column: predictor.role for predictor in data.predictors}
+
+
+def first_feature(data):
+    part = data.inputs["object"]
+    return next(iter(part.families.values()))[part.rows, 0]
+
+
+def test_a_study_export_an_erp_table_and_features_give_just_the_right_predictors(study):
+    data = study()
+    noise = np.random.default_rng(0).random(480)
+    export = data.trials.assign(block=data.trials["trial"] // 30, response_ms=noise, onset_ms=noise)
+    erp = data.erp.assign(rating=data.trials["rating"]).sample(frac=1, random_state=0)
+    features = data.features.assign(notes="", class_tone=np.arange(60) % 3)
+    found = assembled([erp, features, export])
+    assert roles(found) == {**FEATURES, "context": "context", "p300_uv": "subject"}
+    expected = found.keys.merge(erp).merge(data.features)
+    part = found.inputs["subject"]
+    np.testing.assert_array_equal(part.families["p300_uv"][part.rows, 0], expected["p300_uv"])
+    np.testing.assert_array_equal(first_feature(found), expected["a"])
+    assert not found.omissions
+
+
+@pytest.mark.parametrize("merged", [False, True])
+def test_columns_that_give_the_target_away_need_asking_for(study, merged):
+    data = study()
+    rng, beauty = np.random.default_rng(1), data.means["beauty_mean"]
+    spoilers = {name: rng.random(60) for name in ("BeautySD", "liking", "awe_mean", "awe_sd", "n")}
+    means = data.means.assign(**spoilers, z=beauty * 2, verdict=np.where(beauty > 3, "yes", "no"))
+    data.features["a"] += rng.normal(size=60)
+    tables = means.merge(data.features) if merged else [data.features, means]
+    assert roles(assembled(tables, "Beauty Mean")) == FEATURES
+    wished = assembled(tables, "beauty_mean", include=["liking"], exclude=["[ab]"])
+    assert set(roles(wished)) == {"c", "d", "liking"}
+
+
+def test_an_unknown_column_beside_the_ratings_is_used_in_the_role_asked_for(study):
+    data = study()
+    tables = [data.features, data.trials.assign(wow=np.linspace(0, 1, 480))]
+    assert assembled(tables).left_out["wow"] == "beside the ratings"
+    assert roles(assembled(tables, subject=["wow"]))["wow"] == "subject"
+
+
+def test_tables_of_people_and_conditions_take_their_roles(study):
+    data = study()
+    people = pd.DataFrame({"rater": [f"p{number}" for number in range(8)], "age": range(20, 28)})
+    conditions = pd.DataFrame({"context": ["gallery", "computer"], "lux": [200, 500]})
+    found = assembled([data.features, people, conditions, data.trials])
+    assert roles(found) == {**FEATURES, "context": "context", "lux": "context", "age": "subject"}
+
+
+def test_a_table_can_link_through_another(study):
+    data = study()
+    found = assembled([data.features, data.trials[["participant", "trial", "rating"]], data.erp])
+    np.testing.assert_array_equal(first_feature(found), np.tile(data.features["a"], 8))
+
+
+def test_every_row_that_is_left_out_is_reported(study):
+    data = study()
+    means = data.means.drop(index=[10, 11])
+    means.loc[20, "beauty_mean"] = np.nan
+    found = assembled([data.features.drop(index=0), means], "beauty_mean")
+    assert len(found.ratings) == 56
+    assert [(each.table, each.rows, each.examples) for each in found.omissions] == [
+        ("table 2", 1, ("data row 19",)),
+        ("table 2", 1, ("000.png",)),
+        ("table 1", 3, ("010.png", "011.png", "020.png")),
+    ]
+
+
+@pytest.mark.parametrize(
+    "respell", [str.upper, lambda n: f"C:\\art\\{n}", lambda n: n[:-4], lambda n: int(n[:-4])]
+)
+def test_pictures_match_however_they_are_spelt(study, respell):
+    data = study()
+    means = data.means.assign(Image=data.means["file"].map(respell)).drop(columns="file")
+    found = assembled([data.features, means[::-1]], "beauty_mean")
+    np.testing.assert_allclose(first_feature(found), found.ratings - 3, atol=1e-12)
+    assert len(found.ratings) == 60
+
+
+def test_the_same_name_in_another_folder_is_another_picture(study):
+    data = study()
+    features = data.features.assign(file="old/" + data.features["file"])
+    with pytest.raises(ChromindError, match="No row of table 1 matches"):
+        assembled([features, data.trials.assign(file="new/" + data.trials["file"])])
+
+
+def test_trials_are_averaged_for_mean_ratings_and_never_multiply_them(study):
+    data = study()
+    found = assembled([data.means, data.erp], "beauty_mean")
+    part = found.inputs["subject"]
+    expected = data.erp.groupby("file")["p300_uv"].mean()
+    np.testing.assert_allclose(part.families["p300_uv"][part.rows, 0], expected)
+    assert "averaged" in found.remarks[0]
+
+
+@pytest.mark.parametrize("column", ["scale", "task"])
+def test_two_scales_in_one_column_are_never_pooled(study, column):
+    data = study()
+    beauty = data.trials.assign(**{column: "beauty"})
+    both = pd.concat([beauty, beauty.assign(**{column: "liking"}, rating=6 - beauty["rating"])])
+    with pytest.raises(ChromindError, match=f"--where {column}=beauty"):
+        assembled([data.features, both])
+    chosen = assembled([data.features, both], where={column: "Liking"})
+    np.testing.assert_array_equal(chosen.ratings, 6 - beauty["rating"])
+    if column == "scale":
+        np.testing.assert_array_equal(
+            assembled([data.features, both], "liking").ratings, chosen.ratings
+        )
+
+
+def test_mistakes_in_the_tables_are_named(study):
+    data = study()
+    with pytest.raises(ChromindError, match="shares no key column"):
+        assembled([data.features.rename(columns={"file": "work"}), data.trials])
+    with pytest.raises(ChromindError, match="No column can predict"):
+        assembled(data.means, "beauty_mean")
+    typo = data.features.astype({"b": object})
+    typo.loc[3, "b"] = "0.4x"
+    with pytest.raises(ChromindError, match=r"table 1: Column 'b'.* row 4"):
+        assembled([typo, data.trials])
+    ways = ['{"features": ["tone"]}', '{"features": ["tone"], "ignore_profiles": true}']
+    mixed = data.features.rename(columns={"a": "tone_mean"}).assign(measured_with=ways * 30)
+    with pytest.raises(ChromindError, match="measured in different ways"):
+        assembled([mixed, data.trials])

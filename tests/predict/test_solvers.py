@@ -1,0 +1,48 @@
+"""The closed forms and the shortcuts, against scikit-learn's plain fits."""
+
+import numpy as np
+import pytest
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import GridSearchCV, PredefinedSplit, cross_val_predict
+from sklearn.svm import SVC
+
+from chromind.predict import svm_grid
+from chromind.predict.ridge import PENALTIES, leave_folds_out, leave_one_out
+
+
+@pytest.mark.parametrize(
+    ("rows", "pictures", "columns", "balanced"),
+    [(80, 80, 3, False), (100, 100, 30, True), (150, 30, 4, False), (150, 30, 30, True)],
+)
+def test_the_grid_equals_gridsearchcv_in_every_cell(rows, pictures, columns, balanced):
+    rng = np.random.default_rng(rows + columns)
+    features = rng.normal(size=(pictures, columns))[rng.permutation(rows) % pictures]
+    felt = features[:, 0] + rng.normal(size=rows)
+    labels = np.where(felt > (np.median(felt) if balanced else 0.3), "high", "low")
+    values = np.linspace(0.01, 100, 50)[[0, 1, 2, 9, 49]]
+    search = GridSearchCV(SVC(), {"C": values, "gamma": values[::-1]}, refit=False)
+    expected = search.fit(features, labels).cv_results_["mean_test_score"]
+    np.testing.assert_allclose(svm_grid(features, labels, values, values[::-1]).ravel(), expected)
+
+
+def test_weighted_leave_one_out_equals_refitting():
+    rng = np.random.default_rng(0)
+    features, weights = rng.normal(size=(20, 30)), rng.uniform(0.5, 2, 20)
+    values = features[:, :10].sum(axis=1) + rng.normal(size=20)
+    found = leave_one_out(features, values, weights)
+    plain, weights = Ridge(PENALTIES[found.errors.argmin()]), weights / weights.mean()
+    held_out = cross_val_predict(plain, features, values, cv=20, params={"sample_weight": weights})
+    means = (weights @ values - weights * values) / (20 - weights)
+    np.testing.assert_allclose(found.held_out + means, held_out, atol=1e-6)
+    np.testing.assert_allclose(found.slopes, plain.fit(features, values, weights).coef_, atol=1e-8)
+
+
+def test_leaving_folds_out_equals_refitting():
+    rng = np.random.default_rng(0)
+    features, folds = rng.normal(size=(50, 8)) + 3, np.arange(50) % 4
+    values = features[:, 0] + rng.normal(size=50)
+    found = leave_folds_out(features, values, folds)
+    plain = Ridge(PENALTIES[found.errors.argmin()])
+    held_out = cross_val_predict(plain, features, values, cv=PredefinedSplit(folds))
+    assert found.errors.min() == pytest.approx(np.mean((values - held_out) ** 2))
+    assert found.intercept == pytest.approx(plain.fit(features, values).intercept_)
