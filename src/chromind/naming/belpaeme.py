@@ -14,8 +14,8 @@ from chromind.naming.simulation import STAGES, Seed, Simulation, World, ratio
 from chromind.naming.vocabulary import Vocabulary, word_form
 
 _SEPARATION = 50.0
-_NOVELTY = 0.26  # of the separation
-_GAMES_PER_AGENT = 2000
+_NOVELTY = 0.12  # of the separation
+_GAMES_PER_AGENT = 2500
 _RECENT_STAGES = 5  # successes are counted over the last tenth of a run's length
 _TRIAL_CONTEXTS = 100
 _EASY, _POSSIBLE = 0.9, 0.1  # shares of the trial contexts that could be filled
@@ -138,7 +138,7 @@ class BelpaemeSimulation(Simulation[BelpaemeWorld]):
             "discriminative_success": ratio(discriminated, games),
             "communicative_success": ratio(understood, games) if language else math.nan,
             **coherence(minds, self.world.stimuli.lab_distances),
-            "agreement": agreement(categories),
+            "agreement": agreement(categories[minds["unit_count"] > 0]),
             **_lexicon_measures(minds),
         }
         if not language:

@@ -35,7 +35,7 @@ def anneal(beliefs: np.ndarray, prior: np.ndarray, betas: np.ndarray) -> list[np
             starts = np.searchsorted(stimuli, np.arange(len(prior) + 1))
             chances = naming[words, stimuli].astype(float)
             for beta in block:
-                # Near beta = 1 convergence is slow, so there a small step can hide a long way to go.
+                # Near beta = 1 convergence is slow, so a small step can hide a long way to go.
                 tolerance = TOLERANCE_BITS * min(beta**4, 30)
                 _settle(chances, starts, words, len(naming), beliefs, prior, beta, tolerance)
                 naming = np.zeros_like(naming)

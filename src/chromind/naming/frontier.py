@@ -57,7 +57,7 @@ def compute_frontier(stimuli: Stimuli, points: int = 300) -> Frontier:
 
     def compute() -> Arrays:
         namings = anneal(beliefs, stimuli.weights, betas)
-        measured = [_measure(naming, stimuli.weights, beliefs) for naming in namings]
+        measured = [measure(naming, stimuli.weights, beliefs) for naming in namings]
         sizes = np.array([naming.shape[1] for naming in namings])
         return {"namings": np.hstack(namings), "sizes": sizes, "bits": np.array(measured).T}
 
@@ -66,6 +66,7 @@ def compute_frontier(stimuli: Stimuli, points: int = 300) -> Frontier:
     return Frontier(stimuli, betas, stored["bits"][0], stored["bits"][1], namings)
 
 
-def _measure(naming: np.ndarray, prior: np.ndarray, beliefs: np.ndarray) -> tuple[float, float]:
+def measure(naming: np.ndarray, prior: np.ndarray, beliefs: np.ndarray) -> tuple[float, float]:
+    """The complexity and accuracy of a naming that was solved for in single precision."""
     exact = naming / naming.sum(axis=1, keepdims=True, dtype=float)
     return information.complexity(exact, prior), information.accuracy(exact, prior, beliefs)

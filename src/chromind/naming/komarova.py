@@ -7,7 +7,7 @@ import numpy as np
 
 from chromind.errors import ChromindError
 from chromind.naming import partitions
-from chromind.naming.komarova_game import play
+from chromind.naming.komarova_game import FIXTURES, play
 from chromind.naming.notation import amount, entries
 from chromind.naming.observers import blue_yellow_axis
 from chromind.naming.optimum import Optimum, analytic_optimum, exact_optimum, pair_stakes
@@ -53,7 +53,8 @@ class KomarovaWorld(World):
         self.optimum = self._optimum(k_sim) if stimuli.is_ordered else None
 
         needed = self.optimum.categories if self.optimum else math.sqrt(2) / near_share
-        self.words = model.words or min(math.ceil(_SPARE_WORDS * needed), len(stimuli), 1000)
+        self.words = model.words or int(np.clip(_SPARE_WORDS * needed, 2, min(len(stimuli), 1000)))
+        # The broader the categories, the more is lost if one of them drifts away.
         pooled = np.clip(_POOLED_UNITS * (near_share / 0.2) ** 3, _POOLED_UNITS, 16 * _POOLED_UNITS)
         self.units = model.units or (max(16, int(pooled) // model.agents) if model.anneal else 8)
         # Among random names, a word that has a lead near a chip gains this much in each game.
@@ -62,7 +63,8 @@ class KomarovaWorld(World):
         self.games = model.games or _rounded(per_unit * model.agents * len(stimuli) * self.units)
         self.schedule = annealing_schedule() if model.anneal else np.ones((STAGES, 2))
         self.chosen = {"k_sim": k_sim, "words": self.words, "units": self.units}
-        self.check_size(2 * len(stimuli) * self.units)
+        self.unit_type = np.min_scalar_type(self.words - 1)
+        self.check_size(self.unit_type.itemsize * len(stimuli) * self.units)
 
         # For each kind of observer and chip, the chips that it may be taken for.
         confusions = np.array([observer.confusions(stimuli) for observer in self.observers])
@@ -97,7 +99,7 @@ class KomarovaWorld(World):
         return replace(exact, analytic_categories=categories, analytic_success=success)
 
     def success(self, namings: np.ndarray) -> float:
-        """The mean chance of winning a game, for probabilities of shape (agents, stimuli, words)."""
+        """The mean chance of winning a game, for namings of shape (agents, stimuli, words)."""
         columns = namings.transpose(1, 0, 2).reshape(len(self.stimuli), -1)
         columns = columns[:, columns.any(axis=0)]
         return self.far_share + float(np.vdot(columns, self.stakes @ columns)) / len(namings)
@@ -136,7 +138,8 @@ class KomarovaSimulation(Simulation[KomarovaWorld]):
     def __init__(self, world: KomarovaWorld, rng: Seed) -> None:
         super().__init__(world, rng)
         shape = (world.model.agents, len(world.stimuli), world.units)
-        self.units = self.rng.integers(world.words, size=shape, dtype=np.uint16)
+        self.units = self.rng.integers(world.words, size=shape, dtype=world.unit_type)
+        self._fixtures = np.zeros(FIXTURES, np.int64)
         self._terms = [word_form(word) for word in range(world.words)]
 
     def _play(self, games: int) -> None:
@@ -151,6 +154,8 @@ class KomarovaSimulation(Simulation[KomarovaWorld]):
             world.lookalike_starts,
             world.lookalikes,
             *world.schedule[self.stage],
+            self._fixtures,
+            self.played,
             games,
             self.rng,
         )

@@ -9,6 +9,9 @@ from numba import njit
 
 from chromind.naming.chance import draw_partners, draw_stimulus, peel
 
+DRAWN_AHEAD = 128
+FIXTURES = (DRAWN_AHEAD, 5)  # coming games: two agents, two chips and a scratch cell
+
 
 @njit(cache=True, nogil=True)
 def play(
@@ -23,12 +26,16 @@ def play(
     lookalikes: np.ndarray,
     reward: float,
     penalty: float,
+    fixtures: np.ndarray,
+    played: int,
     games: int,
     rng: np.random.Generator,
 ) -> None:
-    """Play games in place. A success is reinforced with the chance `reward`; 1 is the plain rule.
+    """Play games in place: the individual game for one agent, the population game for more.
 
-    One agent plays the individual game, and more play the population game.
+    Annealing lowers two chances that are 1 in the slides' rule: `reward`, that a success is
+    reinforced, and `penalty`, that a shared failure is punished. An agent that fails where its
+    partner succeeds always learns from it. While annealing, a lone agent is its own partner.
     """
     agents, _, depth = units.shape
     alone = agents == 1 and reward == 1
@@ -59,13 +66,26 @@ def play(
         other = int(rng.random() * (words - 1))
         units[agent, chip, unit] = other + (other >= units[agent, chip, unit])
 
-    for _ in range(games):
-        first = second = 0
-        while first == second:
-            first = draw_stimulus(rng.random(), keep, alias)
-            second = draw_stimulus(rng.random(), keep, alias)
+    def draw_fixtures() -> None:
+        for row in range(DRAWN_AHEAD):
+            first = second = 0
+            while first == second:
+                first = draw_stimulus(rng.random(), keep, alias)
+                second = draw_stimulus(rng.random(), keep, alias)
+            fixtures[row, 0], fixtures[row, 1] = draw_partners(rng.random(), agents, links)
+            fixtures[row, 2], fixtures[row, 3] = first, second
+        # Reading their units all at once brings them into the processor's cache side by side.
+        # In a large population, each game would otherwise wait for memory in its turn.
+        for row in range(DRAWN_AHEAD):
+            for side in range(4):
+                fixtures[row, 4] ^= units[fixtures[row, side // 2], fixtures[row, 2 + side % 2], 0]
+
+    for game in range(played, played + games):
+        row = game % DRAWN_AHEAD
+        if row == 0:
+            draw_fixtures()
+        a, b, first, second = fixtures[row, 0], fixtures[row, 1], fixtures[row, 2], fixtures[row, 3]
         alike = near[first, second]
-        a, b = draw_partners(rng.random(), agents, links)
         a1, a2, b1, b2 = first, second, first, second
         if confusing:
             a1, a2 = perceive(a, first), perceive(a, second)

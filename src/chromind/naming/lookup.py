@@ -29,7 +29,7 @@ def _survey_for(table: TableSource, data: PathLike | None) -> Survey | None:
 
 
 def find_examples(source: str, data: PathLike | None = None) -> tuple[TableSource, Survey | None]:
-    """A person's answers, from a file or `wcs:LANGUAGE:SPEAKER`, and the survey if it was needed."""
+    """A person's answers, from a file or `wcs:LANGUAGE:SPEAKER`, and the survey if needed."""
     address = _survey_address(source)
     if address is None:
         return source, _survey_for(source, data)
@@ -69,7 +69,7 @@ def find_vocabularies(
 
 
 def find_prior(stimuli: Stimuli, prior: str | None, data: PathLike | None = None) -> Stimuli:
-    """The stimuli weighted by `survey`, `uniform` or a table. With `data`, the default is survey."""
+    """The stimuli weighted by `survey`, `uniform` or a table. With `data`, survey is default."""
     choice = (prior or ("survey" if data else "")).strip().casefold()
     if choice == "uniform":
         return replace(stimuli, weights=np.ones(len(stimuli)))

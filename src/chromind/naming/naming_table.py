@@ -125,9 +125,9 @@ def _places(table: pd.DataFrame, survey: Survey | None) -> tuple[np.ndarray | No
     numbers = survey.chip_numbers if survey else None
     chips = chip_indices(table[column], GRID_LABELS, numbers) if column else np.array([-1])
     if lab is None:
-        if chips.min() < 0:
+        if chips[row := chips.argmin()] < 0:
             raise ChromindError(
-                f"data row {chips.argmin() + 1} has the chip {table[column].iloc[chips.argmin()]!r}. "
+                f"data row {row + 1} has the chip {table[column].iloc[row]!r}. "
                 "Write a place on the survey's grid like F17 or, with the survey, a number to 330."
             )
         return chips, grid.lab[chips]

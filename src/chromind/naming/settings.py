@@ -133,7 +133,7 @@ class Belpaeme(Population):
         What an agent's weights are multiplied by each time it speaks. 1 is no forgetting.
     novelty
         A topic further than this from the units of its category starts a new one. The default is
-        0.26 times the separation.
+        0.12 times the separation.
     """
 
     stimuli: StimulusSource = "wcs"
@@ -142,7 +142,7 @@ class Belpaeme(Population):
     language: bool = True
     rule: Literal["paper", "hearer", "anchor"] = "anchor"
     separation: float | None = None
-    sigma: float = 10.0
+    sigma: float = 13.0
     decay: float = 0.98
     novelty: float | None = None
 

@@ -36,7 +36,7 @@ _GRID_HALF_CHROMAS = {
     "I": "04443222111111122233322222233345444334444",
 }
 
-_FAVOR_RADIUS = 30  # the colours within this CIELAB distance would mostly get the same basic term
+_AROUND = 30  # the colours within this CIELAB distance would mostly get the same basic term
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,10 +125,13 @@ class Stimuli:
             return labels.index(place)
         return int(self.nearest(srgb_to_lab(parse_color(place))))
 
+    def around(self, color: str) -> np.ndarray:
+        """Whether each stimulus is within 30, in CIELAB, of the one that `locate` finds."""
+        return self.lab_distances[int(self.locate(color))] <= _AROUND
+
     def favoring(self, color: str, times: float) -> "Stimuli":
-        """The same set, with the colours round one (within 30 in CIELAB) met more often."""
-        around = self.lab_distances[int(self.locate(color))] <= _FAVOR_RADIUS
-        return replace(self, weights=self.weights * np.where(around, times, 1))
+        """The same set, with the stimuli `around` a colour met more often."""
+        return replace(self, weights=self.weights * np.where(self.around(color), times, 1))
 
 
 def distances_between(lab1: np.ndarray, lab2: np.ndarray) -> np.ndarray:

@@ -75,7 +75,7 @@ class Vocabulary:
         )
 
     def categories(self) -> pd.DataFrame:
-        """The terms that are likeliest somewhere: `term`, mean colour (`hex`), `share` of stimuli."""
+        """Each term that is likeliest somewhere, its mean colour (`hex`) and `share` of stimuli."""
         used, counts = np.unique(self.modes, return_counts=True)
         colors = category_colors(self.stimuli, self.modes)
         table = pd.DataFrame(
@@ -86,6 +86,15 @@ class Vocabulary:
             }
         )
         return table.sort_values("share", ascending=False, kind="stable", ignore_index=True)
+
+    def has_term_for(self, color: str) -> float:
+        """How well the best term covers the stimuli round a colour and no others, from 0 to 1.
+
+        It is Dice's overlap, which falls if those stimuli are split up or lumped with others.
+        """
+        around = self.stimuli.around(color)
+        shared, sizes = self.probabilities[around].sum(axis=0), self.probabilities.sum(axis=0)
+        return float((2 * shared / (sizes + around.sum())).max())
 
     def to_table(self) -> pd.DataFrame:
         """A naming table, which `read_vocabularies` reads back."""
@@ -111,7 +120,7 @@ def category_colors(stimuli: Stimuli, labels: np.ndarray) -> np.ndarray:
 
 def word_form(number: int) -> str:
     """A pronounceable word, different for each number."""
-    consonants, vowels = "bdfgklmnprstvwz", "aeiou"
+    consonants, vowels = "bflmnrstvw", "aeiou"  # few enough to spell nothing rude
     syllables = len(consonants) * len(vowels)
     length = 2
     while number >= syllables**length:

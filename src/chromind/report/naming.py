@@ -160,7 +160,7 @@ def naming_score_report(scores: Scores, path: PathLike) -> None:
         _section("Efficiency", "", *figures),
         _section(
             "Maps",
-            "Vocabularies from the fewest terms to the most, each beside its nearest optimal naming.",
+            "Vocabularies from the fewest terms to the most, each beside its nearest optimum.",
             (category_maps(maps), _MAP_CAPTION),
         ),
         _section("Scores", table=table),
@@ -175,7 +175,8 @@ def naming_frontier_report(frontier: Frontier, path: PathLike) -> None:
     _write(
         path,
         "The information-bottleneck frontier",
-        f"The best that any naming of {len(frontier.stimuli):,} colours ({frontier.stimuli.name}) can do.",
+        f"The best that any naming of {len(frontier.stimuli):,} colours can do: "
+        f"{frontier.stimuli.name}.",
         {"points": len(table), "highest accuracy (bits)": table["accuracy"].max()},
         _section(
             "Frontier", "", (charts.frontier_figure(frontier), "Accuracy against complexity.")

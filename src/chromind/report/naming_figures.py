@@ -119,7 +119,7 @@ def sweep_figure(sweep: Sweep) -> Figure:
 def frontier_figure(
     frontier: Frontier, systems: pd.DataFrame | None = None, backdrop: pd.DataFrame | None = None
 ) -> Figure:
-    """The frontier, with `systems` and a grey `backdrop` of survey languages from `Scores.table`."""
+    """The frontier, with `systems` and a grey `backdrop` of languages, each a `Scores.table`."""
     figure = Figure(figsize=(5.6, 4))
     axes = figure.add_subplot()
     bits = np.r_[frontier.complexity, 2 * frontier.complexity[-1] + 1]
@@ -134,7 +134,13 @@ def frontier_figure(
             label, marker = ("simulated", "D") if simulated else ("people", "o")
             color = SERIES[1 if simulated else 0]
             axes.scatter(
-                rows["complexity"], rows["accuracy"], 16, color, marker, label=label, alpha=0.8
+                rows["complexity"],
+                rows["accuracy"],
+                16,
+                color,
+                marker=marker,
+                label=label,
+                alpha=0.8,
             )
         right = 1.3 * max(systems["complexity"].max(), 0.5 if backdrop is None else 2.5)
     top = 1.1 * np.interp(right, bits, best) + 1e-3

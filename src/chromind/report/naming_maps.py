@@ -85,8 +85,8 @@ def category_maps(vocabularies: Sequence[Vocabulary], with_stimuli: bool = False
     first = vocabularies[0].stimuli
     panels = [(first.name, first, None)] if with_stimuli else []
     maps = [*panels, *((each.language, each.stimuli, each.modes) for each in vocabularies)]
-    columns = min(len(maps), 6 if first.layout == "ring" else 2)
-    width = 1.8 if first.layout == "ring" else 5.4
+    columns = min(len(maps), 7 if first.layout == "ring" else 2)
+    width = 1.55 if first.layout == "ring" else 5.4
     rows, height = math.ceil(len(maps) / columns), cells(first)[..., 1].max() / 100 * width + 0.35
     figure = Figure(figsize=(width * columns, height * rows))
     for place, (title, stimuli, labels) in enumerate(maps, 1):
