@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from chromind import palette as library
-from chromind.cli.options import Json, Output, Report
+from chromind.cli.options import Json, Names, Output, Report
 from chromind.cli.output import print_json, remark, save_table
 from chromind.errors import ChromindError
 
