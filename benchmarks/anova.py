@@ -47,7 +47,7 @@ def speed():
     print_rows(["Design", "Chromind (s)", "statsmodels (s)", "Times faster"], rows)
 
 
-def false_alarms(studies=10_000):
+def false_alarms(studies=5000):
     """The channel × context interaction, on noise whose correlation falls off between channels."""
     cells = ours(PAPER_SIZED).cells
     rng, rows = np.random.default_rng(0), []

@@ -202,6 +202,28 @@ def test_xdf_and_bids_give_the_same_amplitudes_as_the_original(study, tmp_path, 
     assert run_analysis(by_name).participants["trials"][0] == 58
 
 
+def test_an_epoched_eeglab_set_is_found_by_its_events_names(tmp_path, analysis_file):
+    from scipy.io import savemat
+
+    def records(**columns):
+        return np.rec.fromarrays([np.array(c, object) for c in columns.values()], names=[*columns])
+
+    data = np.random.default_rng(0).normal(0, 9, (2, 121, 3))
+    kinds = ["square", np.array(["square", "rt"], object), "square"]
+    sizes = {"nbchan": 2, "pnts": 121, "trials": 3, "srate": 100.0, "xmin": -0.2, "xmax": 1.0}
+    events = records(type=["square", "square", "rt", "square"], latency=[21, 142, 170, 263])
+    parts = {"data": data, "chanlocs": records(labels=["Cz", "Pz"]), "event": events}
+    savemat(tmp_path / "a.set", {"EEG": sizes | parts | {"epoch": records(eventtype=kinds)}})
+    path = analysis_file(
+        "a.set",
+        events={"codes": "square"},
+        processing={"reference": "recorded", "low_pass_hz": 0, "baseline_ms": False},
+        contrast=[{"name": "x", "window_ms": [0, 1000]}],
+    )
+    found = run_analysis(path).single_trials["Pz_0_1000_uv"]
+    np.testing.assert_allclose(found, data[1, 20:].mean(axis=0), rtol=1e-5)
+
+
 def test_epoched_files_are_cut_at_their_own_time_zero(mne, tmp_path, analysis_file):
     data = np.random.default_rng(0).normal(0, 1e-6, (6, 1, 151))
     data[:, :, 60:71] += 20e-6

@@ -145,6 +145,7 @@ def test_what_is_undefined_is_said_to_be():
     ("change", "options", "message"),
     [
         ({"a": "x"}, {}, "only the level x"),
+        ({"a": lambda rows: rows["a"].mask(rows.index == 3, "yy")}, {}, "Only 1 of 9 .* a 'yy'"),
         ({"id": 1}, {}, "at least 2 subjects"),
         ({"y": "high"}, {}, "should hold numbers"),
         ({"a": None}, {}, "row 1 has no a"),

@@ -7,10 +7,13 @@ from typing import TYPE_CHECKING, Literal
 
 from chromind.cli.options import Jobs, Json, Output, Report, Seed, command_app
 from chromind.cli.output import print_json, print_table, printable, remark, save_table
+from chromind.errors import ChromindError
 from chromind.files import check_writable
 
 if TYPE_CHECKING:
     from chromind.erp import ErpResult
+    from chromind.predict import Fit
+    from chromind.tables import TableSource
 
 app = command_app("erp")
 
@@ -25,6 +28,7 @@ def analyze(
     *,
     output: Output = None,
     tables: Path | None = None,
+    features: Path | None = None,
     report: Report = None,
     json: Json = False,
     jobs: Jobs = None,
@@ -40,6 +44,9 @@ def analyze(
         Write the single-trial amplitudes here, ready for `chromind predict fit`.
     tables
         Write every table into this folder.
+    features
+        A table from `chromind measure`. With it, high ratings are told from low ones by the
+        picture alone, then with its context and the amplitudes, as in the paper.
     """
     from chromind.erp import run_analysis
 
@@ -55,20 +62,36 @@ def analyze(
     if tables:
         result.write_tables(tables)
         remark(f"Wrote {len(found)} tables to {tables}")
+    model = _model(result, features, seed, jobs) if features else None
     if report:
         from chromind.report import write_erp_report
 
-        write_erp_report(result, report)
+        write_erp_report(result, report, model)
         remark(f"Wrote {report}")
     if json:
         words = {key: getattr(result, key) for key in ("simulated", "methods", "notes", "failures")}
-        print_json(words | {name: found[name] for name in found if name not in _LONG_TABLES})
+        short = {name: found[name] for name in found if name not in _LONG_TABLES}
+        print_json(words | short | {"model": model and model.summary()})
     else:
-        _print_summary(result)
-    return 1 if result.failures else 0
+        _print_summary(result, model)
+    return 1 if result.failures or (features and not model) else 0
 
 
-def _print_summary(result: ErpResult) -> None:
+def _model(result: ErpResult, features: Path, seed: int, jobs: int | None) -> Fit | None:
+    from chromind import predict
+
+    try:
+        tables: list[TableSource] = [result.single_trials, features]
+        model = predict.fit(tables, "rating", classify=True, compare=True, rng=seed, jobs=jobs)
+    except ChromindError as error:  # the amplitudes and their report still stand
+        remark(f"failed: the model of ratings: {error}")
+        return None
+    for message in (*model.omissions, *model.remarks):
+        remark(str(message))
+    return model
+
+
+def _print_summary(result: ErpResult, model: Fit | None) -> None:
     people = result.participants
     kept = people[people["included"]]
     print(
@@ -86,6 +109,9 @@ def _print_summary(result: ErpResult) -> None:
         print_table(test.clusters.drop(columns="channels").head(3))
     if result.ratings:
         print(printable(f"\nRatings: {result.ratings.sentences[0]}"))
+    if model:
+        print(printable(f"\n{model.describe()}"))
+        print_table(model.comparison)
 
 
 @app.command
@@ -117,8 +143,7 @@ def inspect(
     """
     from chromind.erp import Reading, read_recording
 
-    reading = Reading.model_validate({"cnt_bits": cnt_bits, "stream": stream})
-    found = read_recording(recording, reading).summary()
+    found = read_recording(recording, Reading(cnt_bits=cnt_bits, stream=stream)).summary()
     if json:
         print_json(found)
         return

@@ -110,7 +110,9 @@ def _best_stretch(
         others = np.isin(index, index[best])
         others[best] = False
         if others.any():
-            rival = _on_one_clock(*(x[others] for x in (trial, marker, onset, time)), tolerance)
+            rival = _on_one_clock(
+                trial[others], marker[others], onset[others], time[others], tolerance
+            )
             if len(rival) >= len(best):
                 raise ChromindError(
                     "its markers fit the trials' onsets equally well in more than one way, so "

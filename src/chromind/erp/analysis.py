@@ -54,6 +54,8 @@ def run_analysis(
     plan = make_plan(analysis, trials)
     work, left_out = _assign(analysis, folder, trials)
     groups = _groups(analysis, folder, trials, [name for name, _, _ in work])
+    tables = (analysis.trials.table, analysis.trials.classes, analysis.trials.participants)
+    inputs = [folder / name for name in tables if name] + [p for job in work for p in job[1]]
     # Threads share the work, except where pyxdf would parse in Python.
     in_python = any(recording_format(path) == "XDF" for _, paths, _ in work for path in paths)
     with mne.use_log_level("error"):
@@ -66,7 +68,7 @@ def run_analysis(
         if not everyone:
             others = f" The other {len(failed) - 1} failed too." if len(failed) > 1 else ""
             raise ChromindError(next(iter(failed.values())) + others)
-        return _conclude(analysis, plan, everyone, groups, left_out, failed, rng)
+        return _conclude(analysis, inputs, plan, everyone, groups, left_out, failed, rng)
 
 
 def _assign(
@@ -135,6 +137,7 @@ def _attempt(job: _Job, analysis: Analysis, plan: Plan) -> Participant | str:
 
 def _conclude(
     analysis: Analysis,
+    inputs: list[Path],
     plan: Plan,
     everyone: list[Participant],
     groups: pd.DataFrame,
@@ -174,6 +177,7 @@ def _conclude(
         raise ChromindError(notes[-1])
     return ErpResult(
         analysis,
+        inputs,
         any(person.simulated for person in everyone),
         participants,
         event_table(everyone),

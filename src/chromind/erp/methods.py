@@ -90,8 +90,8 @@ def _rejection(
         settings.exclude
     )
     return (
-        f"{limit} Of {len(everyone)} participants, {len(everyone) - len(people)} had under "
-        f"{100 * settings.min_kept:g}% of trials left and were excluded; the other {len(people)} "
+        f"{limit} Participants with under {100 * settings.min_kept:g}% of trials left were "
+        f"excluded ({len(everyone) - len(people)} of {len(everyone)}); the other {len(people)} "
         f"kept {np.mean(shares):.1%} on average ({min(shares):.1%} to {max(shares):.1%}).{by_name}"
     )
 

@@ -77,7 +77,7 @@ def make_plan(analysis: Analysis, trials: pd.DataFrame | None) -> Plan:
     searches = [
         test.model_copy(update={"factor": factor(test.factor)}) for test in analysis.cluster_test
     ]
-    notes = []
+    notes: list[str] = []
     if analysis.statistics.preset or not (measures or searches):
         from_paper, notes = _paper_measures(analysis, columns)
         measures = from_paper + measures
@@ -95,20 +95,21 @@ def make_plan(analysis: Analysis, trials: pd.DataFrame | None) -> Plan:
 
 
 def _paper_measures(analysis: Analysis, columns: list[str]) -> tuple[list[Measure], list[str]]:
-    measures, absent = [], {}
+    measures, absent = [], []
     for name, (factor, window, channels) in LIN2024.items():
         if factor in columns:
             analysis.processing.check_inside(f"The paper's window for {name}", window)
             factors = [one for one in dict.fromkeys(["context", factor]) if one in columns]
             measures.append(Measure(name, window, channels.split(), factors, from_paper=True))
         else:
-            absent[factor] = None
+            absent.append(factor)
     if not measures:
         raise ChromindError(
             "The paper's contrasts need a trial table with a column such as context or "
             "class_tone. Give one, or add a [[contrast]] of your own."
         )
-    note = f"The paper's contrasts on {', '.join(absent)} were not run: there is no such column."
+    lacking = ", ".join(dict.fromkeys(absent))
+    note = f"The paper's contrasts on {lacking} were not run: there is no such column."
     return measures, [note] * bool(absent)
 
 

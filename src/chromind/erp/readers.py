@@ -42,7 +42,7 @@ def recording_format(path: Path) -> str | None:
 
 def read_recording(path: PathLike, reading: Reading | None = None) -> Recording:
     """Open a recording, with standard channel names and the marker codes that were sent."""
-    path, reading = Path(path), reading or Reading.model_validate({})
+    path, reading = Path(path), reading or Reading()
     try:
         with load_mne().use_log_level("error"):
             recording = _open(path, reading)
@@ -89,8 +89,6 @@ def _open(path: Path, reading: Reading) -> Recording:
         return read_muse(path)
     if kind == "XDF":
         return read_xdf(path, reading)
-    if is_in_bids(path):
-        return _read_bids(path, reading)
     if kind == "Neuroscan CNT":
         return _from_raw(path, open_cnt(path, reading.cnt_bits), reading)
     if kind == "Curry":
@@ -99,6 +97,8 @@ def _open(path: Path, reading: Reading) -> Recording:
         if isinstance(opened, mne.BaseEpochs):
             return _from_epochs(path, opened, _curry_epoch_start_s(path))
         return _from_raw(path, opened, reading)
+    if is_in_bids(path):
+        return _read_bids(path, reading)
     if kind == "FIF" and re.search(r"[-_]epo\.fif", path.name):
         return _from_epochs(path, mne.read_epochs(path))
     try:

@@ -17,6 +17,7 @@ from chromind.tables import write_table
 @dataclass(frozen=True)
 class ErpResult:
     analysis: Analysis
+    inputs: list[Path]  # every file that the analysis names
     simulated: bool
     participants: pd.DataFrame  # everyone: the trials kept, and why anyone was left out
     events: pd.DataFrame  # every trial and spare marker, with what became of it

@@ -62,10 +62,10 @@ class Reading(Section):
     """What a recording may not say about itself."""
 
     cnt_bits: Literal[16, 32] | None = None
-    scale: float = Field(1, gt=0)
+    scale: float = Field(default=1, gt=0)
     stream: str | None = None
     marker_stream: str | None = None
-    trigger_mask: int = Field(0xFFFF, gt=0)
+    trigger_mask: int = Field(default=0xFFFF, gt=0)
 
 
 class Recordings(Reading):
@@ -77,7 +77,7 @@ class Events(Section):
     codes: Codes = Field(default_factory=list)
     conditions: dict[str, Codes] = Field(default_factory=dict)
     delay_ms: Milliseconds = 0
-    tolerance_ms: float = Field(100, gt=0, le=1000)
+    tolerance_ms: float = Field(default=100, gt=0, le=1000)
 
 
 class Trials(Section):
@@ -91,22 +91,22 @@ class Trials(Section):
 
 class Processing(Section):
     reference: Annotated[list[Name], BeforeValidator(_reference)] = Field(
-        ["mastoids"], min_length=1
+        default=["mastoids"], min_length=1
     )
     recorded_reference: str | None = None
-    low_pass_hz: float = Field(30, ge=0)
-    high_pass_hz: float = Field(0, ge=0)
+    low_pass_hz: float = Field(default=30, ge=0)
+    high_pass_hz: float = Field(default=0, ge=0)
     epoch_ms: Span = (-200, 1000)
     baseline_ms: Span | Literal[False] | None = None  # None is everything up to the event
-    reject_uv: float = Field(100, ge=0)
-    min_kept: float = Field(0.75, ge=0, le=1)
+    reject_uv: float = Field(default=100, ge=0)
+    min_kept: float = Field(default=0.75, ge=0, le=1)
     exclude: Names = Field(default_factory=list)
     eye_correction: Annotated[Literal["none", "regression"], AnyCase] = "none"
     eye_channels: Names = Field(default_factory=list)
     bad_channels: Annotated[dict[str, Names], BeforeValidator(_for_everyone)] = Field(
         default_factory=dict
     )
-    ignore_channels: Names = Field(["CB1", "CB2"])
+    ignore_channels: Names = Field(default=["CB1", "CB2"])
 
     @property
     def baseline(self) -> tuple[float, float] | None:
@@ -156,7 +156,7 @@ class ClusterTest(Section):
     factor: str = "condition"
     levels: tuple[Name, Name] | None = None
     window_ms: Span | None = None
-    permutations: int = Field(1024, ge=100, le=100_000)
+    permutations: int = Field(default=1024, ge=100, le=100_000)
 
 
 class Analysis(Section):
@@ -167,16 +167,16 @@ class Analysis(Section):
     recordings: Recordings
     events: Events = Events()
     trials: Trials = Trials()
-    processing: Processing = Processing.model_validate({})
+    processing: Processing = Processing()
     statistics: Statistics = Statistics()
     contrast: list[Contrast] = Field(default_factory=list)
     cluster_test: list[ClusterTest] = Field(default_factory=list)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        for item in [*self.contrast, *self.cluster_test]:
-            if item.window_ms:
-                self.processing.check_inside("window_ms", item.window_ms)
+        searched = [test.window_ms for test in self.cluster_test if test.window_ms]
+        for window in [contrast.window_ms for contrast in self.contrast] + searched:
+            self.processing.check_inside("window_ms", window)
         return self
 
 

@@ -82,7 +82,7 @@ def write_recording(
     mixing = ((mixing - mixing[:, -1:])[:, :-1] / _RESOLUTION_UV).astype(np.float32)
 
     memory = np.exp(-1 / (_NOISE_MEMORY_S * rate))
-    smooth = np.float32([np.sqrt(1 - memory**2)]), np.float32([1, -memory])
+    smooth = np.array([np.sqrt(1 - memory**2)], np.float32), np.array([1, -memory], np.float32)
     state = np.zeros((len(_SITES), 1), np.float32)
     with atomic_path(path.with_suffix(".eeg")) as scratch, scratch.open("wb") as file:
         for start in range(0, n_samples, _SAMPLES_AT_ONCE):

@@ -141,9 +141,14 @@ def _trial_markers(
 ) -> pd.DataFrame:
     """The markers that could start a trial."""
 
+    names = markers[["code", "label"]].to_numpy()
+
     def among(codes: Sequence[str]) -> pd.Series:
         wanted = {marker_code(code).casefold() for code in codes}
-        return markers[["code", "label"]].map(str.casefold).isin(wanted).any(axis=1)
+        # MNE joins an epoch's events, or an event's tags, with slashes: any of them will do.
+        tags = (f"{code}/{label}".casefold().split("/") for code, label in names)
+        whole = markers["label"].str.casefold().isin(wanted)
+        return whole | np.array([not wanted.isdisjoint(some) for some in tags], bool)
 
     codes = [*events.codes, *(code for some in events.conditions.values() for code in some)]
     if not codes and trials is not None and "marker" in trials:

@@ -1,6 +1,8 @@
 """The report of an ERP analysis."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -19,13 +21,20 @@ from chromind.stats.anova import CORRECTIONS
 from chromind.stats.apa import ALPHA
 from chromind.stats.multiplicity import ADJUSTMENTS
 
+if TYPE_CHECKING:
+    from chromind.predict import Fit
 
-def write_erp_report(result: ErpResult, path: PathLike) -> None:
-    """Write the trials kept, each contrast's figures and tests, and the methods as one page."""
+
+def write_erp_report(result: ErpResult, path: PathLike, model: Fit | None = None) -> None:
+    """Write the trials kept, each contrast's figures and tests, and the methods as one page.
+
+    `model` is a `predict.fit` of the single trials with `compare=True`, to show with them.
+    """
     write_page(
         path,
         "erp.html",
         result=result,
+        model=model,
         included=result.participants[result.participants["included"]],
         counts=_counts(result.participants),
         correction=CORRECTIONS[result.analysis.statistics.correction],

@@ -87,6 +87,8 @@ def cell_means(
     complete = counts.reshape(len(people), -1).all(axis=1)
     if not complete.all():
         missing = _missing(counts, {subject: people} | levels)
+        if complete.sum() < 2:
+            raise ChromindError(f"No {value} for {missing}.{_stray_level(counts, levels)}")
         if not drop_incomplete:
             raise ChromindError(
                 f"No {value} for {missing}. Supply what is missing, or leave those subjects out "
@@ -147,6 +149,22 @@ def _missing(counts: np.ndarray, levels: dict[str, list[str]], most: int = 4) ->
     )
     rest = f"; and {len(empty) - most:,} more cells" if len(empty) > most else ""
     return "; ".join(islice(named, most)) + rest
+
+
+def _stray_level(counts: np.ndarray, levels: dict[str, list[str]]) -> str:
+    """When almost everyone lacks a cell, the cause is mostly a level that few have."""
+    holders = {
+        (factor, level): int(counts.take(index, axis).reshape(len(counts), -1).any(axis=1).sum())
+        for axis, (factor, names) in enumerate(levels.items(), 1)
+        for index, level in enumerate(names)
+    }
+    for (factor, level), count in sorted(holders.items(), key=lambda item: item[1])[:1]:
+        if count < len(counts):
+            return (
+                f" Only {count} of {len(counts)} subjects have {factor} {level!r}: check its "
+                "spelling, and that the factor varies within subjects."
+            )
+    return " Too few subjects have every cell."
 
 
 def _level_of_each(
