@@ -7,8 +7,9 @@ has one.
 
 import math
 import sys
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -24,6 +25,7 @@ from chromind.features.settings import MeasureSettings
 from chromind.parallel import show_progress
 
 _DEPTHS = 3
+_GPU_TURN = threading.Lock()  # one batch at a time bounds its memory
 _MEANINGS = {"token": "class token", "mean": "mean over patches", "spread": "SD over patches"}
 
 
@@ -132,7 +134,8 @@ def _resized(picture: Picture, settings: MeasureSettings) -> np.ndarray:
 
 def _embed(pictures: list[np.ndarray], settings: MeasureSettings) -> list[Values]:
     network = _network(settings.deep_model)
-    values = np.hstack(list(network.summarize(np.stack(pictures)).values()))
+    with nullcontext() if network.model.device.type == "cpu" else _GPU_TURN:
+        values = np.hstack(list(network.summarize(np.stack(pictures)).values()))
     names = [feature.name for feature in network.features]
     return [dict(zip(names, row, strict=True)) for row in values.tolist()]
 

@@ -9,9 +9,7 @@ from pandas.api.types import is_numeric_dtype
 
 from chromind.errors import ChromindError, abridged
 from chromind.predict.join import Source, loosely
-from chromind.predict.predictors import Predictor, numbers_from
-
-ROLES = ("object", "context", "subject")
+from chromind.predict.predictors import ROLES, Predictor, numbers_from
 
 
 @dataclass(frozen=True)
@@ -71,7 +69,7 @@ def encode(sources: Sequence[Source], predictors: Sequence[Predictor]) -> Inputs
 def _matrix(
     members: list[Predictor], sources: Mapping[str, Source], ratings: np.ndarray
 ) -> np.ndarray:
-    arrays = {}
+    arrays: dict[str, np.ndarray] = {}
     for name in {p.table for p in members}:
         source = sources[name]
         columns = [p.column for p in members if p.table == name and not p.levels]

@@ -83,7 +83,11 @@ def paper_procedure(
     pool = eligible if len(eligible) else grid
     best = pool.loc[pool["test_accuracy"].idxmax()]
     return PaperResult(
-        *(float(best[key]) for key in ("test_accuracy", "test_auc", "cv_accuracy", "C", "gamma")),
+        accuracy=float(best["test_accuracy"]),
+        auc=float(best["test_auc"]),
+        cv_accuracy=float(best["cv_accuracy"]),
+        cost=float(best["C"]),
+        gamma=float(best["gamma"]),
         meets_auc=not eligible.empty,
         seen_share=float(np.isin(pictures[test], pictures[train]).mean()),
         grid=grid,

@@ -18,6 +18,7 @@ from chromind.predict.join import Source, loosely
 from chromind.tables import numbers_in
 from chromind.tables.columns import loose_name
 
+ROLES = ("object", "context", "subject")
 MAX_LEVELS = 200
 _USUAL_LEVELS = 20  # text with more values than this is names, not categories
 _FEW_SIGNALS = 8  # up to here, each measure of the subject is a family of its own
@@ -133,9 +134,7 @@ def _objection(
 ) -> str | None:
     if column == group:
         return "key"
-    if family_of(column):
-        return None
-    if names.key_kind(column) == "context":
+    if family_of(column) or names.key_kind(column) == "context":
         return None
     if names.key_kind(column) or column in source.keys:
         return "key"
@@ -144,7 +143,8 @@ def _objection(
     if names.is_class(column):
         return "classes formed outside the folds"
     stem = names.stem(target)
-    if names.is_judgment(column) or (stem and stem == names.stem(column)):
+    is_amplitude = names.words(column)[-1:] == ("uv",)  # even if it is called a response
+    if (names.is_judgment(column) and not is_amplitude) or (stem and stem == names.stem(column)):
         return "gives the ratings away"
     if names.is_signal(column):
         return None
@@ -226,7 +226,7 @@ def settle_roles(
             settled[index] = replace(p, family=p.column)
         elif p.role == "subject":
             settled[index] = replace(p, family="subject measures")
-    return settled
+    return sorted(settled, key=lambda predictor: ROLES.index(predictor.role))
 
 
 def _role(predictor: Predictor, source: Source, pictures: np.ndarray) -> str:

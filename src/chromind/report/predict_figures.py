@@ -7,10 +7,11 @@ from matplotlib.figure import Figure
 from chromind.errors import ChromindError
 from chromind.predict import Fit
 from chromind.predict.names import key_kind
+from chromind.predict.predictors import ROLES
 from chromind.predict.result import SCORE_NAMES
 from chromind.report.figures import INK, MUTED, SERIES, styled
 
-_ROLE_COLORS = dict(zip(("object", "context", "subject"), SERIES, strict=False))
+_ROLE_COLORS = dict(zip(ROLES, SERIES, strict=False))
 _SIZE = (5.4, 4.3)
 _SCALE_POINTS = 11
 
