@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -48,6 +48,15 @@ def check_writable(path: PathLike) -> None:
     folder = next(parent for parent in target.parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise ChromindError(f"{path}: cannot write in {folder}. Choose another place.")
+
+
+def refuse_overwriting(inputs: Iterable[PathLike], *outputs: PathLike | None) -> None:
+    """Refuse an output that would replace an input, or another output."""
+    taken = {os.path.realpath(path) for path in inputs}
+    for path in filter(None, outputs):
+        if os.path.realpath(path) in taken:
+            raise ChromindError(f"{path} is already an input or an output. Choose another name.")
+        taken.add(os.path.realpath(path))
 
 
 def cache_dir() -> Path:
