@@ -36,13 +36,9 @@ def _run(arguments: Sequence[str]) -> int:
     if name not in COMMANDS:
         raise unknown("command", name, COMMANDS)
 
-    from cyclopts import CycloptsError
+    from chromind.cli.options import run_app
 
-    app = importlib.import_module(f"chromind.cli.{name}").app
-    try:
-        return app(arguments[1:]) or 0
-    except CycloptsError as error:
-        raise ChromindError(f"{str(error).strip()} See: chromind {name} --help") from error
+    return run_app(importlib.import_module(f"chromind.cli.{name}").app, arguments[1:])
 
 
 def _usage() -> str:

@@ -1,13 +1,18 @@
 """Options that mean the same in every command."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_type_hints
 
-from cyclopts import App, Parameter, validators
+from cyclopts import App, CycloptsError, Parameter, validators
 
 from chromind.cli import COMMANDS
-from chromind.files import check_writable
+from chromind.errors import ChromindError
+from chromind.files import check_writable, refuse_overwriting
 from chromind.tables import check_table_path
+
+
+_WRITTEN = "a file that the command writes"
 
 
 def command_app(name: str) -> App:
@@ -19,9 +24,25 @@ def command_app(name: str) -> App:
         version_flags=(),
         print_error=False,
         exit_on_error=False,
-        suppress_keyboard_interrupt=False,
-        result_action="return_value",
     )
+
+
+def run_app(app: App, arguments: Sequence[str]) -> int:
+    """Parse the arguments and call the command, unless it would write over a file that it reads."""
+    try:
+        command, bound, _ = app.parse_args(arguments)
+    except CycloptsError as error:
+        raise ChromindError(f"{str(error).strip()} See: {app.name[0]} --help") from error
+    if command.__module__.startswith("chromind."):  # and not cyclopts's own help
+        hints = get_type_hints(command, include_extras=True)
+        inputs, outputs = [], []
+        for name, value in bound.arguments.items():
+            if _WRITTEN in getattr(hints[name], "__metadata__", ()):
+                outputs.append(value)
+            else:
+                inputs += value if isinstance(value, list | tuple) else [value]
+        refuse_overwriting((item for item in inputs if isinstance(item, str | Path)), *outputs)
+    return command(*bound.args, **bound.kwargs) or 0
 
 
 def _table_path(_: object, path: Path | None) -> None:
@@ -45,11 +66,14 @@ Output = Annotated[
         help="Write the table here: csv, tsv, xlsx, parquet or json.",
         validator=_table_path,
     ),
+    _WRITTEN,
 ]
 Report = Annotated[
-    Path | None, Parameter(help="Write a self-contained HTML report here.", validator=_file_path)
+    Path | None,
+    Parameter(help="Write a self-contained HTML report here.", validator=_file_path),
+    _WRITTEN,
 ]
-NewFile = Annotated[Path | None, Parameter(validator=_file_path)]
+NewFile = Annotated[Path | None, Parameter(validator=_file_path), _WRITTEN]
 Json = Annotated[bool, Parameter(name="--json", negative=(), help="Print one JSON object.")]
 Seed = Annotated[
     int, Parameter(help="The same seed gives the same result.", validator=validators.Number(gte=0))
