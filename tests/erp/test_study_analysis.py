@@ -228,4 +228,6 @@ def test_simulation_is_repeatable_and_overwrites_nothing(cli, tmp_path, mne):
     assert cli("erp", "simulate", tmp_path / "b", *flags).status == 0
     assert len({(tmp_path / name / "eeg/sim02.eeg").read_bytes() for name in "ab"}) == 1
     assert "not an empty folder" in cli("erp", "simulate", tmp_path / "a").err
+    table = tmp_path / "b/trials.csv"
+    assert "already an input" in cli("erp", tmp_path / "b/analysis.toml", "-o", table).err
     assert "Simulated data" in cli("erp", tmp_path / "b/analysis.toml").out

@@ -175,6 +175,8 @@ def test_the_command_writes_tables_and_a_page(cli, tmp_path):
         *("--each", "a", "--correction", "huynh-feldt", "--json", "-o", tmp_path / "out.csv"),
         *("--follow-up-output", tmp_path / "each.csv", "--report", tmp_path / "page.html"),
     )
+    again = ("--subject", "id", "--within", "a", "--value", "y", "-o", tmp_path / "in.csv")
+    assert "already an input" in cli("anova", tmp_path / "in.csv", *again).err
     written = pd.read_csv(tmp_path / "out.csv")
     assert list(written["effect"]) == ["a", "b", "a:b"]
     np.testing.assert_allclose(written["p"], run(table, ["a", "b"]).effects["p_hf"])

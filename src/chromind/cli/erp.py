@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from chromind.cli.options import Jobs, Json, Output, Report, Seed, command_app
 from chromind.cli.output import print_json, print_table, printable, remark, save_table
+from chromind.cli.predict import _refuse_overwriting
 from chromind.errors import ChromindError
 from chromind.files import check_writable
 
@@ -58,6 +59,9 @@ def analyze(
     for message in [*(f"failed: {failure}" for failure in result.failures), *result.notes]:
         remark(message)
     found = result.tables()
+    written = [tables / f"{name}.csv" for name in found] if tables else []
+    inputs = (analysis, *result.inputs, *filter(None, [features]))
+    _refuse_overwriting(inputs, output, report, *written)
     save_table(found["single_trials"], output)
     if tables:
         result.write_tables(tables)
