@@ -143,3 +143,9 @@ def test_mistakes_in_the_tables_are_named(study):
     mixed = data.features.rename(columns={"a": "tone_mean"}).assign(measured_with=ways * 30)
     with pytest.raises(ChromindError, match="measured in different ways"):
         assembled([mixed, data.trials])
+
+
+def test_a_context_is_one_level_however_it_is_typed(study):
+    data = study()
+    data.trials.loc[[1, 3, 5], "context"] = ["Gallery", "gallery.", "\uff47allery"]
+    assert assembled([data.features, data.trials]).predictors[-1].levels == ("computer", "gallery")

@@ -12,7 +12,8 @@ from chromind.errors import ChromindError, abridged
 from chromind.features import MeasureSettings, family_of
 from chromind.files import PathLike
 from chromind.images import PICTURE_SUFFIXES
-from chromind.predict.dataset import key_columns, method, read_tables, recorded_settings
+from chromind.predict.dataset import method, read_tables, recorded_settings
+from chromind.predict.identity import key_columns
 from chromind.predict.inputs import encode, missing_values
 from chromind.predict.join import Source, join
 from chromind.predict.model import Model, load_model

@@ -8,13 +8,20 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from chromind.errors import ChromindError, abridged, unknown
 from chromind.features import MeasureSettings, family_of
 from chromind.predict import names
-from chromind.predict.inputs import Inputs, combinations, encode, missing_values, take
+from chromind.predict.identity import (
+    MIN_PICTURES,
+    group_codes,
+    key_codes,
+    key_columns,
+    picture_codes,
+    renumbered,
+    repeated_rows,
+)
+from chromind.predict.inputs import Inputs, encode, missing_values, take
 from chromind.predict.join import Omission, Source, as_typed, join, loosely, omission
 from chromind.predict.predictors import (
     Choice,
@@ -26,7 +33,6 @@ from chromind.predict.predictors import (
 from chromind.tables import TableSource, find_column, read_table
 from chromind.tables.columns import loose_name
 
-MIN_PICTURES = 10
 MAX_ROWS = 1_000_000
 
 
@@ -67,9 +73,9 @@ class Dataset:
             ratings=self.ratings[rows],
             inputs=take(self.inputs, rows),
             keys=self.keys[rows].reset_index(drop=True),
-            pictures=_codes(self.pictures[rows]),
-            raters=None if self.raters is None else _codes(self.raters[rows]),
-            groups=None if self.groups is None else _codes(self.groups[rows]),
+            pictures=renumbered(self.pictures[rows]),
+            raters=None if self.raters is None else renumbered(self.raters[rows]),
+            groups=None if self.groups is None else renumbered(self.groups[rows]),
         )
 
 
@@ -127,8 +133,8 @@ def assemble(
         raise ChromindError(f"{name}: every {column} is {ratings[0]:g}: nothing to predict.")
     group = group and _column(everything, group)
     predictors, left_out = choose_predictors(sources, column, ratings, group, choice)
-    named = _key_codes(sources, "picture")
-    guessed = _repeated_rows(sources, predictors) if named is None else named
+    named = key_codes(sources, "picture")
+    guessed = repeated_rows(sources, predictors) if named is None else named
     predictors = settle_roles(predictors, sources, guessed)
     inputs = encode(sources, predictors)
     return Dataset(
@@ -136,10 +142,10 @@ def assemble(
         ratings=ratings,
         inputs=inputs,
         keys=key_columns(sources, [group] if group else []),
-        pictures=_pictures(named, inputs, len(ratings)),
-        raters=_key_codes(sources, "participant"),
+        pictures=picture_codes(named, inputs, len(ratings)),
+        raters=key_codes(sources, "participant"),
         group=group,
-        groups=_group_codes(sources, group) if group else None,
+        groups=group_codes(sources, group) if group else None,
         predictors=predictors,
         left_out=left_out,
         measured_with=recorded_settings(sources, predictors),
@@ -205,81 +211,6 @@ def _refuse_mixed_scales(name: str, table: pd.DataFrame, target: str) -> None:
                     f"{name}: {target} holds ratings on several scales ({abridged(scales)}). "
                     f"Choose one, as in --where {column}={scales[0]}"
                 )
-
-
-def _codes(values: np.ndarray | pd.Series) -> np.ndarray:
-    return pd.factorize(values, sort=True)[0]
-
-
-def _loose_codes(cells: pd.Series) -> np.ndarray:
-    codes, values = pd.factorize(cells, use_na_sentinel=False)
-    return _codes(np.array([loosely(value) for value in values]))[codes]
-
-
-def _key_codes(sources: Sequence[Source], kind: str) -> np.ndarray | None:
-    """Codes for a picture or a person, from the first such column that tells them apart."""
-    for source in sources:
-        for column in source.table:
-            if (
-                names.key_kind(column) == kind
-                and (codes := _loose_codes(source.cells(column))).any()
-            ):
-                return codes
-    return None
-
-
-def _group_codes(sources: Sequence[Source], group: str) -> np.ndarray:
-    source = next(source for source in sources if group in _respelt(source.table, group))
-    cells = source.cells(find_column(source.table.columns, group))
-    if cells.isna().any():
-        raise ChromindError(f"{source.name}: {group} is empty in some rows. Fill them in.")
-    codes = _loose_codes(cells)
-    if not codes.any():
-        raise ChromindError(f"{source.name}: {group} has one value, so none can be held out.")
-    return codes
-
-
-def key_columns(sources: Sequence[Source], extra: Sequence[str] = ()) -> pd.DataFrame:
-    """The columns that say which rating is which."""
-    keys: dict[tuple[str, ...], pd.Series] = {}
-    linking = {names.words(key) for source in sources for key in (*source.keys, *extra)}
-    for source in sources:
-        for column in source.table:
-            if not family_of(column) and (names.key_kind(column) or names.words(column) in linking):
-                keys.setdefault(names.words(column), source.cells(column))
-    frame = pd.DataFrame({cells.name: cells for cells in keys.values()})
-    return frame if keys else pd.DataFrame({"row": sources[0].rows + 1})
-
-
-def _repeated_rows(sources: Sequence[Source], predictors: Sequence[Predictor]) -> np.ndarray:
-    """With no column to name the pictures, they show as fractions that recur together."""
-    by_name = {source.name: source for source in sources}
-    columns = [by_name[p.table].cells(p.column) for p in predictors if p.role in ("object", "")]
-    recurring = [
-        cells
-        for cells in columns
-        if cells.dtype.kind == "f" and (cells % 1).any() and cells.nunique() < len(cells)
-    ]
-    # Rounded measures recur by chance, but not in step: take the commonest number of values.
-    tally = Counter(cells.nunique() for cells in recurring).most_common(1)
-    if tally and tally[0][1] >= min(3, len(columns) / 2):
-        columns = [cells for cells in recurring if cells.nunique() == tally[0][0]]
-    every_row = np.arange(len(sources[0].rows))
-    return combinations(*(pd.factorize(cells)[0] for cells in columns))[1] if columns else every_row
-
-
-def _pictures(named: np.ndarray | None, inputs: Inputs, rows: int) -> np.ndarray:
-    """Ratings are of one picture if they share its name, or all its features."""
-    named = np.arange(rows) if named is None else named
-    part = inputs.get("object")
-    if part is None:
-        return named
-    fractions = sum((np.nan_to_num(v[:100]) % 1).any(axis=0).sum() for v in part.families.values())
-    if part.rows.max() + 1 < MIN_PICTURES and fractions < 3:
-        return named  # a few categories, which many different pictures share
-    size = named.max() + part.rows.max() + 2
-    links = coo_array((np.ones(rows), (named, named.max() + 1 + part.rows)), shape=(size, size))
-    return _codes(connected_components(links, directed=False)[1][named])
 
 
 def recorded_settings(sources: Sequence[Source], predictors: Sequence[Predictor]) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Joining tables to the ratings by their keys, with an account of every row."""
 
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
@@ -138,8 +139,9 @@ def as_typed(value: object) -> str:
 
 
 def loosely(value: object) -> str:
-    """A key without what people do not mean: letter case, spaces, leading zeros, slash style."""
-    text = as_typed(value).strip().casefold().replace("\\", "/")
+    """A key without what people do not mean: case, width, padding, a full stop, slash style."""
+    text = unicodedata.normalize("NFKC", as_typed(value)).strip().rstrip(".")
+    text = text.casefold().replace("\\", "/")
     return (text.lstrip("0") or "0") if text.isdigit() else text
 
 

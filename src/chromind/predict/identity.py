@@ -1,0 +1,99 @@
+"""Which ratings are of the same picture, by the same person or in the same group."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from chromind.errors import ChromindError
+from chromind.features import family_of
+from chromind.predict import names
+from chromind.predict.inputs import Inputs, combinations
+from chromind.predict.join import Source, loosely
+from chromind.predict.predictors import (
+    Predictor,
+)
+from chromind.tables import find_column
+from chromind.tables.columns import loose_name
+
+MIN_PICTURES = 10
+
+
+def renumbered(values: np.ndarray | pd.Series) -> np.ndarray:
+    return pd.factorize(values, sort=True)[0]
+
+
+def _loose_codes(cells: pd.Series) -> np.ndarray:
+    codes, values = pd.factorize(cells, use_na_sentinel=False)
+    return renumbered(np.array([loosely(value) for value in values]))[codes]
+
+
+def key_codes(sources: Sequence[Source], kind: str) -> np.ndarray | None:
+    """Codes for a picture or a person, from the first such column that tells them apart."""
+    for source in sources:
+        for column in source.table:
+            if (
+                names.key_kind(column) == kind
+                and (codes := _loose_codes(source.cells(column))).any()
+            ):
+                return codes
+    return None
+
+
+def group_codes(sources: Sequence[Source], group: str) -> np.ndarray:
+    source = next(
+        source for source in sources if loose_name(group) in map(loose_name, source.table)
+    )
+    cells = source.cells(find_column(source.table.columns, group))
+    if cells.isna().any():
+        raise ChromindError(f"{source.name}: {group} is empty in some rows. Fill them in.")
+    codes = _loose_codes(cells)
+    if not codes.any():
+        raise ChromindError(f"{source.name}: {group} has one value: none to hold out.")
+    return codes
+
+
+def key_columns(sources: Sequence[Source], extra: Sequence[str] = ()) -> pd.DataFrame:
+    """The columns that say which rating is which."""
+    keys: dict[tuple[str, ...], pd.Series] = {}
+    linking = {names.words(key) for source in sources for key in (*source.keys, *extra)}
+    for source in sources:
+        for column in source.table:
+            if not family_of(column) and (names.key_kind(column) or names.words(column) in linking):
+                keys.setdefault(names.words(column), source.cells(column))
+    frame = pd.DataFrame({cells.name: cells for cells in keys.values()})
+    return frame if keys else pd.DataFrame({"row": sources[0].rows + 1})
+
+
+def repeated_rows(sources: Sequence[Source], predictors: Sequence[Predictor]) -> np.ndarray:
+    """With no column to name the pictures, they show as fractions that recur together."""
+    by_name = {source.name: source for source in sources}
+    columns = [by_name[p.table].cells(p.column) for p in predictors if p.role in ("object", "")]
+    recurring = [
+        cells
+        for cells in columns
+        if cells.dtype.kind == "f" and (cells % 1).any() and cells.nunique() < len(cells)
+    ]
+    # Rounded measures recur by chance, but not in step: take the commonest number of values.
+    tally = Counter(cells.nunique() for cells in recurring).most_common(1)
+    if tally and tally[0][1] >= min(3, len(columns) / 2):
+        columns = [cells for cells in recurring if cells.nunique() == tally[0][0]]
+    every_row = np.arange(len(sources[0].rows))
+    return combinations(*(pd.factorize(cells)[0] for cells in columns))[1] if columns else every_row
+
+
+def picture_codes(named: np.ndarray | None, inputs: Inputs, rows: int) -> np.ndarray:
+    """Ratings are of one picture if they share its name, or all its features."""
+    named = np.arange(rows) if named is None else named
+    part = inputs.get("object")
+    if part is None:
+        return named
+    fractions = sum((np.nan_to_num(v[:100]) % 1).any(axis=0).sum() for v in part.families.values())
+    if part.rows.max() + 1 < MIN_PICTURES and fractions < 3:
+        return named  # a few categories, which many different pictures share
+    size = named.max() + part.rows.max() + 2
+    links = coo_array((np.ones(rows), (named, named.max() + 1 + part.rows)), shape=(size, size))
+    return renumbered(connected_components(links, directed=False)[1][named])
