@@ -5,7 +5,6 @@ from typing import Literal
 
 from chromind.cli.options import Flag, Json, Names, NewFile, Output, Report, command_app
 from chromind.cli.output import print_json, print_table, printable, remark, save_table
-from chromind.cli.predict import _refuse_overwriting
 from chromind.tables import check_table_path
 
 app = command_app("anova")
@@ -59,7 +58,6 @@ def anova(
     """
     from chromind.stats import repeated_anova
 
-    _refuse_overwriting((table,), output, follow_up_output, report)
     if follow_up_output:
         check_table_path(follow_up_output)
     result = repeated_anova(

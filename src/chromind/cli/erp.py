@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Literal
 
 from chromind.cli.options import Jobs, Json, Output, Report, Seed, command_app
 from chromind.cli.output import print_json, print_table, printable, remark, save_table
-from chromind.cli.predict import _refuse_overwriting
 from chromind.errors import ChromindError
-from chromind.files import check_writable
+from chromind.files import check_writable, refuse_overwriting
 
 if TYPE_CHECKING:
     from chromind.erp import ErpResult
@@ -61,7 +60,7 @@ def analyze(
     found = result.tables()
     written = [tables / f"{name}.csv" for name in found] if tables else []
     inputs = (analysis, *result.inputs, *filter(None, [features]))
-    _refuse_overwriting(inputs, output, report, *written)
+    refuse_overwriting(inputs, output, report, *written)
     save_table(found["single_trials"], output)
     if tables:
         result.write_tables(tables)
