@@ -88,11 +88,11 @@ def test_larger_contexts_need_more_categories():
 
 
 def test_a_red_rich_world_gives_a_red_category():
-    def gaps(favor):
-        runs = ensemble(6, favor=favor, context=2, agents=8).runs
-        return [agent.focus_gap("G2") for run in runs for agent in run.agents]
+    def fits(favor):
+        runs = ensemble(5, favor=favor, agents=10).runs
+        return [run.vocabulary.has_term_for("G2") for run in runs]
 
-    assert np.median(gaps("G2=10")) < 0.75 * np.median(gaps(""))
+    assert np.median(fits("G2=3")) > 0.65 > 0.4 > np.median(fits("G2=0.1"))
 
 
 def test_deuteranopes_understand_less(default):

@@ -35,6 +35,7 @@ def test_a_table_of_colours_in_any_notation(tmp_path, text):
         ("x,y\n1,2\n", "found no colours"),
         ("hex,weight\nred,1\nblue,-1\n", "negative in data row 2"),
         ("L,a,b\n50,0,0\n60,,0\n", "empty in data row 2"),
+        ("nm,x,y,sum\n400,.7,.8,1.5\n700,.6,.8,1.4\n", "spectrum 3 reflects 145%"),
         ("hex\nred\n", "at least two colours"),
         ("nm,x,y\n500,0.1,0.2\n600,0.3,0.4\n", "must cover 420 to 680"),
     ],

@@ -78,8 +78,7 @@ def frontier(
     Parameters
     ----------
     stimuli
-        ring, lightness, saturation, wcs or munsell; a table of colours or spectra; or a folder of
-        pictures.
+        A built-in set, a table or pictures, as for `naming run`.
     chips
         The length of a ring or a line.
     illuminant

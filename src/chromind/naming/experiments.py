@@ -243,7 +243,7 @@ def _typed(model: Model, name: str, value: Any) -> Any:
 
     if not isinstance(value, str):
         return value
-    kind = next(field.type for field in fields(model) if field.name == name)
+    kind: Any = next(field.type for field in fields(model) if field.name == name)
     try:
         return TypeAdapter(kind).validate_python(value.strip())
     except ValidationError as error:

@@ -20,16 +20,17 @@ _SPARE_WORDS = 1.5
 _POOLED_UNITS = 160  # over the whole population: enough that selection outweighs drift
 _GROWTH_TIMES = 40  # a run's length, in the times that a faint category takes to grow e-fold
 _MOST_GAMES_PER_UNIT = 2500
+_LEAST_GAMES_IF_BROAD = 4_000_000
 
 
-def annealing_schedule() -> np.ndarray:
+def annealing_schedule(noise: float) -> np.ndarray:
     """For each stage, the chances that a success is rewarded and that a failure is punished.
 
     Rewards fix whatever a chip happens to be called, and punishments are noise. So rewards wait
     while the noise falls through the level at which categories form out of teaching alone. Then
     both chances rise to 1, which is the slides' rule.
     """
-    cooling = np.column_stack([np.zeros(44), np.geomspace(0.08, 0.005, 44)])
+    cooling = np.column_stack([np.zeros(44), noise * np.geomspace(0.08, 0.005, 44)])
     rising = np.linspace(cooling[-1], (1, 1), 4)[1:]
     return np.vstack([cooling, rising, np.ones((STAGES - 47, 2))])
 
@@ -60,8 +61,11 @@ class KomarovaWorld(World):
         # Among random names, a word that has a lead near a chip gains this much in each game.
         growth = 2 * near_share / self.words
         per_unit = min(_GROWTH_TIMES / growth / 4, _MOST_GAMES_PER_UNIT)  # a game names four chips
-        self.games = model.games or _rounded(per_unit * model.agents * len(stimuli) * self.units)
-        self.schedule = annealing_schedule() if model.anneal else np.ones((STAGES, 2))
+        games, noise = per_unit * model.agents * len(stimuli) * self.units, 1.0
+        if needed <= 3:  # then a category is barely wider than k, and noise easily wipes one out
+            games, noise = max(games, _LEAST_GAMES_IF_BROAD), 0.25
+        self.games = model.games or _rounded(games)
+        self.schedule = annealing_schedule(noise) if model.anneal else np.ones((STAGES, 2))
         self.chosen = {"k_sim": k_sim, "words": self.words, "units": self.units}
         self.unit_type = np.min_scalar_type(self.words - 1)
         self.check_size(self.unit_type.itemsize * len(stimuli) * self.units)

@@ -52,7 +52,7 @@ def read_vocabularies(source: TableSource, survey: Survey | None = None) -> list
     The table has a row for each answer: `term`, and the colour as `chip` (a place on the survey's
     grid such as F17 or, given the `survey`, its chip number), `hex`, `L`, `a`, `b` or `r`, `g`,
     `b`. It may have `language`, `weight` (or `count`) and `prior`. A blank term, `*` or `?` is no
-    answer. Terms that differ only in letter case are one term.
+    answer. Letter case makes no difference to a term or a language.
     """
     return [labelled.vocabulary() for labelled in read_labelled(source, survey)]
 
@@ -104,7 +104,8 @@ def _languages(table: pd.DataFrame, name: str, survey: Survey | None) -> Iterato
     answers = answers[~answers["term"].isin(["", *NO_ANSWER]) & (answers["weight"] > 0)]
     if answers.empty:
         raise ChromindError("no row has a term.")
-    for label, rows in answers.groupby("language", sort=False):
+    for _, rows in answers.groupby(answers["language"].str.casefold(), sort=False):
+        label = rows["language"].iloc[0]
         if chips is not None and len(set(chips[rows.index])) >= _WHOLE_GRID * len(GRID_LABELS):
             stimuli, places = survey_chips(), chips[rows.index]
         else:

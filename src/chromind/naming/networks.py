@@ -185,9 +185,10 @@ def rescore(mind: np.void, category: int, word: int, success: bool) -> None:
 def all_outputs(mind: np.void, likeness: np.ndarray) -> np.ndarray:
     """Every category's response to every stimulus. A newborn has one row, of zeros."""
     outputs = np.zeros((max(mind["category_slots"], 1), len(likeness)))
-    for category in range(len(outputs)):
-        start, end = span(mind, category)
-        for stimulus in range(len(likeness)):
+    for stimulus in range(len(likeness)):
+        end = 0
+        for category in range(len(outputs)):
+            start, end = end, end + mind["size"][category]
             outputs[category, stimulus] = output(mind, start, end, likeness, stimulus)
     return outputs
 

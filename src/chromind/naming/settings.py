@@ -72,7 +72,8 @@ class Population:
 
     def _check(self, name: str, least: float, most: float, kind: type = Real) -> None:
         value = getattr(self, name)
-        if value is not None and not (isinstance(value, kind) and least <= value <= most):
+        is_number = isinstance(value, kind)
+        if value is not None and not (is_number and least <= value <= most):
             span = f"from {least:,} to {most:,}" if most < math.inf else f"of at least {least:,}"
             number = "a whole number" if kind is Integral else "a number"
             raise ChromindError(f"{name} must be {number} {span}, not {value!r}.")

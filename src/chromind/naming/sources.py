@@ -208,8 +208,13 @@ def _spectra_in(table: pd.DataFrame, illuminant: str) -> np.ndarray | None:
         return None
     if len(set(wavelengths)) < len(wavelengths):
         raise ChromindError("a wavelength is given twice. Give each spectrum a row or a column.")
-    in_percent = np.median(spectra.max(axis=1)) > 2
-    return reflectance_to_lab(wavelengths, spectra / (100 if in_percent else 1), illuminant)
+    spectra /= 100 if np.median(spectra.max(axis=1)) > 2 else 1  # in percent
+    if (means := spectra.mean(axis=1)).max() > 1.2:
+        raise ChromindError(
+            f"spectrum {means.argmax() + 1} reflects {means.max():.0%} of the light, so it is no "
+            "reflectance. Remove totals, and keep to one scale."
+        )
+    return reflectance_to_lab(wavelengths, spectra, illuminant)
 
 
 def picture_colors(paths: PathLike | Iterable[PathLike], *, jobs: int | None = None) -> Stimuli:

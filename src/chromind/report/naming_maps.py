@@ -76,7 +76,8 @@ def draw_map(axes: Axes, stimuli: Stimuli, labels: np.ndarray | None) -> None:
         parting = labels[between[:, 0]] != labels[between[:, 1]]
         axes.add_collection(LineCollection(list(sides[parting]), colors=INK, lw=0.7))
     axes.set(xlim=(-0.5, 100.5), ylim=(corners[..., 1].max() + 0.5, -0.5), aspect="equal")
-    axes.set_axis_off()
+    axes.set(xticks=(), yticks=(), facecolor="#f1f0ed" if stimuli.layout == "cloud" else "none")
+    axes.spines[:].set_visible(False)
 
 
 @styled
