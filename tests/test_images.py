@@ -82,8 +82,54 @@ def test_exif_rotation_is_applied_once(kind):
     assert upright.getpixel((8, 2))[0] < 20 < 235 < upright.getpixel((8, 29))[0]
 
 
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_an_uncompressed_rotated_tiff_on_disk(tmp_path, dtype):
+    levels = np.arange(24, dtype=dtype).reshape(4, 6)
+    stored = levels * (np.iinfo(dtype).max // 255)
+    Image.fromarray(stored).save(tmp_path / "scan.tif", tiffinfo={0x0112: 6})
+    upright = np.asarray(load_picture(tmp_path / "scan.tif"))
+    np.testing.assert_equal(upright[..., 0], np.rot90(levels, -1))
+
+
+def one_row_tiff(pixels, bits, photometric=1, alpha=None):
+    samples = 2 if alpha else 1
+    width = 8 * len(pixels) // (bits * samples)
+    tags = {256: width, 257: 1, 258: bits, 262: photometric, 273: 8, 277: samples, 279: len(pixels)}
+    tags |= {338: alpha} if alpha else {}
+    entries = b"".join(struct.pack("<HHII", tag, 3, 1, value) for tag, value in tags.items())
+    header = b"II*\0" + struct.pack("<I", 8 + len(pixels))
+    return header + pixels + struct.pack("<H", len(tags)) + entries + bytes(4)
+
+
 @pytest.mark.parametrize(
-    ("mode", "stored", "space"), [("RGB", ORANGE, b"RGB "), ("L", 12, b"GRAY")]
+    "content",
+    [
+        one_row_tiff(bytes.fromhex("646646"), 12),
+        one_row_tiff(bytes([155, 155]), 16, photometric=0),
+        one_row_tiff(bytes([20, 51]), 8, alpha=1),
+    ],
+    ids=["12 bits", "zero is white", "premultiplied alpha"],
+)
+def test_the_grey_tiffs_of_scanners(content):
+    assert load_picture(io.BytesIO(content)).getpixel((0, 0))[:3] == (100,) * 3
+
+
+def test_tiffs_that_cannot_be_read_say_why(tmp_path):
+    (tmp_path / "scan.tif").write_bytes(one_row_tiff(bytes(4), 16, alpha=2))
+    with pytest.raises(ChromindError, match="16-bit grey or CMYK with alpha"):
+        load_picture(tmp_path / "scan.tif")
+    with pytest.raises(ChromindError, match="no agreed white"):
+        reloaded(Image.new("I", (4, 4), 100), "TIFF")
+
+
+def test_a_grey_profile_never_takes_the_colour_out():
+    picture = reloaded(Image.new("RGB", (4, 4), ORANGE), icc_profile=linear_profile(b"GRAY"))
+    assert picture.getpixel((0, 0)) == ORANGE
+
+
+@pytest.mark.parametrize(
+    ("mode", "stored", "space"),
+    [("RGB", ORANGE, b"RGB "), ("L", 12, b"GRAY"), ("L", 12, b"RGB "), ("RGB", (12,) * 3, b"GRAY")],
 )
 def test_a_profile_is_honoured_unless_ignored(mode, stored, space):
     image, profile = Image.new(mode, (4, 4), stored), linear_profile(space)

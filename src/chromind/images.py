@@ -4,12 +4,14 @@ import io
 import os
 import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL.ExifTags import Base as Tag
 
 from chromind.errors import ChromindError
 from chromind.files import PathLike
@@ -32,7 +34,8 @@ _SUFFIXES = {
 }
 PICTURE_SUFFIXES = frozenset(" ".join(_SUFFIXES.values()).split())
 
-_PROFILE_MODES = {"RGB": "RGB", "GRAY": "L", "CMYK": "CMYK"}
+_PROFILE_MODES = {b"RGB ": "RGB", b"GRAY": "L", b"CMYK": "CMYK"}
+_GRAY_MODES = ("1", "L", "LA", "La")
 _TOO_LARGE = f"it has more than {MAX_PIXELS // 10**6} megapixels. Scale it down first"
 
 
@@ -67,17 +70,21 @@ def load_picture(
     """
     name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", "picture")
     try:
-        with _open(source) as stored:
+        # Given a path, Pillow maps an uncompressed TIFF into memory, and scrambles a rotated one.
+        with (
+            open(source, "rb")
+            if isinstance(source, str | os.PathLike)
+            else nullcontext(source) as file,
+            _open(file) as stored,
+        ):
             if stored.width * stored.height > MAX_PIXELS:
-                raise PictureError(name, _TOO_LARGE)
+                raise ChromindError(_TOO_LARGE)
             if draft_px:
                 stored.draft(None, (draft_px, draft_px))
             ImageOps.exif_transpose(stored, in_place=True)
             return _to_srgb(stored, None if ignore_profiles else stored.info.get("icc_profile"))
-    except PictureError:
-        raise
     except Exception as error:  # decoders raise many kinds of error on damaged files
-        raise PictureError(name, _cause(error)) from error
+        raise PictureError(name, _cause(error, str(name))) from error
 
 
 def on_white(image: Image.Image) -> Image.Image:
@@ -89,7 +96,7 @@ def on_white(image: Image.Image) -> Image.Image:
     return page
 
 
-def _open(source: PathLike | BinaryIO) -> Image.Image:
+def _open(source: BinaryIO) -> Image.Image:
     try:
         return Image.open(source, formats=["JPEG", "PNG"])
     except UnidentifiedImageError:
@@ -99,10 +106,17 @@ def _open(source: PathLike | BinaryIO) -> Image.Image:
         return Image.open(source, formats=list(_SUFFIXES))
 
 
-def _cause(error: Exception) -> str:
+def _cause(error: Exception, name: str) -> str:
+    if isinstance(error, ChromindError):
+        return str(error)
     if isinstance(error, Image.DecompressionBombError):
         return _TOO_LARGE
     if isinstance(error, UnidentifiedImageError):
+        if name.lower().endswith((".tif", ".tiff")):
+            return (
+                "it is damaged, or a kind of TIFF that cannot be read (floating-point colour, or "
+                "16-bit grey or CMYK with alpha). Save it as PNG"
+            )
         return f"it is empty, damaged or not a picture ({', '.join(_SUFFIXES)})"
     if isinstance(error, ImageCms.PyCMSError):
         return "its colour profile is damaged. Save it again, or ignore profiles"
@@ -118,9 +132,9 @@ def _to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
         image = _to_eight_bits(image)
     alpha = None
     if image.has_transparency_data:
-        image = _in_mode(image, "LA" if image.mode in ("1", "L", "LA") else "RGBA")
+        image = _in_mode(image, "LA" if image.mode in _GRAY_MODES else "RGBA")
         alpha = image.getchannel("A")
-    mode = {"1": "L", "L": "L", "LA": "L", "CMYK": "CMYK"}.get(image.mode, "RGB")
+    mode = _mode_for_profile(image, profile)
     image = _in_mode(image, mode)
     transform = _transform_to_srgb(profile, mode) if profile else None
     if transform:
@@ -132,17 +146,37 @@ def _to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
     return image
 
 
+def _mode_for_profile(image: Image.Image, profile: bytes | None) -> str:
+    """Grey pixels can come with an RGB profile, or be decoded as RGB under a grey one."""
+    described = _profile_mode(profile) if profile else None
+    if image.mode in _GRAY_MODES:
+        return "RGB" if described == "RGB" else "L"
+    if image.mode == "CMYK":
+        return "CMYK"
+    if described == "L":
+        red, green, blue = _in_mode(image, "RGB").split()
+        return "L" if red == green == blue else "RGB"
+    return "RGB"
+
+
+def _profile_mode(profile: bytes) -> str | None:
+    return _PROFILE_MODES.get(profile[16:20])  # the header's "data colour space"
+
+
 def _in_mode(image: Image.Image, mode: str) -> Image.Image:
     return image if image.mode == mode else image.convert(mode)
 
 
 def _to_eight_bits(image: Image.Image) -> Image.Image:
-    """Deep grey: 16-bit integers, or floating point from 0 to 1. Pillow would clip both."""
-    levels = np.asarray(image)
-    white = 1 if image.mode == "F" else 65535
+    """Deep grey: up to 16 bits, or floating point from 0 to 1. Pillow would clip both."""
+    if image.mode == "I":
+        raise ChromindError("signed or 32-bit grey has no agreed white. Save it with 16 bits")
+    levels, tiff_tags = np.asarray(image), getattr(image, "tag_v2", {})
+    white = 1 if image.mode == "F" else 2 ** tiff_tags.get(Tag.BitsPerSample, [16])[0] - 1
     if not (levels.min() >= 0 and levels.max() <= white):
-        raise ValueError(f"its grey levels lie outside 0 to {white}")
-    scaled = levels * np.float32(255 / white)
+        raise ChromindError(f"its grey levels lie outside 0 to {white}. Save it with 16 bits")
+    zero_is_white = tiff_tags.get(Tag.PhotometricInterpretation) == 0
+    scaled = (white - levels if zero_is_white else levels) * np.float32(255 / white)
     gray = Image.fromarray(np.rint(scaled, out=scaled).astype(np.uint8))
     if "transparency" in image.info:
         gray.putalpha(Image.fromarray(levels != image.info["transparency"]))
@@ -153,7 +187,7 @@ def _to_eight_bits(image: Image.Image) -> Image.Image:
 def _transform_to_srgb(icc: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
     """The conversion from a profile, or None if it is sRGB or describes another kind of pixel."""
     profile = ImageCms.getOpenProfile(io.BytesIO(icc))
-    if _PROFILE_MODES.get(profile.profile.xcolor_space.strip()) != mode:
+    if _profile_mode(icc) != mode:
         return None
     srgb = ImageCms.createProfile("sRGB")
     # LittleCMS's shortcut for grey profiles is up to ten levels off in the shadows.
