@@ -42,7 +42,7 @@ class Vocabulary:
         counts = counts[:, used].astype(float)
         if not named.all():
             counts[~named] = counts[named][stimuli.lab_distances[~named][:, named].argmin(axis=1)]
-        kept = tuple(terms[index] for index in np.flatnonzero(used))
+        kept = tuple(terms[index] for index in np.flatnonzero(used).tolist())
         return cls(language, stimuli, kept, counts / counts.sum(axis=1, keepdims=True), simulated)
 
     @property
