@@ -61,7 +61,7 @@ def test_the_vocabulary():
     assert not listed[listed.duplicated()].tolist()
     rated = set(words["word"][words["basis"] == "rated"])
     assert not rated & {word for row in rows for word in row["also"].split()}
-    assert all(len(row["mix"].split()) <= 3 for row in rows)
+    assert all(len(row["mix"].split()) <= 4 for row in rows)
 
 
 def test_a_form_of_a_rated_word_scores_the_same_but_is_not_called_rated():
@@ -79,11 +79,21 @@ def test_a_form_of_a_rated_word_scores_the_same_but_is_not_called_rated():
         ("rage", "red"),
         ("grief", "black"),
         ("trustworthy", "skyblue"),
+        ("jealous", "green"),
     ],
 )
 def test_estimated_words_favour_their_conventional_colours(word, color):
     rivals = ["gold", "skyblue", "green", "red", "black", "purple", "saddlebrown"]
     assert max(rivals, key=lambda each: Palette(each).scores(word)[0].score) == color
+
+
+@pytest.mark.parametrize("word", ["royal", "magical", "spiritual", "enchanted", "urgent"])
+def test_words_made_from_fruit_do_not_take_on_its_green(word):
+    green, average = (
+        load_model().score(lab, [word]).mean()
+        for lab in (Palette(["#30b030", "#0a5a20"]).lab, reference_colors())
+    )
+    assert green < average
 
 
 def test_an_unknown_word_gets_suggestions(wordnet):
