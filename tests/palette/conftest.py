@@ -22,6 +22,7 @@ class Services(BaseHTTPRequestHandler):
         url = urlsplit(self.path)
         query = dict(parse_qsl(url.query))
         self.server.requests.append((url.path, query))
+        self.server.last_headers = self.headers
         if self.server.scripted.get(url.path):
             self.answer(*self.server.scripted[url.path].pop(0))
         elif not self.headers["User-Agent"].startswith("Chromind/"):

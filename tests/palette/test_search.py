@@ -1,3 +1,4 @@
+import gzip
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 
@@ -50,6 +51,18 @@ def test_no_results(server, service):
 def test_a_query_stays_a_query(server):
     search_pictures("a&page=9 #é")
     assert server.requests[0][1]["q"] == "a&page=9 #é"
+
+
+def test_the_services_alone_are_told_the_contact(server, monkeypatch):
+    monkeypatch.setenv("CHROMIND_CONTACT", "lab@example.org")
+    Palette.from_search("red", service="commons")
+    assert "(lab@example.org)" in server.last_headers["User-Agent"]
+    assert server.last_headers["Accept-Encoding"] == "gzip"
+    Palette.from_url(f"{server.url}/thumb/red/0")
+    assert "example.org" not in str(server.last_headers)
+    monkeypatch.setenv("CHROMIND_CONTACT", "läb@example.org")
+    with pytest.raises(ChromindError, match="plain ASCII"):
+        search_pictures("blue")
 
 
 def test_retry_after_in_seconds_as_a_date_or_absent(server):
@@ -110,6 +123,7 @@ def test_a_url_is_read_through_redirects(server, cli):
         ([(200, b"<html>")], "not a picture"),
         ([(200, b"", {"Content-Length": "5000"})], "it is over"),
         ([(200, [b"x" * 600] * 3)], "it is over"),
+        ([(200, gzip.compress(b"x" * 5000), {"Content-Encoding": "gzip"})], "it is over"),
         ([(302, b"", {"Location": "/x"})] * 9, "redirects more than"),
         ([(429,)] * 9, "429"),
     ],

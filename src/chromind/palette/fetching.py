@@ -29,10 +29,14 @@ class Throttled(ChromindError):
 
 @cache
 def _client() -> httpx.Client:
-    agent = f"Chromind/{version('chromind')} (colour palette research tool) httpx"
-    # Uncompressed, so that the cap on size also caps memory.
-    headers = {"User-Agent": agent, "Accept-Encoding": "identity"}
-    return httpx.Client(headers=headers)
+    # Wikimedia asks for gzip. Other encodings could swell one chunk far past the cap on size.
+    return httpx.Client(headers={"Accept-Encoding": "gzip"})
+
+
+def _user_agent(contact: str) -> str:
+    if not (contact.isascii() and contact.isprintable()):
+        raise ChromindError(f"The contact {contact!r} must be an address in plain ASCII.")
+    return f"Chromind/{version('chromind')} ({contact or 'colour palette research tool'}) httpx"
 
 
 def shown_url(url: str) -> str:
@@ -42,12 +46,15 @@ def shown_url(url: str) -> str:
     return f"{scheme}://{host.rpartition('@')[2]}{slash}{path}"
 
 
-def get(url: str, *, allowed: UrlTest = lambda url: True) -> bytes:
-    """The content at an address, and at any it redirects to, provided that they are `allowed`."""
-    name = shown_url(url)
+def get(url: str, *, allowed: UrlTest = lambda url: True, contact: str = "") -> bytes:
+    """The content at an address, and at any it redirects to, provided that they are `allowed`.
+
+    `contact` tells the server how to reach whoever is asking.
+    """
+    name, headers = shown_url(url), {"User-Agent": _user_agent(contact)}
     try:
         for attempt in range(1, _ATTEMPTS + 1):
-            response, content = _follow(httpx.URL(url), allowed, name)
+            response, content = _follow(httpx.URL(url), headers, allowed, name)
             if response.status_code not in _BUSY:
                 break
             wait_s = _retry_after_s(response.headers.get("Retry-After", ""), 2 ** (attempt - 1))
@@ -71,12 +78,14 @@ def _status(response: httpx.Response) -> str:
     return f"answered {response.status_code} {httpx.codes.get_reason_phrase(response.status_code)}"
 
 
-def _follow(url: httpx.URL, allowed: UrlTest, name: str) -> tuple[httpx.Response, bytes]:
+def _follow(
+    url: httpx.URL, headers: dict[str, str], allowed: UrlTest, name: str
+) -> tuple[httpx.Response, bytes]:
     deadline = time.monotonic() + DEADLINE_S
     for _ in range(_MAX_REDIRECTS + 1):
         if url.scheme not in ("http", "https") or not allowed(url):
             raise ChromindError(f"{name}: it leads to {shown_url(str(url))}, which is not fetched.")
-        with _client().stream("GET", url, timeout=TIMEOUT_S) as response:
+        with _client().stream("GET", url, headers=headers, timeout=TIMEOUT_S) as response:
             if response.next_request is None:
                 return response, _body(response, deadline, name) if response.is_success else b""
             url = response.next_request.url

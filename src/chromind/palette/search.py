@@ -102,7 +102,8 @@ def _cached(url: str, service: str, parse: Callable[[Any], Parsed]) -> Parsed:
             return target.host.endswith(".wikimedia.org")
         return target.netloc == home.netloc
 
-    content = fetching.get(url, allowed=is_the_services)
+    contact = os.environ.get("CHROMIND_CONTACT", "").strip()
+    content = fetching.get(url, allowed=is_the_services, contact=contact)
     parsed = parse(fetching.as_file(content, url))
     with atomic_path(path) as scratch:
         scratch.write_bytes(content)
