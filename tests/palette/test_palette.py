@@ -69,7 +69,8 @@ def test_sentiment_and_consistency():
 def test_text_exports_have_a_unique_name_for_each_colour():
     lines = "  --color-red: #ff0000;\n  --color-red-2: #fe0000;\n  --color-navy: #000080;\n"
     assert SAMPLE.export("css").decode() == f":root {{\n{lines}}}\n"
-    assert SAMPLE.export("tailwind").decode() == f"@theme {{\n{lines}}}\n"
+    beside_tailwinds_own = lines.replace("--color-", "--color-palette-")
+    assert SAMPLE.export("tailwind").decode() == f"@theme {{\n{beside_tailwinds_own}}}\n"
     config = json.loads(SAMPLE.export("tailwind3").decode().partition("=")[2].strip(";\n"))
     assert config["theme"]["extend"]["colors"]["palette"]["navy"] == "#000080"
     assert json.loads(SAMPLE.export("tokens"))["color"]["red"] == {

@@ -30,13 +30,12 @@ def _named(palette: Palette) -> dict[str, str]:
     return named
 
 
-def _variables(opening: str, palette: Palette) -> str:
-    lines = (f"  --color-{name}: {code};\n" for name, code in _named(palette).items())
+def _variables(opening: str, prefix: str, palette: Palette) -> str:
+    lines = (f"  --{prefix}-{name}: {code};\n" for name, code in _named(palette).items())
     return f"{opening} {{\n{''.join(lines)}}}\n"
 
 
 def _tailwind_config(palette: Palette) -> str:
-    # Under one key, so that a colour named blue does not replace Tailwind's whole blue scale.
     config = {"theme": {"extend": {"colors": {"palette": _named(palette)}}}}
     return f"module.exports = {json.dumps(config, indent=2)};\n"
 
@@ -71,9 +70,10 @@ def _swatch_exchange(palette: Palette) -> bytes:
 
 
 _WRITERS: dict[str, Callable[[Palette], str | bytes]] = {
-    "tailwind": lambda palette: _variables("@theme", palette),
+    # Under "palette", or a colour named white or blue would replace Tailwind's own.
+    "tailwind": lambda palette: _variables("@theme", "color-palette", palette),
     "tailwind3": _tailwind_config,
-    "css": lambda palette: _variables(":root", palette),
+    "css": lambda palette: _variables(":root", "color", palette),
     "tokens": _design_tokens,
     "gimp": _gimp,
     "ase": _swatch_exchange,
