@@ -28,10 +28,11 @@ def test_read_and_design_print_the_same_keys(cli, arguments):
 
 def test_read_and_design_load_nothing_heavy():
     script = (
-        "import sys; from chromind.cli import main;"
+        "import sys, chromind.cli.palette; from chromind.cli import main;"
+        "assert 'numpy' not in sys.modules, 'too late to limit its threads';"
         "assert not main(['palette', 'read', 'logo.png', 'red']);"
         "assert not main(['palette', 'design', 'calm', '--cvd-safe', '--export', 'p.css']);"
-        "heavy = {'pandas', 'numba', 'scipy', 'sklearn', 'matplotlib', 'colour', 'httpx'};"
+        "heavy = {'pandas', 'numba', 'scipy', 'sklearn', 'matplotlib', 'httpx', 'numpy.ma'};"
         "assert not heavy & sys.modules.keys(), heavy & sys.modules.keys()"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
@@ -79,14 +80,15 @@ def test_score_joins_the_pieces_of_a_long_table(cli):
         (["read", "blurple"], "'blurple' is not a colour"),
         (["read", "absent.png"], "absent.png: no such file"),
         (["read", "logo.png", "-n", "0"], "1 to 64"),
-        (["read", "logo.png", "--export", "./logo.png"], "also an input"),
+        (["read", "logo.png", "--export", "./logo.png"], "already an input"),
         (["read", "red", "--shares", "most"], "takes numbers"),
         (["read", "red", "--model", "logo.png"], "not a model"),
+        (["read", "red", "--export", "p.json", "-o", "p.json"], "already an input or an output"),
         (["design"], "at least one word"),
         (["design", "calm", "--export", "p.txt"], "must end in"),
         (["design", "calmm"], "Did you mean calm"),
         (["score", "t.csv"], "t.csv: In data row 2, '800' may have lost"),
-        (["score", "t.csv", "-o", "t.csv"], "also an input"),
+        (["score", "t.csv", "-o", "t.csv"], "already an input"),
         (["train"], "either a folder"),
         (["train", "."], "folder for each word"),
     ],

@@ -1,5 +1,6 @@
 """`chromind palette`: read, design, check, vary, score, search and train."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -25,9 +26,11 @@ from chromind.cli.palette_options import (
     given_colors,
     given_palette,
     picked_first,
-    spare_inputs,
 )
 from chromind.errors import ChromindError
+
+# NumPy, which is not loaded yet, would spend longer on waking threads than on such small matrices.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 app = command_app("palette")
 
@@ -85,7 +88,7 @@ def design(
     cvd_safe
         Keep all colours distinct for people with a colour-vision deficiency.
     """
-    spare_inputs([model], *to.paths)
+    to.spare(model)
     palettes = library.design_palettes(
         words,
         n,
@@ -191,7 +194,7 @@ def search(
     service
         openverse or commons.
     """
-    spare_inputs([model], *to.paths)
+    to.spare(model)
     failures = Failures()
     palette = library.search_palette(
         " ".join(query), n, pictures=pictures, service=service, model=model, on_error=failures.note
@@ -222,7 +225,6 @@ def score(
     keep
         Keep the table's other columns.
     """
-    spare_inputs([model, None if keep else table], output)
     scores = library.score_colors(table, words or (), keep=keep, model=model)
     save_table(scores, output)
     if json:
@@ -268,7 +270,6 @@ def train(
     """
     failures = Failures()
     if source and not search:
-        spare_inputs([source], save, output, report)
         result = library.train_model(
             source, scale=scale, jobs=jobs, rng=seed, on_error=failures.note
         )
@@ -298,7 +299,6 @@ def train(
 @app.command
 def words(*, model: Model = None, output: Output = None, json: Json = False) -> None:
     """List the words that a model knows, and which of them people rated."""
-    spare_inputs([model], output)
     table = library.list_words(model)
     save_table(table, output)
     if json:

@@ -1,6 +1,5 @@
 """What the palette commands share: their options, inputs and outputs."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +11,7 @@ from chromind import palette as library
 from chromind.cli.options import Json, Names, Output, Report
 from chromind.cli.output import print_json, remark, save_table
 from chromind.errors import ChromindError
+from chromind.files import refuse_overwriting
 
 
 def _export_paths(_: object, paths: list[Path] | None) -> None:
@@ -53,9 +53,9 @@ class Outputs:
     report: Report = None
     json: Json = False
 
-    @property
-    def paths(self) -> list[Path | None]:
-        return [*(self.export or ()), self.output, self.report]
+    def spare(self, *inputs: str | Path | None) -> None:
+        """Refuse to write over an input, or to write two results to one file."""
+        refuse_overwriting(filter(None, inputs), *(self.export or ()), self.output, self.report)
 
     def deliver(self, palettes: Sequence["library.Palette"], data: Any, summary: str) -> None:
         """Export the first palette, tabulate them all, and print."""
@@ -87,19 +87,11 @@ class Failures(list[ChromindError]):
         return int(bool(self))
 
 
-def spare_inputs(inputs: Sequence[str | Path | None], *outputs: Path | None) -> None:
-    """Refuse to write a result over a file that it is made from."""
-    sources = {os.path.realpath(source) for source in inputs if source}
-    for path in outputs:
-        if path and os.path.realpath(path) in sources:
-            raise ChromindError(f"{path} is also an input. Write the result under another name.")
-
-
 def given_palette(
     sources: Sequence[str], n: int, shares: list[str] | None, model: Path | None, to: Outputs
 ) -> tuple["library.Palette", int]:
     """The palette that the sources name, and the exit status."""
-    spare_inputs([*sources, model], *to.paths)
+    to.spare(*sources, model)
     failures = Failures()
     palette = library.read_palette(
         sources, n, shares=_shares(shares), model=model, on_error=failures.note

@@ -3,7 +3,6 @@ from .check import PaletteCheck as PaletteCheck
 from .check import check_palette as check_palette
 from .check import contrast_pairs as contrast_pairs
 from .check import deficiency_views as deficiency_views
-from .check import word_fits as word_fits
 from .design import design_palette as design_palette
 from .design import design_palettes as design_palettes
 from .exports import EXPORT_FORMATS as EXPORT_FORMATS

@@ -97,15 +97,16 @@ class PaletteCheck:
 def check_palette(palette: Palette, words: Words, *, avoid: Words = ()) -> PaletteCheck:
     """Judge a palette against the words that it should, and should not, bring to mind."""
     brief = Brief(palette.model, words, avoid)
-    fits = word_fits(palette, brief.wanted, avoid=brief.avoided)
+    shares = np.array(palette.shares)
+    fits = brief.fits(palette.lab, shares)
     support = brief.support(palette.lab).mean(axis=1)
     works_against = bool(support.min() < 0)
-    index = int((support * palette.shares if works_against else support).argmin())
+    index = int((support * shares if works_against else support).argmin())
     improved = _with_replacement(palette, index, brief)
     better: tuple[Any, ...] = ()
     if improved:
         difference = round(float(delta_e_2000(palette.lab[index], improved.lab[index])), 1)
-        fit = _mean_fit(word_fits(improved, brief.wanted, avoid=brief.avoided))
+        fit = _mean_fit(brief.fits(improved.lab, shares))
         better = (improved.hex[index], improved.names[index], difference, fit)
     return PaletteCheck(
         palette,
@@ -120,11 +121,6 @@ def check_palette(palette: Palette, words: Words, *, avoid: Words = ()) -> Palet
     )
 
 
-def word_fits(palette: Palette, words: Words, *, avoid: Words = ()) -> tuple[WordFit, ...]:
-    """How a palette does on each word of a brief."""
-    return Brief(palette.model, words, avoid).fits(palette.lab, np.array(palette.shares))
-
-
 def _mean_fit(fits: tuple[WordFit, ...]) -> float:
     return round(sum(word.fit for word in fits) / len(fits), 4)
 
@@ -135,10 +131,11 @@ def _with_replacement(palette: Palette, index: int, brief: Brief) -> Palette | N
     lightness = srgb_to_oklch(palette.srgb[index])[0] + np.arange(-12, 13, 4)
     grid = np.meshgrid(lightness, np.arange(0, 25, 1.5), np.arange(0, 360, 10))
     srgb = oklch_to_srgb(np.stack(grid, axis=-1).reshape(-1, 3))
-    change = delta_e_2000(srgb_to_lab(srgb), old)
-    srgb, change = srgb[change <= _NEAR], change[change <= _NEAR]
     lab = srgb_to_lab(srgb)
+    change = delta_e_2000(lab, old)
     gain = (brief.support(lab) - brief.support(old)).mean(axis=1)
+    helps = (change <= _NEAR) & (gain > 0.15)
+    srgb, lab, change, gain = srgb[helps], lab[helps], change[helps], gain[helps]
     is_distinct = delta_e_2000(lab[:, None], others) >= np.minimum(
         delta_e_2000(old, others), DISTINCT
     )
@@ -146,7 +143,7 @@ def _with_replacement(palette: Palette, index: int, brief: Brief) -> Palette | N
     swapped[:, index] = srgb
     readable = min(best_contrast(palette.srgb, palette.lab), WCAG_LEVELS["AA"])
     still_readable = best_contrast(swapped, srgb_to_lab(swapped)) >= readable
-    usable = is_distinct.all(axis=1) & still_readable & (gain > 0.15)
+    usable = is_distinct.all(axis=1) & still_readable
     if not usable.any():
         return None
     worth = gain - (change / _NEAR) ** 2 * 0.5 - harshness(srgb_to_oklch(srgb))

@@ -56,7 +56,7 @@ class Mood:
         order = np.argsort(-support - 0.03 * np.minimum(oklch[:, 1], 12))
         lightness, chroma, hue_deg = oklch[order[: len(order) // 25]].T
         agreement = abs(chroma @ np.exp(1j * np.radians(hue_deg))) / chroma.sum()
-        typical_chroma = max(np.sort(chroma)[len(chroma) * 2 // 3], 0.9 * np.median(chroma[:5]))
+        typical_chroma = max(np.sort(chroma)[len(chroma) * 2 // 3], 0.9 * np.sort(chroma[:5])[2])
         return cls(lightness.mean(), typical_chroma, 1 - agreement)
 
     @property

@@ -16,7 +16,7 @@ from chromind.palette.vocabulary import entries, plain_word
 
 RATED, ESTIMATED = "rated", "estimated"
 
-_CELLS_AT_ONCE = 500_000
+_CELLS_AT_ONCE = 100_000  # few enough to stay in the processor's cache
 
 
 class EmotionModel(ABC):
