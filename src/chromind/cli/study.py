@@ -1,10 +1,16 @@
 """chromind study"""
 
+import os
+import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from chromind.cli.options import Flag, Jobs, Json, Output, Report, Seed, command_app
 from chromind.cli.output import print_json, print_table, printable, remark, save_table
 from chromind.errors import ChromindError
+
+if TYPE_CHECKING:
+    from chromind.web.study.app import Links
 
 app = command_app("study")
 
@@ -18,7 +24,8 @@ def init(folder: Path, /, *, template: str = "design", json: Json = False) -> No
     folder
         Where the study will live.
     template
-        kandinsky is Holmes and Zanker's experiment; design finds a favourite among any designs.
+        kandinsky is Holmes and Zanker's experiment; design finds a favourite among any designs;
+        rating is Lin et al.'s procedure, for pictures or colour patches.
     """
     from chromind.study import init_study
 
@@ -26,7 +33,7 @@ def init(folder: Path, /, *, template: str = "design", json: Json = False) -> No
     if json:
         print_json({"file": path})
     else:
-        print(printable(f"Wrote {path}. Edit it, or try it with: chromind study simulate {folder}"))
+        print(printable(f"Wrote {path}. Edit it, or run it with: chromind study serve {folder}"))
 
 
 @app.command
@@ -71,6 +78,93 @@ def simulate(
 
 
 @app.command
+def serve(
+    folder: Path,
+    /,
+    *,
+    port: int = 8000,
+    host: str = "127.0.0.1",
+    url: str | None = None,
+    json: Json = False,
+) -> None:
+    """Run a study in participants' browsers, until Ctrl+C. Start it again to go on.
+
+    Parameters
+    ----------
+    folder
+        The study. Its data go into study.sqlite there.
+    port
+        0 takes any free one.
+    host
+        The address to listen on. The default is this computer alone, and 0.0.0.0 is every network.
+    url
+        The public address of an HTTPS proxy in front of this server.
+    """
+    from chromind.web.study import serve_study
+
+    def announce(links: "Links") -> None:
+        for note in links.notes:
+            remark(note)
+        if json:
+            print_json(links)
+        else:
+            print(f"Participants: {links.url}\nMonitor:      {links.admin_url}")
+            print("The monitor's link opens all data, so keep it to yourself. Ctrl+C stops.")
+        sys.stdout.flush()
+
+    token = os.environ.get("CHROMIND_TOKEN") or None
+    serve_study(folder, host=host, port=port, public_url=url, token=token, announce=announce)
+
+
+@app.command
+def export(
+    folder: Path, /, *, out: Path | None = None, output: Output = None, json: Json = False
+) -> None:
+    """Write a study's data as tidy tables with a dictionary, and as BIDS events.
+
+    Parameters
+    ----------
+    folder
+        The study. It may be running. -o takes a copy of the table of responses.
+    out
+        The folder to write to. The default is the study's folder "export".
+    """
+    from chromind.study import export_study
+
+    _spare_data(folder, output)
+    done = export_study(folder, out)
+    save_table(next(iter(done.tables.values())), output)
+    rows = {name: len(table) for name, table in done.tables.items()}
+    if json:
+        print_json({"folder": done.folder, "rows": rows, "withdrawn": done.withdrawn})
+        return
+    print(printable(f"Wrote {done.folder}:"))
+    for name, count in rows.items():
+        print(f"  {name + '.csv':<18}{count:>9,} row{'s' * (count != 1)}")
+    print("  dictionary.csv, settings.json and bids/")
+
+
+@app.command
+def withdraw(folder: Path, participant: str, /, *, json: Json = False) -> None:
+    """Delete one participant's data, for good.
+
+    Parameters
+    ----------
+    folder
+        The study. It may be running.
+    participant
+        Their name in the data, such as p007, or their Prolific ID.
+    """
+    from chromind.study import withdraw_participant
+
+    name = withdraw_participant(folder, participant)
+    if json:
+        print_json({"withdrawn": name})
+    else:
+        print(f"Deleted {name}'s data. Export and report again, and replace any other copies.")
+
+
+@app.command
 def report(
     folder: Path,
     /,
@@ -82,7 +176,7 @@ def report(
     report: Report = None,
     json: Json = False,
 ) -> None:
-    """Analyse a study and write report.html beside its data. -o takes the favourites.
+    """Analyse a study and write report.html beside its data. -o takes the favourites or means.
 
     Parameters
     ----------
@@ -94,13 +188,18 @@ def report(
         Report the last simulation even if there are people's data.
     """
     from chromind.report.study import findings, study_report
-    from chromind.study import analyze_study, load_study
+    from chromind.study import analyze_study
+    from chromind.study.folder import study_folder
+    from chromind.study.recorded import template_of
     from chromind.study.simulation import SIMULATED_FOLDER
 
-    study = load_study(folder)
-    _spare_data(study.folder, output, report, screens=screens)
-    analysis = analyze_study(study, screens, simulated=simulated, rng=seed)
-    page = report or study.folder / (SIMULATED_FOLDER if analysis.simulated else "") / "report.html"
+    _spare_data(folder, output, report, screens=screens)
+    home = study_folder(folder)
+    if not (screens or simulated) and template_of(folder) == "rating":
+        _report_ratings(folder, report or home / "report.html", output, json)
+        return
+    analysis = analyze_study(folder, screens, simulated=simulated, rng=seed)
+    page = report or home / (SIMULATED_FOLDER if analysis.simulated else "") / "report.html"
     study_report(analysis, page)
     remark(f"Wrote {page}")
     favorites = analysis.favorites.assign(simulated=analysis.simulated)
@@ -118,13 +217,32 @@ def report(
     print_table(shown.round(2), most_rows=12)
 
 
+def _report_ratings(folder: Path, page: Path, output: Path | None, json: bool) -> None:
+    from chromind.report.study_ratings import rating_findings, rating_report
+    from chromind.study import analyze_ratings
+
+    analysis = analyze_ratings(folder)
+    rating_report(analysis, page)
+    remark(f"Wrote {page}")
+    save_table(analysis.stimuli, output)
+    if json:
+        context = analysis.context
+        tests = {"effects": context.effects, "pairs": context.follow_ups} if context else None
+        found = {"context": tests, "classes": analysis.classes, "means": analysis.stimuli}
+        print_json({"simulated": False, "notes": analysis.notes} | analysis.counts | found)
+        return
+    print(f"Data: {', '.join(f'{name} {n:,}' for name, n in analysis.counts.items())}.")
+    print(printable("\n".join([*rating_findings(analysis), *analysis.notes])), end="\n\n")
+    print_table(analysis.stimuli.sort_values("mean", ascending=False).round(2), most_rows=12)
+
+
 def _spare_data(folder: Path, *outputs: Path | None, screens: Path | None = None) -> None:
     from chromind.study.analysis import SCREENS_FILE
-    from chromind.study.folder import STUDY_FILE
+    from chromind.study.folder import STUDY_FILE, study_folder
+    from chromind.study.store import STORE_FILE
 
-    kept = {
-        path.resolve() for path in (folder / SCREENS_FILE, folder / STUDY_FILE, screens) if path
-    }
+    own = [study_folder(folder) / name for name in (SCREENS_FILE, STUDY_FILE, STORE_FILE)]
+    kept = {path.resolve() for path in (*own, screens) if path}
     for path in outputs:
         if path and path.resolve() in kept:
             raise ChromindError(f"{path} is for the study's own data. Write to another file.")

@@ -42,3 +42,6 @@ from .study_figures import plot_generations as plot_generations
 from .study_figures import plot_learning as plot_learning
 from .study_figures import plot_orientations as plot_orientations
 from .study_figures import plot_participants as plot_participants
+from .study_ratings import plot_context_effect as plot_context_effect
+from .study_ratings import plot_rating_spread as plot_rating_spread
+from .study_ratings import rating_report as rating_report

@@ -12,10 +12,14 @@ from chromind.evolve import Trial
 from chromind.files import PathLike
 from chromind.parallel import progress
 from chromind.study.folder import Study, load_study
+from chromind.study.quality import Quality, data_quality
+from chromind.study.recorded import has_people, read_recorded
 from chromind.study.screens import SCREEN_KEY, read_screens
 from chromind.study.session import Tally
+from chromind.study.settings import StudySettings
 from chromind.study.significance import excess_attention, on_target, preference_tests
 from chromind.study.simulation import Plan, stored_simulation
+from chromind.study.tidy import recorded_screens
 from chromind.tables import TableSource
 
 SCREENS_FILE = "screens.csv"
@@ -38,6 +42,8 @@ class Analysis:
         As `preference_tests` gives them.
     plan
         What the simulation estimated, if the screens are the study's stored simulation.
+    quality
+        How the browsers did, if the screens are the server's.
     """
 
     study: Study
@@ -45,6 +51,7 @@ class Analysis:
     favorites: pd.DataFrame
     tests: pd.DataFrame
     plan: Plan | None = None
+    quality: Quality | None = None
 
     @property
     def simulated(self) -> bool:
@@ -107,10 +114,18 @@ def analyze_study(
 ) -> Analysis:
     """Analyse a table of screens.
 
-    The default is the people's, `screens.csv` in the study's folder; if there is none, or with
-    `simulated`, it is the last simulation.
+    The default is the people's: what the server has stored, or else `screens.csv` in the study's
+    folder. If there is neither, or with `simulated`, it is the last simulation.
     """
-    study, plan = load_study(study), None
+    folder = study.folder if isinstance(study, Study) else study
+    plan = quality = None
+    if screens is None and not simulated and has_people(folder):
+        data = read_recorded(folder)
+        if not isinstance(data.settings, StudySettings):
+            raise ChromindError(f"The data in {folder} are those of a rating study.")
+        study = Study(data.folder, data.settings)
+        screens, quality = recorded_screens(data), data_quality(data)
+    study = load_study(study)
     if simulated and screens is not None:
         raise ChromindError("Ask for the simulation or give a table of screens, not both.")
     if screens is None:
@@ -122,7 +137,7 @@ def analyze_study(
     consistent = tests.loc[tests["found"], "participant"]
     favorites = _favorites(study, table)
     favorites["consistent"] = favorites["participant"].isin(consistent)
-    return Analysis(study, table, favorites, tests, plan)
+    return Analysis(study, table, favorites, tests, plan, quality)
 
 
 def _favorites(study: Study, screens: pd.DataFrame) -> pd.DataFrame:

@@ -7,21 +7,26 @@ from dataclasses import dataclass
 from functools import cached_property
 from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from pydantic import ValidationError
+from pydantic import ValidationError, model_validator
 
 from chromind import evolve
+from chromind.compositions import draw_examples
 from chromind.errors import ChromindError, unknown
 from chromind.evolve import Space
 from chromind.files import PathLike, decode_text, write_text
-from chromind.settings import first_mistake, read_settings
+from chromind.settings import Section, first_mistake, read_settings
+from chromind.study.common import Lower
+from chromind.study.rating import RatingStudy
+from chromind.study.rating_settings import RatingSettings
 from chromind.study.ring import Ring
 from chromind.study.settings import StudySettings
 
 STUDY_FILE = "study.toml"
-TEMPLATES = ("kandinsky", "design")
+TEMPLATES = ("kandinsky", "design", "rating")
 
+_EXAMPLES = {"pictures": 36, "practice": 10}
 # A model of one person holds a matrix over the different designs that they saw.
 _MOST_DESIGNS_SEEN = 2400
 
@@ -115,25 +120,67 @@ class Study:
         return decode_text(path.read_bytes(), path)
 
 
+class _Template(Section):
+    """Just the key that says how the rest of the file is to be read."""
+
+    template: Annotated[Literal["kandinsky", "design", "rating"], Lower] = "design"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _alone(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in given.items() if key.strip().lower() == "template"}
+
+
 def init_study(folder: PathLike, template: str = "design") -> Path:
     """Write a commented study file that runs as it is, and give its path."""
-    if template.lower() not in TEMPLATES:
+    if (name := template.lower()) not in TEMPLATES:
         raise unknown("template", template, TEMPLATES)
     path = Path(folder) / STUDY_FILE
     if path.exists():
         raise ChromindError(f"{path} already exists. Edit it, or choose another folder.")
-    source = resources.files("chromind.study") / "templates" / f"{template.lower()}.toml"
-    write_text(path, source.read_text(encoding="utf-8"))
+    for seed, (examples, count) in enumerate(_EXAMPLES.items() if name == "rating" else ()):
+        if not (Path(folder) / examples).exists():
+            draw_examples(Path(folder) / examples, count, seed)
+    source = resources.files("chromind.study") / "templates"
+    parts = [(source / f"{part}.toml").read_text(encoding="utf-8") for part in (name, "serving")]
+    write_text(path, "".join(parts))
     return path
 
 
-def load_study(source: PathLike | Study) -> Study:
-    """Read and check the study in a folder."""
-    if isinstance(source, Study):
+def study_folder(source: PathLike) -> Path:
+    """The folder of a study that is named by its folder or by its file."""
+    return Path(source).parent if Path(source).is_file() else Path(source)
+
+
+def open_study(source: PathLike | Study | RatingStudy) -> Study | RatingStudy:
+    """Read and check the study in a folder, of any template."""
+    if isinstance(source, Study | RatingStudy):
         return source
     path = Path(source) if Path(source).is_file() else Path(source) / STUDY_FILE
     if not path.exists():
         raise ChromindError(f"{source} has no {STUDY_FILE}. Make one with: chromind study init")
+    if read_settings(path, _Template).template != "rating":
+        return _search_study(path)
+    study = RatingStudy(path.parent, read_settings(path, RatingSettings))
+    try:
+        study.sequence(0, 0)
+    except ChromindError as error:
+        raise ChromindError(f"{path}: {error}") from error
+    return study
+
+
+def load_study(source: PathLike | Study) -> Study:
+    """Read and check a study that searches for favourites: `kandinsky` or `design`."""
+    study = open_study(source)
+    if isinstance(study, RatingStudy):
+        raise ChromindError(
+            f"{study.folder} is a rating study, and this needs a kandinsky or design study. "
+            "Try it yourself with: chromind study serve"
+        )
+    return study
+
+
+def _search_study(path: Path) -> Study:
     study = Study(path.parent, read_settings(path, StudySettings))
     search = study.settings.search
     try:

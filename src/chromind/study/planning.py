@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from chromind.parallel import progress
 from chromind.study.folder import Study
 from chromind.study.participants import SimulatedParticipant
 from chromind.study.session import Session, Tally
@@ -140,11 +141,14 @@ def _learning_curve(
     if study.of_shapes:
         study = study.with_settings(design={"targets": settings.design.targets[:1]})
     people = [_verdicts(study, SimulatedParticipant(study, own)) for own in rng.spawn(20)]
-    for screens in (screens for screens in _CHECKS if screens <= most):
-        regret, found = np.mean([next(person) for person in people], axis=0).tolist()
-        yield {"screens": screens, "found": found, "regret": regret}
-        if found >= POWER:
-            return
+    checks = [screens for screens in _CHECKS if screens <= most]
+    with progress("Screens tried for a favourite", checks[-1]) as advance:
+        for earlier, screens in itertools.pairwise([0, *checks]):
+            regret, found = np.mean([next(person) for person in people], axis=0).tolist()
+            advance(screens - earlier)
+            yield {"screens": screens, "found": found, "regret": regret}
+            if found >= POWER:
+                return
 
 
 def _verdicts(study: Study, person: SimulatedParticipant) -> Iterator[tuple[float, bool]]:

@@ -1,41 +1,26 @@
-"""What a `study.toml` may say."""
+"""What the `study.toml` of a search for favourites may say."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from chromind.color import parse_color, to_hex
 from chromind.errors import ChromindError
 from chromind.evolve.genes import Gene, Kind, Value, continuous_gene
 from chromind.evolve.observers import CHOICE_BETA, GAZE_BETA
 from chromind.evolve.search import MAX_PER_SCREEN, MAX_SCREENS
 from chromind.settings import Section
+from chromind.study.common import Color, CommonSettings, Listed, Lower, Once
 
-STUDY_FORMAT = 1
-
-
-def _as_list(given: Any) -> Any:
-    return [part.strip() for part in given.split(",")] if isinstance(given, str) else given
-
-
-def _no_repeats(items: tuple[str, ...]) -> tuple[str, ...]:
-    if not items or len(set(items)) < len(items):
-        raise ChromindError("list one or more, each only once.")
-    return items
-
-
-_Lower = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 _Upper = BeforeValidator(lambda word: word.strip().upper() if isinstance(word, str) else word)
-_Listed, _Once = BeforeValidator(_as_list), AfterValidator(_no_repeats)
-_Color = Annotated[str, AfterValidator(lambda typed: to_hex(parse_color(typed)))]
+_Some = Field(min_length=1)
 _Condition = Annotated[Literal["A1", "A2", "B1", "B2", "C1", "C2", "D1", "D2"], _Upper]
-_Shape = Annotated[Literal["circle", "triangle", "square"], _Lower]
-_Evidence = Annotated[Literal["gaze", "pointer", "choice"], _Lower]
+_Shape = Annotated[Literal["circle", "triangle", "square"], Lower]
+_Evidence = Annotated[Literal["gaze", "pointer", "choice"], Lower]
 
 
 class GeneSettings(Section):
     name: str = Field(pattern=r"^\w+$")
-    kind: Annotated[Kind, _Lower] = "nominal"
+    kind: Annotated[Kind, Lower] = "nominal"
     values: tuple[Value, ...] = ()
     low: float | None = None
     high: float | None = None
@@ -63,11 +48,11 @@ _SPACE_KEYS = {
 
 class DesignSettings(Section):
     space: Annotated[
-        Literal["shapes", "rectangles", "palettes", "compositions", "pictures", "svg"], _Lower
+        Literal["shapes", "rectangles", "palettes", "compositions", "pictures", "svg"], Lower
     ]
-    conditions: Annotated[tuple[_Condition, ...], _Listed, _Once] = ("A2",)
-    targets: Annotated[tuple[_Shape, ...], _Listed, _Once] = ("circle", "triangle", "square")
-    palettes: tuple[Annotated[tuple[_Color, ...], _Listed], ...] | None = None
+    conditions: Annotated[tuple[_Condition, ...], Listed, Once, _Some] = ("A2",)
+    targets: Annotated[tuple[_Shape, ...], Listed, Once, _Some] = ("circle", "triangle", "square")
+    palettes: tuple[Annotated[tuple[Color, ...], Listed], ...] | None = None
     folder: str = ""
     file: str = ""
     genes: tuple[GeneSettings, ...] = ()
@@ -85,7 +70,7 @@ class DesignSettings(Section):
 
 
 class SearchSettings(Section):
-    method: Annotated[Literal["bayesian", "genetic"], _Lower] = "bayesian"
+    method: Annotated[Literal["bayesian", "genetic"], Lower] = "bayesian"
     screens: int = Field(default=20, ge=1, le=MAX_SCREENS)
     per_screen: int = Field(default=8, ge=2, le=MAX_PER_SCREEN)
     repeats: int = Field(default=1, ge=1, le=50)
@@ -100,8 +85,9 @@ class SearchSettings(Section):
 
 
 class ResponseSettings(Section):
-    evidence: Annotated[tuple[_Evidence, ...], _Listed, _Once] = ("choice",)
-    fixations: Annotated[Literal["adaptive", "dispersion"], _Lower] = "adaptive"
+    evidence: Annotated[tuple[_Evidence, ...], Listed, Once, _Some] = ("choice",)
+    fixations: Annotated[Literal["adaptive", "dispersion"], Lower] = "adaptive"
+    view: Annotated[Literal["blurred", "hidden"], Lower] = "blurred"
 
     @field_validator("evidence")
     @classmethod
@@ -127,33 +113,42 @@ class DisplaySettings(Section):
     ring_deg: float = Field(default=8, gt=0, le=45)
     size_mm: float = Field(default=32, gt=0)
     margin_mm: float = Field(default=2.5, ge=0)
-    background: _Color = "#ffffff"
+    background: Color = "#ffffff"
 
 
 class SimulationSettings(Section):
     participants: int = Field(default=16, ge=1, le=2000)
-    taste: Annotated[Literal["genes", "ideal", "weakest", "arbitrary", "none"], _Lower] = "genes"
+    taste: Annotated[Literal["genes", "ideal", "weakest", "arbitrary", "none"], Lower] = "genes"
     shared_sd: float = Field(default=1.0, ge=0, le=10)
     gaze_beta: float = Field(default=GAZE_BETA, ge=0, le=20)
     choice_beta: float = Field(default=CHOICE_BETA, ge=0, le=20)
     target_bonus: float = Field(default=1.5, ge=0, le=20)
 
 
-class StudySettings(Section):
-    format: int = STUDY_FORMAT
-    template: Annotated[Literal["kandinsky", "design"], _Lower] = "design"
-    title: str = "A study of preferences"
+class TrackerSettings(Section):
+    kind: Annotated[Literal["none", "opengaze", "lsl"], Lower] = "none"
+    host: str = "127.0.0.1"
+    port: int = Field(default=4242, ge=1, le=65535)
+    stream: str | None = None
+    channels: tuple[int | str, ...] | None = None
+    edges: tuple[float, float, float, float] | None = None
+    latency_ms: float = Field(default=0, ge=0, le=400)
+    accuracy_deg: float = Field(default=1.5, gt=0, le=10)
+
+
+class StudySettings(CommonSettings):
+    template: Annotated[Literal["kandinsky", "design"], Lower] = "design"
     instruction: str = "Look for the {target} that you find most pleasing."
     design: DesignSettings
     search: SearchSettings = SearchSettings()
     response: ResponseSettings = ResponseSettings()
     timing: TimingSettings = TimingSettings()
     display: DisplaySettings = DisplaySettings()
+    tracker: TrackerSettings = TrackerSettings()
     simulation: SimulationSettings = SimulationSettings()
 
-    @field_validator("format")
-    @classmethod
-    def _readable(cls, version: int) -> int:
-        if version != STUDY_FORMAT:
-            raise ChromindError(f"this Chromind reads format {STUDY_FORMAT}, not {version}.")
-        return version
+    @model_validator(mode="after")
+    def _tracker_is_used(self) -> Self:
+        if self.tracker.kind != "none" and self.response.dwell != "gaze":
+            raise ChromindError('tracker.kind is set, so response.evidence must have "gaze".')
+        return self

@@ -1,1 +1,1 @@
-"""The study server."""
+"""Chromind in a browser: what every server shares, and the study server."""

@@ -1,0 +1,115 @@
+"""The report of a rating study."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from chromind.errors import ChromindError, abridged
+from chromind.files import PathLike
+from chromind.images import load_picture
+from chromind.report.figures import MUTED, SERIES, figure_uri, styled
+from chromind.report.page import picture_uri, write_page
+from chromind.stats import apa_test, marginal_means
+from chromind.stats.apa import ALPHA
+from chromind.study import RatingAnalysis
+from chromind.study.rating_analysis import mean_ratings
+
+_MOST_PICTURES, _THUMBNAIL_PX = 48, 260
+
+
+def rating_report(analysis: RatingAnalysis, path: PathLike) -> None:
+    """Write one self-contained page."""
+    given, pictures, patches = analysis.settings.stimuli, [], None
+    if given.folder:
+        pictures = list(_pictures(analysis.stimuli, analysis.folder / given.folder))
+    else:
+        patches = analysis.stimuli.pivot(index="color", columns="word", values="mean")
+        patches = patches.reindex(index=given.colors, columns=given.words)
+    write_page(
+        path,
+        "study_ratings.html",
+        analysis=analysis,
+        findings=rating_findings(analysis),
+        contexts=figure_uri(plot_context_effect(analysis)) if len(given.cues) > 1 else None,
+        spread=figure_uri(plot_rating_spread(analysis)),
+        pictures=pictures,
+        patches=patches,
+    )
+
+
+def rating_findings(analysis: RatingAnalysis) -> list[str]:
+    """What the data show, in a few sentences."""
+    means = analysis.stimuli["mean"]
+    said = [f"Mean ratings of the stimuli run from {means.min():.2f} to {means.max():.2f}."]
+    if analysis.context:
+        test = analysis.context.effects.set_index("effect", drop=False).loc["context"].to_dict()
+        levels = marginal_means(analysis.context.cells, "context")["mean"]
+        cues = zip(analysis.context.cells.levels["context"], levels, strict=True)
+        verdict = "changed" if test["p"] < ALPHA else "was not shown to change"
+        listed = ", ".join(f"{cue} {mean:.2f}" for cue, mean in cues)
+        said.insert(0, f"The cue {verdict} the ratings ({listed}): {apa_test(test)}.")
+    if len(analysis.classes):
+        found = analysis.classes.loc[analysis.classes["p_adjusted"] < ALPHA, "effect"]
+        said.append(
+            f"Ratings depended on {abridged(found.str.replace(':', ' × '), 8)}."
+            if len(found)
+            else "Ratings were not shown to depend on the feature classes."
+        )
+    return said
+
+
+@styled
+def plot_context_effect(analysis: RatingAnalysis) -> Figure:
+    """Each person's mean after each cue, under the mean of all with its 95% interval."""
+    cues, figure = list(analysis.settings.stimuli.cues), Figure(figsize=(5.2, 3.4))
+    axes, places = figure.subplots(), range(len(cues))
+    own = analysis.trials.pivot_table("rating", "context", "participant").reindex(cues)
+    axes.plot(places, own, "o-", color=MUTED, alpha=0.3, linewidth=0.8, markersize=2.5)
+    if analysis.context:
+        cells = analysis.context.cells
+        means = marginal_means(cells, "context").set_axis(cells.levels["context"]).reindex(cues)
+    else:
+        means = mean_ratings(analysis.trials, ["context"]).set_index("context").reindex(cues)
+    axes.vlines(places, means["ci_low"], means["ci_high"], SERIES[0], linewidth=2, zorder=3)
+    axes.plot(places, means["mean"], "o-", color=SERIES[0], linewidth=2, zorder=3)
+    points = analysis.settings.scale.points
+    axes.set_xticks(places, cues)
+    axes.set(xlim=(-0.4, len(cues) - 0.6), ylim=(0.9, points + 0.1), ylabel="Mean rating")
+    axes.set_yticks(range(1, points + 1))
+    return figure
+
+
+@styled
+def plot_rating_spread(analysis: RatingAnalysis) -> Figure:
+    """The share of ratings at each point of the scale, for each cue."""
+    trials, cues = analysis.trials, analysis.settings.stimuli.cues
+    parts = {cue: trials[trials["context"] == cue] for cue in cues} or {"": trials}
+    points = pd.RangeIndex(1, analysis.settings.scale.points + 1)
+    figure = Figure(figsize=(5.2, 3.4))
+    axes, width, bars = figure.subplots(), 0.8 / len(parts), []
+    for index, part in enumerate(parts.values()):
+        shares = part["rating"].value_counts(normalize=True).reindex(points, fill_value=0)
+        bars.append(axes.bar(points - 0.4 + width * (index + 0.5), shares, 0.94 * width))
+    axes.set(xticks=points, xlabel="Rating", ylabel="Share of ratings")
+    axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
+    if cues:
+        figure.legend(bars, cues, loc="outside upper right", ncols=4)
+    return figure
+
+
+def _pictures(stimuli: pd.DataFrame, folder: Path) -> Iterator[dict[str, Any]]:
+    rows = stimuli.sort_values("mean", ascending=False).to_dict("records")
+    if len(rows) > _MOST_PICTURES:
+        rows = rows[: _MOST_PICTURES // 2] + rows[-_MOST_PICTURES // 2 :]
+    for row in rows:
+        uri = None
+        with suppress(ChromindError):  # the data outlive their pictures
+            picture = load_picture(folder / row["file"], draft_px=_THUMBNAIL_PX)
+            picture.thumbnail((_THUMBNAIL_PX, _THUMBNAIL_PX))
+            uri = picture_uri(picture)
+        yield row | {"uri": uri}

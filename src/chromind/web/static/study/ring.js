@@ -1,0 +1,100 @@
+// A ring of designs: cross, screen, mask.
+
+import { h } from "../dom.js";
+import { keys, paragraphs, show, touchOnly } from "./pages.js";
+import { trackPointer } from "./pointer.js";
+import { pressed, steerByArrows } from "./response.js";
+import { setStage } from "./screen.js";
+import { study } from "./study.js";
+import { stage, timeline } from "./timeline.js";
+
+const { cross_ms, screen_ms, mask_ms } = study.timing;
+const MASK_BLOCK_MM = 2.5;
+const count = study.centers_mm.length;
+
+const images = study.centers_mm.map(() => h("img", { alt: "", draggable: false }));
+const areas = study.centers_mm.map(([x, y], place) => {
+  const label = h("span.key", "1234567890-="[place]);
+  const area = h("button.area", { ariaLabel: `Design ${place + 1}` }, images[place], label);
+  area.style.setProperty("--x", x);
+  area.style.setProperty("--y", y);
+  return area;
+});
+const ring = h("div", { id: "screen" }, areas);
+const mask = h("canvas", { id: "mask" });
+ring.style.setProperty("--svg", study.svg_mm);
+ring.classList.toggle(study.view, study.dwell === "pointer");
+ring.classList.toggle("choice", study.choice);
+stage.classList.toggle("no-pointer", study.dwell === "gaze" && !study.choice);
+stage.append(ring, mask);
+// Numbers beside the designs would draw the eye, so only people who use keys get them.
+addEventListener("keydown", (event) => !stage.hidden && event.key !== "Escape" && ring.classList.add("keyed"));
+
+export const svgAddress = (svg) => `data:image/svg+xml,${encodeURIComponent(svg)}`;
+
+export const opensPart = (step) => step.screen === 1;
+
+export function introduce(step) {
+  const last = Math.min(count, 9);
+  const tips = [];
+  if (study.dwell === "gaze") tips.push(["Look at the cross. When the designs appear, look at them as you please."]);
+  if (study.dwell === "pointer") {
+    const how = touchOnly() ? "Slide your finger over" : "Move the pointer over";
+    tips.push([`The designs are ${study.view}. ${how} them to see them, and stay on what you like.`]);
+    if (!touchOnly()) tips.push(["The arrow keys also go round the ring."]);
+  }
+  if (!study.choice) tips.push([`Each ring stays for ${screen_ms / 1000} seconds. There is no need to press anything.`]);
+  else if (touchOnly()) tips.push(["Tap your choice."]);
+  else tips.push(["Click your choice, or press ", ...keys(last), ", counting clockwise from the top."]);
+  show(
+    "instruction",
+    study.runs > 1 ? `Round ${step.run} of ${study.runs}` : "What to do",
+    h("div.lead", paragraphs(step.instruction)),
+    h("ul.tips", tips.map((tip) => h("li", tip))),
+  );
+}
+
+export async function prepare() {
+  const mm = await setStage(study.extent_mm, () => [innerWidth - 8, innerHeight - 8]);
+  const block = Math.max(MASK_BLOCK_MM * mm, 2);
+  [mask.width, mask.height] = [Math.ceil(innerWidth / block), Math.ceil(innerHeight / block)];
+  mask.style.width = `${mask.width * block}px`;
+}
+
+const maskColors = study.mask_colors.map((hex) => [...hex.match(/\w\w/g).map((pair) => parseInt(pair, 16)), 255]);
+
+function drawMask() {
+  const noise = new ImageData(mask.width, mask.height);
+  for (let at = 0; at < noise.data.length; at += 4) {
+    noise.data.set(maskColors[Math.floor(Math.random() * maskColors.length)], at);
+  }
+  mask.getContext("2d").putImageData(noise, 0, 0);
+}
+
+export async function present(step, signal) {
+  // Usually the cross is up already: it covers the wait for this screen.
+  if (timeline.phaseName !== "cross") await timeline.enter("cross", cross_ms);
+  ring.style.setProperty("--area", step.area_mm);
+  areas.forEach((area) => area.classList.remove("seen"));
+  document.activeElement.blur();
+  if (mask_ms) drawMask();
+  images.forEach((image, place) => (image.src = svgAddress(step.designs[place])));
+  await timeline.unlessDisturbed(Promise.all(images.map((image) => image.decode())));
+  const boxes = areas.map((area) => area.getBoundingClientRect());
+
+  const onset = await timeline.enter("screen", study.choice ? null : screen_ms);
+  steerByArrows(areas, signal);
+  const stop = study.dwell === "pointer" && trackPointer(areas, boxes, onset, signal, !study.choice);
+  const next = step.screen < study.screens && cross_ms ? ["cross", cross_ms] : ["idle"];
+  const after = mask_ms ? [["mask", mask_ms], next] : [next];
+  let answer = {};
+  if (study.choice) {
+    const { place, ...response } = await timeline.unlessDisturbed(pressed(areas, onset, signal));
+    answer = { ...(stop && stop(onset + response.response_ms)), ...response, choice: place };
+  } else {
+    const end = await timeline.enter(...after.shift());
+    if (stop) answer = stop(end);
+  }
+  await timeline.windDown(...after);
+  return answer;
+}

@@ -1,0 +1,56 @@
+// The eye tracker, as the participant meets it: waiting for it, and checking its accuracy.
+
+import { h, sleep } from "../dom.js";
+import { studyTime } from "./clock.js";
+import { proceed, show } from "./pages.js";
+import { view } from "./screen.js";
+import { request } from "./server.js";
+import { study } from "./study.js";
+import { stage, timeline } from "./timeline.js";
+
+const DOT_MS = 1300;
+
+const dot = h("div", { id: "dot", hidden: true });
+stage.append(dot);
+
+/** Resolves when the tracker is sending samples. */
+export async function trackerReady() {
+  while (!(await request("GET", "station")).ready) await sleep(300);
+}
+
+/** Check the tracker until it passes. `prepare` sets the stage. */
+export async function checkAccuracy(prepare) {
+  let problem = null;
+  do {
+    const waiting = h("p.notice", { hidden: true }, "Waiting for the eye tracker. Please tell the experimenter.");
+    show(
+      "accuracy",
+      problem ? "The check did not pass" : "Checking the eye tracker",
+      problem && h("p.notice", `${problem} Please ask the experimenter to calibrate the tracker again.`),
+      h("p", "A dot will appear in five places. Look right at it each time, and keep your head still."),
+      waiting,
+    );
+    const slow = setTimeout(() => (waiting.hidden = false), 500);
+    await proceed("Start the check", trackerReady().then(() => (clearTimeout(slow), (waiting.hidden = true))));
+    await prepare();
+    ({ problem } = await request("POST", "accuracy", { dots: await showDots(), view }));
+  } while (problem);
+}
+
+async function showDots() {
+  const reach = Math.hypot(...study.centers_mm[0]) * parseFloat(stage.style.getPropertyValue("--mm"));
+  const dots = [];
+  try {
+    for (const [across, down] of [[0, 0], [0, -1], [1, 0], [0, 1], [-1, 0]]) {
+      const [x_px, y_px] = [innerWidth / 2 + across * reach, innerHeight / 2 + down * reach];
+      const start_ms = studyTime(await timeline.unlessDisturbed(new Promise(requestAnimationFrame)));
+      dot.hidden = false;
+      dot.style.translate = `${x_px}px ${y_px}px`;
+      await timeline.unlessDisturbed(sleep(DOT_MS));
+      dots.push({ x_px, y_px, start_ms, end_ms: studyTime() });
+    }
+  } finally {
+    dot.hidden = true;
+  }
+  return dots;
+}

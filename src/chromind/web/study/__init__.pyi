@@ -1,0 +1,2 @@
+from .app import serve_study as serve_study
+from .app import study_app as study_app
