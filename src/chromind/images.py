@@ -4,7 +4,7 @@ import io
 import os
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
@@ -70,13 +70,7 @@ def load_picture(
     """
     name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", "picture")
     try:
-        # Given a path, Pillow maps an uncompressed TIFF into memory, and scrambles a rotated one.
-        with (
-            open(source, "rb")
-            if isinstance(source, str | os.PathLike)
-            else nullcontext(source) as file,
-            _open(file) as stored,
-        ):
+        with _as_file(source) as file, _open(file) as stored:
             if stored.width * stored.height > MAX_PIXELS:
                 raise ChromindError(_TOO_LARGE)
             if draft_px:
@@ -94,6 +88,11 @@ def on_white(image: Image.Image) -> Image.Image:
     page = Image.new("RGB", image.size, "white")
     page.paste(image, mask=image)
     return page
+
+
+def _as_file(source: PathLike | BinaryIO) -> AbstractContextManager[BinaryIO]:
+    # Given a path, Pillow maps an uncompressed TIFF into memory, and scrambles a rotated one.
+    return Path(source).open("rb") if isinstance(source, str | os.PathLike) else nullcontext(source)
 
 
 def _open(source: BinaryIO) -> Image.Image:

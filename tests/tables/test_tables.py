@@ -52,6 +52,10 @@ def test_files_as_people_save_them(saved, content):
     assert read_table(saved(content)).to_dict("list") == EXPECTED
 
 
+def test_columns_named_by_number_as_pandas_writes_them(saved):
+    assert read_table(saved("0,1\n5,6\n7,8\n")).to_dict("list") == {"0": [5, 7], "1": [6, 8]}
+
+
 def test_long_and_short_files_are_read_alike(saved):
     body = ' a , "x, y",1\nb,,2.5\n,,\n'
     short, long = (read_table(saved("p,q,r\n" + body * times)) for times in (1, 200))
@@ -110,6 +114,8 @@ def test_a_comma_is_settled_by_the_other_numbers(saved):
     [
         ("", "empty"),
         ("a,b\n", "no rows"),
+        ("a.jpg,2.5\nb.jpg,4\n", "Add a row of column names"),
+        ("7,3,5\n1,2,4\n", "Add a row of column names"),
         ("a,a\n1,2\n", "two columns are named 'a'"),
         ("a;b\n1,234;2\n", "'1,234' could be a fraction"),
         ("a,b\n1,2\n1,2\n3,4,5\n", "row 4 has 3 cells"),

@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from itertools import islice
+from itertools import islice, pairwise
 
 from chromind.tables.columns import loose_name
 
@@ -31,7 +31,8 @@ def find_separator(text: str) -> str:
             return 0
         width, count = widths.most_common(1)[0]
         first = next(row for row in rows if len(row) >= width)
-        return 0 if all(map(_is_number, first)) else count / len(rows)
+        decimal_commas = first is not rows[0] and all(map(_is_number, first))
+        return 0 if decimal_commas else count / len(rows)
 
     best = max(_SEPARATORS, key=lambda separator: round(evenness(separator), 1))
     return best if evenness(best) >= 0.3 else "\t"  # otherwise there is one column
@@ -60,6 +61,16 @@ def find_header(rows: Sequence[Sequence[str]], expected: Collection[str]) -> int
                 break
             header = index
     return header
+
+
+def looks_like_data(headings: Sequence[str]) -> bool:
+    """Whether the headings of columns of numbers are a row of data, unlike `0, 1, 2` or years."""
+    if not headings or not all(map(_is_number, headings)):
+        return False
+    if not all(heading.isdecimal() for heading in headings):
+        return True
+    steps = {int(second) - int(first) for first, second in pairwise(headings)}
+    return (len(steps) > 1 or min(steps) <= 0) if steps else headings[0] != "0"
 
 
 def _is_number(cell: str) -> bool:

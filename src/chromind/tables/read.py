@@ -20,6 +20,7 @@ from chromind.files import decode_text
 from chromind.tables.cells import typed_columns
 from chromind.tables.columns import find_column, loose_name
 from chromind.tables.delimited import delimited_columns
+from chromind.tables.layout import looks_like_data
 from chromind.tables.workbook import workbook_columns
 from chromind.tables.write import FORMULA_START
 
@@ -97,6 +98,9 @@ def _read(
     del cells
     pa.default_memory_pool().release_unused()  # the text was several times the size of the numbers
     table = pa.table({name: _plain_text(column) for name, column in typed.items()}).to_pandas()
+    numeric = [name for name, column in typed.items() if column.type != pa.string()]
+    if not require and looks_like_data([n for n in numeric if not n.startswith("unnamed_")]):
+        raise ChromindError("the first row holds numbers, not names. Add a row of column names.")
     return table.iloc[:-1] if _ends_in_totals(table) else table
 
 
