@@ -86,6 +86,31 @@ def test_identifiers_constants_and_old_classes_are_not_clustered_or_lost():
     assert result.table["class_before"].tolist() == (truth + 7).tolist()
 
 
+def test_row_counters_and_sparse_columns_are_left_out_by_default():
+    table, truth = planted(60)
+    extras = {
+        "ImageID": 7 * np.arange(60),
+        "painting": np.random.default_rng(0).permutation(70)[:60],
+        "remeasured": [1.5, 2.5, 9] + [None] * 57,
+        "flat": [1.0] * 50 + [None] * 10,
+    }
+    result = cluster(table.assign(**extras))
+    assert result.solutions[0].continuous == ["x0", "x1", "x2"]
+    assert adjusted_rand_score(truth, result.table["class"]) == 1
+
+
+def test_categories_in_any_letter_case_and_what_sets_classes_apart():
+    table = pd.DataFrame(
+        {"noise": np.random.default_rng(0).normal(size=60), "medium": ["Oil", "oil", "ink"] * 20}
+    )
+    messy, clean = (
+        cluster(rows, categorical=["medium"]).solutions[0]
+        for rows in (table, table.replace("Oil", "oil"))
+    )
+    assert messy.bic == clean.bic
+    assert (sorted(messy.sizes), messy.differ_most_in) == ([20, 40], "medium")
+
+
 def test_families_are_classed_apart_as_in_the_paper():
     rng = np.random.default_rng(0)
     truths = {name: rng.integers(2, size=80) for name in ("composition", "gabor_mean", "glcm_45")}

@@ -5,6 +5,7 @@ from pathlib import Path
 from chromind.cli.options import Flag, Jobs, Json, Names, Output, Report, Seed, command_app
 from chromind.cli.output import print_json, print_table, remark, save_table
 from chromind.errors import abridged
+from chromind.tables import plain_data
 
 app = command_app("cluster")
 
@@ -58,6 +59,9 @@ def cluster(
         class_report(result, report)
         remark(f"Wrote the report to {report}")
     if json:
-        print_json({"solutions": result.solutions, "rows": result.table})
+        solutions = [plain_data(found) | {"verdict": found.verdict} for found in result.solutions]
+        print_json({"solutions": solutions, "skipped": result.skipped, "rows": result.table})
     else:
         print_table(result.summary())
+        if not (output or report):
+            remark("Use -o FILE for each row's class, and --report FILE.html for a report.")

@@ -1,26 +1,20 @@
 """Classes of similar rows in a table: of pictures by their features, or of anything else."""
 
-import re
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError, abridged
-from chromind.features.catalog import family_of
+from chromind.features.class_columns import categories_in, columns_named, family_groups, measures_in
 from chromind.parallel import run_each
 from chromind.stats.cluster_quality import chance_silhouette, silhouette, stability
 from chromind.stats.twostep import two_step
-from chromind.tables import TableSource, find_column, numbers_in, read_table
+from chromind.tables import TableSource, numbers_in, read_table
 
 MAX_CELLS = 100_000_000
 MAX_CATEGORIES = 200
-
-_NOT_A_MEASURE = re.compile(
-    r"(.*[_ ])?id|index|row|no\.?|unnamed.*|file|participant|subject|trial|class(_.*)?", re.I
-)
 
 
 @dataclass(frozen=True)
@@ -31,6 +25,8 @@ class Solution:
     ----------
     sizes
         Of class 1, 2, ... Classes are in order of the first continuous column's mean.
+    differ_most_in
+        The column of whose variance the classes explain the largest share.
     unclassed
         How many rows lack a value that is needed.
     silhouette, chance_silhouette, stability
@@ -43,6 +39,7 @@ class Solution:
     continuous: list[str]
     categorical: list[str]
     sizes: list[int]
+    differ_most_in: str
     unclassed: int
     silhouette: float
     chance_silhouette: float
@@ -79,11 +76,11 @@ class Classes:
                 "column": solution.column,
                 "classes": len(solution.sizes),
                 "sizes": abridged(solution.sizes, 8),
-                "unclassed": solution.unclassed,
                 "silhouette": round(solution.silhouette, 2),
                 "by_chance": round(solution.chance_silhouette, 2),
                 "stability": round(solution.stability, 2),
                 "verdict": solution.verdict,
+                "differ_most_in": solution.differ_most_in,
             }
             for solution in self.solutions
         )
@@ -104,7 +101,8 @@ def cluster(
     Parameters
     ----------
     columns
-        The continuous columns. The default is every column of numbers but identifiers.
+        The continuous columns. The default is every column of numbers, but for identifiers and
+        those that are mostly empty.
     categorical
         Columns whose values are categories.
     classes
@@ -113,19 +111,19 @@ def cluster(
         Give `class_<family>` for each family of picture features, in place of one `class`.
     """
     frame = read_table(table)
-    nominal = _resolved(frame, categorical)
-    chosen = _measures(frame) if columns is None else _resolved(frame, columns)
-    continuous = [name for name in chosen if name not in nominal]
+    categories = categories_in(frame, columns_named(frame, categorical))
+    chosen = measures_in(frame) if columns is None else columns_named(frame, columns)
+    continuous = [name for name in chosen if name not in categories]
     if len(frame) * len(continuous) > MAX_CELLS:
         raise ChromindError(f"The table has over {MAX_CELLS:,} values. Choose fewer columns.")
-    groups = _by_family(continuous) if by_family else {"class": continuous}
+    groups = family_groups(continuous) if by_family else {"class": continuous}
     values = {name: numbers_in(frame, name) for group in groups.values() for name in group}
     seeds = dict(zip(groups, np.random.default_rng(rng).spawn(len(groups)), strict=True))
 
     def solve(column: str) -> tuple[pd.arrays.IntegerArray, Solution] | ChromindError:
         numbers = pd.DataFrame({name: values[name] for name in groups[column]}, frame.index)
         try:
-            return _solve(column, numbers, frame[nominal], classes, seeds[column])
+            return _solve(column, numbers, categories, classes, seeds[column])
         except ChromindError as error:
             return error
 
@@ -143,41 +141,20 @@ def cluster(
     return Classes(pd.concat([kept, pd.DataFrame(labels, frame.index)], axis=1), solutions, skipped)
 
 
-def _resolved(frame: pd.DataFrame, names: Iterable[str]) -> list[str]:
-    names = names.split(",") if isinstance(names, str) else names
-    return list(dict.fromkeys(find_column(frame.columns, name) for name in names))
-
-
 def _unused(name: str, frame: pd.DataFrame) -> str:
     """A new name for a column of the user's that ours would otherwise replace."""
     return _unused(f"{name}_before", frame) if name in frame else name
 
 
-def _measures(frame: pd.DataFrame) -> list[str]:
-    """The columns meant as numbers, even if a stray word in one will stop the run."""
-
-    def meant_as_numbers(cells: pd.Series) -> bool:
-        if pd.api.types.is_numeric_dtype(cells):
-            return True
-        text = cells.dropna().head(1000).astype(str)
-        decimals = text.str.fullmatch(r"[-+]?(0|[1-9]\d*)([.,]\d+)?([eE][-+]?\d+)?")
-        return decimals.mean() > 0.7 and not text.str.fullmatch(r"\d+").all()
-
-    return [
-        name
-        for name in frame.columns
-        if not _NOT_A_MEASURE.fullmatch(str(name)) and meant_as_numbers(frame[name])
-    ]
+def _varying(numbers: pd.DataFrame) -> pd.DataFrame:
+    """Differences of rounding alone would be blown up into classes."""
+    return numbers.loc[:, numbers.std() > 1e-12 * numbers.abs().max()]
 
 
-def _by_family(columns: Sequence[str]) -> dict[str, list[str]]:
-    groups = defaultdict(list)
-    for name in columns:
-        if family := family_of(str(name), parts=True):
-            groups[f"class_{family}"].append(name)
-    if not groups:
-        raise ChromindError("No column is a picture feature, so there are no families to class by.")
-    return groups
+def _most_telling(points: np.ndarray, labels: np.ndarray) -> int:
+    """The column of whose variance the classes explain the largest share."""
+    means = pd.DataFrame(points).groupby(labels).mean().to_numpy()
+    return int(np.argmax(np.bincount(labels) @ (means - points.mean(axis=0)) ** 2 / points.var(0)))
 
 
 def _solve(
@@ -187,15 +164,13 @@ def _solve(
     classes: int | None,
     rng: np.random.Generator,
 ) -> tuple[pd.arrays.IntegerArray, Solution]:
-    numbers = numbers.dropna(axis=1, how="all")
+    numbers = _varying(numbers)
     complete = (numbers.notna().all(axis=1) & categories.notna().all(axis=1)).to_numpy()
     if complete.sum() < 3:
         raise ChromindError(
             f"Clustering needs 3 rows without gaps, and there are {complete.sum()}."
         )
-    numbers, categories = numbers[complete], categories[complete]
-    # Differences of rounding alone would be blown up into classes.
-    numbers = numbers.loc[:, numbers.std() > 1e-12 * numbers.abs().max()]
+    numbers, categories = _varying(numbers[complete]), categories[complete]
     categories = categories.loc[:, categories.nunique() > 1]
     if numbers.empty and categories.empty:
         raise ChromindError("No column of numbers varies. Name the columns to cluster on.")
@@ -207,16 +182,19 @@ def _solve(
     scores = ((numbers - numbers.mean()) / numbers.std()).to_numpy(float)
     indicators = np.empty((len(scores), 0))
     if not categories.empty:
-        indicators = pd.get_dummies(categories.astype(str)).to_numpy(float)
+        indicators = pd.get_dummies(categories).to_numpy(float)
 
     found = two_step(scores, indicators, classes, rng)
     labels = pd.array(np.full(len(complete), None), dtype="Int64")
     labels[complete] = found.labels + 1
+    owners = [*numbers.columns, *categories.columns.repeat(categories.nunique().astype(int))]
+    telling = owners[_most_telling(np.hstack([scores, indicators]), found.labels)]
     return labels, Solution(
         column,
         continuous=list(numbers.columns),
         categorical=list(categories.columns),
         sizes=np.bincount(found.labels).tolist(),
+        differ_most_in=str(telling) if found.labels.any() else "",
         unclassed=int((~complete).sum()),
         silhouette=silhouette(scores, indicators, found.labels, rng),
         chance_silhouette=chance_silhouette(scores, indicators, found.labels.max() + 1, rng),

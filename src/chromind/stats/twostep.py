@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numba import njit
+from scipy.sparse import csr_array
 
 from chromind.errors import ChromindError
 
@@ -66,10 +67,12 @@ def two_step(
             f"{len(rows):,} distinct rows, not {classes}."
         )
     singles = row_sums(rows[:, :width], rows[:, width:])
-    leaves = singles * counts[:, None]
-    if len(rows) > EXACT_ROWS:
-        seeds = np.random.default_rng(rng).choice(len(rows), _SUBCLUSTERS, replace=False)
-        leaves = sum_by(nearest_cluster(singles, singles[seeds], width), leaves)
+    del rows
+    leaf = np.arange(len(singles))
+    if len(singles) > EXACT_ROWS:
+        seeds = np.random.default_rng(rng).choice(len(singles), _SUBCLUSTERS, replace=False)
+        leaf = nearest_cluster(singles, singles[seeds], width)
+    leaves = sum_by(leaf, singles, counts)
 
     merges, distances = _agglomerate(leaves.copy(), width)
     distances = distances[::-1]  # from the merge that leaves one cluster
@@ -91,12 +94,11 @@ def row_sums(scores: np.ndarray, indicators: np.ndarray) -> np.ndarray:
     return np.hstack([np.ones((len(scores), 1)), scores, scores**2, indicators])
 
 
-def sum_by(labels: np.ndarray, clusters: np.ndarray) -> np.ndarray:
-    """Merge the clusters that share a label."""
-    kinds, compact = np.unique(labels, return_inverse=True)
-    sums = np.zeros((len(kinds), clusters.shape[1]))
-    np.add.at(sums, compact, clusters)
-    return sums
+def sum_by(labels: np.ndarray, clusters: np.ndarray, copies: np.ndarray | int = 1) -> np.ndarray:
+    """Merge the clusters that share a label, taking so many copies of each."""
+    _, compact = np.unique(labels, return_inverse=True)
+    weights = np.ones(len(labels)) * copies
+    return csr_array((weights, (compact, np.arange(len(labels))))) @ clusters
 
 
 def _choose_count(bic: np.ndarray, ratios: np.ndarray) -> int:

@@ -1,0 +1,69 @@
+"""Which columns of a table are clustered, and which of them together."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import pandas as pd
+
+from chromind.errors import ChromindError
+from chromind.features.catalog import family_of
+from chromind.tables import find_column
+
+_IDENTIFIER = re.compile(
+    r"(.*[_ .-])?id|(?-i:.*[a-z]I[Dd])|index|row|n[or]\.?|unnamed.*|file|participant|subject|trial"
+    r"|class(_.*)?",
+    re.IGNORECASE,
+)
+_FEWEST_TO_TELL_A_COUNTER = 20
+
+
+def columns_named(frame: pd.DataFrame, names: Iterable[str]) -> list[str]:
+    """The columns that a person means by these names."""
+    names = names.split(",") if isinstance(names, str) else names
+    return list(dict.fromkeys(find_column(frame.columns, name) for name in names))
+
+
+def measures_in(frame: pd.DataFrame) -> list[str]:
+    """The columns to cluster by default. A mostly empty one would cost most rows their class."""
+    return [
+        name
+        for name, cells in frame.items()
+        if not _IDENTIFIER.fullmatch(str(name))
+        and cells.notna().mean() > 0.5
+        and _meant_as_numbers(cells)
+        and not _counts_rows(cells)
+    ]
+
+
+def _meant_as_numbers(cells: pd.Series) -> bool:
+    """True even if a stray word among the numbers will stop the run."""
+    if pd.api.types.is_numeric_dtype(cells):
+        return True
+    text = cells.dropna().head(1000).astype(str)
+    decimals = text.str.fullmatch(r"[-+]?(0|[1-9]\d*)([.,]\d+)?([eE][-+]?\d+)?")
+    return decimals.mean() > 0.7 and not text.str.fullmatch(r"\d+").all()
+
+
+def _counts_rows(cells: pd.Series) -> bool:
+    """Whether each row has its own whole number, from a run with few gaps."""
+    if len(cells) < _FEWEST_TO_TELL_A_COUNTER or not pd.api.types.is_integer_dtype(cells):
+        return False
+    return bool(cells.is_unique and cells.max() - cells.min() < 1.5 * len(cells))
+
+
+def family_groups(columns: Sequence[str]) -> dict[str, list[str]]:
+    """The features behind each `class_<family>`."""
+    groups = defaultdict(list)
+    for name in columns:
+        if family := family_of(str(name), parts=True):
+            groups[f"class_{family}"].append(name)
+    if not groups:
+        raise ChromindError("No column is a picture feature, so there are no families to class by.")
+    return groups
+
+
+def categories_in(frame: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
+    """These columns as text in one letter case, so that `Oil` and `oil` are one category."""
+    text = {name: frame[name].convert_dtypes().astype("str").str.casefold() for name in columns}
+    return pd.DataFrame(text, frame.index)
