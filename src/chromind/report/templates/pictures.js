@@ -46,9 +46,9 @@ function ordered(feature) {
 function valueWithRank(feature, row) {
   const value = feature.values[row];
   if (Number.isNaN(value) || count < 2) return [format(value)];
-  let below = 0;
-  for (const other of feature.values) below += other < value ? 1 : other === value ? 0.5 : 0;
-  return [format(value), el("span", { class: "rank", style: `--rank: ${100 * below / ordered(feature).length}%` })];
+  const sorted = feature.sorted ??= feature.values.toSorted().filter((other) => !Number.isNaN(other));
+  const rank = (sorted.indexOf(value) + sorted.lastIndexOf(value) + 1) / 2;
+  return [format(value), el("span", { class: "rank", style: `--rank: ${100 * rank / sorted.length}%` })];
 }
 
 function thumbnail(row, ...caption) {
@@ -78,11 +78,12 @@ function tabs(container, names, show) {
 // The table
 
 const view = { sort: null, direction: 1, page: 0, only: null };
-const byName = new Intl.Collator(undefined, { numeric: true }).compare;
+const compareNames = new Intl.Collator(undefined, { numeric: true }).compare;
+const byName = allRows.toSorted((a, b) => compareNames(data.files[a], data.files[b]));
 
 function visibleRows() {
   const wanted = byId("search").value.trim().toLowerCase();
-  const rows = view.sort ? [...ordered(view.sort)] : allRows.toSorted((a, b) => byName(data.files[a], data.files[b]));
+  const rows = [...view.sort ? ordered(view.sort) : byName];
   if (view.direction < 0) rows.reverse();
   const empty = view.sort ? allRows.filter((row) => Number.isNaN(view.sort.values[row])) : [];
   return rows.concat(empty).filter((row) =>
