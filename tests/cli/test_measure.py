@@ -42,6 +42,17 @@ def test_a_broken_file_is_named_and_the_others_finish(cli, folder, tmp_path):
     assert "gone.jpg: no such file" in outcome.err
 
 
+def test_an_error_cannot_act_on_the_terminal(cli):
+    outcome = cli("measure", "\x1b[2J.png")
+    assert "no such file" in outcome.err
+    assert "\x1b" not in outcome.err
+
+
+def test_a_cache_that_cannot_be_written_is_named_with_the_remedy(cli, folder, monkeypatch):
+    monkeypatch.setenv("CHROMIND_CACHE", str(min(folder.iterdir())))
+    assert "Set CHROMIND_CACHE" in cli("measure", folder, "--features", "tone").err
+
+
 def test_with_nothing_measured_the_old_table_stays(cli, tmp_path):
     (tmp_path / "empty.png").touch()
     (tmp_path / "t.csv").write_text("old")

@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
+from chromind.cli.output import remark
 from chromind.errors import ChromindError, unknown
 from chromind.parallel import show_progress
 
@@ -65,7 +66,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except Exception as error:
         if os.environ.get("CHROMIND_DEBUG"):
             raise
-        print(f"error: {_message(error)}", file=sys.stderr)
+        remark(f"error: {_message(error)}")
         return 2
     finally:
         show_progress.reset(showing)

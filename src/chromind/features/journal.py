@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from chromind.errors import ChromindError
 from chromind.files import cache_dir
 
 
@@ -39,10 +40,15 @@ class Journal:
 
     def add(self, key: str, row: Any) -> None:
         line = "\n" + json.dumps([key, row])  # the break comes first, to close a cut line
-        with self._lock:
+        try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            with self.path.open("a", encoding="ascii") as file:
+            with self._lock, self.path.open("a", encoding="ascii") as file:
                 file.write(line)
+        except OSError as error:
+            raise ChromindError(
+                f"Cannot note finished pictures in {self.path.parent} ({error.strerror}). "
+                "Set CHROMIND_CACHE to a folder that you can write in."
+            ) from error
 
     def discard(self) -> None:
         self.path.unlink(missing_ok=True)
