@@ -29,11 +29,28 @@ def test_the_default_agrees_with_human_coders(reference_data, recordings):
     assert sum(map(len, found)) == pytest.approx(theirs, rel=0.05)
 
 
+@pytest.mark.parametrize(("every", "least"), [(4, 0.78), (8, 0.73), (16, 0.68)])
+def test_a_slow_tracker_still_agrees_with_human_coders(reference_data, every, least):
+    coded = [one for one in coded_gaze.lund(reference_data) if len(one.time_ms) > 4000]  # 500 Hz
+    labels = []
+    for one in coded:
+        samples = (values[::every] for values in (one.time_ms, one.x_px, one.y_px))
+        found = detect_fixations(*samples, one.screen)
+        labels.append(coded_gaze.inside(one.time_ms, found.onset_ms, found.offset_ms))
+    assert coded_gaze.pooled_kappa(labels, coded) > least
+
+
+def test_a_saccade_between_two_samples_takes_time():
+    time = np.arange(0, 600, 1000 / 60)
+    found = detect({"time": time, "x": np.where(time < 290, 800, 1000), "y": 500 + 0 * time})
+    assert found["onset_ms"][1] - found["offset_ms"][0] == pytest.approx(25)
+
+
 @pytest.mark.parametrize("rate_hz", [30, 60, 120, 500, 2000])
 @pytest.mark.parametrize("noise_deg", [0, 0.02, 0.3])
 def test_one_default_serves_every_rate_and_noise(rate_hz, noise_deg):
     found = detect(planted_gaze(rate_hz, noise_deg))
-    assert_planted(found, within_ms=20 + 1000 / rate_hz, within_px=12)
+    assert_planted(found, within_ms=20 + 2000 / rate_hz, within_px=12)
 
 
 def test_noise_that_changes_is_followed():
@@ -67,7 +84,7 @@ def test_a_blink_splits_a_fixation_and_a_flicker_does_not(lost):
     ids=["each row twice", "coarse clock", "held positions", "out of order", "spikes"],
 )
 def test_untidy_samples_give_the_same_fixations(spoil):
-    assert_planted(detect(spoil(planted_gaze(500, 0.1))), within_ms=25, within_px=12)
+    assert_planted(detect(spoil(planted_gaze(500, 0.1))), within_ms=35, within_px=12)
 
 
 def test_the_papers_rule_is_a_quarter_degree_for_100_ms():

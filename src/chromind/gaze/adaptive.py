@@ -21,6 +21,10 @@ WOBBLE_MS = 10.0  # any movement this soon after a saccade is its overshoot
 SHORTEST_PAUSE_MS = 20.0
 EYELID_MS = 20.0
 
+# A saccade takes 21 ms and 2.2 ms a degree (Carpenter, 1988), and its overshoot about 20 more.
+FLIGHT_MS, FLIGHT_MS_PER_DEG = 40.0, 2.2
+OVERSHOOT_SHARE = 0.8  # of the movement that falls between samples
+
 # Merging
 SAME_PLACE_DEG = 0.3
 SAME_PLACE_OVER_NOISE = 1.5
@@ -61,6 +65,20 @@ def adaptive_spans(
     travel = np.hypot(u[last] - u[first], v[last] - v[first]) - near
     still = travel < SACCADE_DEG_S * (time[last] - time[first]) / 1000
     return _merged(pauses[still], time, u, v, near[still], interval_ms)
+
+
+def make_room_for_saccades(
+    onset_ms: np.ndarray, offset_ms: np.ndarray, steps_deg: np.ndarray, interval_ms: float
+) -> None:
+    """Widen, in place, any gap between fixations that is too brief for a saccade of its size.
+
+    At 60 Hz a whole saccade can fall between two samples, and would seem to take no time. A gap
+    grows by at most one and a half intervals, so that fast trackers are taken at their word.
+    """
+    gaps = onset_ms[1:] - offset_ms[:-1]
+    unseen = (FLIGHT_MS + FLIGHT_MS_PER_DEG * steps_deg - gaps).clip(0, 1.5 * interval_ms)
+    onset_ms[1:] += OVERSHOOT_SHARE * unseen
+    offset_ms[:-1] -= (1 - OVERSHOOT_SHARE) * unseen
 
 
 @njit(cache=True, nogil=True)

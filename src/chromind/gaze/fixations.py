@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from chromind.errors import ChromindError, unknown
-from chromind.gaze.adaptive import adaptive_spans
+from chromind.gaze.adaptive import adaptive_spans, make_room_for_saccades
 from chromind.gaze.dispersion import dispersion_spans
 from chromind.gaze.samples import as_samples, median_of, usable
 from chromind.gaze.screen import Screen
@@ -65,7 +65,7 @@ def detect_fixations(
     """Find the fixations in one run of gaze samples.
 
     Lost samples may be NaN, (0, 0) or simply absent. The rate comes from the times, which may
-    be uneven or repeated. A sample stands for half an interval on either side of its time.
+    be uneven or repeated.
 
     Parameters
     ----------
@@ -102,12 +102,15 @@ def detect_fixations(
     first, last = spans[time[spans[:, 1]] - time[spans[:, 0]] + interval >= shortest].T
     before = time[first] - time[np.maximum(first - 1, 0)]
     after = time[np.minimum(last + 1, len(time) - 1)] - time[last]
-    return Fixations(
-        time[first] - np.minimum(before, interval) / 2,
-        time[last] + np.minimum(after, interval) / 2,
-        _medians(samples.x_px, first, last),
-        _medians(samples.y_px, first, last),
-    )
+    onset = time[first] - np.minimum(before, interval) / 2
+    offset = time[last] + np.minimum(after, interval) / 2
+    if method == "adaptive":
+        steps = np.hypot(u[first[1:]] - u[last[:-1]], v[first[1:]] - v[last[:-1]])
+        make_room_for_saccades(onset, offset, steps, interval)
+        kept = offset - onset >= shortest
+        onset, offset, first, last = onset[kept], offset[kept], first[kept], last[kept]
+    x, y = (_medians(values, first, last) for values in (samples.x_px, samples.y_px))
+    return Fixations(onset, offset, x, y)
 
 
 def _medians(values: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
