@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Literal
 
-from chromind.cli.options import Flag, Json, Names, Output, Report, command_app
+from chromind.cli.options import Flag, Json, Names, NewFile, Output, Report, command_app
 from chromind.cli.output import print_json, print_table, remark, save_table
 from chromind.errors import ChromindError
 from chromind.tables import check_table_path
@@ -29,7 +29,7 @@ def fixations(
     fractions: Flag = False,
     scene_camera: Flag = False,
     areas: Path | None = None,
-    dwell: Path | None = None,
+    dwell: NewFile = None,
     picture: Path | None = None,
     output: Output = None,
     report: Report = None,
@@ -74,9 +74,6 @@ def fixations(
 
     if dwell:
         check_table_path(dwell)
-    for written in (output, dwell, report):
-        if written and written.resolve() in {path.resolve() for path in (file, areas) if path}:
-            raise ChromindError(f"{written} is one of the inputs. Write to another file.")
     recording = read_recording(
         file,
         screen_px=_size("--screen-px", screen_px),
