@@ -198,10 +198,10 @@ def raw_gaze(
     time = np.arange(0, duration_ms, 1000 / rate_hz)
     rests = np.vstack([centers_px.mean(axis=0), centers_px[looks.positions]])
     rests += rng.normal(0, 0.4 * px_per_deg, rests.shape)
-    moves = np.c_[looks.onset_ms - _GAP_MS, looks.onset_ms].ravel()
+    moves = np.append(-_GAP_MS, looks.onset_ms[:, None] - (_GAP_MS, 0))
     path = np.repeat(rests, 2, axis=0)[:-1]
     x, y = (
-        np.interp(time, np.r_[-_GAP_MS, moves], axis) + rng.normal(0, 0.05 * px_per_deg, len(time))
+        np.interp(time, moves, axis) + rng.normal(0, 0.05 * px_per_deg, len(time))
         for axis in path.T
     )
     blink_ms = rng.exponential(12_000)  # people seldom blink while they search
