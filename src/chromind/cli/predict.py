@@ -81,7 +81,6 @@ def fit(
     """
     from chromind import predict
 
-    _refuse_overwriting(tables, save, output, report)
     result = predict.fit(
         tables,
         target,
@@ -136,7 +135,6 @@ def apply(
 
     if not paths:
         raise ChromindError("Name the pictures, folders or tables to score.")
-    _refuse_overwriting((model, *paths), output)
     result = predict.apply(model, paths, jobs=jobs)
     for message in (*(f"error: {failure}" for failure in result.failures), *result.remarks):
         remark(message)
@@ -146,14 +144,6 @@ def apply(
     elif not output:
         print_table(result.table)
     return 1 if result.failures else 0
-
-
-def _refuse_overwriting(inputs: tuple[Path, ...], *outputs: Path | None) -> None:
-    taken = {path.resolve() for path in inputs}
-    for path in filter(None, outputs):
-        if path.resolve() in taken:
-            raise ChromindError(f"{path} is already an input or an output. Choose another name.")
-        taken.add(path.resolve())
 
 
 def _conditions(texts: list[str]) -> dict[str, str]:
