@@ -1,8 +1,9 @@
 """An SVM grid search with `GridSearchCV`'s scores, and few of its fits.
 
-Four things save the time:
+Five things save the time:
 
 - Distances are computed once, and a kernel once for each gamma, not for each cell.
+- Below some C, the larger class provably wins everywhere, and accuracy needs no fit.
 - Once every row has the least loss that it can have, a larger C changes nothing.
 - Once gamma makes the kernel an identity matrix, a larger gamma changes nothing in training.
 - Repeated rows are merged into weighted ones.
@@ -15,6 +16,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.spatial.distance import pdist, squareform
 from sklearn.model_selection import StratifiedKFold
 
@@ -26,6 +28,7 @@ from chromind.predict.svm import solve
 MAX_ROWS = 5000
 _DOUBT = 2e-3  # twice LIBSVM's tolerance
 _ROUNDING = 1e-9
+_NEGLIGIBLE = -104  # LIBSVM trains in single precision, where exp() of less is zero
 
 
 class _Solution(NamedTuple):
@@ -60,7 +63,7 @@ def svm_grid(
     if len(classes) != 2:
         raise ChromindError(f"The labels must have two classes, not {len(classes)}.")
     splits = list(StratifiedKFold(folds).split(labels, labels) if isinstance(folds, int) else folds)
-    values = decision_values(features, labels, costs, gammas, splits, jobs)
+    values = decision_values(features, labels, costs, gammas, splits, jobs, signs_only=True)
     return mean_accuracy(values, labels, splits)
 
 
@@ -78,6 +81,8 @@ def decision_values(
     gammas: Sequence[float] | np.ndarray,
     splits: Sequence[Split],
     jobs: int | None,
+    *,
+    signs_only: bool,
 ) -> list[np.ndarray]:
     """For each split, its test rows' decision values: (costs, gammas, rows). Labels are 0 or 1."""
     if not np.isfinite(features).all() or min(*costs, *gammas) <= 0:
@@ -88,21 +93,36 @@ def decision_values(
 
     def search(split: Split) -> np.ndarray:
         train, test = split
-        kept, rows = np.unique(places[train], return_inverse=True)
+        rows, kept = pd.factorize(places[train])
         tested, back = np.unique(places[test], return_inverse=True)
         within, across = distances[np.ix_(kept, kept)], distances[np.ix_(tested, kept)]
         values = np.empty((len(costs), len(gammas), len(tested)))
-        path = None
+        path, rising = None, np.argsort(costs)
         for column in np.argsort(gammas):
             if path is None or not path.is_identity:
-                path = _CostPath(np.exp(-gammas[column] * within), rows, labels[train])
+                path = _CostPath(_training_kernel(within, gammas[column]), rows, labels[train])
             likeness = np.exp(-gammas[column] * across)
             known: dict[int, np.ndarray] = {}
-            for row in np.argsort(costs):
-                values[row, column] = path.decide(costs[row], likeness, known)
+            winner, unopposed = path.majority(likeness) if signs_only else (0, 0)
+            for place, row in enumerate(rising):
+                if costs[row] < unopposed:
+                    values[row, column] = winner
+                    continue
+                values[row, column], is_final = path.decide(costs[row], likeness, known)
+                if is_final:
+                    values[rising[place:], column] = values[row, column]
+                    break
         return values[:, :, back]
 
     return list(run_each(search, splits, jobs=jobs, label="Searching the grid"))
+
+
+def _training_kernel(distances: np.ndarray, gamma: float) -> np.ndarray:
+    """Far rows get their zero directly, since underflow is slow."""
+    near = np.flatnonzero(distances < -_NEGLIGIBLE / gamma)
+    kernel = np.zeros(distances.shape)
+    kernel.ravel()[near] = np.exp(-gamma * distances.take(near))
+    return kernel
 
 
 def check_size(rows: int) -> None:
@@ -118,8 +138,7 @@ class _CostPath:
 
     def __init__(self, kernel: np.ndarray, rows: np.ndarray, labels: np.ndarray) -> None:
         self.kernel, self.rows, self.labels = kernel, rows, labels
-        # LIBSVM trains on single precision, in which smaller values are zero.
-        self.is_identity = np.count_nonzero(kernel.astype(np.float32)) == len(kernel)
+        self.is_identity = np.count_nonzero(kernel > 0) == len(kernel)
         counts = np.bincount(2 * rows + labels, minlength=2 * len(kernel))
         self.merged = np.flatnonzero(counts)
         self.weights = counts[self.merged]
@@ -131,16 +150,34 @@ class _CostPath:
         self.settled_at = {False: np.inf, True: np.inf}
         self.last_plain: Any = None
 
-    def decide(self, cost: float, likeness: np.ndarray, known: dict[int, np.ndarray]) -> np.ndarray:
-        """Decision values for test rows. `known` holds those that a solution already gave."""
+    def majority(self, likeness: np.ndarray) -> tuple[int, float]:
+        """The sign of the larger class, and a C below which it takes every test row.
+
+        Some row of that class lies on or beyond its margin, so the intercept is at least 1, less
+        the most that its own class can add. The smaller class must pull harder than that to win.
+        """
+        smaller, larger = sorted(np.abs(self.limits[[0, 2]]), key=np.sum)
+        pull = (self.kernel @ larger).max() + (likeness @ smaller).max()
+        winner = int(np.sign(self.limits[1].sum()))
+        return winner, abs(winner) * (1 - _DOUBT) / pull
+
+    def decide(
+        self, cost: float, likeness: np.ndarray, known: dict[int, np.ndarray]
+    ) -> tuple[np.ndarray, bool]:
+        """Decision values for test rows, and whether every larger C gives the same.
+
+        `known` holds the values that a solution already gave.
+        """
+        is_final = True
         for quick in (True, False):
             solution = self._solution(cost, quick)
             if id(solution) not in known:
                 known[id(solution)] = self._evaluate(solution, likeness)
             values = known[id(solution)]
+            is_final &= cost >= self.settled_at[quick]
             if np.abs(values).min() > _DOUBT:
                 break
-        return values
+        return values, is_final
 
     def _evaluate(self, solution: _Solution, likeness: np.ndarray) -> np.ndarray:
         values = likeness @ solution.slopes + solution.intercept
@@ -184,7 +221,8 @@ class _CostPath:
         weights: np.ndarray | None,
     ) -> _Solution:
         if merged not in self.matrices:
-            self.matrices[merged] = self.kernel[rows].take(rows, axis=1)
+            repeats = len(self.rows) > len(self.kernel)
+            self.matrices[merged] = self.kernel[rows].take(rows, axis=1) if repeats else self.kernel
         slopes, machine = solve(self.matrices[merged], labels, cost, weights)
         return _Solution(
             np.bincount(rows, slopes, len(self.kernel)), machine.intercept_[0], machine

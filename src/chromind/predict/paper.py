@@ -69,7 +69,8 @@ def paper_procedure(
     rows = np.arange(len(labels))
     train, test = train_test_split(rows, test_size=0.2, stratify=labels, random_state=seed)
     inner = [(train[a], train[b]) for a, b in StratifiedKFold(_FOLDS).split(train, labels[train])]
-    final, *folds = decision_values(features, labels, GRID, GRID, [(train, test), *inner], jobs)
+    folds = decision_values(features, labels, GRID, GRID, inner, jobs, signs_only=True)
+    [final] = decision_values(features, labels, GRID, GRID, [(train, test)], jobs, signs_only=False)
     grid = pd.DataFrame(
         {
             "C": GRID.repeat(len(GRID)),
