@@ -49,6 +49,41 @@ def test_the_smoothed_edges_of_a_logo_are_not_colours():
     assert palette.hex == ("#ffffff", "#d02030", "#102060")
 
 
+@pytest.mark.parametrize("method", ["LANCZOS", "BICUBIC", "BOX"])
+@pytest.mark.parametrize("colors", [("#0a2540", "#ff9900"), ("#24e7a4", "#d2ac6f")])
+def test_a_resized_logo_on_transparency_gives_only_its_own_colours(method, colors):
+    image = Image.new("RGBA", (1200, 600))
+    ImageDraw.Draw(image).ellipse((30, 100, 400, 470), fill=colors[0])
+    ImageDraw.Draw(image).text((430, 200), "Acme co", colors[1], font_size=170)
+    assert Palette.from_picture(image.resize((400, 200), Image.Resampling[method])).hex == colors
+
+
+def test_lettering_in_a_colour_between_two_others_is_kept():
+    image = Image.new("RGBA", (1200, 600))
+    draw = ImageDraw.Draw(image)
+    draw.ellipse((30, 100, 400, 470), fill="#0fe097")
+    draw.rectangle((450, 450, 1000, 490), fill="#7f8cfc")
+    draw.text((430, 200), "Acme co", "#47c8de", font_size=170)
+    palette = Palette.from_picture(image.resize((400, 200), Image.Resampling.LANCZOS))
+    assert delta_e_2000(palette.lab, Palette("#47c8de").lab).min() < 1
+
+
+def test_close_tints_of_a_flat_design_stay_apart():
+    image = Image.new("RGB", (900, 600), "white")
+    image.paste("#f5f5f5", (0, 0, 300, 600))
+    ImageDraw.Draw(image).ellipse((400, 100, 700, 400), fill="#d02030")
+    palette = Palette.from_picture(image.resize((300, 200), Image.Resampling.LANCZOS))
+    assert palette.hex == ("#ffffff", "#f5f5f5", "#d02030")
+
+
+@pytest.mark.parametrize(
+    ("mode", "color", "expected"),
+    [("I;16", 30000, "#757575"), ("CMYK", (0, 255, 255, 0), "#ff0000"), ("1", 1, "#ffffff")],
+)
+def test_an_open_image_is_read_as_its_file_would_be(mode, color, expected):
+    assert Palette.from_picture(Image.new(mode, (4, 4), color)).hex == (expected,)
+
+
 @pytest.mark.parametrize("period", [2, 4, 5, 10])
 def test_stripes_do_not_fool_the_sampling(period):
     pixels = np.random.default_rng(0).integers(20, size=(800, 1000, 3), dtype=np.uint8)

@@ -1,5 +1,6 @@
 """The dominant colours of pictures."""
 
+import io
 import os
 from typing import BinaryIO, NamedTuple, TypeAlias
 
@@ -19,6 +20,7 @@ _SAMPLED_PIXELS = 8000
 _COUNTED_EXACTLY = 2048  # a picture with no more colours than this is not sampled
 _GOLDEN_RATIO = (1 + 5**0.5) / 2  # its multiples spread evenly and never repeat
 _SEEDING_POINTS, _STARTS = 512, 6
+_FLAT = 0.3  # a cluster with more of one colour than this is shown as that colour
 
 
 class Swatches(NamedTuple):
@@ -31,7 +33,7 @@ class Swatches(NamedTuple):
 def picture_colors(source: PictureSource) -> Swatches:
     """The distinct colours of a picture or of an even sample of it. Pixels count by opacity."""
     if isinstance(source, Image.Image):
-        image = source if source.mode in ("RGB", "RGBA") else source.convert("RGBA")
+        image = _as_shown(source)
     else:
         image = load_picture(source, draft_px=DRAFT_PX)
     if image.mode == "RGBA" and (visible := image.getbbox()):
@@ -46,6 +48,17 @@ def picture_colors(source: PictureSource) -> Swatches:
         name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", "image")
         raise PictureError(name, "it is wholly transparent, so it has no colours")
     return _distinct(pixels[weights > 0, :3], weights[weights > 0])
+
+
+def _as_shown(image: Image.Image) -> Image.Image:
+    """An open image in sRGB. A profile, CMYK and deep grey are read as they are from a file."""
+    profile, file = image.info.get("icc_profile"), io.BytesIO()
+    if image.has_transparency_data and image.mode != "RGBA":
+        image = image.convert("RGBA")
+    if image.mode in ("RGB", "RGBA") and not profile:
+        return image
+    image.save(file, "TIFF", icc_profile=profile, compression="raw")
+    return load_picture(file)
 
 
 def _sample(image: Image.Image) -> np.ndarray:
@@ -128,10 +141,15 @@ def _clustered(colors: Swatches, n: int) -> Swatches:
         centers = _means(points, pulls, centers)
     found = members.any(axis=1)
     held = members[found] * shares
-    flat = held.max(axis=1) > 0.3 * held.sum(axis=1)
+    sizes = held.sum(axis=1)
+    purity = held.max(axis=1) / sizes  # the part of a cluster that is its commonest colour
+    flat = purity > _FLAT
     averages = pulls[found] @ levels / pulls[found].sum(axis=1, keepdims=True)
     swatches = np.where(flat[:, None], levels[held.argmax(axis=1)], np.rint(averages))
-    swatches = np.unique(swatches[~_edge_blends(swatches, held.sum(axis=1), flat)], axis=0)
+    mean_error = np.sqrt(squares[0]) @ shares
+    if sizes[flat].sum() >= (0.6 if mean_error < 0.5 else 0.9):  # a flat design, such as a logo
+        swatches = swatches[~_edge_artifacts(swatches, sizes, purity)]
+    swatches = np.unique(swatches, axis=0)
     totals = _nearest(points, _uniform(swatches).T)[0] @ shares
     return _distinct(swatches[totals > 0], totals[totals > 0])
 
@@ -187,14 +205,19 @@ def _seeded(points: np.ndarray, shares: np.ndarray, n: int) -> np.ndarray:
     return centers[(squares @ shares).argmin()]
 
 
-def _edge_blends(swatches: np.ndarray, shares: np.ndarray, flat: np.ndarray) -> np.ndarray:
-    """Which swatches of a flat design, such as a logo, are only its smoothed or ringing edges."""
-    if shares[flat].sum() < 0.9:
-        return np.zeros(len(swatches), dtype=bool)
+def _edge_artifacts(swatches: np.ndarray, shares: np.ndarray, purity: np.ndarray) -> np.ndarray:
+    """Which swatches of a flat design come only from its edges: blends, ringing and specks."""
     start, end = swatches[:, None, None], swatches[:, None]
     span = end - start
     along = ((swatches - start) * span).sum(axis=-1) / np.maximum((span**2).sum(axis=-1), 1)
     off_line = np.linalg.norm(swatches - start - np.clip(along, 0, 1)[..., None] * span, axis=-1)
     is_larger = shares[:, None] > shares
     between_larger = ((off_line < 30) & is_larger & is_larger[:, None]).any(axis=(0, 1))
-    return between_larger & (~flat | (shares < 0.01))
+    points = _uniform(swatches)
+    gap_to_larger = (
+        np.where(is_larger, _squared_distances(points, points.T), np.inf).min(axis=0) ** 0.5
+    )
+    is_blend = between_larger & (shares < np.where(purity > _FLAT, 0.01, 0.1))
+    is_own_tint = (purity > 0.7) & (shares > 0.02) & (gap_to_larger > 1)
+    is_ringing = (gap_to_larger < 4.5) & ~is_own_tint
+    return is_blend | is_ringing | (shares < 0.0005)
