@@ -48,11 +48,17 @@ def test_colours_and_pictures_mix_and_a_bad_picture_is_skipped(cli):
 
 
 def test_the_picked_design_is_the_one_exported(cli):
-    brief = ["palette", "design", "--avoid", "sad", "Calm,", "safe", "--lock", "rgb(0, 0, 128)"]
+    brief = ["palette", "design", "Calm,", "safe", "--avoid", "sad", "--lock", "rgb(0, 0, 128)"]
     second = cli(*brief, "--json").json["alternatives"][0]["colors"]
     assert cli(*brief, "--pick", 2, "--export", "p.css", "--export", "p.ase").status == 0
     css = Path("p.css").read_text()
     assert "#000080" in css and all(f"--color-{c['role']}: {c['hex']};" in css for c in second)
+
+
+def test_every_word_after_avoid_is_avoided(cli):
+    words = cli("palette", "design", "calm", "--avoid", "sad", "cold,dull", "--json").json["words"]
+    wanted = {each["word"]: each["wanted"] for each in words}
+    assert wanted == {"calm": True, "sad": False, "cold": False, "dull": False}
 
 
 def test_score_takes_a_table_as_people_save_it(cli):

@@ -62,7 +62,8 @@ def design(
     *words: str,
     n: Count = 5,
     count: int = 3,
-    avoid: Avoid = None,
+    # Or in `calm --avoid sad cold`, cold would be taken for a wanted word.
+    avoid: Annotated[Avoid, Parameter(consume_multiple=True)] = None,
     lock: Texts = None,
     contrast: str | None = None,
     cvd_safe: Flag = False,

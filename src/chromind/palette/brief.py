@@ -42,7 +42,10 @@ class Brief:
         self.wanted, self.avoided = model.resolve_all(words), model.resolve_all(avoid)
         self.words = self.wanted + self.avoided
         if not self.wanted:
-            raise ChromindError("Give at least one word that the palette should bring to mind.")
+            order = ", ahead of those to avoid" if self.avoided else ""
+            raise ChromindError(
+                f"Give at least one word that the palette should bring to mind{order}."
+            )
         if len(self.words) > _MAX_WORDS:
             raise ChromindError(f"A brief takes up to {_MAX_WORDS} words, not {len(self.words)}.")
         if both := [word for word in self.wanted if word in self.avoided]:

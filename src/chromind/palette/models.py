@@ -66,7 +66,7 @@ class EmotionModel(ABC):
             if spelling in self.words:
                 return spelling
         near = self._suggestions(plain[:100])
-        hint = f"Did you mean {abridged(near, 6)}?" if near else f"Try {abridged(self.words, 6)}."
+        hint = f"Did you mean {abridged(near, 6)}?" if near else f"Try {abridged(self.leading, 6)}."
         raise ChromindError(
             f"The model does not know the word {word!r}. {hint} "
             "`chromind palette words` lists them all."
