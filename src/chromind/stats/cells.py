@@ -1,6 +1,7 @@
 """From a long table to one value for each subject in each cell of a factorial design."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -13,6 +14,8 @@ from chromind.tables import numbers_in
 
 MAX_FACTORS = 12
 MAX_CELLS = 100_000_000
+# What R, BIDS, spreadsheets and databases write in an empty cell.
+NO_VALUE = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL")
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,8 @@ def cell_means(
             "rows. Each should have a few levels that every subject has."
         )
     present = ~np.isnan(values)
+    if not present.any():
+        raise ChromindError(f"Column {value!r} is empty.")
     cell = np.ravel_multi_index(codes, shape)[present]
     counts = np.bincount(cell, minlength=math.prod(shape)).reshape(shape)
     sums = np.bincount(cell, values[present], counts.size).reshape(shape)
@@ -115,16 +120,26 @@ def _check_roles(others: list[str], factors: list[str]) -> None:
             raise ChromindError(f"Column {column!r} is named twice. Give each column one role.")
 
 
+def level_key(value: object) -> str:
+    """A level without what spreadsheets change: letter case, and the zeros of `07` and `7.0`."""
+    return re.sub(r"^(-?)0*(\d+)(?:[.,]0)?$", r"\1\2", str(value).strip().casefold())
+
+
 def _labels(
     table: pd.DataFrame, column: str, person: np.ndarray | None = None
 ) -> tuple[np.ndarray, list[str]]:
-    """Each row's level. `person` marks a within factor, where letter case can be settled."""
+    """Each row's level. `person` marks a within factor, where spellings can be settled."""
     codes, found = pd.factorize(table[column])
     if (codes < 0).any():
         raise ChromindError(f"Data row {np.argmin(codes) + 1} has no {column}. Fill it in.")
     names = [f"{level:.12g}" if isinstance(level, float) else str(level).strip() for level in found]
+    for index in np.flatnonzero(np.isin(names, NO_VALUE)):
+        raise ChromindError(
+            f"Data row {np.argmax(codes == index) + 1} has {names[index]!r} for {column}, which "
+            "reads as missing. Fill it in or remove the row; if it is a real name, change it."
+        )
     first: dict[str, int] = {}
-    same_as = np.array([first.setdefault(name.casefold(), i) for i, name in enumerate(names)])
+    same_as = np.array([first.setdefault(level_key(name), i) for i, name in enumerate(names)])
     for index in np.flatnonzero(same_as != np.arange(len(names))):
         other = same_as[index]
         if names[index] == names[other]:
@@ -132,7 +147,7 @@ def _labels(
         if person is None:
             raise ChromindError(
                 f"In column {column!r}, {names[other]!r} and {names[index]!r} differ only in "
-                "letter case. Spell them alike, or rename one if they are not the same."
+                "letter case or zeros. Spell them alike, or rename one if they are not the same."
             )
         # Spellings that every subject has are levels of their own, as A and a may be.
         if all(len(np.unique(person[codes == i])) > person.max() for i in (index, other)):
