@@ -75,6 +75,34 @@ def test_either_clock_may_restart_and_runs_may_come_in_any_order():
     np.testing.assert_array_equal(owner[order][matched[matched >= 0]], np.flatnonzero(matched >= 0))
 
 
+@settings(max_examples=150)
+@given(st.integers(0, 10**6), st.sampled_from([1, 2]), st.sampled_from([0, 0.15, 1]), st.booleans())
+def test_a_table_whose_clock_restarts_each_block_shifts_nothing(seed, n_codes, jitter, in_runs):
+    rng = np.random.default_rng(seed)
+    sent, block = rng.integers(n_codes, size=90).astype(str), np.arange(90) // 30
+    clock = (5 + rng.uniform(0, jitter, 90)).cumsum() + rng.uniform(20, 60, 3).cumsum()[block]
+    found, times, owner = recorded(rng, sent, clock, rng.choice(90, 3, replace=False), 0)
+    try:
+        matched = by_times(sent, found, clock - clock[30 * block], times, block[owner] * in_runs)
+    except ChromindError:
+        assert (n_codes, jitter) != (2, 1)
+    else:
+        np.testing.assert_array_equal(owner[matched[matched >= 0]], np.flatnonzero(matched >= 0))
+
+
+def test_a_lost_marker_does_not_hand_the_trials_to_the_cue():
+    sent, onsets = session(np.random.default_rng(0), "none")
+    times = np.sort(np.r_[onsets - 1, np.delete(onsets, 9)])
+    with pytest.raises(ChromindError, match="one marker a trial"):
+        by_times(sent, np.full(len(times), sent[0]), onsets, times)
+
+
+def test_codes_that_alternate_cannot_show_what_was_lost():
+    sent = np.array(list("12" * 20))
+    with pytest.raises(ChromindError, match="too regular"):
+        align_by_codes(sent, np.insert(sent[1:], 20, "1"), np.arange(40))
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_another_persons_recording_is_refused_although_the_codes_agree(seed):
     rng = np.random.default_rng(seed)

@@ -8,7 +8,8 @@ MAX_PAIRS = 40_000_000
 
 _SHORTEST_STRETCH = 5  # fewer onsets than this can agree by chance
 _CLOCK_DRIFT = 1e-3  # ten times what two computers' clocks usually show
-_APART_S = 1e6  # puts each unbroken piece of recording on a clock of its own
+_APART_S = 1e6  # puts each unbroken piece of a recording or a table on a clock of its own
+_LONGEST_CYCLE = 20
 
 
 def align_by_codes(sent: np.ndarray, found: np.ndarray, trials: np.ndarray) -> np.ndarray:
@@ -23,6 +24,11 @@ def align_by_codes(sent: np.ndarray, found: np.ndarray, trials: np.ndarray) -> n
             f"only {longest} of its {len(found)} markers follow the order of the table's "
             f"{len(sent)} codes. Check that the recording and the rows are the same person's."
         )
+    if _repeats_itself(sent):
+        raise ChromindError(
+            f"its {len(found)} markers differ from the table's {len(sent)} codes, whose order is "
+            "too regular to show which are missing or extra. Add an onset_s column to the table."
+        )
     possible = same & (ahead[:-1, :-1] + 1 + behind[1:, 1:] == longest)
     if possible.sum() > longest:
         contested = possible & ((possible.sum(0) > 1) | (possible.sum(1, keepdims=True) > 1))
@@ -32,6 +38,12 @@ def align_by_codes(sent: np.ndarray, found: np.ndarray, trials: np.ndarray) -> n
             f"{abridged(doubtful)} ambiguous. Add an onset_s column to the trial table."
         )
     return np.where(possible.any(axis=1), possible.argmax(axis=1), -1)
+
+
+def _repeats_itself(codes: np.ndarray) -> bool:
+    """Whether the codes would fit about as well a few trials on, as 1, 2, 1, 2 would."""
+    lags = range(1, min(_LONGEST_CYCLE, len(codes) // 2) + 1)
+    return any(np.mean(codes[lag:] == codes[:-lag]) > 0.9 for lag in lags)
 
 
 def _same_code(sent: np.ndarray, found: np.ndarray) -> np.ndarray:
@@ -72,7 +84,11 @@ def align_by_times(
         if (agree | (np.diff(pieces) != 0)).all():
             return np.arange(len(sent))
     times_s = times_s + _APART_S * pieces
-    trial, marker = np.nonzero(_same_code(sent, found) & np.isfinite(onsets_s)[:, None])
+    timed = np.isfinite(onsets_s)
+    restarts = np.zeros(len(sent))
+    restarts[timed] = np.diff(onsets_s[timed], prepend=-np.inf) <= 0
+    onsets_s = onsets_s - _APART_S * (pieces.max() + 1) * restarts.cumsum()
+    trial, marker = np.nonzero(_same_code(sent, found) & timed[:, None])
     order = np.argsort(times_s[marker] - onsets_s[trial], kind="stable")
     trial, marker = trial[order], marker[order]
     matched = np.full(len(sent), -1)
@@ -81,13 +97,17 @@ def align_by_times(
         if stretch is None:
             break
         matched[trial[stretch]] = marker[stretch]
-        free = (matched[trial] < 0) & ~np.isin(marker, matched)
+        before, after = trial < trial[stretch].min(), trial > trial[stretch].max()
+        # Runs may come in any order, but within one, earlier trials have earlier markers.
+        free = (before | after) & (pieces[marker] != pieces[marker[stretch[0]]])
+        free |= before & (marker < marker[stretch].min()) | after & (marker > marker[stretch].max())
         trial, marker = trial[free], marker[free]
     if (matched >= 0).sum() < 0.8 * min(len(sent), len(found)):
         raise ChromindError(
             f"only {(matched >= 0).sum()} of its {len(found)} markers fall at the onsets of the "
             f"table's {len(sent)} trials. Check that the recording and the rows are the same "
-            "person's, that onsets are in seconds, and events.tolerance_ms."
+            "person's, that rows are in the order shown with onsets in seconds, and "
+            "events.tolerance_ms."
         )
     return matched
 
@@ -106,18 +126,23 @@ def _best_stretch(
     if len(best) < 0.8 * room:  # scattered coincidences
         return None
     # Could these markers as well be other trials, or these trials other markers?
-    for index in (marker, trial):
-        others = np.isin(index, index[best])
-        others[best] = False
+    same_trial, same_marker = (np.isin(index, index[best]) for index in (trial, marker))
+    same_trial[best] = same_marker[best] = False
+    rivals = (
+        (same_marker, 1),
+        (same_trial, 1),
+        # A lost marker or two must not decide between wholly separate readings.
+        (same_marker & ~same_trial, 0.7),
+        (same_trial & ~same_marker, 0.7),
+    )
+    for others, share in rivals:
         if others.any():
-            rival = _on_one_clock(
-                trial[others], marker[others], onset[others], time[others], tolerance
-            )
-            if len(rival) >= len(best):
+            rival = _on_one_clock(*(x[others] for x in (trial, marker, onset, time)), tolerance)
+            if len(rival) >= share * len(best):
                 raise ChromindError(
-                    "its markers fit the trials' onsets equally well in more than one way, so "
-                    "trials could shift. Give the table a marker column of distinct codes, or "
-                    "remove the rows that were not recorded."
+                    "its markers fit the trials' onsets in more than one way, so trials could "
+                    "shift. Narrow events.codes to one marker a trial, give the table a marker "
+                    "column of distinct codes, or remove the rows that were not recorded."
                 )
     return best
 
