@@ -102,7 +102,7 @@ def test_breaks_and_bad_spans_are_respected(mne, signal, save_fif, analyze):
 
 
 def test_the_limit_is_absolute_and_not_peak_to_peak(signal, save_fif, analyze):
-    signal = {name: values / 100 for name, values in signal.items()}
+    signal = {name: values / 10 for name, values in signal.items()}
     signal["Pz"][1650:1750] += 90 * np.sin(np.linspace(0, 2 * np.pi, 100))  # 180 peak to peak
     signal["O1"][2250:2350] -= 110 * np.hanning(100)
     signal["VEOG"][2850:2950] += 500
@@ -130,7 +130,7 @@ def test_a_dead_channel_is_interpolated(signal, save_fif, analyze):
     assert "interpolated with spherical splines" in result.methods
 
 
-@pytest.mark.parametrize("factor", [1e6, 1e-6])
+@pytest.mark.parametrize("factor", [1e6, 1e3, 3e-3, 1e-6])
 def test_a_wrong_unit_is_caught_and_can_be_put_right(signal, save_fif, analyze, factor):
     expected = amplitudes(analyze(save_fif("a", signal, MARKERS)))
     path = save_fif("b", {name: values * factor for name, values in signal.items()}, MARKERS)
@@ -142,7 +142,9 @@ def test_a_wrong_unit_is_caught_and_can_be_put_right(signal, save_fif, analyze, 
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"ignore_channels": MASTOIDS}, "no pair of mastoid channels"),
+        ({"recorded_reference": "Fz", "reference": "Fz, M3"}, "no channel 'M3'"),
+        ({"baseline_ms": [-0.2, 0]}, "looks like seconds"),
+        ({"events": {"conditions": {"old": 1, "new": 7}}}, "condition 'new' .* marker 7"),
         ({"bad_channels": "M2"}, "reference channel M2 is bad"),
         ({"reference": "TP9"}, "no channel 'TP9'"),
         ({"low_pass_hz": 120}, "only below 100 Hz"),
@@ -157,6 +159,21 @@ def test_a_wrong_unit_is_caught_and_can_be_put_right(signal, save_fif, analyze, 
 def test_a_setting_that_cannot_work_is_named(signal, save_fif, analyze, settings, message):
     with pytest.raises(ChromindError, match=message):
         analyze(save_fif("a", signal, MARKERS), **settings)
+
+
+def test_a_mastoid_that_is_ignored_is_not_taken_for_the_amplifiers(signal, save_fif, analyze):
+    path = save_fif("a", signal, MARKERS)
+    expected = amplitudes(analyze(path))
+    np.testing.assert_allclose(amplitudes(analyze(path, ignore_channels="M1")), expected)
+
+
+def test_biosemis_numbers_are_not_read_as_places(signal, save_fif, analyze):
+    names = ["A1", "A2", "A3", *(f"C{number}" for number in range(1, 7)), "EXG1", "EXG2"]
+    path = save_fif("a", dict(zip(names, signal.values(), strict=False)), MARKERS)
+    with pytest.raises(ChromindError, match="no pair of mastoid channels"):
+        analyze(path)
+    result = analyze(path, reference="EXG1, EXG2")
+    assert (result.contrasts[0].channels, result.positions) == (names[:-2], {})
 
 
 def test_one_recording_under_two_names_is_refused(signal, save_fif, analyze):

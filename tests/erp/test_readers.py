@@ -60,7 +60,10 @@ def test_details_of_real_files(formats):
     assert read_recording(formats / "curry/Legacy.dat").epoched_ms == (-500, 500)
     edf = read_recording(formats / "edf_bdf/test_edf_overlapping_annotations.edf")
     assert {"FC5", "Oz", "Fpz", "POz"} < set(edf.channels)
-    assert "92.93 Hz" in read_recording(formats / "xdf/clock_resets.xdf").flaw
+    assert (
+        "claims 100 Hz, but its time stamps give 92."
+        in read_recording(formats / "xdf/clock_resets.xdf").flaw
+    )
 
 
 @pytest.mark.parametrize(
@@ -200,6 +203,35 @@ def test_xdf_and_bids_give_the_same_amplitudes_as_the_original(study, tmp_path, 
         "bids", events={"codes": "Picture"}, contrast=[{"name": "all", "window_ms": [0, 99]}]
     )
     assert run_analysis(by_name).participants["trials"][0] == 58
+
+
+@pytest.mark.parametrize("lost", [0, 12, 120])
+def test_samples_lost_from_an_xdf_stream_move_no_marker(tmp_path, lost):
+    sent = np.delete(np.arange(15_000), np.arange(4800, 4800 + lost))
+    delays = np.random.default_rng(0).uniform(-0.01, 0.01, 1250)[sent // 12]
+    eeg = (
+        xdf_header("Amp", "EEG", 1, 250, "float32"),
+        900 + sent / 249.5 + delays,
+        [value.tobytes() for value in sent.astype("<f4")],
+    )
+    at = np.arange(500, 15_000, 1000)
+    markers = (xdf_header("Study", "Markers", 1, 0, "string"), 900 + at / 249.5, [b"\1\1x"] * 15)
+    write_xdf(tmp_path / "a.xdf", [eeg, markers])
+    recording = read_recording(tmp_path / "a.xdf")
+    np.testing.assert_allclose(whole(recording)[0, recording.markers["sample"]], at, atol=1)
+    assert (recording.breaks[:1], recording.flaw) == ([4800] if lost else [], None)
+
+
+def test_a_stimulus_may_be_bad_without_marking_the_signal(save_fif):
+    marks = [(1, "bad"), (2, "badger"), (3, "BAD_blink"), (4, "bad muscle"), (5, "Bad Interval/")]
+    recording = read_recording(save_fif("a", {"Cz": np.zeros(2000)}, marks))
+    assert (list(recording.markers["code"]), len(recording.bad_spans)) == (["bad", "badger"], 3)
+
+
+def test_a_muse_table_saved_by_pandas_gains_no_channel(tmp_path):
+    table = pd.DataFrame({"timestamps": np.arange(99) / 256, "TP9": 1.5, "Marker0": 0})
+    table.to_csv(tmp_path / "a.csv")
+    assert read_recording(tmp_path / "a.csv").channels == ["TP9"]
 
 
 def test_an_epoched_eeglab_set_is_found_by_its_events_names(tmp_path, analysis_file):

@@ -14,6 +14,7 @@ from chromind.erp import Analysis, run_analysis, simulate_study
 from chromind.erp.settings import Recordings, template
 from chromind.erp.sources import find_recordings
 
+KEYS = ["participant", "block", "trial", "file", "context", "rating"]
 FRONT = {"name": "front", "window_ms": [200, 1000], "channels": ["Fpz", "Fp1", "Fp2"]}
 
 
@@ -73,11 +74,9 @@ def test_blinkers_are_excluded_unless_eye_movements_are_corrected(result, analyz
 
 def test_tables_agree_with_each_other_and_with_scipy(result, trials):
     single = result.single_trials
-    assert list(single.columns[:5]) == ["participant", "trial", "file", "context", "rating"]
-    assert single.columns[5:].str.endswith("_uv").all()
-    assert len(single.merge(trials[~trials["practice"]], on=list(single.columns[:5]))) == len(
-        single
-    )
+    assert list(single.columns[:6]) == KEYS
+    assert single.columns[6:].str.endswith("_uv").all()
+    assert len(single.merge(trials[~trials["practice"]], on=KEYS)) == len(single)
     front = single.filter(like="_200_1000_").mean(axis=1)
     means = front.groupby([single["participant"], single["context"]]).mean().unstack()
     test = stats.ttest_rel(means["genuine"], means["fake"])
@@ -146,6 +145,23 @@ def test_a_table_as_another_lab_would_save_it(analyze, trials):
     pd.testing.assert_frame_equal(result.single_trials.iloc[:, 1:], expected.iloc[:, 1:])
 
 
+def test_trial_numbers_that_restart_stay_the_tables_own(analyze, trials):
+    expected = analyze(trials).single_trials
+    table = trials.assign(trial=trials.groupby(["participant", "block"]).cumcount() + 1)
+    found = analyze(table).single_trials
+    pd.testing.assert_frame_equal(found, expected.assign(trial=expected["trial"] - 10))
+
+
+def test_what_a_table_leaves_open_is_said(analyze, trials):
+    table = trials.assign(context=trials["context"].mask(trials["trial"] > 50, "n/a"))
+    result = analyze(table.drop(columns=["marker", "onset_s"]), events={"codes": "1-200"})
+    assert list(result.contrasts[0].means["context"]) == ["fake", "genuine"]
+    assert "by order alone" in result.notes[0]
+    blank = (result.single_trials["trial"] > 50).sum()
+    assert result.notes[-1] == f"Trials with no context were left out of its contrasts: {blank}."
+    assert not any("order alone" in note for note in analyze(trials).notes)
+
+
 def test_one_persons_failure_leaves_the_others(analyze, trials):
     swapped = trials["participant"].replace({"sim01": "sim02", "sim02": "sim01"})
     table = trials.assign(participant=swapped).query("participant != 'sim03'")
@@ -203,6 +219,8 @@ def test_runs_are_found_in_order_for_each_person(tmp_path):
         ("2", [names[3]]),
         ("10", [names[2]]),
     ]
+    with pytest.raises(ChromindError, match="where a participant's name ends"):
+        find_recordings(Recordings(files="p{participant}*.edf"), tmp_path)
     with pytest.raises(ChromindError, match="twice"):
         find_recordings(Recordings(files={"a": "p1_*", "b": names[0]}), tmp_path)
 
@@ -219,6 +237,12 @@ def test_the_commented_file_shows_the_real_defaults(cli, tmp_path):
     assert shown.processing.model_copy(update={"baseline_ms": None}) == plain.processing
     everything = re.sub(r"^# (\w+ = |\[\[)", r"\1", template(), flags=re.MULTILINE)
     assert Analysis.model_validate(tomllib.loads(everything)).cluster_test
+
+
+def test_lists_may_be_typed_loosely():
+    typed = '[recordings]\nfiles = "a,b.edf"\n[contrast]\nname = 1\nwindow_ms = [0, 9]\n'
+    analysis = Analysis.model_validate(tomllib.loads(typed + 'channels = "Pz, Cz"'))
+    assert (analysis.recordings.files, analysis.contrast[0].channels) == (["a,b.edf"], ["Pz", "Cz"])
 
 
 def test_simulation_is_repeatable_and_overwrites_nothing(cli, tmp_path, mne):

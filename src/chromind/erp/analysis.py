@@ -12,18 +12,19 @@ from chromind.erp.contrasts import ContrastResult, summarize_contrast
 from chromind.erp.methods import describe_methods
 from chromind.erp.participant import Participant, process_participant
 from chromind.erp.permutation import cluster_test
-from chromind.erp.plan import Plan, level_key, make_plan
+from chromind.erp.plan import Plan, make_plan
 from chromind.erp.readers import recording_format
 from chromind.erp.result import ErpResult
 from chromind.erp.settings import EVERYONE, Analysis
 from chromind.erp.sources import find_recordings, person_key
 from chromind.erp.tally import event_table, participant_table, processing_notes
-from chromind.erp.trials import read_tidy, read_trials
+from chromind.erp.trials import read_tidy, read_trials, trial_keys
 from chromind.errors import ChromindError, abridged, unknown
 from chromind.files import PathLike
 from chromind.parallel import run_each
 from chromind.settings import read_settings
 from chromind.stats import Anova, repeated_anova
+from chromind.stats.cells import level_key
 from chromind.tables import find_column
 
 _Job = tuple[str, list[Path], pd.DataFrame | None]
@@ -145,6 +146,12 @@ def _conclude(
     failed: dict[str, str],
     rng: np.random.Generator | int | None,
 ) -> ErpResult:
+    for name, codes in analysis.events.conditions.items():
+        if not any((person.trials["condition"] == name).any() for person in everyone):
+            raise ChromindError(
+                f"No trial of the condition {name!r} was found: no recording has the marker "
+                f"{abridged(codes)}. `chromind erp inspect` lists a recording's markers."
+            )
     participants = participant_table(everyone, analysis.processing.min_kept, left_out | failed)
     included = set(participants["participant"][participants["included"]])
     people = [person for person in everyone if person.name in included]
@@ -158,7 +165,7 @@ def _conclude(
     channels = [name for name in people[0].channels if all(name in p.channels for p in people)]
     if not channels:
         raise ChromindError("The participants have no channel in common.")
-    notes = plan.notes + processing_notes(everyone, participants, channels, failed)
+    notes = plan.notes + processing_notes(everyone, participants, channels, failed, plan.levels)
 
     contrasts = []
     for measure in plan.measures:
@@ -207,7 +214,7 @@ def _single_trials(people: Sequence[Participant], contrasts: list[ContrastResult
     factors = [name for c in contrasts for name in c.factors if not name.startswith("class")]
     parts = []
     for person in people:
-        wanted = dict.fromkeys(["trial", "file", "context", *factors, "rating"])
+        wanted = dict.fromkeys([*trial_keys(person.trials), "file", "context", *factors, "rating"])
         columns = {name: person.kept[name].to_numpy() for name in wanted if name in person.kept}
         for contrast in contrasts:
             start, end = contrast.window_ms

@@ -1,7 +1,7 @@
 """Channel names as makers spell them, what each channel records, and where it sits."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 from types import ModuleType
 from typing import Any
@@ -12,7 +12,7 @@ from chromind.errors import import_extra
 
 Positions = Mapping[str, np.ndarray]
 
-_EYE = re.compile(r"eog|^[vh]eo[ulr]?$", re.IGNORECASE)
+_EYE = re.compile(r"eog|^[vh]eo[ulr]?$|^[lis]o[12]$", re.IGNORECASE)
 _NOT_BRAIN = re.compile(
     r"e[ck]g|emg|aux|^(trig|status|marker|event|gsr|eda|resp|temp|plet|erg|exg|acc|gyro|photo)",
     re.IGNORECASE,
@@ -56,11 +56,15 @@ def channel_kind(name: str, declared: str = "eeg") -> str:
     return "eeg" if declared == "eeg" and not _NOT_BRAIN.search(name) else "other"
 
 
+def is_numbered_cap(channels: Collection[str]) -> bool:
+    """BioSemi numbers its electrodes A1 to A32, B1 and on: its A1 is no ear, and its C3 not C3."""
+    return {"A1", "A2", "A3"} <= set(channels)
+
+
 def choose_positions(channels: Sequence[str], in_file: Positions) -> Positions:
     """Standard positions, unless most of the names are not standard and the file has its own."""
-    standard = {
-        name: standard_positions()[name] for name in channels if name in standard_positions()
-    }
+    known = {} if is_numbered_cap(channels) else standard_positions()
+    standard = {name: known[name] for name in channels if name in known}
     own = {name: in_file[name] for name in channels if name in in_file}
     return own if len(own) > 2 * len(standard) else standard
 

@@ -10,6 +10,7 @@ from chromind.erp.channels import (
     channel_name,
     channels_among,
     choose_positions,
+    is_numbered_cap,
     load_mne,
     placed_info,
 )
@@ -19,7 +20,7 @@ from chromind.errors import ChromindError, abridged, unknown
 
 _MASTOIDS = (("M1", "M2"), ("A1", "A2"))
 _FEWEST_TO_INTERPOLATE = 8
-_PLAUSIBLE_SD_UV = (0.02, 5000)
+_PLAUSIBLE_SD_UV = (0.2, 5000)
 _FLAT_SD_UV = 1e-6
 
 
@@ -54,14 +55,15 @@ def plan_montage(runs: Sequence[Recording], settings: Processing, bad: Sequence[
     if not recorded:
         raise ChromindError(f"it has no EEG channel among {abridged(first.channels, 10)}.")
     restored = []
-    if (origin := settings.recorded_reference) and not channels_among([origin], recorded)[origin]:
+    origin = settings.recorded_reference
+    if origin and not channels_among([origin], first.channels)[origin]:
         restored = [channel_name(origin)]
 
     reference = settings.reference
     if reference == ["mastoids"]:
-        reference = _mastoids(recorded + restored, bool(origin))
-        restored += [name for name in reference if name not in recorded + restored]
-    elif reference == ["recorded"]:
+        reference = _mastoids(first.channels + restored, bool(origin))
+        restored += [name for name in reference if name not in first.channels + restored]
+    if reference == ["recorded"]:
         reference, restored = [], []
     elif reference != ["average"]:
         reference = _required(reference, first.channels + restored)
@@ -87,7 +89,7 @@ def _required(typed: Sequence[str], channels: Sequence[str]) -> list[str]:
 def _mastoids(channels: list[str], origin_known: bool) -> list[str]:
     """Both mastoids. Where the file has one, the other was the amplifier's reference."""
     for needed in (2,) if origin_known else (2, 1):
-        for pair in _MASTOIDS:
+        for pair in _MASTOIDS[:1] if is_numbered_cap(channels) else _MASTOIDS:
             if sum(name in channels for name in pair) == needed:
                 return list(pair)
     raise ChromindError(

@@ -1,13 +1,14 @@
 """The contrasts to measure: a lab's own, and the paper's."""
 
-import re
 from dataclasses import dataclass
 
 import pandas as pd
 
 from chromind.erp.settings import Analysis, ClusterTest
 from chromind.erp.sources import natural_key
+from chromind.erp.trials import matched_by_order_alone
 from chromind.errors import ChromindError
+from chromind.stats.cells import level_key
 from chromind.tables import find_column
 
 # Section 3.2 of Lin et al. (2024): the factor, the window in ms, and the channels.
@@ -81,6 +82,11 @@ def make_plan(analysis: Analysis, trials: pd.DataFrame | None) -> Plan:
     if analysis.statistics.preset or not (measures or searches):
         from_paper, notes = _paper_measures(analysis, columns)
         measures = from_paper + measures
+    if trials is not None and matched_by_order_alone(trials):
+        notes.append(
+            "Trials were matched to markers by order alone, where a lost marker and an extra one "
+            "would cancel unseen. Add a marker or an onset_s column to have the match checked."
+        )
     names = [measure.name for measure in measures]
     for name in (name for name in names if names.count(name) > 1):
         raise ChromindError(f"Two contrasts are named {name!r}. Rename one.")
@@ -111,11 +117,6 @@ def _paper_measures(analysis: Analysis, columns: list[str]) -> tuple[list[Measur
     lacking = ", ".join(dict.fromkeys(absent))
     note = f"The paper's contrasts on {lacking} were not run: there is no such column."
     return measures, [note] * bool(absent)
-
-
-def level_key(value: object) -> str:
-    """A factor's level, without letter case or the `.0` that a gap in its column brings."""
-    return re.sub(r"^(-?\d+)\.0$", r"\1", str(value).strip().casefold())
 
 
 def _levels(trials: pd.DataFrame | None, column: str) -> list[str]:

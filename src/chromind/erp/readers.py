@@ -31,6 +31,7 @@ FORMATS = {
     ".csv": "Muse CSV",
 }
 _BREAK = re.compile(r"(bad |edge )?boundary|new segment|bad_acq_skip", re.IGNORECASE)
+_BAD = re.compile(r"BAD|(?i:bad)[\W_]")  # but a stimulus may be "bad", or a "badger"
 
 
 def recording_format(path: Path) -> str | None:
@@ -114,7 +115,7 @@ def _from_raw(path: Path, raw: Any, reading: Reading) -> Recording:
     onsets = np.rint((notes.onset - raw.first_time) * rate).astype(int)
     labels = np.array(list(notes.description), object)
     is_break = np.array([bool(_BREAK.match(label)) for label in labels], bool)
-    is_bad = np.array([label.lower().startswith("bad") for label in labels], bool)
+    is_bad = np.array([bool(_BAD.match(label)) for label in labels], bool)
     # A boundary's duration is how much was cut out, but a skip's samples are there as zeros.
     spans = is_bad & ~np.isin(labels, ["BAD boundary"])
     ends = onsets + np.rint(notes.duration * rate).astype(int)

@@ -20,12 +20,21 @@ def _listed(value: Any) -> Any:
     return value if isinstance(value, list | tuple | dict) else [value]
 
 
+def _split(value: Any) -> Any:
+    return value.split(",") if isinstance(value, str) else _listed(value)
+
+
+def _tables(value: Any) -> Any:
+    """`[contrast]` typed for `[[contrast]]`."""
+    return [value] if isinstance(value, dict) else value
+
+
 def _choice(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
 def _reference(value: Any) -> Any:
-    return [_choice(value)] if _choice(value) in REFERENCE_WORDS else _listed(value)
+    return [_choice(value)] if _choice(value) in REFERENCE_WORDS else _split(value)
 
 
 def _with_ranges(codes: list[str]) -> list[str]:
@@ -37,9 +46,11 @@ def _with_ranges(codes: list[str]) -> list[str]:
     ]
 
 
-def _rising(span: tuple[float, float]) -> tuple[float, float]:
+def _plausible(span: tuple[float, float]) -> tuple[float, float]:
     if span[0] > span[1]:
         raise ChromindError(f"give the earlier time first, not [{span[0]:g}, {span[1]:g}].")
+    if any(span) and max(map(abs, span)) <= 2:
+        raise ChromindError(f"give milliseconds: [{span[0]:g}, {span[1]:g}] looks like seconds.")
     return span
 
 
@@ -51,10 +62,11 @@ REFERENCE_WORDS = ("mastoids", "average", "recorded")
 EVERYONE = "*"
 
 Name = Annotated[str, BeforeValidator(_text)]
-Names = Annotated[list[Name], BeforeValidator(_listed)]
+Paths = Annotated[list[Name], BeforeValidator(_listed)]
+Names = Annotated[list[Name], BeforeValidator(_split)]
 Codes = Annotated[Names, AfterValidator(_with_ranges)]
 Milliseconds = Annotated[float, Field(ge=-60_000, le=60_000)]
-Span = Annotated[tuple[Milliseconds, Milliseconds], AfterValidator(_rising)]
+Span = Annotated[tuple[Milliseconds, Milliseconds], AfterValidator(_plausible)]
 AnyCase = BeforeValidator(_choice)
 
 
@@ -69,7 +81,7 @@ class Reading(Section):
 
 
 class Recordings(Reading):
-    files: Annotated[list[str] | dict[str, Names], BeforeValidator(_listed)]
+    files: Annotated[list[str] | dict[str, Paths], BeforeValidator(_listed)]
     task: str | None = None
 
 
@@ -169,8 +181,10 @@ class Analysis(Section):
     trials: Trials = Trials()
     processing: Processing = Processing()
     statistics: Statistics = Statistics()
-    contrast: list[Contrast] = Field(default_factory=list)
-    cluster_test: list[ClusterTest] = Field(default_factory=list)
+    contrast: Annotated[list[Contrast], BeforeValidator(_tables)] = Field(default_factory=list)
+    cluster_test: Annotated[list[ClusterTest], BeforeValidator(_tables)] = Field(
+        default_factory=list
+    )
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -127,8 +127,8 @@ def simulate_recordings(
     folder = Path(folder)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise ChromindError(f"{folder} is not an empty folder. Give a new one.")
-    if not (100 <= rate_hz <= 5000 and 0.1 <= noise_uv <= 100):
-        raise ChromindError("Simulate at 100 to 5,000 Hz, with 0.1 to 100 µV of noise.")
+    if not (100 <= rate_hz <= 5000 and 0.5 <= noise_uv <= 100):
+        raise ChromindError("Simulate at 100 to 5,000 Hz, with 0.5 to 100 µV of noise.")
     table = tidy_trials(
         read_tidy(trials, {name: name for name in ("participant", "onset_s", "marker")})
     )

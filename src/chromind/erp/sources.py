@@ -55,6 +55,11 @@ def _match(pattern: str, folder: Path, settings: Recordings) -> list[tuple[str, 
         return _in_bids(folder / typed, settings.task)
     if (folder / typed).is_dir():
         typed /= "*"
+    if re.search(r"\*\{participant\}|\{participant\}\*", pattern):
+        raise ChromindError(
+            f"In {pattern!r}, nothing shows where a participant's name ends. Put what stands "
+            "between it and the *, as in {participant}_*."
+        )
     pieces = re.split(r"(\{participant\}|\*\*/|\*)", typed.as_posix())
     wild = {"{participant}": "*", "**/": "**/", "*": "*"}
     search = "".join(wild.get(piece) or glob.escape(piece) for piece in pieces)

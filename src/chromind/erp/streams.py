@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.ndimage import minimum_filter1d
 
 from chromind.erp.channels import channel_kind
 from chromind.erp.recording import Recording, marker_table
@@ -15,13 +16,16 @@ from chromind.tables import numbers_in, read_table
 
 _MICROVOLTS_IN = {"v": 1e6, "volt": 1e6, "mv": 1e3, "millivolt": 1e3, "nv": 1e-3, "nanovolt": 1e-3}
 _MUSE_GAP_S = 0.1  # its time stamps jitter by up to 60 ms when nothing is lost
+_XDF_GAP_S = 0.015
+_SETTLING_S = 2  # within which some sample is stamped on time
 
 
 def read_muse(path: Path) -> Recording:
     """A table of `timestamps` in seconds, channels in microvolts and a `Marker` column."""
     table = read_table(path, require=["timestamps"])
     marker_columns = [name for name in table.columns if name.lower().startswith("marker")]
-    channels = [name for name in table.columns if name not in ("timestamps", *marker_columns)]
+    others = ("timestamps", "unnamed_1", *marker_columns)  # pandas saves its index with no name
+    channels = [name for name in table.columns if name not in others]
     times = numbers_in(table, "timestamps")
     lag = min(2048, len(times) // 2)
     if not (lag and channels and (seconds := np.nanmedian(times[lag:] - times[:-lag])) > 0):
@@ -48,9 +52,11 @@ def read_xdf(path: Path, reading: Reading) -> Recording:
     """The file's EEG stream, with the markers of its other streams at the nearest sample."""
     pyxdf = import_extra("pyxdf", "eeg")
     logging.getLogger("pyxdf").setLevel(logging.CRITICAL)
-    streams = [stream for stream in pyxdf.load_xdf(path)[0] if len(stream["time_stamps"])]
+    loaded = pyxdf.load_xdf(path, dejitter_timestamps=False)[0]
+    streams = [stream for stream in loaded if len(stream["time_stamps"])]
     eeg = _eeg_stream(streams, reading.stream)
-    times, signal, rate = eeg["time_stamps"], eeg["time_series"], _rate(eeg)
+    signal, rate = eeg["time_series"], _rate(eeg)
+    times, breaks = _steady_times(eeg["time_stamps"], rate)
     names, kinds, scales = _channels(eeg)
 
     marked = [s for s in streams if _field(s, "channel_format") == "string" or not _rate(s)]
@@ -64,7 +70,7 @@ def read_xdf(path: Path, reading: Reading) -> Recording:
     def read(picks: Sequence[int], start: int, stop: int) -> np.ndarray:
         return signal[start:stop].T[picks] * scales[picks, None]
 
-    measured = eeg["info"]["effective_srate"]
+    measured = 1 / np.median(np.diff(times))
     flaw = (
         f"its stream claims {rate:g} Hz, but its time stamps give {measured:.4g} Hz. Samples "
         "were lost or the rate is misstated, so latencies would be wrong."
@@ -77,9 +83,31 @@ def read_xdf(path: Path, reading: Reading) -> Recording:
         len(times),
         read,
         marker_table(samples, stamps - times[0], labels),
-        breaks=[start for start, _ in eeg["info"]["segments"][1:]],
+        breaks=breaks,
         flaw=flaw if abs(measured / rate - 1) > 0.01 else None,
     )
+
+
+def _steady_times(stamps: np.ndarray, rate: float) -> tuple[np.ndarray, list[int]]:
+    """Time stamps without their jitter, and the samples that follow a gap.
+
+    pyxdf fits one line across gaps of up to a second or more, which moves markers by up to as
+    much. Here a gap is any jump in the stamps that lasts, where jitter is soon made up.
+    """
+    if len(stamps) < 2:
+        raise ChromindError("its EEG stream has only one sample.")
+    index = np.arange(len(stamps))
+    late = stamps - index / rate
+    half = max(1, round(_SETTLING_S * rate / 2))
+    floor = minimum_filter1d(np.pad(late, half, "reflect"), 2 * half + 1)
+    lasting = floor[2 * half + 1 :] - floor[: len(late) - 1]  # the floor ahead, less that behind
+    lasting = np.abs(lasting - np.median(lasting))  # a rate that is a little off is no gap
+    least = max(_XDF_GAP_S, 0.5 / rate, 12 * np.median(lasting))
+    breaks = 1 + np.flatnonzero((np.abs(np.diff(late)) > least) & (lasting > least))
+    for piece in np.split(index, breaks):
+        line = np.polynomial.Polynomial.fit(piece, late[piece], int(len(piece) > 2 * half))
+        late[piece] = line(piece)
+    return np.maximum.accumulate(late + index / rate), breaks.tolist()
 
 
 def _field(stream: dict[str, Any], name: str) -> str:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from chromind.erp.participant import Participant
 from chromind.erp.sources import natural_key
+from chromind.erp.trials import trial_keys
 from chromind.errors import abridged
 
 FATES = ("kept", "over limit", "marked bad", "no signal", "no marker")
@@ -43,7 +44,8 @@ def participant_table(
 
 def event_table(everyone: Sequence[Participant]) -> pd.DataFrame:
     """A row for each trial and each spare marker."""
-    parts, columns = [], ["trial", "time_s", "marker", "status", "channel", "run"]
+    parts = []
+    columns = [*trial_keys(everyone[0].trials), "time_s", "marker", "status", "channel", "run"]
     for person in everyone:
         spare = person.spare_markers.rename(columns={"code": "marker"})
         rows = pd.concat([person.trials[columns], spare.assign(status="extra marker")])
@@ -58,6 +60,7 @@ def processing_notes(
     participants: pd.DataFrame,
     channels: list[str],
     failed: Collection[str],
+    factors: Collection[str],
 ) -> list[str]:
     """What a reader of the results must know about the data behind them."""
     out = participants[~participants["included"] & ~participants["participant"].isin(failed)]
@@ -77,7 +80,11 @@ def processing_notes(
                 f"{person.name}'s bad channel {abridged(dropped)} could not be interpolated."
             )
     included = set(participants["participant"][participants["included"]])
-    partial = {name for p in everyone if p.name in included for name in p.channels} - set(channels)
+    people = [person for person in everyone if person.name in included]
+    for factor in factors:
+        if blank := sum(person.kept[factor].isna().sum() for person in people):
+            notes.append(f"Trials with no {factor} were left out of its contrasts: {blank:,}.")
+    partial = {name for person in people for name in person.channels} - set(channels)
     if partial:
         notes.append(f"Left out because not everyone has them: {abridged(sorted(partial), 10)}.")
     return notes

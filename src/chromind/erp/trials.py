@@ -11,6 +11,7 @@ from chromind.erp.recording import Recording, marker_code
 from chromind.erp.settings import Events, Trials
 from chromind.erp.sources import person_key
 from chromind.errors import ChromindError, abridged
+from chromind.stats.cells import NO_VALUE
 from chromind.tables import TableSource, numbers_in, read_table
 from chromind.tables.columns import loose_name
 
@@ -50,11 +51,11 @@ def read_tidy(source: TableSource, required: dict[str, str]) -> pd.DataFrame:
     if table.columns.has_duplicates:
         twice = table.columns[table.columns.duplicated()][0]
         raise ChromindError(f"{source}: two columns are named {twice!r}. Rename one.")
-    return table
+    return table.mask(table.isin(NO_VALUE))
 
 
 def tidy_trials(table: pd.DataFrame) -> pd.DataFrame:
-    """The rows in the order shown, each with its own `trial` and a true or false `practice`."""
+    """The rows in the order shown, each with a `trial` and a true or false `practice`."""
     for column in table.columns.intersection(["participant", "trial"]):
         if table[column].isna().any():
             raise ChromindError(f"data row {table[column].isna().argmax() + 1} has no {column}.")
@@ -67,12 +68,25 @@ def tidy_trials(table: pd.DataFrame) -> pd.DataFrame:
     if len(odd := flags[~flags.isin(_YES + _NO)]):
         raise ChromindError(f"practice should be true or false, not {odd.iloc[0]!r}.")
     table["practice"] = flags.isin(_YES)
-    if "trial" in table and not table.assign(person=person).duplicated(["person", "trial"]).any():
-        return table.iloc[np.argsort(numbers_in(table, "trial"), kind="stable")]
-    if table.duplicated().any() and "trial" in table:
+    row = table.groupby(person).cumcount() + 1
+    if "trial" not in table:
+        return table.assign(trial=row)
+    if table.duplicated().any():
         raise ChromindError(f"data row {table.duplicated().argmax() + 1} repeats an earlier row.")
-    # Numbers that restart with each block do not name a trial, so the order of rows does.
-    return table.assign(trial=table.groupby(person).cumcount() + 1)
+    # Numbers that restart, as after practice, do not give the order, so the rows do.
+    restarting = person[table.assign(person=person).duplicated(["person", "trial"])]
+    order = np.where(person.isin(restarting), row, numbers_in(table, "trial"))
+    return table.iloc[np.argsort(order, kind="stable")]
+
+
+def trial_keys(trials: pd.DataFrame) -> list[str]:
+    """The columns that lead back to a row of the trial table, whose numbers may restart."""
+    return [name for name in ("session", "block", "trial") if name in trials]
+
+
+def matched_by_order_alone(trials: pd.DataFrame) -> bool:
+    """Whether nothing in a trial table could show that a marker is not its trial's."""
+    return all(trials[name].nunique() < 2 for name in ("marker", "onset_s") if name in trials)
 
 
 def with_classes(table: pd.DataFrame, source: TableSource) -> pd.DataFrame:
@@ -140,7 +154,6 @@ def _trial_markers(
     markers: pd.DataFrame, trials: pd.DataFrame | None, events: Events
 ) -> pd.DataFrame:
     """The markers that could start a trial."""
-
     names = markers[["code", "label"]].to_numpy()
 
     def among(codes: Sequence[str]) -> pd.Series:
