@@ -97,6 +97,12 @@ def test_the_papers_rule_is_a_quarter_degree_for_100_ms():
     assert_planted(detect(planted_gaze(50, 0.02), method="dispersion"), within_ms=21)
 
 
+@pytest.mark.parametrize("rate_hz", [60, 250])
+def test_positions_scattered_over_the_screen_are_no_fixation(rate_hz):
+    x, y = np.random.default_rng(0).uniform(0, (1920, 1080), (1000, 2)).T
+    assert detect({"time": np.arange(1000) * 1000 / rate_hz, "x": x, "y": y}).empty
+
+
 def test_smooth_pursuit_of_a_fast_target_is_no_fixation():
     time = np.arange(0, 400, 2.0)
     assert detect({"time": time, "x": 300 + 3 * time, "y": 500 + 0 * time}).empty

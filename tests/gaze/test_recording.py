@@ -216,3 +216,18 @@ def test_real_exports_are_read(reference_data, name, rate_hz, first_ms, x_px):
 def test_real_exports_without_screen_samples_say_so(reference_data, name, message):
     with pytest.raises(ChromindError, match=message):
         read_recording(reference_data / "gaze/exports" / name, **GEOMETRY)
+
+
+@pytest.mark.parametrize(
+    "slip", [{"screen_cm": (509, 286)}, {"distance_cm": 650}, {"distance_cm": 0.65}]
+)
+def test_geometry_in_another_unit_is_refused(slip):
+    with pytest.raises(ChromindError, match="in centimetres"):
+        read_recording(planted_gaze(), **GEOMETRY | slip)
+
+
+def test_degrees_are_not_taken_for_pixels():
+    gaze = planted_gaze()
+    gaze["x"], gaze["y"] = SCREEN.to_degrees(gaze["x"], gaze["y"])
+    with pytest.raises(ChromindError, match="cannot be pixels"):
+        read_recording(gaze, **GEOMETRY)

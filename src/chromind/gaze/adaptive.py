@@ -12,6 +12,7 @@ NOISE_BLOCK_MS = 3000.0
 SMOOTHING_MS = 68.0  # the window for a noise density of 1 deg² ms
 LONGEST_WINDOW_MS = 70.0  # the briefest fixations must survive it
 SHORTEST_SPAN_MS = 8.0
+MOST_NOISE_DEG = 8.0  # beyond this the tracker is not following an eye
 
 # Saccades
 SACCADE_DEG_S = 30.0
@@ -58,12 +59,12 @@ def adaptive_spans(
     usual, _ = block_medians(speed, block)
     speed /= np.maximum(SACCADE_DEG_S, SACCADE_OVER_MEDIAN * usual).repeat(lengths)
     pauses = _pauses(time, speed, bounds)
+    noise = noise[lengths.cumsum().searchsorted(pauses[:, 0])]
     near = np.maximum(SAME_PLACE_DEG, SAME_PLACE_OVER_NOISE * noise)
-    near = near[lengths.cumsum().searchsorted(pauses[:, 0])]
     # A threshold that rises with the median would otherwise let a long, steady sweep through.
     first, last = pauses[:, 0], pauses[:, 1]
     travel = np.hypot(u[last] - u[first], v[last] - v[first]) - near
-    still = travel < SACCADE_DEG_S * (time[last] - time[first]) / 1000
+    still = (travel < SACCADE_DEG_S * (time[last] - time[first]) / 1000) & (noise < MOST_NOISE_DEG)
     return _merged(pauses[still], time, u, v, near[still], interval_ms)
 
 

@@ -23,6 +23,7 @@ from chromind.tables import TableSource
 Pair = tuple[float, float]
 
 _HEAD_CHARACTERS = 2**16
+_CORNER_PX = 30  # degrees and fractions stay below this, and nobody watches a screen's corner
 
 
 @dataclass(frozen=True)
@@ -159,7 +160,14 @@ def _screen(export: Export, px: Pair | None, cm: Pair | None, distance_cm: float
             "fixations are defined in degrees, and the file does not describe its screen in full. "
             f"Give your own values for: {' '.join(missing)}"
         )
-    return Screen(px[0], px[1], cm[0] * 10, cm[1] * 10, distance_cm * 10)
+    screen = Screen(px[0], px[1], cm[0] * 10, cm[1] * 10, distance_cm * 10)
+    width_deg = 2 * np.degrees(np.arctan(cm[0] / 2 / distance_cm))
+    if width_deg > 135 or (width_deg < 10 and distance_cm >= 300):
+        raise ChromindError(
+            f"a screen {cm[0]:g} cm wide at {distance_cm:g} cm would fill {width_deg:.0f} degrees. "
+            "Give both --screen-cm and --distance-cm in centimetres."
+        )
+    return screen
 
 
 def _eyes_in_pixels(export: Export, screen: Screen, eye: str) -> list[np.ndarray]:
@@ -179,7 +187,7 @@ def _eyes_in_pixels(export: Export, screen: Screen, eye: str) -> list[np.ndarray
             positions *= [[screen.width_px], [screen.height_px]]
         positions[:, ~Samples(export.time_ms, *positions).seen(screen)] = np.nan
         seen += np.isfinite(positions[0]).sum()
-        near_zero += (np.abs(positions) < 2).all(axis=0).sum()
+        near_zero += (np.abs(positions) < _CORNER_PX).all(axis=0).sum()
     if not seen:
         raise ChromindError(
             f"none of its {len(export.time_ms):,} samples has a time and a position on or near "
@@ -187,8 +195,8 @@ def _eyes_in_pixels(export: Export, screen: Screen, eye: str) -> list[np.ndarray
         )
     if near_zero > 0.9 * seen:
         raise ChromindError(
-            "its positions are all but 0, so they cannot be pixels. If they run from 0 to 1 "
-            "across and down the screen, add --fractions."
+            "its positions are all near 0, so they cannot be pixels from the top left. If they "
+            "run from 0 to 1 across and down the screen, add --fractions. Otherwise convert them."
         )
     return eyes
 
