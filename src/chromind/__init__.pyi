@@ -6,5 +6,6 @@ from .features.classes import cluster as cluster
 from .features.settings import MeasureSettings as MeasureSettings
 from .images import load_picture as load_picture
 from .palette import Palette as Palette
+from .parallel import on_scheduler as on_scheduler
 from .tables import read_table as read_table
 from .tables import write_table as write_table

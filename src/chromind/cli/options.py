@@ -11,7 +11,6 @@ from chromind.errors import ChromindError
 from chromind.files import check_writable, refuse_overwriting
 from chromind.tables import check_table_path
 
-
 _WRITTEN = "a file that the command writes"
 
 
@@ -55,6 +54,13 @@ def _file_path(_: object, path: Path | None) -> None:
         check_writable(path)
 
 
+def _page_path(_: object, path: Path | None) -> None:
+    # Otherwise `--report *.jpg`, with the page's name forgotten, would replace a picture.
+    if path is not None and path.suffix.lower() not in (".html", ".htm"):
+        raise ChromindError("A report's name must end in .html.")
+    _file_path(_, path)
+
+
 def _split_commas(_: object, tokens: Any) -> list[str]:
     return [part.strip() for token in tokens for part in token.value.split(",") if part.strip()]
 
@@ -70,7 +76,7 @@ Output = Annotated[
 ]
 Report = Annotated[
     Path | None,
-    Parameter(help="Write a self-contained HTML report here.", validator=_file_path),
+    Parameter(help="Write a self-contained HTML report here.", validator=_page_path),
     _WRITTEN,
 ]
 NewFile = Annotated[Path | None, Parameter(validator=_file_path), _WRITTEN]
@@ -79,6 +85,9 @@ Seed = Annotated[
     int, Parameter(help="The same seed gives the same result.", validator=validators.Number(gte=0))
 ]
 Jobs = Annotated[int | None, Parameter(help="How many cores to use. The default is all.")]
+Scheduler = Annotated[
+    str | None, Parameter(help="Do the work on the Dask cluster whose scheduler has this address.")
+]
 Flag = Annotated[bool, Parameter(negative=())]
 # Given as `--columns a,b` or as `--columns a --columns b`.
 Names = Annotated[list[str] | None, Parameter(converter=_split_commas, negative=())]
