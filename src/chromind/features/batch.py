@@ -5,17 +5,17 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from chromind.features.catalog import families_named
 from chromind.features.journal import Journal, fingerprint
-from chromind.features.rows import Row, measure_files
+from chromind.features.rows import Row, measure_files, prepared_families
 from chromind.features.settings import MeasureSettings
 from chromind.files import PathLike
-from chromind.images import PictureError, find_pictures
+from chromind.images import find_pictures
 from chromind.parallel import progress, run_each
 
 BOOKKEEPING = ("file", "notes", "measured_with")
@@ -78,12 +78,9 @@ def measuring(
     paths: PathLike | Iterable[PathLike], settings: MeasureSettings, jobs: int | None = None
 ) -> Iterator[Measurement]:
     """Like `measure`, but the work can be resumed until the block that saves it has ended."""
-    families = families_named(settings.features)
+    families = prepared_families(settings)
     roots = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
     found = find_pictures(roots)
-    for family in families:
-        if family.prepare:
-            family.prepare(settings)
     columns = [feature.name for family in families for feature in family.declared(settings)]
     sheet = _Sheet(list(found), columns)
     keys = {name: fingerprint(path) for name, path in found.items()}
@@ -95,28 +92,26 @@ def measuring(
             sheet.put(name_of[key], Row(*row))
     resumed = len(sheet.notes)
 
-    def measure_chunk(names: list[str]) -> dict[str, Row | PictureError]:
-        outcomes = measure_files([found[name] for name in names], families, settings)
-        for name, outcome in zip(names, outcomes, strict=True):
-            if isinstance(outcome, Row):
-                journal.add(keys[name], outcome)
-        return dict(zip(names, outcomes, strict=True))
-
     todo = [name for name in found if name not in sheet.notes]
     size = _BATCH_SIZE if any(family.finish for family in families) else 1
-    chunks = [todo[start : start + size] for start in range(0, len(todo), size)]
+    chunks = [
+        {name: found[name].absolute() for name in todo[start : start + size]}
+        for start in range(0, len(todo), size)
+    ]
+    task = partial(measure_files, settings)
     failures = {}
     with progress("Measuring", len(todo)) as advance:
-        for outcomes in run_each(measure_chunk, chunks, jobs=jobs):
+        for outcomes in run_each(task, chunks, jobs=jobs, portable=True, ordered=False):
             for name, outcome in outcomes.items():
                 if isinstance(outcome, Row):
                     sheet.put(name, outcome)
+                    journal.add(keys[name], outcome)
                 else:
                     failures[name] = outcome.cause
             advance(len(outcomes))
 
     table = sheet.frame().assign(measured_with=settings.to_text())
-    yield Measurement(table, failures, found, settings, resumed)
+    yield Measurement(table, dict(sorted(failures.items())), found, settings, resumed)
     journal.discard()
 
 

@@ -1,11 +1,12 @@
 """From a few picture files to their rows of the table."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from chromind.errors import abridged
+from chromind.features.catalog import families_named
 from chromind.features.family import Family, Undefined, Values
 from chromind.features.picture import Picture
 from chromind.features.settings import MeasureSettings
@@ -19,11 +20,21 @@ class Row(NamedTuple):
     notes: str
 
 
+def prepared_families(settings: MeasureSettings) -> list[Family]:
+    """The families that the settings name, with what they need fetched and loaded."""
+    families = families_named(settings.features)
+    for family in families:
+        if family.prepare:
+            family.prepare(settings)
+    return families
+
+
 def measure_files(
-    paths: Sequence[Path], families: Sequence[Family], settings: MeasureSettings
-) -> list[Row | PictureError]:
+    settings: MeasureSettings, paths: Mapping[str, Path]
+) -> dict[str, Row | PictureError]:
     """A row for each file, or what went wrong with it. One picture is in memory at a time."""
-    outcomes = [_measure_file(path, families, settings) for path in paths]
+    families = prepared_families(settings)  # cached, unless this is a worker's first task
+    outcomes = [_measure_file(path, families, settings) for path in paths.values()]
     measured = [outcome for outcome in outcomes if isinstance(outcome, dict)]
     for family in families:
         if family.finish and measured:
@@ -31,7 +42,10 @@ def measure_files(
             for outcome, values in zip(measured, finished, strict=True):
                 outcome[family.name] = values
     names = {family.name: [f.name for f in family.declared(settings)] for family in families}
-    return [_row(outcome, names) if isinstance(outcome, dict) else outcome for outcome in outcomes]
+    return {
+        name: _row(outcome, names) if isinstance(outcome, dict) else outcome
+        for name, outcome in zip(paths, outcomes, strict=True)
+    }
 
 
 def _measure_file(
