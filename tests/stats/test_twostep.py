@@ -52,6 +52,15 @@ def test_a_cut_through_one_normal_variable_is_not_taken_for_structure():
     assert solution.verdict == "no natural gap"
 
 
+@pytest.mark.parametrize("side", [1, -1])
+def test_a_long_tail_is_not_taken_for_a_class_but_a_small_distant_group_is(side):
+    rng = np.random.default_rng(0)
+    cloud = 0.9 * rng.normal(size=(240, 1)) + 0.44 * rng.normal(size=(240, 4))
+    tailed, parted = np.exp(0.7 * cloud), cloud + 8 * (rng.random((240, 1)) < 0.1)
+    verdicts = [cluster(pd.DataFrame(side * x)).solutions[0].verdict for x in (tailed, parted)]
+    assert verdicts == ["no natural gap", "strong"]
+
+
 def test_categories_alone():
     table = pd.DataFrame({"style": ["a", "b"] * 30, "era": ["old", "new"] * 30})
     labels = cluster(table, categorical=["Style", "era"]).table["class"]
@@ -132,6 +141,7 @@ def test_families_are_classed_apart_as_in_the_paper():
         ({"x": [1, 2, 3]}, {"classes": 4}, "from 1 to 3"),
         ({"x": [1, 2, np.inf]}, {}, "row 3 has 'inf'"),
         ({"x": ["1", "2", "3", "4", "five"], "y": range(5)}, {}, "row 5 has 'five'"),
+        ({"x": ["(1.5)", "(2)", "3"], "y": range(3)}, {}, "row 1 has '.1.5.'"),
         ({"x": [1, 2, 3]}, {"columns": ["z"]}, "no column 'z'"),
         ({"x": [1, 2, 3]}, {"by_family": True}, "No column is a picture feature"),
         ({"name": range(300)}, {"categorical": ["name"]}, "Is 'name' an identifier"),

@@ -37,11 +37,11 @@ def measures_in(frame: pd.DataFrame) -> list[str]:
 
 
 def _meant_as_numbers(cells: pd.Series) -> bool:
-    """True even if a stray word among the numbers will stop the run."""
+    """True even if a stray word or an odd notation will stop the run."""
     if pd.api.types.is_numeric_dtype(cells):
         return True
     text = cells.dropna().head(1000).astype(str)
-    decimals = text.str.fullmatch(r"[-+]?(0|[1-9]\d*)([.,]\d+)?([eE][-+]?\d+)?")
+    decimals = text.str.fullmatch(r"[-+(]?(0|[1-9]\d*)([.,]\d+)?([eE][-+]?\d+)?[-)%]?")
     return decimals.mean() > 0.7 and not text.str.fullmatch(r"\d+").all()
 
 

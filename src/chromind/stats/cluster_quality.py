@@ -37,8 +37,8 @@ def chance_silhouette(
 ) -> float:
     """The silhouette of as many classes cut from simulated data that have none.
 
-    The simulated rows are normal, with the data's correlations, and their categories unrelated
-    to the rest. This is a high bar for few variables: any cut through one scores about 0.55.
+    The simulated rows form one cloud with the data's correlations and skew, and their categories
+    are unrelated to the rest. Any cut through a single variable scores about 0.55.
     """
     if count < 2:
         return math.nan
@@ -46,10 +46,19 @@ def chance_silhouette(
     silhouettes = []
     for _ in range(_SIMULATIONS):
         basis = scores[rng.permutation(len(scores))[:_SAMPLE_ROWS]]
-        cloud = rng.normal(size=(rows, len(basis))) @ basis / math.sqrt(len(basis))
+        normal = rng.normal(size=(rows, len(basis))) @ basis / math.sqrt(len(basis))
+        cloud = _skewed(normal, (basis**3).mean(axis=0))
         kinds = indicators[rng.permutation(len(scores))[:rows]]
         silhouettes.append(silhouette(cloud, kinds, _refit(cloud, kinds, count), rng))
     return float(np.mean(silhouettes))
+
+
+def _skewed(normal: np.ndarray, skewness: np.ndarray) -> np.ndarray:
+    """Standard normal columns, bent into standardised log-normal ones with this skewness."""
+    variation = 2 * np.sinh(np.arcsinh(skewness / 2) / 3)  # the root of v³ + 3v = skewness
+    variation = np.where(np.abs(variation) < 1e-6, 1e-6, variation)
+    sigma = np.sign(variation) * np.sqrt(np.log1p(variation**2))
+    return np.expm1(sigma * normal - sigma**2 / 2) / variation
 
 
 def _refit(scores: np.ndarray, indicators: np.ndarray, count: int) -> np.ndarray:
