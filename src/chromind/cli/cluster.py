@@ -51,7 +51,7 @@ def cluster(
         if not by_family:
             remark(f"Clustered on {abridged(solution.continuous + solution.categorical, 12)}.")
         if solution.unclassed:
-            remark(f"{solution.column} is empty in {solution.unclassed:,} rows that lack a value.")
+            remark(f"Rows that lack a value, and so a {solution.column}: {solution.unclassed:,}.")
     save_table(result.table, output)
     if report:
         from chromind.report import class_report

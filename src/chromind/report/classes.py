@@ -1,5 +1,7 @@
 """The report of `cluster`."""
 
+import math
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -12,6 +14,7 @@ from chromind.report.page import write_page
 from chromind.tables import numbers_in
 
 _MOST_VARIABLES = 12
+_LEGEND_COLUMNS = 7
 _MARKERS = "os^Dv"  # once the colours run out
 
 
@@ -37,7 +40,8 @@ def class_figure(table: pd.DataFrame, solution: Solution) -> Figure:
     means, spreads = means.loc[:, shown], by_class.std(ddof=0).loc[:, shown]
 
     row_height = min(0.12 + 0.07 * len(means), 0.6)
-    figure = Figure(figsize=(11, max(2.6, 0.9 + row_height * means.shape[1])))
+    legend_height = 0.2 * math.ceil(len(means) / _LEGEND_COLUMNS)
+    figure = Figure(figsize=(11, legend_height + max(2.4, 0.7 + row_height * means.shape[1])))
     profile, choice = figure.subplots(1, 2, width_ratios=(5, 2))
     profile.axvline(0, color=RULE)
     for index, size in enumerate(solution.sizes):
@@ -56,7 +60,7 @@ def class_figure(table: pd.DataFrame, solution: Solution) -> Figure:
     profile.grid(axis="y", which="minor", linewidth=0.5)
     profile.set(xlabel="Standard deviations from the overall mean")
     profile.set_ylim(means.shape[1] - 0.5, -0.5)
-    figure.legend(loc="outside upper left", ncols=7)
+    figure.legend(loc="outside upper left", ncols=_LEGEND_COLUMNS)
 
     counts = np.arange(1, len(solution.bic) + 1)
     choice.plot(counts, solution.bic, marker="o", markersize=3, color=MUTED)

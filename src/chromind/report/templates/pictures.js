@@ -170,7 +170,8 @@ function distribution(feature) {
     const share = high > low ? (feature.values[row] - low) / (high - low) : 0.5;
     heights[Math.min(heights.length - 1, Math.floor(share * heights.length))]++;
   }
-  const slots = (positions) => positions.map((at) => order.at(at) === undefined ? el("span", {}) : thumbnail(order.at(at)));
+  const slots = (positions) => positions.map((at) => // among few pictures, none stands at both ends
+    Math.abs(at + 0.5) <= order.length / 2 ? thumbnail(order.at(at)) : el("span", {}));
   card.append(
     bars(heights, `Histogram of ${feature.name}`),
     el("div", { class: "ends muted" }, [`lowest ${format(low)}`, `median ${format(median)}`, `highest ${format(high)}`]
