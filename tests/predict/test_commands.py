@@ -89,7 +89,7 @@ def test_fit_prints_its_scores_and_predictors_and_spares_its_inputs(cli, files, 
     text = cli(*command).out
     assert f"{found['r']:.3f}" in text and "features: a, b, c, d" in text and "ceiling" in text
     outcome = cli(*command, "-o", files[0])
-    assert outcome.status == 2 and "already an input" in outcome.err
+    assert outcome.status == 2 and "a" in pd.read_csv(files[0])
 
 
 @pytest.mark.parametrize(("options", "figures"), [(["--compare"], 5), (["--classify"], 4)])

@@ -149,3 +149,47 @@ def test_a_context_is_one_level_however_it_is_typed(study):
     data = study()
     data.trials.loc[[1, 3, 5], "context"] = ["Gallery", "gallery.", "\uff47allery"]
     assert assembled([data.features, data.trials]).predictors[-1].levels == ("computer", "gallery")
+
+
+def test_raters_other_scales_and_row_numbers_in_a_single_table_are_no_predictors(study):
+    data, rng = study(), np.random.default_rng(3)
+    raters = pd.DataFrame(np.rint(5 + rng.normal(size=(60, 1)) + rng.normal(size=(60, 12)) * 2))
+    beauty = raters.mean(axis=1).round(2)
+    table = data.features.join(raters.add_prefix("P")).assign(
+        beauty=beauty, Gefallen=beauty + rng.normal(0, 0.5, 60), stdev=rng.random(60), Nr=range(60)
+    )
+    assert roles(assembled(table, "beauty")) == FEATURES
+
+
+def test_a_table_of_the_ratings_own_means_is_no_table_of_features(study):
+    data = study()
+    means = data.trials.groupby("file", as_index=False)["rating"].agg(M="mean", top="max").round(2)
+    found = assembled([data.features, data.trials, means])
+    assert roles(found) == {**FEATURES, "context": "context"}
+    assert found.left_out["M"] == "gives the ratings away"
+
+
+def test_parts_of_one_table_are_stacked_and_never_passed_over(study):
+    data = study()
+    people = [rows for _, rows in data.trials.groupby("participant")]
+    people[3] = people[3].rename(columns=str.title)
+    found = assembled([data.features[:20], *people, data.features[20:]])
+    np.testing.assert_array_equal(found.ratings, data.trials["rating"])
+    np.testing.assert_array_equal(first_feature(found), np.tile(data.features["a"], 8))
+    with pytest.raises(ChromindError, match="tells them apart"):
+        assembled([data.features, *(rows[["file", "rating"]] for rows in people[:2])])
+    rival = data.features[["file", "a", "b"]].assign(a=1.5)
+    assert "other values for a than" in assembled([data.features, rival, data.trials]).remarks[0]
+
+
+def test_rows_that_name_no_picture_do_not_match_each_other(study):
+    data = study()
+    data.features.loc[0, "file"] = data.means.loc[[0, 1, 2], "file"] = None
+    found = assembled([data.features, data.means], "beauty_mean")
+    assert len(found.ratings) == 57 and [each.rows for each in found.omissions] == [1, 3, 2]
+
+
+def test_the_column_that_joins_the_features_names_the_picture(study):
+    data = study()
+    data.trials.insert(0, "item", np.arange(480) % 5)
+    assert assembled([data.features, data.trials]).pictures.max() == 59

@@ -19,7 +19,7 @@ def test_the_grid_equals_gridsearchcv_in_every_cell(rows, pictures, columns, bal
     features = rng.normal(size=(pictures, columns))[rng.permutation(rows) % pictures]
     felt = features[:, 0] + rng.normal(size=rows)
     labels = np.where(felt > (np.median(felt) if balanced else 0.3), "high", "low")
-    values = np.linspace(0.01, 100, 50)[[0, 1, 2, 9, 49]]
+    values = np.r_[0.3, np.linspace(0.01, 100, 50)[[0, 1, 9, 49]]]
     search = GridSearchCV(SVC(), {"C": values, "gamma": values[::-1]}, refit=False)
     expected = search.fit(features, labels).cv_results_["mean_test_score"]
     np.testing.assert_allclose(svm_grid(features, labels, values, values[::-1]).ravel(), expected)

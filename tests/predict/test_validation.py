@@ -38,6 +38,34 @@ def test_random_features_of_repeated_pictures_score_at_chance(layout):
     assert result.scores["r"].low < 0
 
 
+@pytest.mark.parametrize("jitter", [0, 0.05])
+def test_near_copies_of_a_picture_share_a_fold(jitter):
+    rng = np.random.default_rng(0)
+    shown, files = np.r_[0:100, 0:100, 0:20], [f"{number}.png" for number in range(220)]
+    values = rng.normal(size=(100, 20))[shown] + jitter * rng.normal(size=(220, 20))
+    features = pd.DataFrame(values).add_prefix("x").assign(file=files)
+    sizes = pd.DataFrame({"file": files, "kilobytes": rng.random(220)})
+    ratings = pd.DataFrame({"file": files, "beauty": rng.normal(size=100)[shown]})
+    result = fit([features, sizes, ratings], "beauty", folds=5)
+    assert (result.predictions.groupby(shown)["fold"].nunique() == 1).all()
+    assert result.scores["r"].low < 0 and result.remarks[0].startswith("120 of the pictures")
+
+
+def test_differences_between_a_few_people_are_no_effect_of_their_context(study):
+    data = study(picture=0.3)
+    person = np.arange(8).repeat(60)
+    data.trials["context"] = np.where(person < 4, "gallery", "computer")
+    data.trials["rating"] += np.array([2, 1, -1, 1, -2, 1, -1, 0])[person]
+    gain = fit([data.features, data.trials], "rating", compare=True, folds=3).comparison.iloc[1]
+    assert gain["gain_low"] < 0 < gain["gain"]
+
+
+def test_intervals_over_a_few_groups_also_resample_their_pictures():
+    pictures = np.arange(60)
+    plan = make_folds(pictures, pictures % 3, pictures, 10, np.random.default_rng(0))
+    assert len(plan.splits) == 3 and [codes.max() for codes in plan.groupings] == [2, 59]
+
+
 def test_the_papers_procedure_is_fooled_where_the_grouped_score_is_not():
     result = fit(repeated_noise(0), "rating", paper=True, folds=4)
     assert result.paper.accuracy > 0.9 and result.paper.seen_share > 0.95
@@ -200,6 +228,7 @@ def test_default_cutoffs_follow_the_scale(ratings, cutoffs):
         (lambda t: t, {"low": 4, "high": 2}, "must be below"),
         (lambda t: t.drop(columns="context"), {"compare": True}, "needs picture features and"),
         (lambda t: t.assign(participant="P"), {"group": "participant"}, "has one value"),
+        (lambda t: t.replace({"rating": {3: -99}}), {}, "stands for no answer"),
         (lambda t: t.assign(rating="good"), {}, "should hold numbers"),
     ],
 )

@@ -18,6 +18,7 @@ from chromind.predict.inputs import encode, missing_values
 from chromind.predict.join import Source, join
 from chromind.predict.model import Model, load_model
 from chromind.predict.names import key_kind
+from chromind.predict.overlap import stack_parts
 from chromind.predict.predictors import Predictor
 from chromind.tables import TableSource
 from chromind.tables.columns import loose_name
@@ -62,7 +63,10 @@ def apply(
         tables |= _measure(model, pictures, failures, jobs)
     wanted = {loose_name(p.column) for p in model.predictors if p.role == "object"}
     separate = all(wanted <= set(map(loose_name, table)) for table in tables.values())
-    batches = [{name: table} for name, table in tables.items()] if separate and wanted else [tables]
+    if separate and wanted:
+        batches = [{name: table} for name, table in tables.items()]
+    else:
+        batches = [stack_parts(tables, model.target)]
     parts = [_score(model, batch) for batch in batches]
     return Predictions(
         pd.concat([part.table for part in parts], ignore_index=True),

@@ -23,6 +23,7 @@ from chromind.predict.identity import (
 )
 from chromind.predict.inputs import Inputs, encode, missing_values, take
 from chromind.predict.join import Omission, Source, as_typed, join, loosely, omission
+from chromind.predict.overlap import disagreements, stack_parts
 from chromind.predict.predictors import (
     Choice,
     Predictor,
@@ -34,6 +35,7 @@ from chromind.tables import TableSource, find_column, read_table
 from chromind.tables.columns import loose_name
 
 MAX_ROWS = 1_000_000
+_MISSING_CODES = (99, -99, 999, -999, 9999, -9999)
 
 
 @dataclass(frozen=True)
@@ -113,9 +115,8 @@ def assemble(
         _column(everything, name)
     column, scale = _find_target(tables, everything, target)
     where = {**where, **scale}
-    tables = {
-        name: _rows_where(name, _respelt(table, column), where) for name, table in tables.items()
-    }
+    tables = stack_parts({name: _respelt(table, column) for name, table in tables.items()}, column)
+    tables = {name: _rows_where(name, table, where) for name, table in tables.items()}
     name = max((name for name in tables if column in tables[name]), key=lambda n: len(tables[n]))
     table = tables.pop(name)
     _refuse_mixed_scales(name, table, column)
@@ -131,12 +132,14 @@ def assemble(
     check_enough(len(ratings), "rows")
     if np.ptp(ratings) == 0:
         raise ChromindError(f"{name}: every {column} is {ratings[0]:g}: nothing to predict.")
+    _refuse_missing_codes(name, column, ratings)
     group = group and _column(everything, group)
     predictors, left_out = choose_predictors(sources, column, ratings, group, choice)
     named = key_codes(sources, "picture")
     guessed = repeated_rows(sources, predictors) if named is None else named
     predictors = settle_roles(predictors, sources, guessed)
     inputs = encode(sources, predictors)
+    remarks += disagreements(sources, [column, *(p.column for p in predictors)])
     return Dataset(
         target=target if scale else column,
         ratings=ratings,
@@ -211,6 +214,16 @@ def _refuse_mixed_scales(name: str, table: pd.DataFrame, target: str) -> None:
                     f"{name}: {target} holds ratings on several scales ({abridged(scales)}). "
                     f"Choose one, as in --where {column}={scales[0]}"
                 )
+
+
+def _refuse_missing_codes(name: str, target: str, ratings: np.ndarray) -> None:
+    coded = np.isin(ratings, _MISSING_CODES)
+    rest = ratings[~coded]
+    if coded.any() and len(rest) and np.abs(rest).max() < np.abs(ratings[coded]).min() / 5:
+        raise ChromindError(
+            f"{name}: {target} runs from {rest.min():g} to {rest.max():g}, but also holds "
+            f"{ratings[coded][0]:g}. If that stands for no answer, empty those cells."
+        )
 
 
 def recorded_settings(sources: Sequence[Source], predictors: Sequence[Predictor]) -> dict[str, str]:

@@ -7,6 +7,7 @@ import numpy as np
 from chromind.predict.inputs import combinations
 
 _CROSSED_FOLDS = 5
+_ENOUGH_GROUPS = 20  # a bootstrap of fewer gives intervals that are too narrow
 
 Split = tuple[np.ndarray, np.ndarray]  # the training rows and the test rows
 
@@ -18,7 +19,7 @@ class Folds:
     Attributes
     ----------
     groupings
-        The codes that no split has on both sides, and that intervals resample.
+        The codes that intervals resample. No split has the first on both sides.
     """
 
     splits: list[Split]
@@ -51,9 +52,9 @@ def make_folds(
     Where the two are crossed, as pictures and participants are, a split tests some groups on
     some pictures, and trains on the other groups' ratings of the other pictures.
     """
-    if groups is None or _lies_within(groups, pictures):
+    if groups is None or lies_within(groups, pictures):
         groupings = [pictures]
-    elif _lies_within(pictures, groups):
+    elif lies_within(pictures, groups):
         groupings = [groups]
     else:
         groupings, folds = [pictures, groups], min(folds, _CROSSED_FOLDS)
@@ -62,8 +63,10 @@ def make_folds(
         (np.flatnonzero((dealt != cell).all(axis=1)), np.flatnonzero((dealt == cell).all(axis=1)))
         for cell in np.unique(dealt, axis=0)
     ]
+    if groupings[0] is groups and groups.max() + 1 < _ENOUGH_GROUPS:
+        groupings.append(pictures)
     return Folds(splits, groupings)
 
 
-def _lies_within(inner: np.ndarray, outer: np.ndarray) -> bool:
+def lies_within(inner: np.ndarray, outer: np.ndarray) -> bool:
     return len(combinations(inner, outer)[0]) == len(np.unique(inner))

@@ -12,10 +12,8 @@ from chromind.errors import ChromindError
 from chromind.features import family_of
 from chromind.predict import names
 from chromind.predict.inputs import Inputs, combinations
-from chromind.predict.join import Source, loosely
-from chromind.predict.predictors import (
-    Predictor,
-)
+from chromind.predict.join import Source, keys_of_kind, loosely
+from chromind.predict.predictors import Predictor
 from chromind.tables import find_column
 from chromind.tables.columns import loose_name
 
@@ -33,13 +31,9 @@ def _loose_codes(cells: pd.Series) -> np.ndarray:
 
 def key_codes(sources: Sequence[Source], kind: str) -> np.ndarray | None:
     """Codes for a picture or a person, from the first such column that tells them apart."""
-    for source in sources:
-        for column in source.table:
-            if (
-                names.key_kind(column) == kind
-                and (codes := _loose_codes(source.cells(column))).any()
-            ):
-                return codes
+    for source, column in keys_of_kind(sources, kind):
+        if (codes := _loose_codes(source.cells(column))).any():
+            return codes
     return None
 
 
@@ -94,6 +88,11 @@ def picture_codes(named: np.ndarray | None, inputs: Inputs, rows: int) -> np.nda
     fractions = sum((np.nan_to_num(v[:100]) % 1).any(axis=0).sum() for v in part.families.values())
     if part.rows.max() + 1 < MIN_PICTURES and fractions < 3:
         return named  # a few categories, which many different pictures share
-    size = named.max() + part.rows.max() + 2
-    links = coo_array((np.ones(rows), (named, named.max() + 1 + part.rows)), shape=(size, size))
-    return renumbered(connected_components(links, directed=False)[1][named])
+    return linked(named, part.rows)
+
+
+def linked(codes: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Codes that are equal for rows which a chain of either kind of code connects."""
+    size = codes.max() + others.max() + 2
+    links = coo_array((np.ones(len(codes)), (codes, codes.max() + 1 + others)), shape=(size, size))
+    return renumbered(connected_components(links, directed=False)[1][codes])

@@ -71,6 +71,11 @@ def join(
                 f"{name} shares no key column with {ratings.name}. Give the columns that identify "
                 "a row the same name in both, such as file or participant."
             )
+        # A row that names no picture or person belongs to none, not to another such row.
+        named = [column for column in link if names.key_kind(column) in ("picture", "participant")]
+        if (blank := table[named].isna().any(axis=1)).any() and not blank.all():
+            omissions.append(omission(name, table[blank], f"with no {' or '.join(named)}"))
+            table = table[~blank].reset_index(drop=True)
         if table.duplicated(list(link)).any():
             remarks.append(f"{name} has several rows for one {' and '.join(link)}: averaged.")
             table = _averaged(table, list(link))
@@ -112,9 +117,14 @@ def _links(
 
 
 def find_key(sources: Sequence[Source], kind: str) -> tuple[Source, str] | None:
-    """The first column of this kind, and the source that has it."""
-    places = ((source, column) for source in sources for column in source.table.columns)
-    return next((place for place in places if names.key_kind(place[1]) == kind), None)
+    """The likeliest column of this kind, and the source that has it."""
+    return next(iter(keys_of_kind(sources, kind)), None)
+
+
+def keys_of_kind(sources: Sequence[Source], kind: str) -> list[tuple[Source, str]]:
+    """The columns of this kind, those that joined a table first: `item` may be a question."""
+    places = [(s, column) for s in sources for column in s.table if names.key_kind(column) == kind]
+    return sorted(places, key=lambda place: place[1] not in place[0].keys)
 
 
 def _could_be_key(cells: pd.Series) -> bool:

@@ -15,7 +15,10 @@ _KEYS = {
     "scale": f"(rating_)?(scale|question|dimension|attribute){_LABEL}",
     "identifier": f"(trial|block|session|run|epoch|repeat|repetition){_LABEL}|(.+_)?id",
 }
-_STATISTICS = {"mean", "avg", "average", "median", "sd", "std", "se", "sem", "var", "n", "count"}
+_STATISTICS = {
+    *("mean", "avg", "average", "median", "mos", "n", "count"),
+    *("sd", "std", "stdev", "stddev", "se", "sem", "stderr", "var", "iqr", "ci"),
+}
 _ANSWERS = {"rating", "ratings", "score", "response", "answer", "value"}
 _SCALES = "beauty|liking|preference|pleasantness|pleasure|attractiveness|valence|arousal|interest"
 _JUDGMENT = f"{_SCALES}|ratings?|rated|beautiful|liked?|response|answer|choice|votes?|confidence"

@@ -7,20 +7,18 @@ from fnmatch import fnmatchcase
 from pathlib import PurePath
 
 import numpy as np
-import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from chromind.errors import ChromindError, unknown
 from chromind.features import family_of
 from chromind.features.catalog import SETS
-from chromind.predict import names
+from chromind.predict import giveaways, names
 from chromind.predict.join import Source, loosely
 from chromind.tables import numbers_in
 from chromind.tables.columns import loose_name
 
 ROLES = ("object", "context", "subject")
 MAX_LEVELS = 200
-_USUAL_LEVELS = 20  # text with more values than this is names, not categories
 _FEW_SIGNALS = 8  # up to here, each measure of the subject is a family of its own
 
 
@@ -71,29 +69,35 @@ def choose_predictors(
     asked = _selected(choice.include, columns) | set(roles)
     excluded = _selected(choice.exclude, columns)
     constant = {source.name: _constant_columns(source) for source in sources}
+    derived = giveaways.summaries(sources, target, ratings)
+    derived |= giveaways.single_raters(sources[0], target, ratings)
+    of_ratings = {source.name for source in sources if {target, *derived} & set(source.table)}
 
     chosen, left_out, doubtful = [], {}, set()
     for source, column in places.values():
         if column in excluded:
             left_out[column] = "excluded on request"
+        elif column not in asked and column in derived:
+            left_out[column] = "gives the ratings away"
         elif column not in asked and (reason := _objection(source, column, target, ratings, group)):
             left_out[column] = reason
         elif column in constant[source.name]:
             left_out[column] = "constant or empty"
         else:
             predictor = _predictor(source, column, roles.get(column))
-            if len(predictor.levels) > _USUAL_LEVELS and column not in asked:
+            if len(predictor.levels) > giveaways.USUAL_LEVELS and column not in asked:
                 left_out[column] = "text with too many values"
                 continue
             chosen.append(predictor)
-            if target in source.table and not predictor.role and column not in asked:
+            if source.name in of_ratings and not predictor.role and column not in asked:
                 doubtful.add(column)
 
     # Nothing tells a second scale from a feature, so columns beside the ratings are trusted only
     # where they are plainly what the user brought.
     trusted = [p for p in chosen if p.column not in doubtful and p.role in ("object", "")]
     elsewhere = any(p.table != sources[0].name and p.column not in asked for p in trusted)
-    if elsewhere or sum(p.role == "object" for p in trusted) >= len(doubtful):
+    measured = "measured_with" in places and any(p.role == "object" for p in trusted)
+    if elsewhere or measured or sum(p.role == "object" for p in trusted) >= len(doubtful):
         left_out |= {p.column: "beside the ratings" for p in chosen if p.column in doubtful}
     chosen = [predictor for predictor in chosen if predictor.column not in left_out]
     if not chosen:
@@ -150,31 +154,11 @@ def _objection(
         return None
     if names.is_timing(column):
         return "timing"
-    if _resembles_ratings(source, column, target, ratings):
+    if giveaways.resembles_ratings(source, column, target, ratings):
         return "gives the ratings away"
+    if giveaways.is_numbering(source, column):
+        return "bookkeeping"
     return None
-
-
-def _resembles_ratings(source: Source, column: str, target: str, ratings: np.ndarray) -> bool:
-    """Whether a column is the ratings in another code, or another scale beside them."""
-    beside = target in source.table
-    if not beside and len(source.keys) == 1:
-        return False  # a table of pictures, of people or of conditions
-    cells = source.cells(column)
-    if beside and names.are_kin(column, target, source.table.columns):
-        return True
-    if cells.nunique() < 2 or cells.notna().sum() < len(cells) / 2:
-        return False
-    spans = pd.Series(ratings).groupby(cells).agg(["min", "max"]).sort_values(["min", "max"])
-    is_label = len(spans) <= _USUAL_LEVELS
-    if is_label and (spans["max"].to_numpy()[:-1] < spans["min"].to_numpy()[1:]).all():
-        return True  # its values are bands of the ratings, such as low and high
-    if not is_numeric_dtype(cells):
-        return False
-    if abs(cells.astype(float).corr(pd.Series(ratings), method="spearman")) > 0.9999:
-        return True
-    points = set(ratings)
-    return beside and 3 <= len(points) <= 11 and set(cells.dropna()) == points
 
 
 def _predictor(source: Source, column: str, role: str | None) -> Predictor:

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from chromind.errors import ChromindError
+from chromind.predict.copies import unite_near_copies
 from chromind.predict.dataset import Dataset, assemble, check_enough, read_tables
-from chromind.predict.folds import make_folds
+from chromind.predict.folds import Folds, lies_within, make_folds
 from chromind.predict.heldout import Experiment
 from chromind.predict.inputs import Inputs
 from chromind.predict.labels import choose_cutoffs, keep_clear_ratings
@@ -82,9 +83,12 @@ def fit(
         between = everything - len(observed)
     check_enough(data.pictures.max() + 1, "different pictures")
     seed = int(np.random.default_rng(rng).integers(2**31))
-    plan = make_folds(data.pictures, data.groups, observed, folds, np.random.default_rng(seed))
+    originals = unite_near_copies(data)
+    plan = make_folds(originals, data.groups, observed, folds, np.random.default_rng(seed))
     if min(len(train) for train, _ in plan.splits) < _FEWEST_TRAINING_ROWS:
         raise ChromindError(f"Holding out each {data.group} leaves too few rows to train on.")
+    if data.raters is not None and _context_divides_people(data):
+        plan = Folds(plan.splits, [*plan.groupings, data.raters])
     role_sets = _role_sets(data.inputs) if compare else [tuple(data.inputs)]
     literal = None
     if paper:
@@ -110,7 +114,7 @@ def fit(
         between_cutoffs=between,
         left_out=data.left_out,
         omissions=data.omissions,
-        remarks=[*data.remarks, *_cautions(data)],
+        remarks=[*data.remarks, *_copy_remarks(data, originals), *_cautions(data)],
         model=model,
         grid=grid,
         comparison=run.comparison(role_sets, predicted) if compare else None,
@@ -131,12 +135,30 @@ def _role_sets(inputs: Inputs) -> list[tuple[str, ...]]:
     return list(dict.fromkeys([("object",), *pairs, tuple(inputs)]))
 
 
+def _context_divides_people(data: Dataset) -> bool:
+    """Whether each person had one context, and people are not held out already.
+
+    Its effect then rests on how many people there were, so intervals must resample them.
+    """
+    if data.raters is None or "context" not in data.inputs:
+        return False
+    held_out = data.groups is not None and lies_within(data.raters, data.groups)
+    return not held_out and lies_within(data.raters, data.inputs["context"].rows)
+
+
 def _group_name(data: Dataset) -> list[str]:
     return [data.group] if data.group and key_kind(data.group) != "picture" else []
 
 
+def _copy_remarks(data: Dataset, originals: np.ndarray) -> list[str]:
+    extra = data.pictures.max() - originals.max()
+    text = f"{extra:,} of the pictures nearly equal another in their features, and share its fold."
+    return [text] if extra else []
+
+
 def _cautions(data: Dataset) -> list[str]:
-    if "subject" in data.inputs and data.raters is not None and data.groups is None:
+    of_people = "subject" in data.inputs or _context_divides_people(data)
+    if of_people and data.raters is not None and data.groups is None:
         return [
             "The same people are in training and test, so the score is for these people. "
             "For new people, group by participant."
