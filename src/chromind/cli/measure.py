@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from chromind.cli.options import Flag, Jobs, Json, Names, Output, Report, command_app
+from chromind.cli.options import Flag, Jobs, Json, Names, Output, Report, Scheduler, command_app
 from chromind.cli.output import print_json, print_table, printable, remark, save_table
 from chromind.errors import ChromindError
 from chromind.features.settings import MeasureSettings
+from chromind.parallel import on_scheduler
 
 if TYPE_CHECKING:
     from chromind.features import Measurement
@@ -39,6 +40,7 @@ def measure(
     report: Report = None,
     json: Json = False,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
 ) -> int:
     """Measure the visual properties of pictures. An interrupted run resumes when repeated.
 
@@ -94,6 +96,7 @@ def measure(
             from chromind.report.pictures import check_report_size
 
             check_report_size(len(find_pictures(paths)))
+        stack.enter_context(on_scheduler(scheduler))
         result = stack.enter_context(measuring(paths, settings, jobs))
         _remark_on(result)
         if result.table.empty:

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import threading
 from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
@@ -24,7 +23,6 @@ class Journal:
     def __init__(self, job: object) -> None:
         digest = hashlib.sha256(ascii((version("chromind"), job)).encode()).hexdigest()
         self.path = cache_dir() / "unfinished" / f"{digest[:24]}.jsonl"
-        self._lock = threading.Lock()
 
     def entries(self) -> Iterator[tuple[str, Any]]:
         """What earlier runs finished, by fingerprint."""
@@ -42,7 +40,7 @@ class Journal:
         line = "\n" + json.dumps([key, row])  # the break comes first, to close a cut line
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            with self._lock, self.path.open("a", encoding="ascii") as file:
+            with self.path.open("a", encoding="ascii") as file:
                 file.write(line)
         except OSError as error:
             raise ChromindError(
