@@ -44,7 +44,8 @@ def then_next(tab, act):
     """Respond, and wait until the phase that took the response is over."""
     tab.evaluate("""() => {
         window.moved = false;
-        new MutationObserver(() => window.moved = true).observe(stage, {attributeFilter: ["data-phase"]});
+        const watcher = new MutationObserver(() => window.moved = true);
+        watcher.observe(stage, {attributeFilter: ["data-phase"]});
     }""")
     act()
     tab.wait_for_function("() => window.moved")

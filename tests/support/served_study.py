@@ -7,18 +7,24 @@ import subprocess
 import sys
 import time
 
+from chromind import draw_examples
 from chromind.study import init_study
 
+TOKEN = "atokenforthetests"
+ADMIN = {"Authorization": f"Bearer {TOKEN}"}
 VIEW = {"width_px": 1280, "height_px": 900, "px_per_mm": 4, "distance_cm": 57, "scale": 1}
 VIEW |= {"pixel_ratio": 1, "frame_ms": 16.67, "calibrated": True, "full_screen": True}
 
 
-def make_study(folder, template, **values):
+def make_study(folder, template, /, pictures=0, **values):
+    if pictures:
+        draw_examples(folder / "pictures", pictures)
+        draw_examples(folder / "practice", 2, 1)
     init_study(folder, template)
     return edit_study(folder, **values)
 
 
-def edit_study(folder, **values):
+def edit_study(folder, /, **values):
     """Set keys of a template, commented out or not. A string is TOML as typed; None removes."""
     path = folder / "study.toml"
     text = path.read_text(encoding="utf-8")

@@ -98,7 +98,7 @@ def plot_rating_spread(analysis: RatingAnalysis) -> Figure:
     axes.set(xticks=points, xlabel="Rating", ylabel="Share of ratings")
     axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
     if cues:
-        figure.legend(bars, cues, loc="outside upper right", ncols=4)
+        figure.legend([bar[0] for bar in bars], cues, loc="outside upper right", ncols=4)
     return figure
 
 

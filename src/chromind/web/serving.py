@@ -51,7 +51,7 @@ def listen(host: str = "127.0.0.1", port: int = 8000) -> socket.socket:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
-        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else "there is no such host"
+        cause = os.strerror(code) if (code := error.errno or 0) > 0 else "there is no such host"
         raise ChromindError(
             f"Cannot listen on {host}:{port}: {cause.lower()}. Choose another --port or --host."
         ) from error

@@ -103,6 +103,12 @@ class Desk:
             state = self.state(self.find(key), resumed=False)
             return state | {"gaze_lost": record.get("gaze_lost", False)}
 
+    def ending(self, key: str) -> Json:
+        with self.attending(key) as person:
+            if not person.finished:
+                raise HTTPException(409, "This run has not ended.")
+            return self.procedure.ending(person)
+
     def withdraw(self, person: Participant) -> None:
         with self._turns[person.id]:
             self.store.withdraw(person)

@@ -1,9 +1,12 @@
 """What a participant's browser may ask. Its key names its run, and no request names another."""
 
+import asyncio
 import secrets
+import time
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 
 from chromind.errors import ChromindError
@@ -13,6 +16,8 @@ from chromind.web.study.desk import Desk
 from chromind.web.study.messages import AccuracyCheck, Answer, Events, Onset, SignUp
 from chromind.web.study.pages import blocks, page
 from chromind.web.study.procedure import Json
+
+_LAST_MARKERS_S = 60  # they may come after the last trial has been stored
 
 
 async def _key(request: Request) -> str:
@@ -30,6 +35,7 @@ def participant_routes(desk: Desk) -> APIRouter:
     described |= desk.procedure.describe()
     described |= {"id": desk.store.facts()["id"], "markers": bool(station.markers)}
     described["lab"] = station.in_use
+    endings = asyncio.Lock()  # each costs many trials' work, and can wait where a trial cannot
 
     @routes.api_route("/", methods=["GET", "HEAD"])
     async def start() -> Response:
@@ -67,11 +73,9 @@ def participant_routes(desk: Desk) -> APIRouter:
         return {}
 
     @routes.get("/api/ending")
-    def ending(key: Key) -> Json:
-        with desk.attending(key) as person:
-            if not person.finished:
-                raise HTTPException(409, "This run has not ended.")
-            return desk.procedure.ending(person)
+    async def ending(key: Key) -> Json:
+        async with endings:
+            return await run_in_threadpool(desk.ending, key)
 
     @routes.get("/api/stimuli/{name}")
     def stimulus(key: Key, name: str) -> Response:
@@ -79,9 +83,11 @@ def participant_routes(desk: Desk) -> APIRouter:
         return picture_response(desk, name)
 
     def at_the_station(key: str) -> None:
-        if (person := desk.find(key)).finished or not station.in_use:
+        person = desk.find(key)
+        long_gone = person.finished and time.time() - person.saved_s > _LAST_MARKERS_S
+        if long_gone or not station.in_use:
             raise HTTPException(409, "This run is using no equipment.")
-        station.seat(person.id)
+        station.seat(person.id, keep=not person.finished)
 
     @routes.get("/api/station")
     def equipment(key: Key) -> Json:

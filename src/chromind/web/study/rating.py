@@ -99,7 +99,9 @@ def _prepared(path: Path, grayscale: bool) -> Path:
     if not copy.exists():
         picture = on_white(load_picture(path, draft_px=_LONGEST_PX))
         picture.thumbnail((_LONGEST_PX, _LONGEST_PX), Image.Resampling.LANCZOS)
-        options = {"quality": 95, "subsampling": 0} if kind == "jpeg" else {"compress_level": 3}
+        options: Json = (
+            {"quality": 95, "subsampling": 0} if kind == "jpeg" else {"compress_level": 3}
+        )
         with atomic_path(copy) as scratch:
             (picture.convert("L") if grayscale else picture).save(scratch, **options)
     return copy

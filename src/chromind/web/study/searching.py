@@ -11,6 +11,7 @@ import numpy as np
 from chromind.errors import ChromindError
 from chromind.evolve.shapes import COLORS
 from chromind.study import Session, SimulatedParticipant, Step, Study
+from chromind.study.session import Tally
 from chromind.study.store import Participant, Store
 from chromind.tables import plain_data
 from chromind.web.study.messages import Answer
@@ -69,7 +70,7 @@ class Searching(Procedure):
             self.study.settings.response,
         )
         self._check(answer)
-        dwell, extra = answer.dwell_ms, {}
+        dwell, extra = answer.dwell_ms, Json()
         if response.dwell == "gaze":
             dwell, extra = self._gaze(shown, answer)
         earlier = None if (session := self._held(person)) else self.store.records(person)
@@ -86,8 +87,8 @@ class Searching(Procedure):
 
     def glimpse(self, person: Participant) -> list[str]:
         upcoming = self.store.upcoming(person)
-        record = upcoming or next(reversed(self.store.records(person)), {"designs": []})
-        return [json.dumps(design) for design in record["designs"]]
+        latest = [upcoming] if upcoming else self.store.records(person)[-1:]
+        return [json.dumps(design) for record in latest for design in record["designs"]]
 
     def picture(self, name: str) -> tuple[bytes, str]:
         try:
@@ -98,9 +99,12 @@ class Searching(Procedure):
     def ending(self, person: Participant) -> Json:
         if self.study.of_shapes:
             return {}
-        records = self.store.records(person)
-        best = Session(self.study, person.seed, records).favorite()
-        return {"favorite": self.study.space.svg(best.design), "confidence": best.confidence}
+        tally = Tally(self.study, None)
+        for record in self.store.records(person):
+            with self._computing:  # a screen at a time, so that others' trials slip in between
+                tally.add(Step.from_record(record).trial)
+        with self._computing:
+            return {"favorite": self.study.space.svg(tally.model.best())}
 
     def forget(self, person: Participant) -> None:
         self._sessions.pop(person.id, None)

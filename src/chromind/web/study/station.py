@@ -52,13 +52,13 @@ class Station:
             "markers": self.markers and {"recorder": self.markers.has_recorder},
         }
 
-    def seat(self, participant: int) -> None:
+    def seat(self, participant: int, keep: bool = True) -> None:
         """Refuse a second person, who would be given the first one's gaze and brain."""
         with self._lock:
             taken = self._seated not in (None, participant)
             if self.in_use and taken and now_ms() - self._heard_ms < _SEAT_KEPT_MS:
                 raise HTTPException(423, "Someone else is using the lab's equipment.")
-            self._seated, self._heard_ms = participant, now_ms()
+            self._seated, self._heard_ms = participant if keep else None, now_ms()
 
     def leave(self, participant: int) -> None:
         with self._lock:

@@ -11,6 +11,7 @@ import { checkAccuracy, trackerReady } from "./tracker.js";
 
 const procedure = await import(`./${study.kind}.js`);
 
+const READING_MS_PER_LETTER = 100;
 const REASONS = {
   hidden: "You left this tab, so the study waited for you.",
   resized: "The window changed its size.",
@@ -41,9 +42,19 @@ async function consent() {
   return resume();
 }
 
+/** On a lab's computer, the next person must not slip into a run that was left unfinished. */
+async function welcomeBack(state) {
+  if (!state.step || prolific.prolific_id) return state;
+  const done = `You are ${state.participant}, and ${Math.floor(100 * state.progress)}% of the study is done.`;
+  const other = h("button", "I am someone else");
+  show("back", "Welcome back", h("p", `${done} You will go on where you left off.`));
+  const mine = await Promise.race([proceed("Continue", null, other).then(() => true), nextEvent(other, "click").then(() => false)]);
+  return mine ? request("GET", "run") : consent();
+}
+
 async function enter() {
   try {
-    return memory.get("key") ? await resume() : await consent();
+    return memory.get("key") ? await welcomeBack(await resume()) : await consent();
   } catch (error) {
     if (error.status !== 401) throw error;
     return consent();
@@ -114,9 +125,9 @@ async function thank({ completion_url, debriefing, participant }) {
   );
   document.querySelector(".favorite")?.style.setProperty("background", study.display.background);
   if (document.fullscreenElement) await document.exitFullscreen();
-  // Nobody is hurried past a debriefing, or past the question whether to withdraw.
+  // There is time to read the debriefing, and nobody is taken from the question whether to withdraw.
   const leave = () => byId("leaving").open || location.assign(completion_url);
-  if (completion_url && !debriefing.trim()) setTimeout(leave, favorite ? 8000 : 3000);
+  if (completion_url) setTimeout(leave, (favorite ? 8000 : 3000) + READING_MS_PER_LETTER * debriefing.length);
 }
 
 async function withdraw() {

@@ -68,8 +68,9 @@ export function introduce(step) {
   } else {
     const how = touchOnly() ? ["Tap a number"] : ["Click a number, or press ", ...keys(points)];
     const tips = [
-      h("li", how, `: 1 is “${low}”, and ${points} is “${high}”.`),
-      h("li", step.block ? `There ${step.left_in_block > 1 ? "are" : "is"} ${amount} in this block.` : `First, ${amount} for practice.`),
+      h("li", `On the scale, 1 is “${low}” and ${points} is “${high}”.`),
+      h("li", how, "."),
+      h("li", `You have ${amount} ${step.block ? "in this block" : "for practice"}.`),
     ];
     const over = step.block === 1 && step.opens_block && study.practice > 0;
     const text = over ? "That was the practice. From now on, your ratings count." : study.instruction;
