@@ -3,6 +3,7 @@ from .errors import ChromindError as ChromindError
 from .features.batch import measure as measure
 from .features.catalog import list_features as list_features
 from .features.classes import cluster as cluster
+from .features.matching import match_sets as match_sets
 from .features.settings import MeasureSettings as MeasureSettings
 from .images import load_picture as load_picture
 from .palette import Palette as Palette

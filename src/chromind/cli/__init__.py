@@ -14,6 +14,7 @@ from chromind.parallel import show_progress
 COMMANDS = {
     "measure": "Measure the visual properties of pictures.",
     "cluster": "Sort the rows of a table into classes.",
+    "match": "Choose two sets of pictures that differ in one feature only.",
     "predict": "Model how people rate pictures, and score new ones.",
     "palette": "Read, design and check palettes by what they make people feel.",
     "naming": "Evolve colour vocabularies and compare them with human languages.",
@@ -21,6 +22,7 @@ COMMANDS = {
     "study": "Set up, simulate, run and analyse a study of preferences.",
     "erp": "Take EEG recordings to amplitudes, statistics and a report.",
     "anova": "Run a repeated-measures analysis of variance.",
+    "demo": "Write a tour of all five systems, offline.",
 }
 
 

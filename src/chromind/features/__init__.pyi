@@ -6,4 +6,6 @@ from .catalog import family_of as family_of
 from .catalog import list_features as list_features
 from .classes import Classes as Classes
 from .classes import cluster as cluster
+from .matching import MatchedSets as MatchedSets
+from .matching import match_sets as match_sets
 from .settings import MeasureSettings as MeasureSettings

@@ -1,0 +1,150 @@
+"""Two sets of pictures that differ in one feature and match in the others."""
+
+import shutil
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from chromind.errors import ChromindError, abridged
+from chromind.features.catalog import family_of
+from chromind.features.class_columns import columns_named, measures_in
+from chromind.files import PathLike, atomic_path
+from chromind.images import find_pictures
+from chromind.tables import TableSource, find_column, numbers_in, read_table
+
+MAX_SET_SIZE = 500
+WELL_MATCHED_SD = 0.25
+
+_TOO_CLOSE_R = 0.7
+_POOL_LIMIT = 3000
+_STARTS = 8
+_REWEIGHTINGS = 6
+
+
+@dataclass(frozen=True)
+class MatchedSets:
+    """The result of `match_sets`.
+
+    Attributes
+    ----------
+    table
+        The chosen pictures: `file`, `class_<feature>` (1 low, 2 high) and the feature.
+    balance
+        A row a feature: its `role`, each set's mean, and their `difference_sd` in standard
+        deviations of all the pictures. The role is `varied`, `matched`, or `follows` for one that
+        is too closely tied to the varied feature to be matched.
+    """
+
+    table: pd.DataFrame
+    balance: pd.DataFrame
+
+    def copy_pictures(self, source: PathLike, target: PathLike) -> None:
+        """Copy the chosen pictures from the folder that was measured into a new folder."""
+        found = find_pictures(source)
+        if absent := [name for name in self.table["file"] if name not in found]:
+            raise ChromindError(f"{source} lacks {abridged(absent)}. Name the folder you measured.")
+        if Path(target).exists() and any(Path(target).iterdir()):
+            raise ChromindError(f"{target} is not empty. Name a new folder for the pictures.")
+        for name in self.table["file"]:
+            with atomic_path(Path(target) / name) as scratch:
+                shutil.copyfile(found[name], scratch)
+
+
+def match_sets(
+    table: TableSource,
+    feature: str,
+    size: int | None = None,
+    *,
+    match_on: Iterable[str] | None = None,
+    rng: np.random.Generator | int = 0,
+) -> MatchedSets:
+    """Choose pictures from the lowest and the highest third of a feature, alike in the rest.
+
+    Parameters
+    ----------
+    size
+        Pictures in each set. The default is a tenth of the table, at most 40.
+    match_on
+        The columns to match. The default is every other measure but deep embeddings and those
+        that correlate with `feature` beyond 0.7.
+    """
+    frame = read_table(table, require=["file"])
+    feature = find_column(frame.columns, feature)
+    if match_on is None:
+        others = [name for name in measures_in(frame) if family_of(name) != "deep"]
+    else:
+        others = columns_named(frame, match_on)
+    values = pd.DataFrame({name: numbers_in(frame, name) for name in [feature, *others]})
+    values = values[~frame["file"].duplicated().to_numpy()].dropna(subset=feature)
+    values = values.loc[:, values.nunique() > 1]
+    if feature not in values:
+        raise ChromindError(f"{feature} is the same in every picture.")
+    follows = values.corrwith(values[feature]).abs() > (_TOO_CLOSE_R if match_on is None else 2)
+    roles = pd.Series(np.where(follows, "follows", "matched"), values.columns)
+    roles[feature] = "varied"
+
+    rng = np.random.default_rng(rng)
+    size = min(40, max(2, len(values) // 10)) if size is None else size
+    pools = _pools(values[feature], size, rng)
+    # A missing value stands at the mean, where it pulls neither way.
+    scores = ((values - values.mean()) / values.std()).fillna(0).loc[:, roles == "matched"]
+    candidates = [scores.loc[pool].to_numpy() for pool in pools]
+    tries = (_balanced(candidates, size, rng) for _ in range(_STARTS))
+    _, picks = min(tries, key=lambda found: found[0])
+    low, high = (values.loc[np.sort(pool[pick])] for pool, pick in zip(pools, picks, strict=True))
+
+    chosen = frame["file"].iloc[[*low.index, *high.index]].to_frame().reset_index(drop=True)
+    chosen[f"class_{feature}"] = np.repeat([1, 2], size)
+    chosen[feature] = np.r_[low[feature], high[feature]]
+    balance = pd.DataFrame({"role": roles, "low": low.mean(), "high": high.mean()})
+    balance["difference_sd"] = (balance["high"] - balance["low"]) / values.std()
+    return MatchedSets(chosen, balance.reset_index(names="feature"))
+
+
+def _pools(values: pd.Series, size: int, rng: np.random.Generator) -> list[np.ndarray]:
+    """The rows of the lowest and of the highest third. No value is in both."""
+    low_cut, high_cut = values.quantile([1 / 3, 2 / 3])
+    low = values.index[(values <= low_cut) & (values < high_cut)]
+    high = values.index[(values >= high_cut) & (values > low_cut)]
+    most = min(len(low), len(high), MAX_SET_SIZE)
+    if not 1 <= size <= most:
+        raise ChromindError(
+            f"A set can have at most {most} pictures here, not {size}: each comes from a third of "
+            f"the pictures, and {MAX_SET_SIZE} is the limit."
+        )
+    return [rng.permutation(pool.to_numpy())[:_POOL_LIMIT] for pool in (low, high)]
+
+
+def _balanced(
+    pools: list[np.ndarray], size: int, rng: np.random.Generator
+) -> tuple[float, list[np.ndarray]]:
+    """The largest difference of means that is left, and the rows taken from each pool."""
+    signed = [pools[0] / size, -pools[1] / size]  # so that the chosen rows sum to the difference
+    picks = [rng.permutation(len(pool))[:size] for pool in pools]
+    weights = np.ones(pools[0].shape[1])
+    rounds = []
+    for _ in range(_REWEIGHTINGS):
+        _swap_while_better([pool * np.sqrt(weights) for pool in signed], picks)
+        gaps = np.abs(signed[0][picks[0]].sum(axis=0) + signed[1][picks[1]].sum(axis=0))
+        rounds.append((gaps.max(initial=0), [pick.copy() for pick in picks]))
+        weights *= 0.5 + gaps / gaps.max(initial=1e-12)  # attend more to the worst features
+    return min(rounds, key=lambda found: found[0])
+
+
+def _swap_while_better(pools: list[np.ndarray], picks: list[np.ndarray]) -> None:
+    """Exchange one chosen row at a time, to shorten the sum of all chosen rows."""
+    total = pools[0][picks[0]].sum(axis=0) + pools[1][picks[1]].sum(axis=0)
+    lengths = [np.square(pool).sum(axis=1) for pool in pools]
+    improved = True
+    while improved:
+        improved = False
+        for pool, pick, length in zip(pools, picks, lengths, strict=True):
+            without = total - pool[pick]
+            costs = np.square(without).sum(axis=1)[:, None] + 2 * without @ pool.T + length
+            costs[:, pick] = np.inf
+            place, row = np.unravel_index(costs.argmin(), costs.shape)
+            if costs[place, row] < 0.999 * (total @ total) - 1e-12:
+                pick[place], total, improved = row, without[place] + pool[row], True
