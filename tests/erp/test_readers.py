@@ -131,14 +131,18 @@ def test_a_cnt_file_whose_signal_shows_no_width_needs_to_be_told(tmp_path):
 def test_a_trigger_channel_keeps_the_numbers_that_were_sent(mne, tmp_path):
     codes = np.zeros(1000)
     codes[100:110], codes[110:120], codes[500] = 200, 7, 31
+    codes[:3], codes[700:707], codes[998:] = 9, [1, 3, 3, 3, 3, 3, 2], 5  # 1 and 2 were never sent
     info = mne.create_info(["Cz", "Status"], 100, ["eeg", "stim"])
     raw = mne.io.RawArray([codes * 0, codes + 0xFF00], info, 50, verbose="error")
     raw.save(tmp_path / "a_raw.fif.gz", verbose="error")
     markers = read_recording(tmp_path / "a_raw.fif.gz", Reading(trigger_mask=255)).markers
     assert markers[["sample", "code"]].to_numpy().tolist() == [
+        [0, "9"],
         [100, "200"],
         [110, "7"],
         [500, "31"],
+        [701, "3"],
+        [998, "5"],
     ]
 
 

@@ -137,7 +137,9 @@ def _best_stretch(
     )
     for others, share in rivals:
         if others.any():
-            rival = _on_one_clock(*(x[others] for x in (trial, marker, onset, time)), tolerance)
+            rival = _on_one_clock(
+                trial[others], marker[others], onset[others], time[others], tolerance
+            )
             if len(rival) >= share * len(best):
                 raise ChromindError(
                     "its markers fit the trials' onsets in more than one way, so trials could "

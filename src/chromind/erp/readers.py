@@ -140,14 +140,21 @@ def _triggers(raw: Any, reading: Reading) -> list[tuple[int, str]]:
     """Each step of the trigger channel to a code. MNE names the combined one where it has many."""
     if "stim" not in raw.get_channel_types():
         return []
-    events = load_mne().find_events(
+    steps = load_mne().find_events(
         raw,
+        output="step",
         consecutive=True,
         shortest_event=1,
         initial_event=True,
         mask=reading.trigger_mask,
     )
-    return [(sample - raw.first_samp, str(code)) for sample, _, code in events]
+    samples, codes = steps[:, 0] - raw.first_samp, steps[:, 2]
+    # A port's bits do not all switch at once, so 3 can be 1 for a sample as it starts or ends.
+    brief = np.diff(samples, append=raw.n_times) == 1
+    held = np.pad(np.where(brief, 0, codes), 1)
+    passing = brief & ((codes & held[:-2] == codes) | (codes & held[2:] == codes))
+    sent = (codes != 0) & ~passing
+    return list(zip(samples[sent], map(str, codes[sent]), strict=True))
 
 
 def _from_epochs(path: Path, epochs: Any, start_s: float | None = None) -> Recording:
