@@ -1,13 +1,22 @@
-"""Pictures, measure, cluster, a simulated rating study, its recordings, erp and predict fit."""
+"""Pictures, measure, cluster, a rating study of simulated people, their EEG, erp, predict fit."""
+
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from served_study import answer_to, make_study
 
 from chromind.compositions import draw_examples
 from chromind.erp import Effect, simulate_recordings
+from chromind.study import open_study
+from chromind.study.recorded import collecting
+from chromind.web.study.desk import Desk
+from chromind.web.study.messages import Answer, SignUp
+from chromind.web.study.station import Station
 
-PEOPLE, PICTURES, PRACTICE = 8, 30, 2
+PEOPLE, PICTURES, PRACTICE = 8, 62, 2
 EFFECTS = [
     Effect("context", -5, (200, 1000), ["Fpz", "Fp1", "Fp2"]),
     Effect("class_tone", 3, (200, 300), ["Oz"]),
@@ -15,33 +24,29 @@ EFFECTS = [
 ]
 
 
-def rating_trials(features, planted, rng):
-    """A table in the form that the rating study exports, with each trial's hidden `mood`.
+def take_part(folder, tone, planted, rng):
+    """Simulated people answer the study as its server shows it. Gives each trial's hidden mood.
 
     Ratings always follow the picture's tone. They follow context and mood only where planted.
     """
-    tone = (features["tone_mean"] - features["tone_mean"].mean()) / features["tone_mean"].std()
-    sessions = []
-    for person in range(PEOPLE):
-        order = np.r_[np.arange(PRACTICE), rng.permutation(2 * PICTURES)]
-        count = np.arange(len(order))
-        mood, response_ms = rng.normal(size=len(order)), rng.integers(400, 2500, len(order))
-        liking = tone.to_numpy()[order // 2] + planted * (1.2 * (order % 2 - 0.5) + 0.8 * mood)
-        columns = {
-            "participant": f"sim{person + 1}",
-            "trial": count + 1,
-            "block": (count >= PRACTICE).astype(int),
-            "practice": count < PRACTICE,
-            "file": features["file"].to_numpy()[order // 2],
-            "context": np.where(order % 2, "genuine", "fake"),
-            "rating": np.rint(rng.normal(3 + 0.8 * liking, 0.5)).clip(1, 5).astype(int),
-            "response_ms": response_ms,
-            "onset_s": (3 + response_ms / 1000).cumsum(),
-            "marker": 1 + (person * len(order) + count) % 200,
-            "mood": mood,
-        }
-        sessions.append(pd.DataFrame(columns))
-    return pd.concat(sessions, ignore_index=True)
+    study, moods = open_study(folder), []
+    with collecting(study) as store:
+        desk = Desk(study, store, Station())
+        desk.procedure.begin = lambda _, group: study.sequence(group, rng)  # seeded, unlike its own
+        for person in range(PEOPLE):
+            key, onset_ms = f"{person:032}", 0
+            desk.sign_up(key, SignUp(consent=True), key, "simulated")
+            state = desk.state(desk.find(key))
+            while step := state["step"]:
+                moods.append(rng.normal())
+                liking = tone.get(study.stimuli["file"][step["stimulus"]], 0)
+                liking += planted * (1.2 * ((step["cue"] == "Genuine") - 0.5) + 0.8 * moods[-1])
+                rating = round(np.clip(rng.normal(3 + 0.8 * liking, 0.5), 1, 5))
+                answer = answer_to(step, rating=rating, response_ms=rng.uniform(400, 2500))
+                answer["phases"][0]["onset_ms"] = 1000 * desk.find(key).started_s + onset_ms
+                onset_ms += 3000 + answer["response_ms"]
+                state = desk.answer(key, Answer(**answer))
+    return moods
 
 
 @pytest.mark.usefixtures("mne")
@@ -51,16 +56,27 @@ def test_planted_effects_and_gains_are_found_and_absent_ones_are_not(cli, tmp_pa
     assert not cli("measure", tmp_path / "pictures", "--features", "lin2024", "-o", features).status
     assert not cli("cluster", features, "--by-family", "--classes", 2, "-o", classes).status
 
+    tone = pd.read_csv(features, index_col="file")["tone_mean"].rename(lambda f: Path(f).name)
+    tone = (tone - tone.mean()) / tone.std()
+
     for planted in (True, False):
+        study = tmp_path / f"study-{planted}"
+        shutil.copytree(tmp_path / "pictures", study / "pictures")
+        make_study(
+            study, "rating", practice=PRACTICE, practice_folder=None, classes='"../classes.csv"'
+        )
         folder, rng = tmp_path / f"planted-{planted}", np.random.default_rng(0)
-        trials = rating_trials(pd.read_csv(features), planted, rng)
+        moods = take_part(study, tone, planted, rng)
+        assert not cli("study", "export", study).status
+        exported = study / "export" / "trials.csv"
+        trials = pd.read_csv(exported).assign(mood=moods)
         analysis = simulate_recordings(
             folder, trials, classes, EFFECTS * planted, rate_hz=100, noise_uv=3, rng=rng
         )
-        trials.drop(columns="mood").to_csv(folder / "trials.csv", index=False)
+        shutil.copy(exported, folder)  # which has no mood
         found = cli("erp", analysis, "-o", folder / "amplitudes.csv", "--json").json
         summary = pd.DataFrame(found["summary"]).set_index("contrast")
-        tables = (folder / "trials.csv", features, folder / "amplitudes.csv")
+        tables = (exported, features, folder / "amplitudes.csv")
         fit = cli("predict", "fit", *tables, "--target", "rating", "--compare", "--json").json
         scores = pd.DataFrame(fit["comparison"]).query("metric == 'r'").set_index("model")
 
