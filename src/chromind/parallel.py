@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
 from contextvars import ContextVar
@@ -38,8 +38,9 @@ def worker_count(jobs: int | None) -> int:
 
 def run_each(
     task: Callable[[Item], Result],
-    items: Sequence[Item],
+    items: Iterable[Item],
     *,
+    total: int | None = None,
     jobs: int | None = None,
     label: str | None = None,
     processes: bool = False,
@@ -53,11 +54,14 @@ def run_each(
     each worker, so results do not depend on `jobs`. A `label` shows progress.
 
     A `portable` task goes to the Dask workers, inside `on_scheduler`. Without `ordered`, results
-    may come as they finish.
+    may come as they finish. Given their `total`, items are drawn only as they are needed.
     """
     from threadpoolctl import threadpool_limits
 
-    workers = min(worker_count(jobs), max(len(items), 1))
+    if total is None:
+        items = list(items)
+        total = len(items)
+    workers = min(worker_count(jobs), max(total, 1))
     results: Generator[Result, None, None]
     if portable and (client := dask_client.get()):
         threads = max(1, sum(client.nthreads().values()))
@@ -68,7 +72,7 @@ def run_each(
         results = (result for result in _in_processes(task, items, workers))
     else:
         results = _in_pool(ThreadPoolExecutor(workers), workers, task, items, ordered)
-    with threadpool_limits(1), progress(label, len(items)) as advance, closing(results):
+    with threadpool_limits(1), progress(label, total) as advance, closing(results):
         for result in results:
             yield result
             advance(1)
@@ -78,7 +82,7 @@ def _in_pool(
     pool: Executor,
     workers: int,
     task: Callable[[Item], Result],
-    items: Sequence[Item],
+    items: Iterable[Item],
     ordered: bool,
 ) -> Generator[Result, None, None]:
     pending: list[Future[Result]] = []
@@ -102,7 +106,7 @@ def _in_pool(
 
 
 def _in_processes(
-    task: Callable[[Item], Result], items: Sequence[Item], workers: int
+    task: Callable[[Item], Result], items: Iterable[Item], workers: int
 ) -> Iterable[Result]:
     import joblib
 

@@ -64,7 +64,5 @@ def match(
     if json:
         print_json({"pictures": sets.table, "balance": sets.balance})
     else:
-        print(
-            f"Two sets of {len(sets.table) // 2}, matched on {len(matched)} features. The largest differences:"
-        )
+        print(f"Two sets of {len(sets.table) // 2}, matched on {len(matched)} features. The worst:")
         print_table(balance.loc[[*varied.index, *matched.index[:8]]])

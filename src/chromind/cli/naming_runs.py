@@ -6,9 +6,11 @@ from typing import Annotated
 
 from cyclopts import App, Parameter
 
-from chromind.cli.options import Jobs, Json, NewFile, Output, Report, Seed
+from chromind.cli.options import Jobs, Json, NewFile, Output, Report, Scheduler, Seed
 from chromind.cli.output import print_json, print_table, printable, remark, save_table
+from chromind.files import refuse_overwriting
 from chromind.naming.settings import Belpaeme, Komarova, Model
+from chromind.parallel import on_scheduler
 from chromind.tables import check_table_path
 
 run = App(name="run", help="Evolve colour categories in a simulated population.")
@@ -31,6 +33,7 @@ class Experiment:
     runs: int = 5
     seed: Seed = 0
     jobs: Jobs = None
+    scheduler: Scheduler = None
     output: Annotated[Output, Parameter(help="Write a table with a row for each run here.")] = None
     summary: Path | None = None
     report: Report = None
@@ -99,19 +102,29 @@ def sweep_belpaeme(*, model: BelpaemeOptions = None, options: SweepOptions) -> N
     _sweep(model or Belpaeme(), options)
 
 
+def _check_outputs(
+    model: Model, options: Experiment, *tables: Path | None, animation: Path | None = None
+) -> None:
+    """Refuse, before any game, an output that cannot be written or would replace another file."""
+    tables = (options.output, options.summary, *tables)
+    for path in filter(None, tables):
+        check_table_path(path)
+    if animation:
+        from chromind.report.naming_maps import check_animation_path
+
+        check_animation_path(animation)
+    refuse_overwriting([str(model.stimuli), str(model.graph)], *tables, options.report, animation)
+
+
 def _run(model: Model, options: RunOptions) -> None:
     from chromind import naming, report
 
-    for path in filter(None, (options.summary, options.history, options.save)):
-        check_table_path(path)
-    if options.animation:
-        from chromind.report.naming_maps import check_animation_path
-
-        check_animation_path(options.animation)
+    _check_outputs(model, options, options.history, options.save, animation=options.animation)
     over_time = any((options.history, options.report, options.animation))
-    ensemble = naming.run_ensemble(
-        model, options.runs, rng=options.seed, jobs=options.jobs, history=over_time
-    )
+    with on_scheduler(options.scheduler):
+        ensemble = naming.run_ensemble(
+            model, options.runs, rng=options.seed, jobs=options.jobs, history=over_time
+        )
     save_table(ensemble.table, options.output)
     save_table(ensemble.summary, options.summary)
     if options.history:
@@ -141,10 +154,10 @@ def _sweep(model: Model, options: SweepOptions) -> None:
     from chromind import naming, report
     from chromind.naming.experiments import parse_variations
 
-    if options.summary:
-        check_table_path(options.summary)
+    _check_outputs(model, options)
     vary = parse_variations(options.vary)
-    result = naming.sweep(model, vary, options.runs, rng=options.seed, jobs=options.jobs)
+    with on_scheduler(options.scheduler):
+        result = naming.sweep(model, vary, options.runs, rng=options.seed, jobs=options.jobs)
     save_table(result.table, options.output)
     save_table(result.summary, options.summary)
     if options.report:

@@ -5,9 +5,10 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from chromind.cli.options import Flag, Jobs, Json, Output, Report, Seed, command_app
+from chromind.cli.options import Flag, Jobs, Json, Output, Report, Scheduler, Seed, command_app
 from chromind.cli.output import print_json, print_table, printable, remark, save_table
 from chromind.errors import ChromindError
+from chromind.parallel import on_scheduler
 
 if TYPE_CHECKING:
     from chromind.web.study.app import Links
@@ -44,6 +45,7 @@ def simulate(
     participants: int | None = None,
     seed: Seed = 0,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     output: Output = None,
     report: Report = None,
     json: Json = False,
@@ -61,7 +63,8 @@ def simulate(
 
     study = load_study(folder)
     _spare_data(study.folder, output, report)
-    simulation = simulate_study(study, participants, rng=seed, jobs=jobs)
+    with on_scheduler(scheduler):
+        simulation = simulate_study(study, participants, rng=seed, jobs=jobs)
     count = simulation.screens["participant"].nunique()
     save_table(simulation.screens, output)
     if report:

@@ -17,7 +17,7 @@ from chromind.naming.belpaeme import BelpaemeWorld
 from chromind.naming.komarova import KomarovaWorld
 from chromind.naming.settings import Komarova, Model
 from chromind.naming.simulation import Run, Seed, Simulation, World
-from chromind.parallel import progress, run_each
+from chromind.parallel import dask_client, progress, run_each
 from chromind.tables.columns import loose_name
 
 MAX_RUNS = 100_000
@@ -93,7 +93,8 @@ def run_ensemble(
         number, seed = task
         return _recorded(world.start(seed), tick, f"{world.name} run {number}", history)
 
-    return Ensemble(world, tuple(_in_parallel(play, _seeds(rng, runs), runs * world.games, jobs)))
+    played = _in_parallel(play, _seeds(rng, runs), runs, runs * world.games, jobs)
+    return Ensemble(world, tuple(played))
 
 
 def _check_runs(runs: int) -> None:
@@ -107,9 +108,18 @@ def _seeds(rng: Seed, runs: int) -> list[tuple[int, int]]:
 
 
 def _in_parallel(
-    work: Callable[[Task, Tick], Outcome], tasks: Sequence[Task], games: int, jobs: int | None
+    work: Callable[[Task, Tick], Outcome],
+    tasks: Iterable[Task],
+    runs: int,
+    games: int,
+    jobs: int | None,
 ) -> list[Outcome]:
     """Do tasks on threads. Each calls a tick with its games, which stops it after Ctrl-C."""
+    if dask_client.get():  # other machines cannot tick, so whole runs are counted
+        alone = run_each(
+            lambda task: work(task, lambda _: None), tasks, total=runs, label="Runs", portable=True
+        )
+        return list(alone)
     abandoned, counting = threading.Event(), threading.Lock()
     with progress("Games", games) as advance:
 
@@ -120,7 +130,7 @@ def _in_parallel(
                 advance(played)
 
         try:
-            return list(run_each(lambda task: work(task, tick), tasks, jobs=jobs))
+            return list(run_each(lambda task: work(task, tick), tasks, total=runs, jobs=jobs))
         finally:
             abandoned.set()
 
@@ -214,19 +224,20 @@ def sweep(
             where = ", ".join(f"{name} = {value}" for name, value in cells[index].items())
             raise ChromindError(f"With {where}: {error}") from error
 
-    def play(task: tuple[int, tuple[int, int]], tick: Tick) -> dict[str, Any]:
-        index, (number, seed) = task
-        simulation = world_of(index).start(seed)
+    def play(task: tuple[dict[str, Any], World, tuple[int, int]], tick: Tick) -> dict[str, Any]:
+        cell, world, (number, seed) = task
+        simulation = world.start(seed)
         for games in simulation.steps():
             tick(games)
-        row = {**cells[index], "run": number, **simulation.snapshot()[0]}
+        row = {**cell, "run": number, **simulation.snapshot()[0]}
         if best := simulation.world.optimum:
             row |= {"optimal_categories": best.categories, "optimal_success": best.success}
         return row
 
     games = runs * sum(world_of(index).games for index in range(len(cells)))
-    tasks = list(itertools.product(range(len(cells)), _seeds(rng, runs)))
-    rows = _in_parallel(play, tasks, games, jobs)
+    seeds = _seeds(rng, runs)
+    tasks = ((cell, world_of(index), seed) for index, cell in enumerate(cells) for seed in seeds)
+    rows = _in_parallel(play, tasks, runs * len(cells), games, jobs)
     return Sweep(type(model).__name__.lower(), tuple(grid), pd.DataFrame(rows))
 
 

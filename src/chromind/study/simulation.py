@@ -58,6 +58,7 @@ def simulate_screens(
         jobs=1 if jobs is None and cost < _WORTH_PROCESSES else jobs,
         label="Simulated participants",
         processes=True,
+        portable=True,
     )
     return pd.concat(tables, ignore_index=True)
 
