@@ -7,9 +7,10 @@ import pytest
 ROOT = Path(__file__).parents[1]
 
 
-def test_the_page_of_features_is_what_the_declarations_give():
-    script = runpy.run_path(ROOT / "scripts" / "write_feature_docs.py")
-    assert (ROOT / "docs" / "features.md").read_text("utf-8") == script["feature_docs"]()
+@pytest.mark.parametrize("page", ["features.md", "api.md"])
+def test_generated_pages_are_up_to_date(page):
+    write = runpy.run_path(ROOT / "scripts" / "write_reference_docs.py")["PAGES"][page]
+    assert (ROOT / "docs" / page).read_text("utf-8") == write(), "run write_reference_docs.py"
 
 
 @pytest.mark.parametrize(
