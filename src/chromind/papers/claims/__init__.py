@@ -1,0 +1,1 @@
+"""The experiments of `chromind reproduce`: one module for each work, listing `EXPERIMENTS`."""

@@ -1,0 +1,38 @@
+"""Design palettes for feelings, and read the feelings in one."""
+
+from pathlib import Path
+
+import numpy as np
+
+from chromind import report
+from chromind.palette import Palette, check_palette, design_palettes, load_model
+from chromind.papers.tour.stop import Stop
+
+_BRIEFS = ("calm, trustworthy", "happy, playful", "love", "sad, lonely")
+_SAMPLE = ("#264653", "#2a9d8f", "#e9c46a", "#f4a261", "#e76f51")
+
+
+def visit(folder: Path, rng: np.random.Generator) -> Stop:
+    designs = {words: design_palettes(words, rng=rng) for words in _BRIEFS}
+    checks = [check_palette(palette, _BRIEFS[0]) for palette in designs[_BRIEFS[0]]]
+    report.write_design_report(checks, folder / "design.html")
+    report.write_palette_report(Palette(_SAMPLE), folder / "reading.html")
+    designs[_BRIEFS[0]][0].save(folder / "calm.css")
+    bases = list(load_model().words.values())
+    return Stop(
+        title="Design palettes for a feeling",
+        text="Give words and get palettes, checked for contrast and colour blindness. Or give "
+        "colours, or a picture, and read what they bring to mind.",
+        origin="The model is fitted to US students’ ratings, collected by Mukherjee, Rogers, "
+        "Schloss and colleagues. Other words are model-labelled mixes of the rated ones.",
+        numbers={
+            "words that people rated": f"{bases.count('rated'):,}",
+            "words estimated from those": f"{bases.count('estimated'):,}",
+        },
+        pages={"design.html": "Palettes for a brief", "reading.html": "Reading a palette"},
+        command="chromind palette design calm trustworthy --export brand.css",
+        exhibit={
+            words: [color.hex for color in palettes[0].colors]
+            for words, palettes in designs.items()
+        },
+    )

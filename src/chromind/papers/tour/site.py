@@ -1,0 +1,64 @@
+"""Visiting the five systems, and linking their reports under one front page."""
+
+import importlib
+import shutil
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from chromind.errors import ChromindError
+from chromind.files import PathLike, check_writable, write_text
+from chromind.papers.tour.stop import Stop
+from chromind.papers.works import WORKS
+from chromind.parallel import run_each
+from chromind.report.page import write_page
+
+_INDEX, _REPORTS = "index.html", "tour"
+_SIGNATURE = b'id="chromind-tour"'
+# With an empty cache most of the time goes to compiling, so the slowest to compile start first.
+_SLOWEST_FIRST = ("lin2024", "belpaeme2001", "holmes2013", "komarova2007", "emotapal")
+_WAY_BACK = (
+    '<div role="navigation" style="padding: 9px 24px; background: #1f2328; font-size: 14px">'
+    '<a href="../index.html#{}" style="color: #fff">← Back to the tour</a></div>'
+)
+
+
+def write_demo(
+    folder: PathLike = "chromind-demo",
+    *,
+    rng: np.random.Generator | int = 0,
+    jobs: int | None = None,
+) -> Path:
+    """Write a tour of the five systems, offline, and give the path of its `index.html`.
+
+    The reports go in `tour/` beside it. An earlier tour is replaced, and nothing else is.
+    """
+    index, reports = Path(folder) / _INDEX, Path(folder) / _REPORTS
+    check_writable(index)
+    if not (index.is_file() and _SIGNATURE in index.read_bytes()):
+        for taken in filter(Path.exists, (index, reports)):
+            raise ChromindError(f"{taken} exists, and is not from a tour. Choose another folder.")
+    tasks = list(zip(_SLOWEST_FIRST, np.random.default_rng(rng).spawn(len(WORKS)), strict=True))
+    with tempfile.TemporaryDirectory() as scratch:
+        visit = partial(_visit, Path(scratch))
+        visits = run_each(visit, tasks, jobs=jobs, label="Touring the systems", processes=True)
+        stops = dict(zip(_SLOWEST_FIRST, visits, strict=True))
+        write_page(index, "demo.html", works=WORKS, stops=stops, reports=_REPORTS)
+        reports.mkdir(exist_ok=True)
+        for made in Path(scratch).iterdir():
+            shutil.copytree(made, reports, dirs_exist_ok=True)
+    return index
+
+
+def _visit(scratch: Path, task: tuple[str, np.random.Generator]) -> Stop:
+    name, rng = task
+    folder = scratch / name
+    folder.mkdir()
+    # Imported here, so that each process loads only the systems that it visits.
+    stop: Stop = importlib.import_module(f"chromind.papers.tour.{name}").visit(folder, rng)
+    for page in stop.pages:
+        html = (folder / page).read_text(encoding="utf-8")
+        write_text(folder / page, html.replace("<body>", f"<body>{_WAY_BACK.format(name)}", 1))
+    return stop
