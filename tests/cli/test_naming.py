@@ -3,6 +3,7 @@ import pytest
 from PIL import Image
 
 from chromind.naming import survey
+from chromind.naming.stimuli import GRID_LABELS
 
 SCORES = [
     "language",
@@ -93,6 +94,19 @@ def test_a_survey_language_is_scored(cli, reference_data, tmp_path):
     assert "Cook, Kay and Regier" in (tmp_path / "s.html").read_text()
 
 
+def test_a_table_scores_the_same_with_and_without_the_survey(cli, reference_data, tmp_path):
+    rows = [f"{chip},{'light' if chip < 'E' else 'dark'}\n" for chip in GRID_LABELS]
+    (tmp_path / "t.csv").write_text("".join(["chip,term\n", *rows]))
+
+    def scored(*options):
+        return cli("naming", "score", tmp_path / "t.csv", *options, "--json").json["languages"][0]
+
+    offline, online = scored(), scored("--data", reference_data / "naming")
+    assert offline == scored("--no-survey") == {name: online[name] for name in offline}
+    assert set(online) - set(offline) == {"nearest_language", "nearest_gnid"}
+    assert offline["prior"] == "survey"
+
+
 def test_a_frontier(cli, tmp_path):
     options = ("--stimuli", "ring", "--chips", 8, "--points", 40, "--report", tmp_path / "f.html")
     points = cli("naming", "frontier", *options, "--json").json["frontier"]
@@ -105,6 +119,21 @@ def test_terms_stay_text_in_a_report(cli, tmp_path):
     result = cli("naming", "teach", tmp_path / "t.csv", "--report", tmp_path / "t.html", "--json")
     assert result.json["accuracy"] == 1
     assert "&lt;b&gt;hot" in (tmp_path / "t.html").read_text()
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "run komarova --stimuli mine.csv -o mine.csv",
+        "run belpaeme --graph mine.csv --save mine.csv",
+        "run komarova --save new.csv --history new.csv",
+        "sweep komarova --vary agents=2,3 --stimuli mine.csv --summary mine.csv",
+    ],
+)
+def test_no_output_replaces_an_input_or_another_output(cli, tmp_path, monkeypatch, arguments):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.csv").write_text("hex\nred\ntomato\nblue\n")
+    assert "Choose another name" in cli("naming", *arguments.split()).err
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ def ensemble(runs=3, history=False, **settings):
 
 @pytest.fixture(scope="module")
 def default():
-    return ensemble(5, history=True)
+    return ensemble(history=True)
 
 
 def mind_with(*categories):

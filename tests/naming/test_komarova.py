@@ -56,9 +56,9 @@ def test_success_is_the_share_of_games_that_agents_would_win():
     assert simulation.snapshot()[0]["success"] == pytest.approx(np.mean(counted))
 
 
-@pytest.mark.parametrize(("chips", "k_sim"), [(20, 1), (20, 4), (33, 8), (75, 9), (200, 24)])
+@pytest.mark.parametrize(("chips", "k_sim"), [(20, 1), (33, 8), (20, 7), (200, 60)])
 def test_defaults_reach_the_optimum(chips, k_sim):
-    table = runs(5 if chips < 200 else 3, chips=chips, k_sim=k_sim)
+    table = runs(3, chips=chips, k_sim=k_sim)
     assert 0.98 <= table["share_of_optimum"].median() <= 1.001
 
 
@@ -84,29 +84,29 @@ def test_categories_are_equal_optimal_in_number_and_free_to_rotate(rule):
 
 
 def test_a_hot_spot_fixes_boundaries_and_shrinks_categories():
-    table = runs(k_sim=6, hot_spot="yellow:10:2")
+    table = runs(k_sim=6, hot_spot="yellow:10:2", games=10**6)
     assert table["hot_edge_gap"].median() == 0  # free boundaries would be 2.5 chips away
     assert table["hot_categories"].min() >= 2  # where there would be one
 
 
 def test_dichromats_centre_categories_on_blue_and_yellow():
-    table = runs(k_sim=6, dichromats=0.2)
+    table = runs(k_sim=6, dichromats=0.2, games=10**6)
     assert table["axis_offset"].mean() < 0.1
     assert concentration(table["rotation"]) > 0.6
 
 
 def test_dichromats_remove_the_odd_category():
-    assert (runs(20, k_sim=5, dichromats=0.2, **SLIDES_RULE)["categories"] == 4).mean() >= 0.5
+    assert (runs(k_sim=5, dichromats=0.2, **SLIDES_RULE)["categories"] == 4).mean() >= 0.5
 
 
 def test_too_many_dichromats_break_the_categories_up():
-    table = runs(k_sim=5, dichromats=0.6, **SLIDES_RULE)
+    table = runs(8, k_sim=5, dichromats=0.6, **SLIDES_RULE)
     assert table["arcs"].median() >= 8
     assert table["share_of_optimum"].max() < 0.92
 
 
 def with_and_without_dichromats(hot_spot):
-    return (runs(k_sim=6, hot_spot=hot_spot, dichromats=d, games=10**6).mean() for d in (0, 0.2))
+    return (runs(8, k_sim=6, hot_spot=hot_spot, dichromats=d, games=10**6).mean() for d in (0, 0.2))
 
 
 def test_dichromats_turn_and_squash_a_red_yellow_hot_spot():

@@ -15,6 +15,7 @@ from sklearn.metrics import mutual_info_score
 from chromind import ChromindError, naming, write_table
 from chromind.naming import frontier, information
 from chromind.naming import survey as archive
+from chromind.naming.priors import survey_needs
 from chromind.naming.scores import hue_rotations
 
 
@@ -46,6 +47,29 @@ def test_the_prior_is_close_to_the_published_one(survey, reference_data):
     published = naming.with_prior(survey.chips, path, survey.chip_numbers).weights
     assert np.corrcoef(survey.needs.weights, published)[0, 1] > 0.99
     assert np.abs(survey.needs.weights - published).sum() / 2 < 0.06
+
+
+def test_the_stored_prior_is_the_one_that_the_survey_gives(survey):
+    assert survey_needs().weights == pytest.approx(survey.needs.weights, rel=1e-4)
+
+
+def test_the_published_prior_gives_the_published_scores(survey, reference_data):
+    path = reference_data / "naming/ib/zaslavsky2018_prior.csv"
+    table = naming.score(survey.languages, survey, prior=path, controls=False, jobs=1).table
+    means = table[["efficiency_loss", "gnid", "beta"]].mean()
+    assert means.tolist() == pytest.approx([0.18, 0.18, 1.03], abs=0.007)
+    assert set(table["prior"]) == {path.name}
+
+
+def test_the_prior_can_be_the_tables_own_or_uniform():
+    table = pd.DataFrame({"hex": ["red", "blue"], "term": ["hot", "cold"], "prior": [3, 1]})
+    bits = [naming.score(table, prior=p).table["complexity"][0] for p in (None, "own", "Uniform")]
+    assert bits == pytest.approx([0.8113, 0.8113, 1], abs=1e-4)
+
+
+def test_a_speakers_name_is_not_taken_for_a_term():
+    table = pd.DataFrame({"Name": "Ann", "hex": ["red", "blue"], "Response": ["hot", "cold"]})
+    assert naming.read_vocabularies(table)[0].terms == ("hot", "cold")
 
 
 def test_the_languages_score_as_published(languages):

@@ -17,6 +17,13 @@ Data = Annotated[
     Path | None,
     Parameter(help="A folder with the World Color Survey. The default is to download it once."),
 ]
+Prior = Annotated[
+    str | None,
+    Parameter(
+        help="How often each colour needs naming: survey, own, uniform, or a table with the "
+        "columns chip and prior. The default is survey on the survey's grid, and own elsewhere."
+    ),
+]
 
 
 @app.command
@@ -24,6 +31,7 @@ def score(
     source: str,
     /,
     *,
+    prior: Prior = None,
     data: Data = None,
     survey: bool = True,
     output: Output = None,
@@ -39,13 +47,13 @@ def score(
         wcs for all 110 languages, wcs:NAME for one, or a table with the columns term and a colour
         (chip, hex, or L, a, b), such as `run --save` writes.
     survey
-        Use the survey for the prior on its grid, and for the nearest human language.
+        Find the nearest human language in the survey. No score depends on this.
     """
     from chromind import naming
     from chromind.naming.lookup import find_vocabularies
 
     vocabularies, found = find_vocabularies(source, data, survey=survey, notify=remark)
-    scores = naming.score(vocabularies, found, jobs=jobs)
+    scores = naming.score(vocabularies, found, prior=prior, jobs=jobs)
     save_table(scores.table, output)
     if report:
         from chromind.report import naming_score_report
@@ -55,7 +63,7 @@ def score(
     if json:
         print_json({"languages": scores.table, "means": scores.means})
     elif not output:
-        print_table(scores.table.filter(regex="^(?!rotations_beaten_|simulated|prior)"))
+        print_table(scores.table.filter(regex="^(?!rotations_beaten_|simulated)"))
         if len(scores.table) > 1:
             print("\nMeans: " + ", ".join(f"{k} {v:.5g}" for k, v in scores.means.items()))
 
@@ -66,7 +74,7 @@ def frontier(
     stimuli: str = "wcs",
     chips: int | None = None,
     illuminant: str | None = None,
-    prior: str | None = None,
+    prior: Prior = None,
     points: int = 300,
     data: Data = None,
     output: Output = None,
@@ -83,9 +91,6 @@ def frontier(
         The length of a ring or a line.
     illuminant
         The light on reflectance spectra.
-    prior
-        survey, uniform, or a table with the columns chip and prior. The default is survey if
-        --data is given, and otherwise the stimuli's own weights.
     points
         How many values of beta to solve for.
     """

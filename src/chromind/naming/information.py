@@ -42,9 +42,15 @@ def shared_information(first: np.ndarray, second: np.ndarray, prior: np.ndarray)
     return mutual_information((prior[:, None] * first).T @ second)
 
 
-def gnid(first: np.ndarray, second: np.ndarray, prior: np.ndarray) -> float:
-    """The generalised normalised information distance: 0 for the same naming, 1 for unrelated."""
-    own = max(shared_information(naming, naming, prior) for naming in (first, second))
+def gnid(
+    first: np.ndarray, second: np.ndarray, prior: np.ndarray, own: float | None = None
+) -> float:
+    """The generalised normalised information distance: 0 for the same naming, 1 for unrelated.
+
+    `own`, if it is known, is the larger of the two namings' information shared with themselves.
+    """
+    if own is None:
+        own = max(shared_information(naming, naming, prior) for naming in (first, second))
     return 1 - shared_information(first, second, prior) / own if own > 1e-12 else 0.0
 
 

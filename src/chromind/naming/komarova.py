@@ -18,6 +18,7 @@ from chromind.naming.vocabulary import Vocabulary, word_form
 
 _SPARE_WORDS = 1.5
 _POOLED_UNITS = 160  # over the whole population: enough that selection outweighs drift
+_UNITS_IF_TWO = 50_000  # over all chips too, where two categories are best
 _GROWTH_TIMES = 40  # a run's length, in the times that a faint category takes to grow e-fold
 _MOST_GAMES_PER_UNIT = 2500
 _LEAST_GAMES_IF_BROAD = 4_000_000
@@ -33,6 +34,18 @@ def annealing_schedule(noise: float) -> np.ndarray:
     cooling = np.column_stack([np.zeros(44), noise * np.geomspace(0.08, 0.005, 44)])
     rising = np.linspace(cooling[-1], (1, 1), 4)[1:]
     return np.vstack([cooling, rising, np.ones((STAGES - 47, 2))])
+
+
+def _annealing_defaults(chips: int, near_share: float, needed: float) -> tuple[int, float]:
+    """The units for a chip over the whole population (fewer drift more), and the noise."""
+    if needed == 1:  # two categories form first, and only drift and noise can wear one away
+        return 2 * _POOLED_UNITS, 10.0
+    # The broader the categories, the more is lost if one of them drifts away.
+    pooled = _POOLED_UNITS * float(np.clip((near_share / 0.2) ** 3, 1, 16))
+    if needed == 2:  # but a third must, which takes fewer units the more chips it has
+        return int(min(pooled, _UNITS_IF_TWO / chips)), 1.0
+    # Three categories are barely wider than k, and noise easily wipes one out.
+    return int(pooled), 0.25 if needed <= 3 else 1.0
 
 
 class KomarovaWorld(World):
@@ -55,15 +68,14 @@ class KomarovaWorld(World):
 
         needed = self.optimum.categories if self.optimum else math.sqrt(2) / near_share
         self.words = model.words or int(np.clip(_SPARE_WORDS * needed, 2, min(len(stimuli), 1000)))
-        # The broader the categories, the more is lost if one of them drifts away.
-        pooled = np.clip(_POOLED_UNITS * (near_share / 0.2) ** 3, _POOLED_UNITS, 16 * _POOLED_UNITS)
-        self.units = model.units or (max(16, int(pooled) // model.agents) if model.anneal else 8)
+        pooled, noise = _annealing_defaults(len(stimuli), near_share, needed)
+        self.units = model.units or (max(16, pooled // model.agents) if model.anneal else 8)
         # Among random names, a word that has a lead near a chip gains this much in each game.
         growth = 2 * near_share / self.words
         per_unit = min(_GROWTH_TIMES / growth / 4, _MOST_GAMES_PER_UNIT)  # a game names four chips
-        games, noise = per_unit * model.agents * len(stimuli) * self.units, 1.0
-        if needed <= 3:  # then a category is barely wider than k, and noise easily wipes one out
-            games, noise = max(games, _LEAST_GAMES_IF_BROAD), 0.25
+        games = per_unit * model.agents * len(stimuli) * self.units
+        if needed <= 3:
+            games = max(games, _LEAST_GAMES_IF_BROAD)
         self.games = model.games or _rounded(games)
         self.schedule = annealing_schedule(noise) if model.anneal else np.ones((STAGES, 2))
         self.chosen = {"k_sim": k_sim, "words": self.words, "units": self.units}

@@ -1,15 +1,13 @@
 """Finding what a person names: a survey language or speaker, a naming table, or a prior."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError
 from chromind.files import PathLike
 from chromind.naming.naming_table import needs_chip_numbers, read_naming_table, read_vocabularies
-from chromind.naming.sources import with_prior
+from chromind.naming.priors import NAMED_PRIORS, prior_name, under_prior
 from chromind.naming.stimuli import Stimuli
 from chromind.naming.survey import Survey, load_survey
 from chromind.naming.vocabulary import Vocabulary
@@ -64,23 +62,17 @@ def find_vocabularies(
         try:
             found = load_survey()
         except ChromindError as error:
-            notify(f"{error}\nGoing on with the table's own prior, and no nearest language.")
+            notify(
+                f"{error}\nThe scores are the same without it, but there is no nearest language."
+            )
     return vocabularies, found if survey else None
 
 
 def find_prior(stimuli: Stimuli, prior: str | None, data: PathLike | None = None) -> Stimuli:
-    """The stimuli weighted by `survey`, `uniform` or a table. With `data`, survey is default."""
-    choice = (prior or ("survey" if data else "")).strip().casefold()
-    if choice == "uniform":
-        return replace(stimuli, weights=np.ones(len(stimuli)))
-    if choice == "survey":
-        if stimuli.layout != "grid":
-            raise ChromindError("The survey's prior is for its own chips, the stimuli wcs.")
-        return load_survey(data).needs
-    if not prior:
-        return stimuli
-    numbered = stimuli.layout == "grid" and needs_chip_numbers(read_table(prior))
-    return with_prior(stimuli, prior, load_survey(data).chip_numbers if numbered else None)
+    """The stimuli under a prior, with the survey loaded if a table goes by its chip numbers."""
+    is_table = prior and prior_name(stimuli, prior) not in NAMED_PRIORS
+    numbered = is_table and stimuli.layout == "grid" and needs_chip_numbers(read_table(str(prior)))
+    return under_prior(stimuli, prior, load_survey(data) if numbered else None)
 
 
 def name_colors(colors: Sequence[str], vocabularies: Sequence[Vocabulary]) -> pd.DataFrame:

@@ -24,7 +24,11 @@ from chromind.naming.survey import NO_ANSWER, Survey
 from chromind.naming.vocabulary import Vocabulary
 from chromind.tables import TableSource, read_table
 
-_TERM_COLUMNS = ("term", "word", "name", "response", "label", "category")
+_TERM_COLUMNS = (
+    *("term", "word", "color_term", "colour_term", "color_name", "colour_name"),
+    *("response", "answer", "label", "category"),
+    "name",  # last, since it may well be the speaker's
+)
 _WHOLE_GRID = 0.9  # with this share of the survey's chips named, the gaps are filled from nearby
 _MAX_TERMS = 5000
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from chromind.errors import ChromindError
 from chromind.naming import information
 from chromind.naming.frontier import Frontier, compute_frontier
 from chromind.naming.naming_table import read_vocabularies
+from chromind.naming.priors import prior_name, under_prior
 from chromind.naming.stimuli import Stimuli
 from chromind.naming.survey import Survey
 from chromind.naming.vocabulary import Vocabulary
@@ -57,13 +59,15 @@ def score(
     vocabularies: Vocabulary | Iterable[Vocabulary] | TableSource,
     survey: Survey | None = None,
     *,
+    prior: TableSource | None = None,
     controls: bool = True,
     jobs: int | None = None,
 ) -> Scores:
     """Score vocabularies, or those of a naming table.
 
-    With the `survey`, those on its grid are scored under its prior, like its own languages, and
-    each gets its nearest human language. Any other is scored under its own stimuli's weights.
+    Those on the survey's grid are scored under its prior, like its own languages, and any other
+    under its stimuli's weights, unless `prior` is "own", "uniform" or a table of `chip` and
+    `prior`. The `survey` changes no score: it adds the nearest human language.
     Without `controls` there are no rotations and no nearest language, which is much quicker.
     """
     if isinstance(vocabularies, str | os.PathLike | pd.DataFrame):
@@ -73,17 +77,19 @@ def score(
         raise ChromindError("There is no vocabulary to score.")
     by_stimuli: dict[bytes, _Judge] = {}
     judges = []
+    weighted = cache(lambda stimuli: under_prior(stimuli, prior, survey))  # may read a file
     for vocabulary in listed:
-        stimuli = (
-            survey.needs if survey and vocabulary.stimuli.layout == "grid" else vocabulary.stimuli
-        )
+        stimuli = weighted(vocabulary.stimuli)
         key = stimuli.lab.tobytes() + stimuli.weights.tobytes()
         if key not in by_stimuli:
             by_stimuli[key] = _Judge(stimuli, survey, controls)
         judges.append(by_stimuli[key])
 
     def judge(index: int) -> tuple[dict[str, Any], pd.DataFrame]:
-        return judges[index].score(listed[index])
+        vocabulary = listed[index]
+        row, turned = judges[index].score(vocabulary)
+        used = prior_name(vocabulary.stimuli, prior)
+        return row | {"prior": used, "simulated": vocabulary.simulated}, turned
 
     rows, turns = zip(*run_each(judge, range(len(listed)), jobs=jobs, label="Scoring"), strict=True)
     frontiers = tuple(judge.frontier for judge in judges)
@@ -111,9 +117,12 @@ class _Judge:
         self.similarities = information.similarities(stimuli)
         rotating = controls and stimuli.layout == "grid"
         self.turns = hue_rotations() if rotating else np.arange(len(stimuli))[None]
-        self.prior_name = "survey" if survey and stimuli.layout == "grid" else "own"
         self.languages = survey.languages if survey and controls else ()
         self.human = [language.on(stimuli) for language in self.languages]
+        self.human_own = np.array([self.own_information(naming) for naming in self.human])
+
+    def own_information(self, naming: np.ndarray) -> float:
+        return information.shared_information(naming, naming, self.prior)
 
     def measure(self, naming: np.ndarray) -> dict[str, float]:
         complexity = information.complexity(naming, self.prior)
@@ -147,15 +156,16 @@ class _Judge:
             }
         turned.insert(0, "language", vocabulary.language)
         turned.insert(1, "rotation", range(len(turned)))
-        origin = {"prior": self.prior_name, "simulated": vocabulary.simulated}
-        return row | self.nearest(vocabulary) | origin, turned
+        return row | self.nearest(vocabulary), turned
 
     def nearest(self, vocabulary: Vocabulary) -> dict[str, Any]:
         """The most similar survey language, other than itself, on the vocabulary's own colours."""
         if not self.languages:
             return {}
         naming = vocabulary.probabilities
-        distances = np.array([information.gnid(naming, other, self.prior) for other in self.human])
+        owns = np.maximum(self.human_own, self.own_information(naming))
+        pairs = zip(self.human, owns, strict=True)
+        distances = np.array([information.gnid(naming, it, self.prior, own) for it, own in pairs])
         for index, language in enumerate(self.languages):
             if language.language == vocabulary.language and distances[index] < 1e-9:
                 distances[index] = np.inf

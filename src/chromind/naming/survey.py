@@ -18,7 +18,6 @@ import pandas as pd
 from chromind.downloads import Download, fetch
 from chromind.errors import ChromindError, unknown
 from chromind.files import PathLike
-from chromind.naming.cached import Arrays, cached_arrays
 from chromind.naming.information import capacity_prior
 from chromind.naming.stimuli import GRID_LABELS, Stimuli
 from chromind.naming.vocabulary import Vocabulary
@@ -72,12 +71,8 @@ class Survey:
     @cached_property
     def needs(self) -> Stimuli:
         """The chips, weighted by the mean of the languages' capacity-achieving priors."""
-        namings = [language.probabilities for language in self.languages]
-
-        def compute() -> Arrays:
-            return {"prior": np.mean([capacity_prior(naming) for naming in namings], axis=0)}
-
-        return replace(self.chips, weights=cached_arrays("needs-1", compute, *namings)["prior"])
+        priors = [capacity_prior(language.probabilities) for language in self.languages]
+        return replace(self.chips, weights=np.mean(priors, axis=0))
 
     def language(self, language: str | int) -> Vocabulary:
         """One language, by its name (accents and case aside) or its number."""

@@ -17,7 +17,7 @@ from chromind.naming.teaching import Pupil
 from chromind.naming.vocabulary import Vocabulary, category_colors
 from chromind.report import naming_figures as charts
 from chromind.report.figures import figure_uri
-from chromind.report.naming_maps import borders, category_maps, cells
+from chromind.report.naming_maps import borders, cells, plot_category_maps
 from chromind.report.page import write_page
 
 _MODELS = {"komarova": "Komarova, Jameson and Narens's model", "belpaeme": "Belpaeme's model"}
@@ -30,6 +30,8 @@ def _section(
 ) -> dict[str, Any]:
     if table is not None and len(table) > _MOST_ROWS:
         text, table = f"{text} These are the first {_MOST_ROWS} rows.", table.head(_MOST_ROWS)
+    if table is not None and "measure" in table:
+        table = table.assign(measure=table["measure"].map(_words))
     return {
         "title": title,
         "text": text,
@@ -71,10 +73,7 @@ def naming_run_report(ensemble: Ensemble, path: PathLike) -> None:
     """A page for an ensemble: categories forming, curves over time, agents' namings and tables."""
     world, first, runs = ensemble.world, ensemble.runs[0], len(ensemble.runs)
     medians = ensemble.table.median()
-    stats = {
-        charts.TITLES[name].lower(): medians[name] for name in charts.TITLES if name in medians
-    }
-    stats = {label.replace("rand", "Rand"): value for label, value in stats.items() if value}
+    stats = {_words(name): medians[name] for name in charts.TITLES if medians.get(name)}
     finals = [
         replace(run.vocabulary, language=f"run {n}") for n, run in enumerate(ensemble.runs[:10], 1)
     ]
@@ -87,9 +86,9 @@ def naming_run_report(ensemble: Ensemble, path: PathLike) -> None:
     picks = np.unique(np.linspace(0, len(first.agents) - 1, 6).round().astype(int))
     agents = [first.agents[pick] for pick in picks]
     agent_figure = (
-        (charts.probability_figure(agents), "The chance of each word for each chip.")
+        (charts.plot_probabilities(agents), "The chance of each word for each chip.")
         if world.stimuli.is_ordered
-        else (category_maps(agents), _MAP_CAPTION)
+        else (plot_category_maps(agents), _MAP_CAPTION)
     )
     settings = {
         name: str(value) for name, value in world.settings.items() if value not in ("", None)
@@ -105,9 +104,9 @@ def naming_run_report(ensemble: Ensemble, path: PathLike) -> None:
         _section(
             "Over time",
             "",
-            (charts.history_figure(ensemble), "The mean of the runs, with its 95% interval."),
+            (charts.plot_history(ensemble), "The mean of the runs, with its 95% interval."),
         ),
-        _section("Where the runs ended", "", (category_maps(finals, True), _MAP_CAPTION)),
+        _section("Where the runs ended", "", (plot_category_maps(finals, True), _MAP_CAPTION)),
         _section("Agents of the first run", "", agent_figure),
         _section("Measures", "Over the runs, with 95% intervals.", table=ensemble.summary),
         _section("Runs", table=ensemble.table),
@@ -125,7 +124,7 @@ def naming_sweep_report(sweep: Sweep, path: PathLike) -> None:
         f"A sweep of {_MODELS[sweep.model]}",
         f"Simulated: {len(sweep.table):,} runs, varying {' and '.join(sweep.varied)}.",
         {},
-        _section("Outcomes", "", (charts.sweep_figure(sweep), caption)),
+        _section("Outcomes", "", (charts.plot_sweep(sweep), caption)),
         _section("Measures", "Over the runs, with 95% intervals.", table=sweep.summary),
     )
 
@@ -136,13 +135,15 @@ def naming_score_report(scores: Scores, path: PathLike) -> None:
     figures = []
     for frontier in list(dict.fromkeys(scores.frontiers))[:6]:
         systems, backdrop = table[[each is frontier for each in scores.frontiers]], None
-        if survey and frontier.stimuli is survey.needs and scores.vocabularies != survey.languages:
-            backdrop = score(survey.languages, survey, controls=False).table
-        caption = f"No naming of the {frontier.stimuli.name} can lie above the curve."
-        figures.append((charts.frontier_figure(frontier, systems, backdrop), caption))
+        stimuli = frontier.stimuli
+        if survey and stimuli.layout == "grid" and scores.vocabularies != survey.languages:
+            languages = [replace(language, stimuli=stimuli) for language in survey.languages]
+            backdrop = score(languages, prior="own", controls=False).table
+        caption = f"The curve is the best naming found for the {stimuli.name}."
+        figures.append((charts.plot_frontier(frontier, systems, backdrop), caption))
     if "rotations_beaten" in table:
         caption = "Above the line, the vocabulary as it is beats its rotation."
-        figures.append((charts.rotation_figure(scores), caption))
+        figures.append((charts.plot_rotation(scores), caption))
 
     order = table["terms"].to_numpy().argsort(kind="stable")
     maps = []
@@ -150,7 +151,8 @@ def naming_score_report(scores: Scores, path: PathLike) -> None:
         row, frontier = table.iloc[index], scores.frontiers[index]
         twin = frontier.vocabulary(frontier.fit(row["complexity"], row["accuracy"])[0])
         maps += [scores.vocabularies[index], twin]
-    credit = " Survey data: Cook, Kay and Regier, the World Color Survey archive." * bool(survey)
+    surveyed = bool(survey) or "survey" in set(table["prior"])
+    credit = " Survey data: Cook, Kay and Regier, the World Color Survey archive." * surveyed
     _write(
         path,
         "Colour naming against the efficient frontier",
@@ -161,7 +163,7 @@ def naming_score_report(scores: Scores, path: PathLike) -> None:
         _section(
             "Maps",
             "Vocabularies from the fewest terms to the most, each beside its nearest optimum.",
-            (category_maps(maps), _MAP_CAPTION),
+            (plot_category_maps(maps), _MAP_CAPTION),
         ),
         _section("Scores", table=table),
     )
@@ -178,10 +180,8 @@ def naming_frontier_report(frontier: Frontier, path: PathLike) -> None:
         f"The best that any naming of {len(frontier.stimuli):,} colours can do: "
         f"{frontier.stimuli.name}.",
         {"points": len(table), "highest accuracy (bits)": table["accuracy"].max()},
-        _section(
-            "Frontier", "", (charts.frontier_figure(frontier), "Accuracy against complexity.")
-        ),
-        _section("Optimal namings", "", (category_maps(maps, True), _MAP_CAPTION)),
+        _section("Frontier", "", (charts.plot_frontier(frontier), "Accuracy against complexity.")),
+        _section("Optimal namings", "", (plot_category_maps(maps, True), _MAP_CAPTION)),
     )
 
 
@@ -192,6 +192,6 @@ def naming_pupil_report(pupil: Pupil, path: PathLike) -> None:
         "An agent taught by a person",
         f"A simulated agent that learnt its categories from {pupil.teacher.language}.",
         {_words(name): value for name, value in pupil.measures.items()},
-        _section("Maps", "", (category_maps([pupil.teacher, pupil.vocabulary]), _MAP_CAPTION)),
+        _section("Maps", "", (plot_category_maps([pupil.teacher, pupil.vocabulary]), _MAP_CAPTION)),
         terms=pupil.vocabulary.categories().to_dict("records"),
     )

@@ -24,7 +24,7 @@ TITLES = {
     "communicative_success": "Communicative success",
     "words": "Words known",
     "coherence": "Coherence",
-    "agreement": "Agreement (adjusted Rand index)",
+    "agreement": "Agreement (ARI)",
 }
 
 
@@ -36,7 +36,7 @@ def _panels(count: int, most_columns: int, size: tuple[float, float]) -> tuple[F
 
 
 @styled
-def probability_figure(agents: Sequence[Vocabulary]) -> Figure:
+def plot_probabilities(agents: Sequence[Vocabulary]) -> Figure:
     """Each agent's chance of each word along a ring or a line, above the chips' own colours."""
     stimuli = agents[0].stimuli
     chips = np.arange(len(stimuli))
@@ -67,8 +67,15 @@ def _charted(summary: pd.DataFrame) -> list[str]:
     return [name for name in TITLES if summary.loc[summary["measure"] == name, "mean"].any()]
 
 
+def _interval(rows: pd.DataFrame, measure: str) -> np.ndarray:
+    """The ends of the 95% intervals, cut to what the measure can be: few runs reach past that."""
+    least = -1 if measure == "agreement" else 0
+    most = np.inf if measure in ("categories", "arcs", "words") else 1
+    return rows[["ci_low", "ci_high"]].to_numpy().T.clip(least, most)
+
+
 @styled
-def history_figure(ensemble: Ensemble) -> Figure:
+def plot_history(ensemble: Ensemble) -> Figure:
     """The main measures over time: the mean of the runs, its 95% interval, and any optimum."""
     summary, optimum = summarize(ensemble.history, ["games"]), ensemble.world.optimum
     measures = _charted(summary)
@@ -76,7 +83,7 @@ def history_figure(ensemble: Ensemble) -> Figure:
     for axes, measure in zip(panels, measures, strict=True):
         rows = summary[summary["measure"] == measure]
         axes.plot(rows["games"], rows["mean"])
-        axes.fill_between(rows["games"], rows["ci_low"], rows["ci_high"], alpha=0.2, lw=0)
+        axes.fill_between(rows["games"], *_interval(rows, measure), alpha=0.2, lw=0)
         if optimum and measure in ("success", "categories"):
             axes.axhline(getattr(optimum, measure), color=MUTED, ls="--", lw=0.9, label="optimum")
             axes.legend()
@@ -86,7 +93,7 @@ def history_figure(ensemble: Ensemble) -> Figure:
 
 
 @styled
-def sweep_figure(sweep: Sweep) -> Figure:
+def plot_sweep(sweep: Sweep) -> Figure:
     """The main measures against the first varied setting, with a line for each mix of the rest."""
     summary, (across, *others) = sweep.summary, sweep.varied
     if summary[across].dtype.kind not in "if":
@@ -101,11 +108,10 @@ def sweep_figure(sweep: Sweep) -> Figure:
     for axes, measure in zip(panels, measures, strict=True):
         for number, (line, rows) in enumerate(summary.groupby("line", sort=False)):
             own, best = (rows[rows["measure"] == name] for name in (measure, f"optimal_{measure}"))
-            color, margin = SERIES[number % len(SERIES)], own["ci_high"] - own["mean"]
+            color = SERIES[number % len(SERIES)]
             label = line if axes is panels[0] else None
-            axes.errorbar(
-                own[across], own["mean"], margin.fillna(0), fmt="o-", ms=4, c=color, label=label
-            )
+            axes.plot(own[across], own["mean"], "o-", ms=4, c=color, label=label)
+            axes.plot([own[across]] * 2, _interval(own, measure), lw=1, c=color)
             axes.plot(best[across], best["mean"], ls="--", lw=0.9, color=color if others else MUTED)
         axes.set(title=TITLES[measure], xlabel=across)
         if summary[across].dtype.kind == "i":
@@ -116,7 +122,7 @@ def sweep_figure(sweep: Sweep) -> Figure:
 
 
 @styled
-def frontier_figure(
+def plot_frontier(
     frontier: Frontier, systems: pd.DataFrame | None = None, backdrop: pd.DataFrame | None = None
 ) -> Figure:
     """The frontier, with `systems` and a grey `backdrop` of languages, each a `Scores.table`."""
@@ -155,7 +161,7 @@ def frontier_figure(
 
 
 @styled
-def rotation_figure(scores: Scores) -> Figure:
+def plot_rotation(scores: Scores) -> Figure:
     """How much efficiency each vocabulary loses when it is turned round the hues of the grid."""
     turned = scores.rotations
     each = (turned["rotation"] == 0).cumsum()

@@ -81,7 +81,7 @@ def draw_map(axes: Axes, stimuli: Stimuli, labels: np.ndarray | None) -> None:
 
 
 @styled
-def category_maps(vocabularies: Sequence[Vocabulary], with_stimuli: bool = False) -> Figure:
+def plot_category_maps(vocabularies: Sequence[Vocabulary], with_stimuli: bool = False) -> Figure:
     """A map of each vocabulary's likeliest terms, after one of the stimuli if asked for."""
     first = vocabularies[0].stimuli
     panels = [(first.name, first, None)] if with_stimuli else []
