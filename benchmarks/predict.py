@@ -1,10 +1,11 @@
 """`predict` beside scikit-learn, which Chromind already installs, on simulated data.
 
-    python benchmarks/predict.py [--full]
+    python benchmarks/predict.py [--full | --null]
 
 `GridSearchCV` needs half an hour for the paper's grid at 2,011 rows, so by default it gets a
 seeded sample of the cells, and its time is scaled up. `--full` gives it all 2,500. Both sides
 run on one core, and are timed by their CPU time. The fits run as commands, on all cores.
+`--null` instead counts how often the interval of r misses zero when there is nothing to learn.
 """
 
 import os
@@ -22,7 +23,7 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 from timing import print_rows
 
-from chromind.predict import svm_grid
+from chromind.predict import fit, svm_grid
 
 GRID = np.linspace(0.01, 100, 50)
 
@@ -40,11 +41,12 @@ def cpu_seconds(work):
     return time.process_time() - start, result
 
 
-def grid_row(rows, distinct, columns, sampled):
+def grid_row(rows, distinct, columns, balanced, sampled):
     rng = np.random.default_rng(rows)
     features, appeal = pictures(distinct, rng, columns)
     shown = rng.permutation(rows) % distinct
-    features, labels = features[shown], appeal[shown] + 2 * rng.normal(size=rows) > 0
+    felt = appeal[shown] + 2 * rng.normal(size=rows)
+    features, labels = features[shown], felt > (np.median(felt) if balanced else 0)
     # The same number of cells for each gamma, which is what decides a cell's cost.
     cells = [(c, g) for g in range(50) for c in rng.permutation(50)[: sampled // 50]]
     search = GridSearchCV(
@@ -59,6 +61,7 @@ def grid_row(rows, distinct, columns, sampled):
         f"{rows:,}",
         distinct,
         columns,
+        f"{labels.mean():.0%}",
         ours,
         f"{peer:,.0f}",
         f"{peer / ours:.0f}×",
@@ -102,15 +105,38 @@ def fit_row(label, rows, distinct, columns, *options):
     return label, wall, cpu, f"{usage.ru_maxrss / 1024:.0f}"
 
 
+def null_row(count, studies=300):
+    scores = []
+    for seed in range(studies):
+        rng = np.random.default_rng(seed)
+        table = pd.DataFrame(rng.normal(size=(count, 9)), columns=[*"abcdefgh", "rating"])
+        scores.append(fit(table, "rating", rng=seed, jobs=1).scores["r"])
+    r, above, below = np.mean([(each.value, each.low > 0, each.high < 0) for each in scores], 0)
+    return count, studies, f"{r:.2f}", f"{above:.1%}", f"{below:.1%}"
+
+
 if __name__ == "__main__":
+    if "--null" in sys.argv:
+        headings = ["Pictures", "Studies", "Mean r", "Interval above 0", "Interval below 0"]
+        print_rows(headings, map(null_row, (30, 100)))
+        sys.exit()
     full = "--full" in sys.argv
     # lin2024 has 95 features. With few, no gamma gives an identity kernel: the harder case.
-    sizes = [(335, 335, 95, 250), (335, 335, 6, 250), (2011, 239, 95, 50), (2011, 239, 6, 50)]
+    # Equal classes put test rows on the boundary, where fewer fits can be spared.
+    sizes = [
+        (335, 335, 95, False, 150),
+        (335, 335, 6, False, 150),
+        (335, 335, 6, True, 150),
+        (335, 335, 3, False, 150),
+        (2011, 239, 95, False, 50),
+        (2011, 239, 6, False, 50),
+    ]
     print_rows(
         [
             "Rows",
             "Pictures",
             "Features",
+            "High",
             "Chromind (s)",
             "GridSearchCV (s)",
             "Ratio",
@@ -127,4 +153,4 @@ if __name__ == "__main__":
         ("20,000 trials, --classify", 20_000, 239, 136, "--classify"),
         ("2,390 pictures", 2390, 2390, 136),
     ]
-    print_rows(["predict fit", "Wall (s)", "CPU (s)", "Peak MB"], (fit_row(*fit) for fit in fits))
+    print_rows(["predict fit", "Wall (s)", "CPU (s)", "Peak MB"], (fit_row(*each) for each in fits))

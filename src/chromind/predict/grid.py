@@ -3,7 +3,7 @@
 Five things save the time:
 
 - Distances are computed once, and a kernel once for each gamma, not for each cell.
-- Below some C, the larger class provably wins everywhere, and accuracy needs no fit.
+- At a small enough C, each test row's side is known without a fit.
 - Once every row has the least loss that it can have, a larger C changes nothing.
 - Once gamma makes the kernel an identity matrix, a larger gamma changes nothing in training.
 - Repeated rows are merged into weighted ones.
@@ -103,10 +103,9 @@ def decision_values(
                 path = _CostPath(_training_kernel(within, gammas[column]), rows, labels[train])
             likeness = np.exp(-gammas[column] * across)
             known: dict[int, np.ndarray] = {}
-            winner, unopposed = path.majority(likeness) if signs_only else (0, 0)
             for place, row in enumerate(rising):
-                if costs[row] < unopposed:
-                    values[row, column] = winner
+                if signs_only and (signs := path.foresee(costs[row], likeness)) is not None:
+                    values[row, column] = signs
                     continue
                 values[row, column], is_final = path.decide(costs[row], likeness, known)
                 if is_final:
@@ -145,21 +144,27 @@ class _CostPath:
         # A distinct row's coefficient, in units of C, meets a limit at each of these.
         low, high = counts.reshape(-1, 2).T
         self.limits = np.array([-low, high - low, high])
+        self.crowding = (kernel @ (low + high)).max()  # the most that C = 1 can add to a row
         self.matrices: dict[bool, np.ndarray] = {}
         self.solutions: dict[tuple[bool, float], _Solution] = {}
         self.settled_at = {False: np.inf, True: np.inf}
         self.last_plain: Any = None
 
-    def majority(self, likeness: np.ndarray) -> tuple[int, float]:
-        """The sign of the larger class, and a C below which it takes every test row.
-
-        Some row of that class lies on or beyond its margin, so the intercept is at least 1, less
-        the most that its own class can add. The smaller class must pull harder than that to win.
-        """
-        smaller, larger = sorted(np.abs(self.limits[[0, 2]]), key=np.sum)
-        pull = (self.kernel @ larger).max() + (likeness @ smaller).max()
-        winner = int(np.sign(self.limits[1].sum()))
-        return winner, abs(winner) * (1 - _DOUBT) / pull
+    def foresee(self, cost: float, likeness: np.ndarray) -> np.ndarray | None:
+        """The signs of the test rows' decision values, if C is too small to leave them open."""
+        if cost * self.crowding > 0.5:
+            return None
+        low, surplus, high = -self.limits[0], self.limits[1], self.limits[2]
+        if surplus.sum():
+            # A row of the larger class reaches its margin, which takes an intercept of a half.
+            pull = cost * likeness @ min(low, high, key=np.sum)
+            return np.full(len(pull), np.sign(surplus.sum())) if pull.max() < 0.5 - _DOUBT else None
+        # With equal classes every coefficient is C, and LIBSVM takes the middle intercept.
+        own = self.kernel @ surplus
+        values = likeness @ surplus - (own[high > 0].max() + own[low > 0].min()) / 2
+        # Single precision rounds the kernel, but not its diagonal.
+        error = 1e-6 * (self.kernel @ (low + high) - low - high).max() + 1e-12 / cost
+        return np.sign(values) if np.abs(values).min() > error else None
 
     def decide(
         self, cost: float, likeness: np.ndarray, known: dict[int, np.ndarray]
