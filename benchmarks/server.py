@@ -2,13 +2,14 @@
 
     python benchmarks/server.py [load | timing] [--seconds S] [--templates design,rating]
 
-Needs the extra `test` and Chromium. There is no peer: the figures are set against fixed targets.
+Needs Linux, the extra `test` and Chromium. There is no peer: the targets are fixed figures.
 The participants are simulated, on this machine, so they share its cores with the server.
 """
 
 import argparse
 import http.client
 import json
+import os
 import secrets
 import shutil
 import sys
@@ -74,18 +75,25 @@ def take_part(port, template, rng, until):
     return waits
 
 
+def cpu_ms(process):
+    ticks = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return 1000 * sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+
+
 def load(folder, template, seconds):
     make_study(folder, template)
     with Server(folder) as server, ThreadPoolExecutor(PEOPLE) as pool:
-        until = time.monotonic() + (seconds or LOAD_S[template])
+        until, cpu = time.monotonic() + (seconds or LOAD_S[template]), -cpu_ms(server.process)
         people = np.random.default_rng(0).spawn(PEOPLE)
         waits = np.concatenate(
             list(pool.map(lambda rng: take_part(server.port, template, rng, until), people))
         )
+        cpu += cpu_ms(server.process)
         server.kill()  # so that only what reached the disk is counted
     stored = sum(len(visit.records) for visit in read_recorded(folder).visits)
     percentiles = np.percentile(waits, [50, 95, 99]).tolist()
-    return template, len(waits), *percentiles, f"{(waits <= 100).mean():.1%}", len(waits) - stored
+    prompt, lost = f"{(waits <= 100).mean():.1%}", len(waits) - stored
+    return template, len(waits), *percentiles, prompt, lost, cpu / len(waits)
 
 
 def durations(folder, template, seconds):
@@ -116,7 +124,7 @@ def main():
         if given.part != "timing":
             waits = ["Median (ms)", "95% (ms)", "99% (ms)", "Within 100 ms"]
             rows = [load(Path(scratch, "load", name), name, given.seconds) for name in templates]
-            print_rows(["Template", "Trials", *waits, "Lost"], rows)
+            print_rows(["Template", "Trials", *waits, "Lost", "Server CPU a trial (ms)"], rows)
         if given.part != "load":
             timed = [name for name in templates if name != "design"]  # its screens await a click
             rows = [durations(Path(scratch, name), name, given.seconds) for name in timed]

@@ -53,6 +53,10 @@ def rating_findings(analysis: RatingAnalysis) -> list[str]:
         verdict = "changed" if test["p"] < ALPHA else "was not shown to change"
         listed = ", ".join(f"{cue} {mean:.2f}" for cue, mean in cues)
         said.insert(0, f"The cue {verdict} the ratings ({listed}): {apa_test(test)}.")
+    elif len(analysis.settings.stimuli.cues) > 1:
+        plain = mean_ratings(analysis.trials, ["context"])
+        listed = ", ".join(f"{row.context} {row.mean:.2f}" for row in plain.itertuples())
+        said.insert(0, f"The context effect is untested. The means so far: {listed}.")
     if len(analysis.classes):
         found = analysis.classes.loc[analysis.classes["p_adjusted"] < ALPHA, "effect"]
         said.append(

@@ -112,7 +112,7 @@ def _tested(trials: pd.DataFrame, within: list[str], groups: int, notes: list[st
     if left_out := trials["participant"].nunique() - people:
         notes.append(f"The test of {name} leaves out {left_out} who did not rate every kind.")
     try:
-        return repeated_anova(
+        found = repeated_anova(
             whole,
             subject="participant",
             value="rating",
@@ -123,3 +123,7 @@ def _tested(trials: pd.DataFrame, within: list[str], groups: int, notes: list[st
     except ChromindError as error:
         notes.append(f"No test of {name}: {error}")
         return None
+    if np.isfinite(found.effects.set_index("effect")["F"][within[-1]]):
+        return found
+    notes.append(f"No test of {name}: its effect does not vary between people.")
+    return None

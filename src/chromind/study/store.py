@@ -6,7 +6,9 @@ import secrets
 import sqlite3
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -85,26 +87,34 @@ class Store:
     """A study's database. Any thread may use it."""
 
     def __init__(self, folder: Path) -> None:
-        self.path, self._lock = folder / STORE_FILE, threading.RLock()
+        self.path = folder / STORE_FILE
         if not self.path.exists():
             self.path.touch(0o600)
-        with self._guarded():
-            self._db = sqlite3.connect(self.path, isolation_level=None, check_same_thread=False)
-            [(version,)] = self._db.execute("PRAGMA user_version")
+        # Reading has a connection of its own, so that it never waits for the disk to sync.
+        self._writing, self._reading = threading.RLock(), threading.Lock()
+        self._in_transaction: int | None = None  # the thread that has one open
+        self._unwritten: deque[tuple[Callable[[], None], Future[None]]] = deque()
+        with self._explained():
+            self._writer, self._reader = (
+                sqlite3.connect(self.path, isolation_level=None, check_same_thread=False)
+                for _ in range(2)
+            )
+            [(version,)] = self._run("PRAGMA user_version")
             if version > STORE_FORMAT:
                 self.close()
                 raise ChromindError(
                     f"{self.path} has format {version}, and this Chromind reads {STORE_FORMAT}. "
                     "Upgrade Chromind."
                 )
-            self._db.executescript(
+            self._writer.executescript(
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
                 "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;" + _SCHEMA * (not version)
             )
 
     def close(self) -> None:
-        with self._lock:
-            self._db.close()
+        with self._writing, self._reading:
+            self._reader.close()
+            self._writer.close()
 
     def __enter__(self) -> Self:
         return self
@@ -115,9 +125,13 @@ class Store:
     @contextmanager
     def transaction(self, kind: str = "IMMEDIATE") -> Iterator[None]:
         """All or nothing. With `DEFERRED`, a view that a running server does not change."""
-        with self._guarded(), self._db:
-            self._db.execute(f"BEGIN {kind}")
-            yield
+        with self._writing, self._explained(), self._writer:
+            self._writer.execute(f"BEGIN {kind}")
+            self._in_transaction = threading.get_ident()
+            try:
+                yield
+            finally:
+                self._in_transaction = None
 
     def facts(self) -> dict[str, Any]:
         """What is stored of the study itself."""
@@ -177,7 +191,10 @@ class Store:
         return person
 
     def replace_key(self, person: Participant, key: str) -> None:
-        self._run("UPDATE participants SET key_digest = ? WHERE id = ?", _digest(key), person.id)
+        with self.transaction():
+            self._run(
+                "UPDATE participants SET key_digest = ? WHERE id = ?", _digest(key), person.id
+            )
 
     def details(self, person: Participant) -> dict[str, Any]:
         """What was noted at sign-up."""
@@ -197,14 +214,17 @@ class Store:
         self, person: Participant, record: Mapping[str, Any], upcoming: Any, progress: float
     ) -> None:
         """Store the person's next trial together with what follows it."""
-        number = person.trials + 1
-        with self.transaction():
-            self._run("INSERT INTO trials VALUES (?, ?, ?)", person.id, number, _json(record))
+        number, stored, following = person.trials + 1, _json(record), _json(upcoming)
+
+        def write() -> None:
+            self._run("INSERT INTO trials VALUES (?, ?, ?)", person.id, number, stored)
             self._run(
                 "UPDATE participants SET trials = ?, progress = ?, saved_s = ?, upcoming = ? "
                 "WHERE id = ?",
-                *(number, progress, time.time(), _json(upcoming), person.id),
+                *(number, progress, time.time(), following, person.id),
             )
+
+        self._write_with_others(write)
 
     def add_events(self, person: Participant, events: Iterable[Mapping[str, Any]]) -> None:
         """Store events, each `id` once, up to `MOST_EVENTS`."""
@@ -216,8 +236,29 @@ class Store:
 
     def withdraw(self, person: Participant) -> None:
         """Delete all of a person's data, and overwrite the bytes that held them."""
-        self._run("DELETE FROM participants WHERE id = ?", person.id)
-        self._run("PRAGMA wal_checkpoint(TRUNCATE)")
+        with self.transaction():
+            self._run("DELETE FROM participants WHERE id = ?", person.id)
+        with self._writing, self._explained():
+            self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+
+    def _write_with_others(self, write: Callable[[], None]) -> None:
+        """Whoever gets the disk next writes for all who wait, so a slow disk is synced seldom."""
+        done: Future[None] = Future()
+        self._unwritten.append((write, done))
+        with self._writing:
+            if not done.done():
+                batch = [self._unwritten.popleft() for _ in range(len(self._unwritten))]
+                try:
+                    with self.transaction():
+                        for each, _ in batch:
+                            each()
+                except BaseException as error:
+                    for _, waiting in batch:
+                        waiting.set_exception(error)
+                else:
+                    for _, waiting in batch:
+                        waiting.set_result(None)
+        done.result()
 
     def _one(self, condition: str, value: object) -> Participant | None:
         rows = self._run(f"{_PERSON} WHERE {condition}", value)
@@ -227,16 +268,17 @@ class Store:
         return [json.loads(text) for (text,) in self._run(f"SELECT {query}", person.id)]
 
     def _run(self, statement: str, *values: object) -> list[Any]:
-        with self._guarded():
-            return self._db.execute(statement, values).fetchall()
+        if self._in_transaction == threading.get_ident():
+            return self._writer.execute(statement, values).fetchall()
+        with self._reading, self._explained():
+            return self._reader.execute(statement, values).fetchall()
 
     @contextmanager
-    def _guarded(self) -> Iterator[None]:
-        with self._lock:
-            try:
-                yield
-            except sqlite3.Error as error:
-                raise StoreError(f"{self.path}: {error}.") from error
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise StoreError(f"{self.path}: {error}.") from error
 
 
 def _digest(key: str) -> str:

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import sys
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -82,6 +83,7 @@ def serve_study(
             notes.append("No [tracker] is set, so the pointer stands in and the data say pointer.")
         if not listener.getsockname()[0].startswith(("127.", "::1")) and "https:" not in url:
             notes.append("This is plain HTTP, which others on the network can read.")
+        sys.setswitchinterval(0.001)  # a search must not hold up the thread that has the disk
         gc.freeze()  # or each full collection would walk the libraries while everybody waits
         announce(Links(f"{url}/", f"{url}/admin?token={token}", token, notes))
         serve(app, listener)
