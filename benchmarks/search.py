@@ -1,6 +1,6 @@
 """How well and how fast the searches find a favourite, and how often the report is fooled.
 
-    python benchmarks/search.py [regret] [speed] [paper] [null] [confidence] [--scale X]
+    python benchmarks/search.py [regret] [weak] [speed] [paper] [null] [confidence] [--scale X]
 
 Every observer is simulated. The default takes a few minutes on two cores and has wide intervals;
 docs/search.md and docs/studies.md give the scale behind each of their figures. The peer for speed
@@ -40,11 +40,6 @@ def interval(values, form=".2f"):
     return f"{np.mean(values):{form}} ± {1.96 * stats.sem(values):{form.lstrip('+')}}"
 
 
-def rate(hits):
-    low, high = stats.binomtest(int(sum(hits)), len(hits)).proportion_ci()
-    return f"{np.mean(hits):.1%} ({low:.1%} to {high:.1%})"
-
-
 def watch(search, observer):
     """One screen, through raw gaze, fixations and dwell."""
     looks = observer.look(search.ask().designs)
@@ -52,7 +47,7 @@ def watch(search, observer):
     return search.tell(RING.dwell_ms(samples, SCREEN, 0, 1500))
 
 
-def one_regret(space, taste, beta, seed):
+def one_regret(space, taste, beta, seed, checks=(4, 6, 8, 20)):
     """Both searches on one observer. The seeds differ from those that the search was tuned on."""
     observer = evolve.simulated_observer(space, taste=taste, gaze_beta=beta, rng=[2013, seed])
     genetic, model = GeneticSearch(space, rng=seed), TasteModel(space)
@@ -62,7 +57,7 @@ def one_regret(space, taste, beta, seed):
     fittest = genetic.population[genetic.fitness().argmax()]
     answers = [genetic.favorite(), fittest, model.best()]
     bayesian = BayesianSearch(space, rng=seed)
-    for screens in (4, 6, 8, 20):
+    for screens in checks:
         while bayesian.answered < screens:
             watch(bayesian, observer)
         answers.append(bayesian.favorite())
@@ -85,6 +80,16 @@ def regret(scale):
     print("Regret in SD of utility, with 95% intervals\n")
     header = ["Designs", "Taste", "beta", "Runs", "Genetic, 20", "Bayesian, 4", "6", "8", "20"]
     print_rows([*header, "8 − genetic", "20 − genetic", "Genetic screens, Bayesian reading"], rows)
+
+
+def weak(scale):
+    """The closest race, with the many more runs that it takes to call it."""
+    race = partial(one_regret, SPACES["168 distinct"], "genes", 0.2, checks=(8,))
+    commonest, fittest, _, bayesian = each(race, round(100 * scale)).T
+    genetic = min(commonest, fittest, key=np.mean)
+    row = [len(genetic), *map(interval, (genetic, bayesian)), interval(bayesian - genetic, "+.2f")]
+    print("Regret on 168 distinct designs at beta 0.2\n")
+    print_rows(["Runs", "Genetic, 20", "Bayesian, 8", "8 − genetic"], [row])
 
 
 def turn_ms(search, observer):
@@ -163,41 +168,45 @@ def paper(scale):
     print_rows(["target_bonus", "Runs", "Per cent"], rows)
 
 
-def one_study(design, participants, seed):
-    screens = study.simulate_screens(design, participants, rng=seed, jobs=1)
-    tests = preference_tests(design, excess_attention(design, study.read_screens(design, screens)))
-    found = tests[tests["found"]]
-    return len(found) > 0, (found["value"] == "all pairs").any()
+def one_pool(design, seed):
+    """The tests that find something in each of 60 studies, all drawn from one pool of people.
+
+    Simulating people is the slow part. Those without a taste carry nothing from run to run, so
+    each run of a study can be anybody's, which keeps the studies less alike.
+    """
+    rng, simulation = np.random.default_rng([1923, seed]), design.settings.simulation
+    count = simulation.participants
+    screens = study.read_screens(design, study.simulate_screens(design, 3 * count, rng=rng, jobs=1))
+    runs = screens.drop_duplicates(["participant", "run"])
+    runs = runs.sort_values(["participant", "condition", "target"])[["participant", "run"]]
+    excess = excess_attention(design, screens).merge(runs.assign(row=range(len(runs))))
+    person, run = np.divmod(excess.pop("row").to_numpy(), len(runs) // (3 * count))
+    lot = run if simulation.taste == "none" else 0 * run
+    found = []
+    for _ in range(60):
+        seat = rng.random((lot.max() + 1, 3 * count)).argsort()[lot, person]
+        drawn = excess.assign(participant=seat, run=run)[seat < count]
+        found.append(set(preference_tests(design, drawn, rng).query("found")["family"]))
+    return found
 
 
 def null(scale):
     nobody = {"taste": "none", "shared_sd": 0}
-    shapes = partial(
-        template,
-        "kandinsky",
-        design={"conditions": "A2, B1, C1", "targets": "triangle"},
-        search={"screens": 8},
-    )
-    own = shapes(design={"conditions": "A1"}, simulation={"shared_sd": 0, "gaze_beta": 1})
-    cases = [  # name, study, people, studies, and which result of `one_study` would be false
-        (
-            "Indifferent: triangles in A2, B1 and C1, genetic, 8 screens a run",
-            shapes(simulation=nobody),
-            6,
-            8,
-            0,
+    cases = {
+        "`kandinsky`, indifferent": template("kandinsky", simulation=nobody),
+        "`design`, indifferent": template("design", simulation=nobody),
+        "A1 alone, strong but unrelated tastes": template(
+            "kandinsky", design={"conditions": "A1"}, simulation={"shared_sd": 0, "gaze_beta": 1}
         ),
-        ("Indifferent: the design template", template("design", simulation=nobody), 6, 4, 0),
-        ("Unrelated tastes: Kandinsky's pairs in A1", own, 10, 2, 1),
-    ]
-
-    def row(name, design, people, studies, column):
-        found = each(partial(one_study, design, people), round(studies * scale))[:, column]
-        return name, people, len(found), rate(found)
-
-    rows = itertools.starmap(row, cases)
+    }
+    rows = []
+    for name, design in cases.items():
+        pools = each(partial(one_pool, design), max(round(2 * scale), 2))
+        shares = 100 * pools.astype(bool).mean(axis=1)
+        margin = stats.t.ppf(0.975, len(shares) - 1) * stats.sem(shares)
+        rows.append([name, pools.size, f"{shares.mean():.1f} ± {margin:.1f}"])
     print("Studies in which the report finds a preference that is not there\n")
-    print_rows(["Study", "People", "Studies", "Found (95% interval)"], rows)
+    print_rows(["Study of 16 people", "Studies", "Per cent"], rows)
 
 
 def one_stop(evidence, taste, seed):
@@ -230,7 +239,7 @@ def confidence(scale):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, regret, paper, null, confidence)}
+    parts = {part.__name__: part for part in (speed, regret, weak, paper, null, confidence)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the number of runs")
