@@ -19,9 +19,9 @@ The family `palette` is described in [Palettes](palettes.md), and `deep` in
 API = """\
 # Python reference
 
-Every public name, from its docstring. `scripts/write_reference_docs.py` writes this page. A table can
-be given as a path or a pandas frame, `rng` as a seed or a NumPy generator. Input that cannot be used
-raises `chromind.ChromindError`.
+Every public name, from its docstring. `scripts/write_reference_docs.py` writes this page. A table
+can be given as a path or a pandas frame, `rng` as a seed or a NumPy generator. Input that cannot be
+used raises `chromind.ChromindError`.
 """
 PACKAGES = "features predict palette naming evolve gaze study erp stats papers report tables color"
 

@@ -104,10 +104,10 @@ def test_everything_simulated_says_so(result, study):
 
 
 def test_the_report(result, tmp_path, page):
-    from chromind.report import write_erp_report
+    from chromind.report import erp_report
 
     shown = type(result)(**vars(result) | {"contrasts": result.contrasts[:2], "notes": ["<i>x"]})
-    write_erp_report(shown, tmp_path / "erp.html")
+    erp_report(shown, tmp_path / "erp.html")
     page.goto((tmp_path / "erp.html").as_uri())
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 6
     text = page.inner_text("body")

@@ -4,7 +4,7 @@ from PIL import Image
 from planted_gaze import GEOMETRY, PLANTED, planted_gaze
 
 from chromind.gaze import analyze_gaze, read_recording
-from chromind.report import plot_scan_path, write_gaze_report
+from chromind.report import gaze_report, plot_scan_path
 
 GAZE = planted_gaze()
 
@@ -28,7 +28,7 @@ def test_the_page_keeps_text_as_text_and_copes_with_a_lost_trial(tmp_path):
     areas = pd.DataFrame({"area": ["<b>$a$"], "left": 0, "top": 0, "width": 900, "height": 900})
     Image.new("RGB", (16, 9), "teal").save(tmp_path / "picture.png")
     analysis = analyze_gaze(read_recording(trials, **GEOMETRY), areas=areas)
-    write_gaze_report(analysis, tmp_path / "page.html", picture=tmp_path / "picture.png")
+    gaze_report(analysis, tmp_path / "page.html", picture=tmp_path / "picture.png")
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
     assert "&lt;i&gt;one" in page
     assert "&lt;b&gt;$a$" in page

@@ -77,9 +77,9 @@ def anova(
     save_table(result.effects, output)
     save_table(result.follow_ups, follow_up_output)
     if report:
-        from chromind.report import write_anova_report
+        from chromind.report import anova_report
 
-        write_anova_report(result, report)
+        anova_report(result, report)
         remark(f"Wrote {report}")
     if json:
         keys = ("effects", "follow_ups", "sentences", "notes", "n_subjects", "correction")

@@ -67,9 +67,9 @@ def analyze(
         remark(f"Wrote {len(found)} tables to {tables}")
     model = _model(result, features, seed, jobs) if features else None
     if report:
-        from chromind.report import write_erp_report
+        from chromind.report import erp_report
 
-        write_erp_report(result, report, model)
+        erp_report(result, report, model)
         remark(f"Wrote {report}")
     if json:
         words = {key: getattr(result, key) for key in ("simulated", "methods", "notes", "failures")}

@@ -100,9 +100,9 @@ def fixations(
     for note in recording.notes:
         remark(note)
     if report:
-        from chromind.report import write_gaze_report
+        from chromind.report import gaze_report
 
-        write_gaze_report(analysis, report, picture=picture)
+        gaze_report(analysis, report, picture=picture)
         remark(f"Wrote {report}")
     if json:
         facts = ("format", "screen", "sample_count", "rate_hz", "lost_share", "notes")

@@ -37,9 +37,9 @@ app = command_app("palette")
 
 def _deliver_reading(palette: "library.Palette", to: Outputs) -> None:
     if to.report:
-        from chromind.report.palette import write_palette_report
+        from chromind.report.palette import palette_report
 
-        write_palette_report(palette, to.report)
+        palette_report(palette, to.report)
     to.deliver([palette], palette.to_dict(), text.reading(palette))
 
 
@@ -104,9 +104,9 @@ def design(
     numbers = picked_first(len(palettes), pick)
     checks = [library.check_palette(palettes[k - 1], words, avoid=avoid or ()) for k in numbers]
     if to.report:
-        from chromind.report.palette import write_design_report
+        from chromind.report.palette import palette_design_report
 
-        write_design_report(checks, to.report)
+        palette_design_report(checks, to.report)
     data = checks[0].to_dict() | {"alternatives": [check.to_dict() for check in checks[1:]]}
     to.deliver([check.palette for check in checks], data, text.designs(checks, numbers))
 
@@ -131,9 +131,9 @@ def check(
     palette, status = given_palette(sources, n, shares, model, to)
     result = library.check_palette(palette, words or (), avoid=avoid or ())
     if to.report:
-        from chromind.report.palette import write_check_report
+        from chromind.report.palette import palette_check_report
 
-        write_check_report(result, to.report)
+        palette_check_report(result, to.report)
     to.deliver([palette], result.to_dict(), text.check(result))
     return status
 
@@ -167,9 +167,9 @@ def vary(
     numbers = picked_first(len(found), pick)
     variations = [found[number - 1] for number in numbers]
     if to.report:
-        from chromind.report.palette import write_variations_report
+        from chromind.report.palette import palette_variations_report
 
-        write_variations_report(palette, variations, to.report)
+        palette_variations_report(palette, variations, to.report)
     data = palette.to_dict() | {"variations": [each.to_dict() for each in variations]}
     to.deliver(variations, data, text.variations(palette, variations, numbers))
     return status
@@ -285,9 +285,9 @@ def train(
     remark(f"Wrote {save}" if save else "The model was not kept. Add --save FILE to use it.")
     save_table(result.words, output)
     if report:
-        from chromind.report.palette import write_training_report
+        from chromind.report.palette import palette_training_report
 
-        write_training_report(result, report)
+        palette_training_report(result, report)
         remark(f"Wrote {report}")
     if json:
         print_json(result.to_dict())

@@ -108,9 +108,9 @@ def fit(
         result.model.save(save)
         remark(f"Wrote the model to {save}")
     if report:
-        from chromind.report import write_prediction_report
+        from chromind.report import prediction_report
 
-        write_prediction_report(result, report)
+        prediction_report(result, report)
         remark(f"Wrote the report to {report}")
     if json:
         print_json(result.summary())

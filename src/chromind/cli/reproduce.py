@@ -39,7 +39,7 @@ def reproduce(
     result = papers.reproduce(paper, data=data, figures=bool(report), rng=seed, jobs=jobs)
     save_table(result.table, output)
     if report:
-        papers.write_reproduction_report(result, report)
+        papers.reproduction_report(result, report)
         remark(f"Wrote the report to {report}")
     if json:
         print_json(result.to_dict())

@@ -1,6 +1,6 @@
 from .reproduction import Reproduction as Reproduction
 from .reproduction import reproduce as reproduce
-from .reproduction import write_reproduction_report as write_reproduction_report
+from .reproduction import reproduction_report as reproduction_report
 from .tour.site import write_demo as write_demo
 from .verdicts import Check as Check
 from .verdicts import Claim as Claim

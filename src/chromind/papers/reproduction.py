@@ -110,6 +110,6 @@ def _run(data: Path | None, seed: int, figures: bool, task: tuple[str, Experimen
         show_progress.reset(quiet)
 
 
-def write_reproduction_report(reproduction: Reproduction, path: PathLike) -> None:
+def reproduction_report(reproduction: Reproduction, path: PathLike) -> None:
     """Write one self-contained page, with published beside obtained for every claim."""
     write_page(path, "reproduce.html", result=reproduction, works=WORKS)

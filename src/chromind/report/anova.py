@@ -12,7 +12,7 @@ from chromind.stats.multiplicity import ADJUSTMENTS
 _CROWDED_LEVELS, _MOST_LABELS = 12, 80
 
 
-def write_anova_report(result: Anova, path: PathLike) -> None:
+def anova_report(result: Anova, path: PathLike) -> None:
     """Write the tests, their sentences and the means as one page."""
     factors = sorted(result.cells.levels, key=lambda name: -len(result.cells.levels[name]))
     others: list[str | None] = [*factors[1:]]

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from chromind.predict import Fit
 
 
-def write_erp_report(result: ErpResult, path: PathLike, model: Fit | None = None) -> None:
+def erp_report(result: ErpResult, path: PathLike, model: Fit | None = None) -> None:
     """Write the trials kept, each contrast's figures and tests, and the methods as one page.
 
     `model` is a `predict.fit` of the single trials with `compare=True`, to show with them.

@@ -27,9 +27,7 @@ _TRACE_MS = 10_000
 _TIME_COLORS = ListedColormap(mpl.colormaps["plasma"](np.linspace(0.05, 0.68, 64)))
 
 
-def write_gaze_report(
-    analysis: GazeAnalysis, path: PathLike, *, picture: PathLike | None = None
-) -> None:
+def gaze_report(analysis: GazeAnalysis, path: PathLike, *, picture: PathLike | None = None) -> None:
     """Write each trial's scan path and traces, with the tables, as one page."""
     recording = analysis.recording
     backdrop = None

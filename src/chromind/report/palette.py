@@ -22,29 +22,29 @@ _MOST_PAIRS = 12
 _BEST_COLORS = 10
 
 
-def write_palette_report(palette: Palette, path: PathLike) -> None:
+def palette_report(palette: Palette, path: PathLike) -> None:
     """What a palette says, and how it can be used."""
     pairs, views = contrast_pairs(palette), deficiency_views(palette)
     _write(path, "reading", palette=palette, pairs=pairs, views=views)
 
 
-def write_design_report(checks: Sequence[PaletteCheck], path: PathLike) -> None:
+def palette_design_report(checks: Sequence[PaletteCheck], path: PathLike) -> None:
     """Designed palettes, each checked against its brief and shown in use."""
     _write(path, "design", checks=checks)
 
 
-def write_check_report(check: PaletteCheck, path: PathLike) -> None:
+def palette_check_report(check: PaletteCheck, path: PathLike) -> None:
     """How well a palette fits its words, with contrast and colour-vision previews."""
     _write(path, "check", check=check)
 
 
-def write_variations_report(palette: Palette, others: Sequence[Palette], path: PathLike) -> None:
+def palette_variations_report(palette: Palette, others: Sequence[Palette], path: PathLike) -> None:
     """A palette above its variations, all scored on its strongest feelings."""
     words = [emotion.word for emotion in palette.emotions[:4]]
     _write(path, "variations", palette=palette, others=others, words=words)
 
 
-def write_training_report(training: Training, path: PathLike) -> None:
+def palette_training_report(training: Training, path: PathLike) -> None:
     """A trained model's score against chance, and the colours that it gives each word."""
     lab = reference_colors()
     # Near-greys repeat at every hue, and would fill a strip with one colour.

@@ -9,7 +9,7 @@ from chromind.report.figures import figure_uri
 from chromind.report.page import write_page
 
 
-def write_prediction_report(fit: Fit, path: PathLike) -> None:
+def prediction_report(fit: Fit, path: PathLike) -> None:
     """Write one self-contained page. Fit with `importance=True` to rank the families in it."""
     names_pictures = "picture" in map(key_kind, fit.predictions.columns)
     plots = {

@@ -66,7 +66,7 @@ def _main_results(bench: Bench, rule: str) -> Iterator[Claim]:
         f"{told:.1%}",
         AGENTS,
         [Check("median discriminative success", told, low=NEARLY_ALL, style=".1%")],
-        draw=partial(report.history_figure, ensemble),
+        draw=partial(report.plot_history, ensemble),
         **shared,
     )
     understood = medians["communicative_success"]
@@ -76,7 +76,7 @@ def _main_results(bench: Bench, rule: str) -> Iterator[Claim]:
         f"{understood:.1%} of the last games are won",
         AGENTS,
         [Check("median communicative success", understood, low=NEARLY_ALL, style=".1%")],
-        draw=partial(report.category_maps, ensemble.runs[0].agents[:2]),
+        draw=partial(report.plot_category_maps, ensemble.runs[0].agents[:2]),
         **shared,
     )
     curve = ensemble.history.groupby("games")["categories"].mean()
@@ -156,7 +156,7 @@ def environment(bench: Bench) -> Iterator[Claim]:
         [nearly_all(f"share with a mean chroma of {_SATURATED} or more", chroma >= _SATURATED)],
         _RUNS,
         f"{_AMENDED} Only chips of chroma {_SATURATED} or more are shown, so this is an easy test.",
-        draw=partial(report.category_maps, [ensemble.runs[0].vocabulary], True),
+        draw=partial(report.plot_category_maps, [ensemble.runs[0].vocabulary], True),
     )
     rich, even = (
         _red_terms(_play(bench, favor=favor, games=2 * _SHORT_GAMES)) for favor in (f"{_RED}=3", "")
@@ -186,7 +186,7 @@ def environment(bench: Bench) -> Iterator[Claim]:
         [Check("share with a category for red (people: all)", share, high=0.5, style=".0%")],
         4 * _RUNS,
         f"{_SETTING} Agents are stopped after about four discrimination games each.",
-        draw=partial(report.category_maps, [replace(a, language="") for a in small[:4]]),
+        draw=partial(report.plot_category_maps, [replace(a, language="") for a in small[:4]]),
     )
 
 
@@ -207,7 +207,7 @@ def robustness(bench: Bench) -> Iterator[Claim]:
         _SWEEP_RUNS,
         f"{_AMENDED} Three widths of unit by three rates of forgetting, round defaults that we "
         "tuned.",
-        draw=partial(report.sweep_figure, sweep),
+        draw=partial(report.plot_sweep, sweep),
     )
 
 

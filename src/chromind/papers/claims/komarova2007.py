@@ -39,7 +39,7 @@ def _play(bench: Bench, runs: int = _RUNS, **settings: Any) -> Ensemble:
 
 def _rings(**ensembles: Ensemble) -> Figure:
     """The first seven runs of each ensemble, a row for each."""
-    return report.category_maps(
+    return report.plot_category_maps(
         [
             replace(run.vocabulary, language=label)
             for label, ensemble in ensembles.items()
@@ -111,7 +111,7 @@ def small_games(bench: Bench) -> Iterator[Claim]:
         *_on_agents(*_common_and_near_optimal(three)),
         _SHORT_RUNS,
         method,
-        draw=partial(report.probability_figure, three.runs[0].agents),
+        draw=partial(report.plot_probabilities, three.runs[0].agents),
     )
 
 
@@ -196,7 +196,7 @@ def dichromats(bench: Bench) -> Iterator[Claim]:
         *_on_agents(*_common_and_near_optimal(few)),
         _RUNS,
         f"{method} Two agents are dichromats, and k = 6.",
-        draw=partial(report.probability_figure, few.runs[0].agents[::4]),
+        draw=partial(report.plot_probabilities, few.runs[0].agents[::4]),
     )
     alike, offset = concentration(few.table["rotation"]), few.table["axis_offset"].median()
     yield Claim(

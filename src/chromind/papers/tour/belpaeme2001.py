@@ -26,7 +26,7 @@ def visit(folder: Path, rng: np.random.Generator) -> Stop:
         pages={"words.html": "Watch the words spread"},
         command="chromind naming run belpaeme --stimuli my-pictures/ --report words.html",
         exhibit={
-            "map": figure_uri(report.category_maps([replace(run.vocabulary, language="")])),
+            "map": figure_uri(report.plot_category_maps([replace(run.vocabulary, language="")])),
             "terms": run.vocabulary.categories().to_dict("records"),
         },
     )

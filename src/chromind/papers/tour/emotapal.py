@@ -15,8 +15,8 @@ _SAMPLE = ("#264653", "#2a9d8f", "#e9c46a", "#f4a261", "#e76f51")
 def visit(folder: Path, rng: np.random.Generator) -> Stop:
     designs = {words: design_palettes(words, rng=rng) for words in _BRIEFS}
     checks = [check_palette(palette, _BRIEFS[0]) for palette in designs[_BRIEFS[0]]]
-    report.write_design_report(checks, folder / "design.html")
-    report.write_palette_report(Palette(_SAMPLE), folder / "reading.html")
+    report.palette_design_report(checks, folder / "design.html")
+    report.palette_report(Palette(_SAMPLE), folder / "reading.html")
     designs[_BRIEFS[0]][0].save(folder / "calm.css")
     bases = list(load_model().words.values())
     return Stop(

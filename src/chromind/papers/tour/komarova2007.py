@@ -36,7 +36,7 @@ def visit(folder: Path, rng: np.random.Generator) -> Stop:
         pages={"ring.html": "Watch categories form", "dichromats.html": "With dichromats"},
         command="chromind naming run komarova --k-sim 6 --dichromats 0.2 --report ring.html",
         exhibit={
-            f"{_RUNS} populations with {label}": figure_uri(report.category_maps(each))
+            f"{_RUNS} populations with {label}": figure_uri(report.plot_category_maps(each))
             for label, each in rings.items()
         },
     )

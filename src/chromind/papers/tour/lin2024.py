@@ -27,9 +27,9 @@ def visit(folder: Path, rng: np.random.Generator) -> Stop:
 
     target = "simulated_liking"
     fit = predict.fit([table, ratings], target, folds=5, importance=True, rng=rng, jobs=1)
-    report.write_prediction_report(fit, folder / "ratings.html")
+    report.prediction_report(fit, folder / "ratings.html")
     anova = repeated_anova(ratings, subject="participant", within=["context"], value=target)
-    report.write_anova_report(anova, folder / "context.html")
+    report.anova_report(anova, folder / "context.html")
 
     ranked = table.sort_values("blank_space")
     shown = ranked.iloc[np.linspace(0, len(ranked) - 1, _SHOWN).round().astype(int)]
