@@ -203,7 +203,9 @@ def null(scale):
     for name, design in cases.items():
         pools = each(partial(one_pool, design), max(round(2 * scale), 2))
         shares = 100 * pools.astype(bool).mean(axis=1)
-        margin = stats.t.ppf(0.975, len(shares) - 1) * stats.sem(shares)
+        # Studies of one pool share people, so the interval is over pools, and binomial at least.
+        error = max(stats.sem(shares), 100 * stats.sem(pools.astype(bool), axis=None))
+        margin = stats.t.ppf(0.975, len(shares) - 1) * error
         rows.append([name, pools.size, f"{shares.mean():.1f} ± {margin:.1f}"])
     print("Studies in which the report finds a preference that is not there\n")
     print_rows(["Study of 16 people", "Studies", "Per cent"], rows)

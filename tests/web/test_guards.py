@@ -100,3 +100,24 @@ def test_loopback_is_the_default_and_a_busy_port_is_named():
         assert host == "127.0.0.1"
         with pytest.raises(ChromindError, match=f"{port}: address already in use"):
             listen(port=port)
+
+
+def test_only_designs_of_the_study_are_drawn(served, design):
+    with served(design) as client:
+        person = Visitor(client)
+        [name, *_] = client.get("/admin/api/overview", headers=ADMIN).json()["watched"]["p001"]
+        assert person.call("GET", f"stimuli/{name}").text == person.state()["step"]["designs"][0]
+        for other in ("0", "null", "[]", "{}", '"a"', "[" * 5000, re.sub(": .*", ": []}", name)):
+            assert person.call("GET", f"stimuli/{other}").status_code == 404
+
+
+def test_a_browser_is_refused_with_a_page(served, design):
+    with served(design) as client:
+        client.headers["Accept"] = "text/html"
+        for path, status, said in (
+            ("/admin", 401, "This needs the token"),
+            (f"/admin/report?token={TOKEN}", 409, "Nobody has answered"),
+            ("/nowhere", 404, "There is no such page"),
+        ):
+            reply = client.get(path)
+            assert (reply.status_code, f"<p>{said}" in reply.text) == (status, True)

@@ -1,3 +1,4 @@
+import re
 import resource
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
@@ -10,8 +11,9 @@ from simulated_trackers import wait_until
 
 from chromind import draw_examples
 from chromind.errors import ChromindError
-from chromind.study import Session, load_study
+from chromind.study import Session, load_study, withdraw_participant
 from chromind.study.recorded import read_recorded
+from chromind.study.store import Store
 
 
 def first(_):
@@ -138,3 +140,30 @@ def test_withdrawal_leaves_no_trace(served, rating, cli):
         assert [n for n in range(4) if f"someone{n}".encode() in everything] == [2]
         assert [path.name for path in (rating / "export/bids").glob("sub-*")] == ["sub-p003"]
         assert Visitor(client).state()["participant"] == "p005"
+
+
+@pytest.mark.parametrize("moment", ["upcoming", "add_trial"])
+def test_a_withdrawal_during_a_trial_is_no_fault_of_the_disk(served, design, monkeypatch, moment):
+    usual = getattr(Store, moment)
+
+    def after_withdrawal(*arguments):
+        withdraw_participant(design, "p001")
+        return usual(*arguments)
+
+    with served(design) as client:
+        person = Visitor(client)
+        step = person.state()["step"]
+        monkeypatch.setattr(Store, moment, after_withdrawal)
+        assert person.send(answer_to(step, choice=0)).status_code == 401
+        assert client.get("/admin/api/overview", headers=ADMIN).json()["problem"] is None
+
+
+def test_a_page_from_before_a_change_cannot_sign_up(served, design):
+    def edition(client):
+        return re.search(r'"edition": "(\w+)"', client.get("/").text)[1]
+
+    with served(design) as client:
+        old = edition(client)
+    with served(edit_study(design, consent='"Other terms"')) as client:
+        assert "reload" in Visitor(client, edition=old).signed_up.json()["detail"]
+        assert Visitor(client, edition=edition(client)).signed_up.status_code == 200

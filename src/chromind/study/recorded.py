@@ -53,6 +53,7 @@ class Recorded:
 def collecting(study: Study | RatingStudy) -> Iterator[Store]:
     """The store of a study that is about to take in people. A changed design is refused."""
     with _sole_server(study.folder), Store(study.folder) as store:
+        store.finish_withdrawals()  # one may have been cut short
         stored, design = store.facts(), _design(study)
         if store.count() and (changes := list(_changes(stored["design"], design))):
             raise ChromindError(

@@ -3,26 +3,21 @@
 import hashlib
 import json
 import secrets
-import sqlite3
-import threading
 import time
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from concurrent.futures import Future
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from chromind.errors import ChromindError
+from chromind.study.database import Database, StoreError
 
 STORE_FILE = "study.sqlite"
 STORE_FORMAT = 1
 MOST_EVENTS = 5000  # for one participant
 
 _GIVEN_UP_AFTER_S = 1800
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
+_SCHEMA = """
 CREATE TABLE IF NOT EXISTS study (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS participants (
     id INTEGER PRIMARY KEY AUTOINCREMENT,  -- so that a withdrawn number is never given again
@@ -49,16 +44,18 @@ CREATE TABLE IF NOT EXISTS events (
     record TEXT NOT NULL,
     PRIMARY KEY (participant, id)
 );
-PRAGMA user_version = {STORE_FORMAT};
-COMMIT;
 """
 _PERSON = (
     "SELECT id, prolific_id, seed, rotation, trials, progress, started_s, saved_s FROM participants"
 )
 
 
-class StoreError(ChromindError):
-    """The database could not be read or written. Nothing was changed."""
+class NotOverwritten(ChromindError):
+    """A person's data are deleted, but the bytes that held them are still there."""
+
+
+class Withdrawn(ChromindError):
+    """The person has withdrawn since they were looked up, perhaps through another process."""
 
 
 @dataclass(frozen=True)
@@ -83,55 +80,11 @@ class Participant:
         return self.progress == 1
 
 
-class Store:
-    """A study's database. Any thread may use it."""
+class Store(Database):
+    """A study's participants, trials and events. Any thread may use it."""
 
     def __init__(self, folder: Path) -> None:
-        self.path = folder / STORE_FILE
-        if not self.path.exists():
-            self.path.touch(0o600)
-        # Reading has a connection of its own, so that it never waits for the disk to sync.
-        self._writing, self._reading = threading.RLock(), threading.Lock()
-        self._in_transaction: int | None = None  # the thread that has one open
-        self._unwritten: deque[tuple[Callable[[], None], Future[None]]] = deque()
-        with self._explained():
-            self._writer, self._reader = (
-                sqlite3.connect(self.path, isolation_level=None, check_same_thread=False)
-                for _ in range(2)
-            )
-            [(version,)] = self._run("PRAGMA user_version")
-            if version > STORE_FORMAT:
-                self.close()
-                raise ChromindError(
-                    f"{self.path} has format {version}, and this Chromind reads {STORE_FORMAT}. "
-                    "Upgrade Chromind."
-                )
-            self._writer.executescript(
-                "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
-                "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;" + _SCHEMA * (not version)
-            )
-
-    def close(self) -> None:
-        with self._writing, self._reading:
-            self._reader.close()
-            self._writer.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    @contextmanager
-    def transaction(self, kind: str = "IMMEDIATE") -> Iterator[None]:
-        """All or nothing. With `DEFERRED`, a view that a running server does not change."""
-        with self._writing, self._explained(), self._writer:
-            self._writer.execute(f"BEGIN {kind}")
-            self._in_transaction = threading.get_ident()
-            try:
-                yield
-            finally:
-                self._in_transaction = None
+        super().__init__(folder / STORE_FILE, _SCHEMA, STORE_FORMAT)
 
     def facts(self) -> dict[str, Any]:
         """What is stored of the study itself."""
@@ -202,7 +155,10 @@ class Store:
 
     def upcoming(self, person: Participant) -> Any:
         """What the person is to be shown. It is stored, so that no restart can draw another."""
-        return next(iter(self._documents("upcoming FROM participants WHERE id = ?", person)), None)
+        found = self._documents("upcoming FROM participants WHERE id = ?", person)
+        if not found:
+            raise Withdrawn(f"{person.name} has withdrawn.")
+        return found[0]
 
     def records(self, person: Participant) -> list[dict[str, Any]]:
         return self._documents("record FROM trials WHERE participant = ? ORDER BY number", person)
@@ -213,52 +169,56 @@ class Store:
     def add_trial(
         self, person: Participant, record: Mapping[str, Any], upcoming: Any, progress: float
     ) -> None:
-        """Store the person's next trial together with what follows it."""
-        number, stored, following = person.trials + 1, _json(record), _json(upcoming)
+        """Store the person's next trial and, unless it is None, what now lies ahead of them."""
+        number, stored = person.trials + 1, _json(record)
+        following = None if upcoming is None else _json(upcoming)
 
         def write() -> None:
             self._run("INSERT INTO trials VALUES (?, ?, ?)", person.id, number, stored)
             self._run(
-                "UPDATE participants SET trials = ?, progress = ?, saved_s = ?, upcoming = ? "
-                "WHERE id = ?",
+                "UPDATE participants SET trials = ?, progress = ?, saved_s = ?, "
+                "upcoming = coalesce(?, upcoming) WHERE id = ?",
                 *(number, progress, time.time(), following, person.id),
             )
 
-        self._write_with_others(write)
+        self._write_for(person, write)
 
     def add_events(self, person: Participant, events: Iterable[Mapping[str, Any]]) -> None:
         """Store events, each `id` once, up to `MOST_EVENTS`."""
-        with self.transaction():
+        rows = [(person.id, event["id"], _json(event)) for event in events]
+
+        def write() -> None:
             [(held,)] = self._run("SELECT count(*) FROM events WHERE participant = ?", person.id)
-            for event in list(events)[: MOST_EVENTS - held]:
-                insert = "INSERT OR IGNORE INTO events VALUES (?, ?, ?)"
-                self._run(insert, person.id, event["id"], _json(event))
+            for row in rows[: MOST_EVENTS - held]:
+                self._run("INSERT OR IGNORE INTO events VALUES (?, ?, ?)", *row)
+
+        self._write_for(person, write)
 
     def withdraw(self, person: Participant) -> None:
         """Delete all of a person's data, and overwrite the bytes that held them."""
         with self.transaction():
             self._run("DELETE FROM participants WHERE id = ?", person.id)
-        with self._writing, self._explained():
-            self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+        try:
+            self.finish_withdrawals()
+        except StoreError as error:
+            raise NotOverwritten(
+                f"{person.name}'s data are deleted, but their bytes are not yet overwritten "
+                f"({str(error).rstrip('.')}). That is done at the server's next start."
+            ) from error
 
-    def _write_with_others(self, write: Callable[[], None]) -> None:
-        """Whoever gets the disk next writes for all who wait, so a slow disk is synced seldom."""
-        done: Future[None] = Future()
-        self._unwritten.append((write, done))
-        with self._writing:
-            if not done.done():
-                batch = [self._unwritten.popleft() for _ in range(len(self._unwritten))]
-                try:
-                    with self.transaction():
-                        for each, _ in batch:
-                            each()
-                except BaseException as error:
-                    for _, waiting in batch:
-                        waiting.set_exception(error)
-                else:
-                    for _, waiting in batch:
-                        waiting.set_result(None)
-        done.result()
+    def finish_withdrawals(self) -> None:
+        """Overwrite the bytes of deleted data, unless that has been done."""
+        if (withdrawn := self.withdrawn()) > self.facts().get("overwritten", 0):
+            self._scrub()
+            self.set_facts(overwritten=withdrawn)
+
+    def _write_for(self, person: Participant, write: Callable[[], None]) -> None:
+        def unless_withdrawn() -> None:
+            if not self._run("SELECT 1 FROM participants WHERE id = ?", person.id):
+                raise Withdrawn(f"{person.name} has withdrawn.")
+            write()
+
+        self._write_with_others(unless_withdrawn)
 
     def _one(self, condition: str, value: object) -> Participant | None:
         rows = self._run(f"{_PERSON} WHERE {condition}", value)
@@ -266,19 +226,6 @@ class Store:
 
     def _documents(self, query: str, person: Participant) -> list[Any]:
         return [json.loads(text) for (text,) in self._run(f"SELECT {query}", person.id)]
-
-    def _run(self, statement: str, *values: object) -> list[Any]:
-        if self._in_transaction == threading.get_ident():
-            return self._writer.execute(statement, values).fetchall()
-        with self._reading, self._explained():
-            return self._reader.execute(statement, values).fetchall()
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.Error as error:
-            raise StoreError(f"{self.path}: {error}.") from error
 
 
 def _digest(key: str) -> str:

@@ -6,12 +6,13 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, JSONResponse
 
-from chromind.study.store import Participant
+from chromind.study.store import Participant, Withdrawn
 from chromind.web.guards import Token
 from chromind.web.study.desk import Desk
 from chromind.web.study.pages import page
@@ -39,15 +40,20 @@ def admin_routes(desk: Desk, token: Token, public_url: str | None) -> APIRouter:
         return response
 
     @routes.get("/api/overview")
-    def overview() -> Json:
+    def overview() -> Response:
         people, now = desk.store.participants(), time.time()
         recent = sorted(people, key=lambda person: (person.finished, -person.saved_s))[:_WATCHED]
-        return desk.station.status() | {
+        watched = {}
+        for person in recent:
+            with suppress(Withdrawn):
+                watched[person.name] = desk.procedure.glimpse(person)
+        status = desk.station.status() | {
             "problem": desk.store_problem,
             "withdrawn": desk.store.withdrawn(),
             "participants": [_row(person, now) for person in reversed(people)],
-            "watched": {person.name: desk.procedure.glimpse(person) for person in recent},
+            "watched": watched,
         }
+        return JSONResponse(status)
 
     @routes.get("/api/picture")
     def picture(name: str) -> Response:

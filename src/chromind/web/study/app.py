@@ -7,18 +7,22 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
+from fastapi.exception_handlers import http_exception_handler
 from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
 from threadpoolctl import threadpool_limits
 
 from chromind.files import PathLike
 from chromind.study import RatingStudy, Study, open_study
+from chromind.study.database import StoreError
 from chromind.study.recorded import collecting
-from chromind.study.store import StoreError
+from chromind.study.store import Withdrawn
 from chromind.web.guards import Token, origin_of
 from chromind.web.serving import address_of, guarded_app, host_names, listen, serve
 from chromind.web.study.admin_routes import admin_routes
 from chromind.web.study.desk import Desk
+from chromind.web.study.pages import page
 from chromind.web.study.participant_routes import participant_routes
 from chromind.web.study.station import open_station
 
@@ -50,14 +54,7 @@ def study_app(
         desk, app = Desk(study, store, station), guarded_app(hosts, public_url)
         app.include_router(participant_routes(desk))
         app.include_router(admin_routes(desk, Token(token), public_url))
-
-        @app.exception_handler(StoreError)
-        async def not_stored(_: Request, error: StoreError) -> JSONResponse:
-            if desk.store_problem is None:
-                logging.getLogger(__name__).error("%s Participants wait until it works.", error)
-            desk.store_problem = str(error)
-            return JSONResponse({"detail": "The server cannot store data at the moment."}, 507)
-
+        _explain_refusals(app, desk)
         yield app
 
 
@@ -87,6 +84,29 @@ def serve_study(
         gc.freeze()  # or each full collection would walk the libraries while everybody waits
         announce(Links(f"{url}/", f"{url}/admin?token={token}", token, notes))
         serve(app, listener)
+
+
+def _explain_refusals(app: FastAPI, desk: Desk) -> None:
+    @app.exception_handler(StoreError)
+    async def not_stored(_: Request, error: StoreError) -> Response:
+        if desk.store_problem is None:
+            logging.getLogger(__name__).error("%s Participants wait until it works.", error)
+        desk.store_problem = str(error)
+        return JSONResponse({"detail": "The server cannot store data at the moment."}, 507)
+
+    @app.exception_handler(Withdrawn)
+    async def no_such_run(*_: object) -> Response:
+        reason = "This is not a run of this study, or it has been withdrawn."
+        return JSONResponse({"detail": reason}, 401, {"WWW-Authenticate": "Bearer"})
+
+    @app.exception_handler(HTTPException)
+    async def refused(request: Request, error: HTTPException) -> Response:
+        if "text/html" not in request.headers.get("accept", ""):
+            return await http_exception_handler(request, error)
+        response = page("refusal.html", reason=error.detail)
+        response.status_code = error.status_code
+        response.headers.update(error.headers or {})
+        return response
 
 
 def _pointer_stands_in(study: Study | RatingStudy) -> bool:

@@ -1,5 +1,7 @@
 """The front desk of a running study: who comes in, what they are shown, what is stored."""
 
+import hashlib
+import logging
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,7 +10,7 @@ from contextlib import contextmanager
 from fastapi import HTTPException
 
 from chromind.study import RatingStudy, Study
-from chromind.study.store import Participant, Store
+from chromind.study.store import NotOverwritten, Participant, Store, Withdrawn
 from chromind.web.guards import RateLimit
 from chromind.web.study.messages import Answer, SignUp
 from chromind.web.study.procedure import Json, Procedure
@@ -27,6 +29,7 @@ class Desk:
             Searching(study, store, station) if isinstance(study, Study) else Rating(study, store)
         )
         self.store_problem: str | None = None
+        self.edition = hashlib.sha256(study.settings.model_dump_json().encode()).hexdigest()[:16]
         self._sign_ups = RateLimit(study.settings.participants.per_address, 3600)
         self._entrance = threading.Lock()
         self._turns: dict[int, threading.Lock] = defaultdict(threading.Lock)
@@ -34,7 +37,7 @@ class Desk:
     def find(self, key: str) -> Participant:
         """The participant with this key. There is no other way to name a run."""
         if not (person := self.store.by_key(key)):
-            raise HTTPException(401, "This is not a run of this study, or it has been withdrawn.")
+            raise Withdrawn
         return person
 
     @contextmanager
@@ -53,6 +56,9 @@ class Desk:
         with self._entrance:
             if self.store.by_key(key):
                 return
+            # Their page holds the consent and the timing of when it was loaded.
+            if form.edition not in (None, self.edition):
+                raise HTTPException(409, "The study has just been updated. Please reload the page.")
             if form.prolific_id and self.store.by_prolific_id(form.prolific_id):
                 raise HTTPException(
                     409,
@@ -111,6 +117,9 @@ class Desk:
 
     def withdraw(self, person: Participant) -> None:
         with self._turns[person.id]:
-            self.store.withdraw(person)
+            try:
+                self.store.withdraw(person)
+            except NotOverwritten as error:  # for the experimenter to see to
+                logging.getLogger(__name__).warning("%s", error)
             self.procedure.forget(person)
             self.station.leave(person.id)

@@ -18,6 +18,7 @@ class Message(BaseModel):
 
 class SignUp(Message):
     consent: Literal[True]
+    edition: _Identifier = None
     prolific_id: _Identifier = None
     prolific_study: _Identifier = None
     prolific_session: _Identifier = None

@@ -1,4 +1,4 @@
-"""The two pages. Their scripts draw everything that changes."""
+"""The pages. Their scripts draw everything that changes."""
 
 import re
 from functools import cache

@@ -34,7 +34,7 @@ def participant_routes(desk: Desk) -> APIRouter:
     described = settings.model_dump(include={"timing", "display", "screen"})
     described |= desk.procedure.describe()
     described |= {"id": desk.store.facts()["id"], "markers": bool(station.markers)}
-    described["lab"] = station.in_use
+    described |= {"lab": station.in_use, "edition": desk.edition}
     endings = asyncio.Lock()  # each costs many trials' work, and can wait where a trial cannot
 
     @routes.api_route("/", methods=["GET", "HEAD"])

@@ -13,7 +13,7 @@ Json = dict[str, Any]
 
 @dataclass(frozen=True)
 class Outcome:
-    """A trial to store, what comes after it, and the part of the study done (1 at the end)."""
+    """A trial to store, what now lies ahead (None if unchanged), and the part of the study done."""
 
     record: Json
     upcoming: Any

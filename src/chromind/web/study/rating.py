@@ -29,6 +29,7 @@ class Rating(Procedure):
         self.study, self.settings, self.rotations = study, study.settings, study.groups
         names = study.stimuli.columns.intersection(["file", "color", "word"])
         self._stimuli = study.stimuli[names].to_dict("records")
+        self._names = set(map(str, range(len(self._stimuli))))
         prepare = partial(_prepared, grayscale=self.settings.stimuli.grayscale)
         self._files = list(run_each(prepare, [*study.pictures.values()], label="Reading pictures"))
 
@@ -70,13 +71,13 @@ class Rating(Procedure):
         trial = sequence[person.trials]
         record = self._stimuli[trial.stimulus] | {"block": trial.block, "rating": answer.rating}
         record["context"] = self._cue(trial)
-        return Outcome(record, sequence, answer.number / len(sequence))
+        return Outcome(record, None, answer.number / len(sequence))
 
     def glimpse(self, person: Participant) -> list[str]:
         return [str(trial.stimulus) for trial in self._sequence(person)[: person.trials + 1][-8:]]
 
     def picture(self, name: str) -> tuple[bytes, str]:
-        if name not in map(str, range(len(self._stimuli))):
+        if name not in self._names:
             raise ChromindError("This study has no such stimulus.")
         if not self._files:
             patch = f'<rect width="100" height="100" fill="{self._stimuli[int(name)]["color"]}"/>'
@@ -85,7 +86,7 @@ class Rating(Procedure):
         return path.read_bytes(), f"image/{path.suffix[1:]}"
 
     def _sequence(self, person: Participant) -> list[Planned]:
-        return [Planned(*trial) for trial in self.store.upcoming(person) or ()]
+        return [Planned(*trial) for trial in self.store.upcoming(person)]
 
     def _cue(self, trial: Planned) -> str | None:
         cues = self.settings.stimuli.cues

@@ -3,6 +3,7 @@
 import json
 import threading
 import time
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from chromind.errors import ChromindError
 from chromind.evolve.shapes import COLORS
+from chromind.evolve.space import Design
 from chromind.study import Session, SimulatedParticipant, Step, Study
 from chromind.study.session import Tally
 from chromind.study.store import Participant, Store
@@ -19,7 +21,8 @@ from chromind.web.study.procedure import Json, Outcome, Procedure, phase_of
 from chromind.web.study.station import Station, screen_of
 
 _IDLE_S = 600  # after which a session is dropped, to be rebuilt from the store if need be
-_ROUNDING_MS = 100
+_ROUNDING_MS = 1
+_CACHED_BYTES = 100_000_000
 
 
 class Searching(Procedure):
@@ -27,10 +30,10 @@ class Searching(Procedure):
         super().__init__(store)
         self.study, self.station = study, station
         self._sessions: dict[int, tuple[float, Session]] = {}
-        # Threads that take turns at small arrays all finish late, so searches wait in line.
+        # Threads that take turns at computing all finish late, so they wait in line.
         self._computing = threading.Lock()
-        self._svg = lru_cache(512 if study.settings.design.folder else 20_000)(self._draw)
-        self._rehearse()
+        typical = np.mean([len(study.space.svg(design)) for design in self._rehearse()])
+        self._drawing = lru_cache(int(_CACHED_BYTES / max(typical, 5000)))(self._draw)
 
     def describe(self) -> Json:
         settings = self.study.settings
@@ -55,23 +58,19 @@ class Searching(Procedure):
         return step and step.to_record()
 
     def step(self, person: Participant, resumed: bool) -> Json:
-        step = Step.from_record(self.store.upcoming(person))
+        step = self._upcoming(person)
         return {
             "run": step.run_number,
             "screen": step.screen,
             "instruction": self.study.instruction(step.run),
             "area_mm": self.study.ring(step.run).area_mm,
-            "designs": [self._svg(json.dumps(design)) for design in step.trial.designs],
+            "designs": self._svgs(step.trial.designs),
         }
 
     def answer(self, person: Participant, answer: Answer) -> Outcome:
-        shown, response = (
-            Step.from_record(self.store.upcoming(person)),
-            self.study.settings.response,
-        )
         self._check(answer)
-        dwell, extra = answer.dwell_ms, Json()
-        if response.dwell == "gaze":
+        shown, dwell, extra = self._upcoming(person), answer.dwell_ms, Json()
+        if self.study.settings.response.dwell == "gaze":
             dwell, extra = self._gaze(shown, answer)
         earlier = None if (session := self._held(person)) else self.store.records(person)
         with self._computing:
@@ -86,14 +85,13 @@ class Searching(Procedure):
         return Outcome(record, step.to_record(), runs_done / len(session.runs))
 
     def glimpse(self, person: Participant) -> list[str]:
-        upcoming = self.store.upcoming(person)
-        latest = [upcoming] if upcoming else self.store.records(person)[-1:]
-        return [json.dumps(design) for record in latest for design in record["designs"]]
+        # At the end, it is still the last screen.
+        return [json.dumps(design) for design in self.store.upcoming(person)["designs"]]
 
     def picture(self, name: str) -> tuple[bytes, str]:
         try:
-            return self._svg(name).encode(), "image/svg+xml"
-        except (ValueError, TypeError) as error:
+            return self._svgs([json.loads(name)])[0].encode(), "image/svg+xml"
+        except (ValueError, TypeError, RecursionError) as error:
             raise ChromindError("This study has no such design.") from error
 
     def ending(self, person: Participant) -> Json:
@@ -109,6 +107,9 @@ class Searching(Procedure):
     def forget(self, person: Participant) -> None:
         self._sessions.pop(person.id, None)
 
+    def _upcoming(self, person: Participant) -> Step:
+        return Step.from_record(self.store.upcoming(person))
+
     def _held(self, person: Participant) -> Session | None:
         """Take the person's session out, so that one that fails half-way is not used again."""
         for number, (used, _) in self._sessions.copy().items():
@@ -121,7 +122,9 @@ class Searching(Procedure):
         given = {"choice": answer.choice, "pointer": answer.dwell_ms, "rating": answer.rating}
         if {kind for kind, value in given.items() if value is not None} != set(evidence) - {"gaze"}:
             raise ChromindError(f"This study's answers are of {' and '.join(evidence)}.")
-        if sum(answer.dwell_ms or ()) > phase_of(answer, "screen").duration_ms + _ROUNDING_MS:
+        # A busy browser can stamp a click later than the frame that follows it.
+        lasted_ms = max(phase_of(answer, "screen").duration_ms, answer.response_ms or 0)
+        if sum(answer.dwell_ms or ()) > lasted_ms + _ROUNDING_MS:
             raise ChromindError("The dwell times add up to more than the screen lasted.")
 
     def _gaze(self, shown: Step, answer: Answer) -> tuple[Any, Json]:
@@ -137,12 +140,19 @@ class Searching(Procedure):
             dwell = ring.dwell_ms(samples, screen, 0, span, settings.response.fixations)
         return dwell, {"gaze": plain_data(np.round(samples, 1)), "gaze_lost": dwell is None}
 
-    def _draw(self, design: str) -> str:
-        return self.study.space.svg(json.loads(design))
+    def _svgs(self, designs: Iterable[Design]) -> list[str]:
+        genotypes = self.study.space.encode(designs).tolist()
+        with self._computing:
+            return [self._drawing(*genotype) for genotype in genotypes]
 
-    def _rehearse(self) -> None:
-        """Load and compile now what the first participant would otherwise wait for."""
+    def _draw(self, *alleles: int) -> str:
+        return self.study.space.svg(*self.study.space.decode(np.array([alleles])))
+
+    def _rehearse(self) -> tuple[Design, ...]:
+        """Load and compile now what the first participant would wait for. Give a first screen."""
         session = Session(self.study, 0)
-        if step := session.ask():
-            session.tell(*SimulatedParticipant(self.study, 0).respond(step))
-            session.ask()
+        step = session.ask()
+        assert step
+        session.tell(*SimulatedParticipant(self.study, 0).respond(step))
+        session.ask()
+        return step.trial.designs

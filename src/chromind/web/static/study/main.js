@@ -38,7 +38,7 @@ async function consent() {
   await nextEvent(form, "submit");
   forgetRun();
   memory.set("key", randomHex(24));
-  await request("POST", "run", { consent: true, ...prolific });
+  await request("POST", "run", { consent: true, edition: study.edition, ...prolific });
   return resume();
 }
 
@@ -108,26 +108,27 @@ async function takePart(state) {
   return state;
 }
 
-async function thank({ completion_url, debriefing, participant }) {
+/** One who is `returning` is not sent on, for it may be the next person at a lab's computer. */
+async function thank({ completion_url, debriefing, participant }, returning) {
   await timeline.marked();
   byId("progress").value = 1;
   const { favorite } = study.favorite ? await request("GET", "ending") : {};
-  const next = h("button.link", { onclick: () => (forgetRun(), location.reload()) }, "Let someone else take part");
+  const next = h("button", { onclick: () => (forgetRun(), location.reload()) }, "Let someone else take part");
   show(
     "end",
     favorite ? "Your favourite" : "Thank you",
     favorite && h("img.favorite", { src: procedure.svgAddress(favorite), alt: "Your favourite design" }),
-    favorite && h("p", "This is our best guess, from all that you showed us. Thank you for taking part."),
+    favorite && h("p", "This is our best guess, from all of your responses. Thank you!"),
     h("p.notice.good", "All your responses are saved."),
     paragraphs(debriefing),
     h("p.muted", `Your number in this study is ${participant}. Quote it if you write to the researcher.`),
-    completion_url ? h("div.actions", h("a.button.primary", { href: completion_url }, "Finish")) : next,
+    h("div.actions", completion_url && h("a.button.primary", { href: completion_url }, "Finish"), !prolific.prolific_id && next),
   );
   document.querySelector(".favorite")?.style.setProperty("background", study.display.background);
   if (document.fullscreenElement) await document.exitFullscreen();
   // There is time to read the debriefing, and nobody is taken from the question whether to withdraw.
   const leave = () => byId("leaving").open || location.assign(completion_url);
-  if (completion_url) setTimeout(leave, (favorite ? 8000 : 3000) + READING_MS_PER_LETTER * debriefing.length);
+  if (completion_url && !returning) setTimeout(leave, (favorite ? 8000 : 3000) + READING_MS_PER_LETTER * debriefing.length);
 }
 
 async function withdraw() {
@@ -149,6 +150,7 @@ async function main() {
     memory.set("key", fragment.get("key"));
   }
   let state = await enter();
+  const returning = !state.step;
   byId("withdraw").hidden = byId("progress").hidden = false;
   byId("withdraw").onclick = withdraw;
   if (state.step) {
@@ -159,7 +161,7 @@ async function main() {
     const beat = study.lab && setInterval(() => (inform("GET", "station"), synchronize(2)), 4000);
     state = await takePart(state).finally(() => clearInterval(beat));
   }
-  await thank(state);
+  await thank(state, returning);
 }
 
 main().catch((error) => {

@@ -18,6 +18,14 @@ function question(heading, text, ...rest) {
   return ask(dialog);
 }
 
+/** An action on a participant, whose failure is told. */
+const action = (label, act, name) =>
+  h("button.link", label, {
+    onclick: () => act(name).catch((error) => question("That did not work", explain(error), closing())),
+  });
+
+const explain = (error) => (error instanceof TypeError ? "The server cannot be reached." : error.message);
+const closing = () => h("div.actions", h("button", "Close"));
 const choice = (button) => h("div.actions", h("button", { autofocus: true }, "Cancel"), button);
 
 async function withdraw(name) {
@@ -34,7 +42,7 @@ async function newLink(name) {
   const { key } = await call("POST", `participants/${name}/key`);
   const field = h("input", { type: "text", readOnly: true, value: `${start}#key=${key}`, ariaLabel: "Link" });
   field.onfocus = () => field.select();
-  await question(`The link for ${name}`, "Send it only to them.", field, h("div.actions", h("button", "Close")));
+  await question(`The link for ${name}`, "Send it only to them.", field, closing());
 }
 
 function ago(seconds) {
@@ -55,11 +63,7 @@ const row = (person) =>
     h("td.number", person.minutes.toFixed(1)),
     h("td", person.trials ? ago(person.idle_s) : "none yet"),
     h("td", person.prolific_id ?? "–"),
-    h(
-      "td.number",
-      h("button.link", { onclick: () => newLink(person.name) }, "New link"),
-      h("button.link", { onclick: () => withdraw(person.name) }, "Withdraw"),
-    ),
+    h("td.number", action("New link", newLink, person.name), action("Withdraw", withdraw, person.name)),
   );
 
 function watched(person, pictures) {
@@ -104,6 +108,6 @@ history.replaceState(null, "", location.pathname); // the token is in a cookie n
 Object.assign(byId("link"), { href: start, textContent: start });
 document.body.style.setProperty("--background", document.body.dataset.background);
 for (;;) {
-  await refresh().catch((error) => notify([[error instanceof TypeError ? "The server cannot be reached." : error.message]]));
+  await refresh().catch((error) => notify([[explain(error)]]));
   await sleep(EVERY_MS);
 }

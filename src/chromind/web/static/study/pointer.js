@@ -13,13 +13,12 @@ for (const type of ["pointerup", "pointercancel", "pointerleave"]) stage.addEven
 
 /** Uncover and time the areas from `onset`. The function returned stops that, and gives the times. */
 export function trackPointer(areas, boxes, onset, signal, digitsUncover) {
-  const dwell_ms = areas.map(() => 0);
-  let [current, since, device] = [-1, onset, null];
+  const visits = [{ place: -1, from: onset }];
+  let device = null;
   const moveTo = (place, time) => {
-    time = Math.max(time, since);
-    if (current >= 0) dwell_ms[current] += time - since;
-    if (place !== current) areas.forEach((area, index) => area.classList.toggle("seen", index === place));
-    [current, since] = [place, time];
+    if (place === visits.at(-1).place) return;
+    areas.forEach((area, index) => area.classList.toggle("seen", index === place));
+    visits.push({ place, from: Math.max(time, visits.at(-1).from) });
   };
   const point = (time) => {
     const { clientX: x, clientY: y, pointerType } = position ?? {};
@@ -41,6 +40,11 @@ export function trackPointer(areas, boxes, onset, signal, digitsUncover) {
   return (end) => {
     moveTo(-1, end);
     if (position?.pointerType === "mouse") position = null;
+    // In a busy browser, a movement can be stamped later than the frame that ended the screen.
+    const dwell_ms = areas.map(() => 0);
+    visits.forEach(({ place, from }, at) => {
+      if (place >= 0) dwell_ms[place] += Math.max(Math.min(visits[at + 1].from, end) - from, 0);
+    });
     return { dwell_ms, device };
   };
 }

@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { keys, paragraphs, show, touchOnly } from "./pages.js";
 import { trackPointer } from "./pointer.js";
-import { pressed, steerByArrows } from "./response.js";
+import { placeOf, pressed, steerByArrows } from "./response.js";
 import { setStage } from "./screen.js";
 import { study } from "./study.js";
 import { stage, timeline } from "./timeline.js";
@@ -28,7 +28,10 @@ ring.classList.toggle("choice", study.choice);
 stage.classList.toggle("no-pointer", study.dwell === "gaze" && !study.choice);
 stage.append(ring, mask);
 // Numbers beside the designs would draw the eye, so only people who use keys get them.
-addEventListener("keydown", (event) => !stage.hidden && event.key !== "Escape" && ring.classList.add("keyed"));
+addEventListener("keydown", (event) => {
+  const responds = (placeOf(event) >= 0 || event.key?.startsWith("Arrow")) && !(event.ctrlKey || event.metaKey);
+  if (responds && !stage.hidden && (study.choice || study.dwell === "pointer")) ring.classList.add("keyed");
+});
 
 export const svgAddress = (svg) => `data:image/svg+xml,${encodeURIComponent(svg)}`;
 
@@ -43,7 +46,7 @@ export function introduce(step) {
     tips.push([`The designs are ${study.view}. ${how} them to see them, and stay on what you like.`]);
     if (!touchOnly()) tips.push(["The arrow keys also go round the ring."]);
   }
-  if (!study.choice) tips.push([`Each ring stays for ${screen_ms / 1000} seconds. There is no need to press anything.`]);
+  if (!study.choice) tips.push([`Each ring stays for ${screen_ms / 1000} second${screen_ms === 1000 ? "" : "s"}. There is no need to press anything.`]);
   else if (touchOnly()) tips.push(["Tap your choice."]);
   else tips.push(["Click your choice, or press ", ...keys(last), ", counting clockwise from the top."]);
   show(
