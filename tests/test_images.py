@@ -187,6 +187,12 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path, content, cause):
         load_picture(tmp_path / "bad.png")
 
 
+def test_a_vector_logo_gets_its_remedy(tmp_path):
+    (tmp_path / "logo.SVG").write_text('<svg xmlns="http://www.w3.org/2000/svg"/>')
+    with pytest.raises(ChromindError, match="Export it as PNG"):
+        load_picture(tmp_path / "logo.SVG")
+
+
 def test_a_damaged_profile_is_not_passed_over():
     with pytest.raises(ChromindError, match="colour profile is damaged"):
         reloaded(Image.new("RGB", (4, 4)), icc_profile=b"rubbish" * 30)

@@ -116,6 +116,8 @@ def _cause(error: Exception, name: str) -> str:
                 "it is damaged, or a kind of TIFF that cannot be read (floating-point colour, or "
                 "16-bit grey or CMYK with alpha). Save it as PNG"
             )
+        if name.lower().endswith((".svg", ".pdf", ".eps", ".ai")):
+            return "it is a vector drawing, and has no pixels. Export it as PNG"
         return f"it is empty, damaged or not a picture ({', '.join(_SUFFIXES)})"
     if isinstance(error, ImageCms.PyCMSError):
         return "its colour profile is damaged. Save it again, or ignore profiles"

@@ -84,6 +84,16 @@ def test_an_open_image_is_read_as_its_file_would_be(mode, color, expected):
     assert Palette.from_picture(Image.new(mode, (4, 4), color)).hex == (expected,)
 
 
+def test_an_array_is_read_as_pixels():
+    pixels = np.array([[[255, 0, 0, 255]] * 3 + [[0, 0, 128, 255], [9, 9, 9, 0]]])
+    expected = Palette(["red", "navy"], [3, 1])
+    assert Palette.from_picture(pixels) == Palette.from_picture(pixels / 255) == expected
+    assert Palette.from_picture(np.ones((2, 2))).hex == ("#ffffff",)
+    for unclear in (pixels.astype(float), pixels * np.nan, pixels[..., :2], pixels[:0]):
+        with pytest.raises(ChromindError, match="floats from 0 to 1"):
+            Palette.from_picture(unclear)
+
+
 @pytest.mark.parametrize("period", [2, 4, 5, 10])
 def test_stripes_do_not_fool_the_sampling(period):
     pixels = np.random.default_rng(0).integers(20, size=(800, 1000, 3), dtype=np.uint8)

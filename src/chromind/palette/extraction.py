@@ -11,7 +11,7 @@ from chromind.color import srgb_to_lab
 from chromind.errors import ChromindError
 from chromind.images import PictureError, load_picture
 
-PictureSource: TypeAlias = str | os.PathLike[str] | BinaryIO | Image.Image
+PictureSource: TypeAlias = str | os.PathLike[str] | BinaryIO | Image.Image | np.ndarray
 
 MAX_SWATCHES = 64
 
@@ -32,7 +32,9 @@ class Swatches(NamedTuple):
 
 def picture_colors(source: PictureSource) -> Swatches:
     """The distinct colours of a picture or of an even sample of it. Pixels count by opacity."""
-    if isinstance(source, Image.Image):
+    if isinstance(source, np.ndarray):
+        image = _as_shown(_from_array(source))
+    elif isinstance(source, Image.Image):
         image = _as_shown(source)
     else:
         image = load_picture(source, draft_px=DRAFT_PX)
@@ -48,6 +50,17 @@ def picture_colors(source: PictureSource) -> Swatches:
         name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", "image")
         raise PictureError(name, "it is wholly transparent, so it has no colours")
     return _distinct(pixels[weights > 0, :3], weights[weights > 0])
+
+
+def _from_array(pixels: np.ndarray) -> Image.Image:
+    top = 1 if pixels.dtype.kind == "f" else 255
+    shaped = pixels.size and pixels.ndim >= 2 and pixels.shape[2:] in ((), (3,), (4,))
+    if not (shaped and pixels.dtype.kind in "iuf" and 0 <= pixels.min() <= pixels.max() <= top):
+        raise ChromindError(
+            "An array of pixels is grey, RGB or RGBA, with integers from 0 to 255 or floats from "
+            f"0 to 1. This one has the shape {pixels.shape} and the type {pixels.dtype}."
+        )
+    return Image.fromarray((np.rint(255 * pixels) if top == 1 else pixels).astype(np.uint8))
 
 
 def _as_shown(image: Image.Image) -> Image.Image:

@@ -115,7 +115,7 @@ class Palette:
     def from_picture(
         cls, picture: PictureSource, n: int = 5, *, model: ModelSource = None
     ) -> Palette:
-        """The `n` dominant colours of a picture: a path, an open file or a Pillow image."""
+        """The `n` dominant colours of a picture: a path, open file, Pillow image or array."""
         from chromind.palette.extraction import dominant_colors, picture_colors
 
         return cls(*dominant_colors(picture_colors(picture), n), model=model)
