@@ -69,7 +69,7 @@ class Composition:
         """A square SVG that scales to any size."""
         polygons = "".join(
             f'<polygon fill="{color}" points="'
-            + " ".join(f"{1000 * x:.0f},{1000 * y:.0f}" for x, y in points)
+            + " ".join([f"{round(1000 * x)},{round(1000 * y)}" for x, y in points])
             + '"/>'
             for points, color in self.shapes()
         )
@@ -92,7 +92,8 @@ def _box(left: float, top: float, right: float, bottom: float) -> list[Point]:
 
 
 def _disc(x: float, y: float, radius: float) -> list[Point]:
-    angles = np.linspace(0, 2 * math.pi, round(24 + 140 * radius), endpoint=False)
+    x, y, count = float(x), float(y), round(24 + 140 * radius)  # NumPy's scalars are slow
+    angles = (2 * math.pi / count * index for index in range(count))
     return [(x + radius * math.cos(a), y + radius * math.sin(a)) for a in angles]
 
 
@@ -168,8 +169,9 @@ def _tiles(rng: np.random.Generator, density: float, colors: list[str]) -> Itera
         for column in range(-beyond, count + beyond):
             x, y, kind = column * step, row * step, rng.integers(5)
             corners = _box(x, y, x + step, y + step)
-            disc = _disc(x + step / 2, y + step / 2, 0.42 * step)
-            shape = disc if kind == 4 else corners[:kind] + corners[kind + 1 :]
+            shape = corners[:kind] + corners[kind + 1 :]
+            if kind == 4:
+                shape = _disc(x + step / 2, y + step / 2, 0.42 * step)
             yield shape, colors[rng.integers(4)]
 
 
