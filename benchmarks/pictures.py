@@ -1,9 +1,12 @@
 """`lin2024` beside OpenCV with scikit-image; the `measure` command; clustering.
 
 pip install opencv-python-headless scikit-image
-python benchmarks/pictures.py
+python benchmarks/pictures.py [scale]
+
+`scale` instead measures 1,000 and 10,000 pictures, which are links to the same paintings.
 """
 
+import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -104,10 +107,26 @@ def command_rows(folder, paintings):
         yield label, *command_cost(*arguments)
 
 
+def scale_rows(folder, paintings):
+    for count in (1000, 10_000):
+        links = folder / str(count)
+        links.mkdir()
+        for index in range(count):
+            painting = paintings[index % len(paintings)]
+            (links / f"{index}{painting.suffix}").symlink_to(painting.resolve())
+        table = folder / "many.csv"
+        elapsed, megabytes = command_cost("measure", links, "--features", "lin2024", "-o", table)
+        yield f"{count:,}", elapsed, 1000 * elapsed / count, megabytes
+
+
 def main(folder):
     paintings = sorted((REFERENCE_DATA / "images/sidhu2018_abstract/images").glob("*.jpg"))
     paintings = paintings or draw_examples(folder / "examples", 239)
     command_cost("measure", *paintings[:12], "--report", folder / "r.html")  # compiles, once
+    if "scale" in sys.argv:
+        return print_rows(
+            ("Pictures", "Seconds", "ms a picture", "Peak MB"), scale_rows(folder, paintings)
+        )
     header = ("lin2024, one core", "OpenCV and scikit-image, ms", "Chromind, ms", "Ratio")
     print_rows(header, lin2024_rows(folder, paintings))
     print_rows(("Whole command", "Seconds", "Peak MB"), command_rows(folder, paintings))
