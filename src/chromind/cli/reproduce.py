@@ -8,11 +8,11 @@ from chromind.cli.options import Jobs, Json, Output, Report, Seed, command_app
 from chromind.cli.output import print_json, remark, save_table
 
 if TYPE_CHECKING:
-    from chromind.papers import Reproduction
+    from chromind.papers import Claim, Reproduction
 
 app = command_app("reproduce")
 
-_INDENT = " " * 12
+_MARGIN, _WIDTH = 12, 100
 
 
 @app.default
@@ -46,20 +46,38 @@ def reproduce(
         return
     _print_claims(result)
     if not report:
-        remark("Use --report FILE.html for the figures and methods.")
+        remark("\nUse --report FILE.html for each claim's figure, rule and method.")
 
 
 def _print_claims(result: "Reproduction") -> None:
     from chromind.papers.works import WORKS
 
-    for paper, counts in result.counts.items():
-        tally = ", ".join(f"{verdict} {count}" for verdict, count in counts.items())
-        print(f"\n{WORKS[paper].authors}: {tally}")
+    for paper in result.counts:
+        print(f"\n{WORKS[paper].authors}\n")
         for claim in result.of(paper):
-            seeds = f"; seeds: {claim.seeds:,}" if claim.seeds else ""
-            lines = [f"Published: {claim.published}", f"Obtained: {claim.obtained}"]
-            if claim.checks:
-                lines.append(f"{claim.rule} Rests on {claim.basis}{seeds}.")
-            print("\n" + fill(f"{claim.verdict:<12}{claim.claim}", 100, subsequent_indent=_INDENT))
-            for line in lines:
-                print(fill(line, 100, initial_indent=_INDENT, subsequent_indent=_INDENT + "  "))
+            _print_entry(claim.verdict, claim.claim, *_details(claim))
+    if result.findings:
+        print("\nWhat we found about the methods\n")
+    for claim in result.findings:
+        _print_entry("", f"{claim.finding} ({claim.basis}).", f"{claim.obtained}.")
+    print(f"\n{'':36}{'holds':>8}{'differs':>9}{'untestable':>12}")
+    for paper, counts in result.counts.items():
+        print("{:36}{:8}{:9}{:12}".format(WORKS[paper].authors, *counts.values()))
+
+
+def _details(claim: "Claim") -> list[str]:
+    published = f"Published: {claim.published}"
+    if not claim.checks:
+        return [published, claim.obtained]
+    seeds = f"; seeds: {claim.seeds:,}" if claim.seeds else ""
+    failed = (
+        f"Fails: {each.rule}, and is {each.shown}" for each in claim.checks if not each.passed
+    )
+    return [published, f"Obtained: {claim.obtained} [{claim.basis}{seeds}]", *failed]
+
+
+def _print_entry(label: str, heading: str, *details: str) -> None:
+    print(fill(f"{label:{_MARGIN}}{heading}", _WIDTH, subsequent_indent=" " * _MARGIN))
+    for line in details:
+        indent = " " * (_MARGIN + 2)
+        print(fill(line, _WIDTH, initial_indent=indent, subsequent_indent=indent + "  "))

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
+from chromind.papers.sources import Source
 from chromind.papers.verdicts import NOT_HERE, Claim
 
 
@@ -14,18 +16,26 @@ class Bench:
     rng: np.random.Generator
     data: Path | None = None
 
-    def has(self, *names: str) -> bool:
-        """Whether the folder of data holds all these files."""
-        return self.data is not None and all(self.path(name).exists() for name in names)
+    def lacks(self, *sources: Source) -> str:
+        """Why a claim that needs these sources is untestable; empty if they are all here."""
+        missing = [each.name for each in sources if not (self.data and self.path(each).exists())]
+        if not missing:
+            return ""
+        start = "The folder of data lacks" if self.data else "Needs --data with"
+        return f"{start} {' and '.join(missing)}."
 
-    def path(self, name: str) -> Path:
+    def path(self, source: Source) -> Path:
         assert self.data is not None
-        return self.data / name
+        return self.data / source.name
+
+    def read(self, source: Source) -> pd.DataFrame:
+        assert self.data is not None
+        return source.read(self.data)
 
 
 Experiment = Callable[[Bench], Iterator[Claim]]
 
 
-def needs_data(claim: str, published: str, *names: str) -> Claim:
-    """A claim that could be tested if `--data` held these files."""
-    return Claim(claim, published, f"Needs --data with {' and '.join(names)}.", NOT_HERE)
+def not_here(reason: str, *claims: tuple[str, str]) -> Iterator[Claim]:
+    """Claims, each with its published result, that another machine could test."""
+    return (Claim(*each, reason, NOT_HERE) for each in claims)

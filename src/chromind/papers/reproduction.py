@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from chromind.errors import ChromindError, unknown
+from chromind.errors import unknown
 from chromind.files import PathLike
 from chromind.papers.bench import Bench, Experiment
-from chromind.papers.verdicts import VERDICTS, Claim
+from chromind.papers.sources import check_data
+from chromind.papers.verdicts import VERDICTS, Check, Claim
 from chromind.papers.works import WORKS
 from chromind.parallel import run_each, show_progress
 from chromind.report.figures import figure_uri
@@ -34,6 +35,7 @@ class Reproduction:
         return pd.DataFrame([claim.to_row() for claim in self.claims])
 
     def of(self, paper: str) -> list[Claim]:
+        """The claims of one work."""
         return [claim for claim in self.claims if claim.paper == paper]
 
     @property
@@ -44,6 +46,11 @@ class Reproduction:
             for paper in dict.fromkeys(claim.paper for claim in self.claims)
         }
 
+    @property
+    def findings(self) -> list[Claim]:
+        """The claims that showed a flaw in a work's method."""
+        return [claim for claim in self.claims if claim.finding and claim.verdict == "differs"]
+
     def to_dict(self) -> dict[str, Any]:
         """What `chromind reproduce --json` prints."""
         claims = [
@@ -53,7 +60,7 @@ class Reproduction:
         return {"claims": claims, "counts": self.counts, "seed": self.seed}
 
 
-def _check_row(check: Any) -> dict[str, Any]:
+def _check_row(check: Check) -> dict[str, Any]:
     row = asdict(check) | {"passed": check.passed}
     del row["style"]
     return row
@@ -82,8 +89,8 @@ def reproduce(
     names = list(dict.fromkeys(name.strip().lower() for name in given))
     for name in (name for name in names if name not in WORKS):
         raise unknown("paper", name, WORKS)
-    if data is not None and not Path(data).is_dir():
-        raise ChromindError(f"{data}: there is no such folder of data.")
+    if data is not None:
+        check_data(Path(data))
     seed = int(rng.integers(2**31)) if isinstance(rng, np.random.Generator) else rng
     tasks = [
         (name, experiment)

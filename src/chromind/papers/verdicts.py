@@ -15,11 +15,13 @@ VERDICTS = ("holds", "differs", "untestable")
 ARITHMETIC = "arithmetic"
 AGENTS = "simulated agents"
 SIMULATED_PEOPLE = "simulated people"
-REAL_DATA = "real data"
+OWN_DATA = "the work’s own data"
+OTHER_DATA = "real data from another study"
+WORDNET = "WordNet"
 OUR_MODEL = "Chromind’s model"
 LACKING = "data that we lack"
 UNSTATED = "details that the work omits"
-NOT_HERE = "something not on this machine"
+NOT_HERE = "a file or an extra that is not here"
 
 # What the works' words are taken to mean, alike for all of them.
 ALPHA = 0.05
@@ -61,6 +63,10 @@ class Check:
             return f"exactly {self._text(self.low)}"
         return f"from {self._text(self.low)} to {self._text(self.high)}"
 
+    @property
+    def rule(self) -> str:
+        return f"{self.measure} must be {self.limits}"
+
     def _text(self, number: float | None) -> str:
         return format(number, self.style).replace("-", "−")
 
@@ -97,7 +103,7 @@ def exceeds(measure: str, larger: ArrayLike, smaller: ArrayLike) -> Check:
 
     first, second = np.asarray(larger, float), np.asarray(smaller, float)
     p = mannwhitneyu(first, second, alternative="greater").pvalue
-    return Check(f"p that {measure}", float(p), high=ALPHA, style=".2g", strict=True)
+    return Check(f"p for “{measure}”", float(p), high=ALPHA, style=".2g", strict=True)
 
 
 @dataclass(frozen=True)
@@ -108,6 +114,8 @@ class Claim:
     ----------
     published, obtained
         The work's result and ours. Without checks, `obtained` says why there is none.
+    basis
+        What the verdict rests on, such as `simulated people`, or what a test would need.
     checks
         The claim holds if all pass. With none, it is untestable.
     seeds
@@ -141,8 +149,8 @@ class Claim:
     @property
     def rule(self) -> str:
         """The checks in words."""
-        terms = "; and ".join(f"{check.measure}: {check.limits}" for check in self.checks)
-        return f"Holds if {terms}." if terms else ""
+        terms = "; ".join(check.rule for check in self.checks)
+        return f"To hold: {terms}." if terms else ""
 
     def to_row(self) -> dict[str, Any]:
         names = "paper claim published obtained verdict rule basis seeds finding method"

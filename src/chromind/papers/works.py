@@ -12,11 +12,13 @@ class Work:
 WORKS = {
     "lin2024": Work(
         "Lin et al. (2024)",
-        "Exploring the influence of object, subject, and context on aesthetic evaluation",
+        "Exploring the influence of object, subject, and context on aesthetic evaluation through "
+        "computational aesthetics and neuroaesthetics",
     ),
     "holmes2013": Work(
         "Holmes and Zanker (2013)",
-        "Investigating preferences for color-shape combinations with gaze driven optimization",
+        "Investigating preferences for color-shape combinations with gaze driven optimization "
+        "method based on evolutionary algorithms",
     ),
     "komarova2007": Work(
         "Komarova, Jameson and Narens (2007)",

@@ -1,18 +1,18 @@
 """The claims of Belpaeme (2001), under the paper's rule and under Chromind's default."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
-from chromind import naming, report
-from chromind.color import lab_to_lch, srgb_to_lab
+from chromind import naming
+from chromind.color import lab_to_lch, parse_color, srgb_to_lab
 from chromind.naming import Belpaeme, Ensemble
 from chromind.naming.vocabulary import category_colors
 from chromind.papers.bench import Bench
-from chromind.papers.charts import plot_runs
+from chromind.papers.charts import plot_bars, plot_learning_curves, plot_maps, plot_runs
 from chromind.papers.verdicts import (
     AGENTS,
     LACKING,
@@ -27,19 +27,27 @@ from chromind.papers.verdicts import (
     nearly_all,
 )
 
-_RUNS, _SWEEP_RUNS = 5, 2
+_RUNS, _SWEEP_RUNS, _YOUNG_RUNS = 10, 3, 40
 _SHORT_GAMES = 10_000  # as in the paper's Figure 3
 _CATEGORIES = 9.4
 _RED, _HAS_TERM = "G2", 0.5  # the chip, and the overlap of a term with the chips round it
 _SATURATED = 40  # CIELAB chroma
+_WARM_BRIGHT = ("white", "red", "yellow")
+_DARK_COOL = ("black", "green", "blue")
+_SAME_SPLIT = 0.75  # of the chips: halfway from chance to perfect
 _SETTING = (
-    "Twenty agents on the survey’s 330 chips. The paper gives no constants, so they are ours."
+    "Twenty agents on the survey’s 330 chips, where the paper has over 1,200. It gives no "
+    "constants, and ours were tuned for our amended rule."
 )
 _RULES = {
-    "paper": ("under the paper’s rule", "Only the speaker learns from a success."),
-    "anchor": ("under our amended rule", "Both players learn from a success, and add a unit."),
+    "paper": ("under the paper’s rule", "In the paper’s, only the speaker learns from a success."),
+    "anchor": (
+        "under our amended rule",
+        "In that, both players learn from a success, and the hearer links a new word to a "
+        "category that it has.",
+    ),
 }
-_AMENDED = f"{_SETTING} Our amended rule."
+_AMENDED = f"{_SETTING} That rule is used here."
 
 
 def _play(bench: Bench, runs: int = _RUNS, history: bool = False, **settings: Any) -> Ensemble:
@@ -58,7 +66,7 @@ def _main_results(bench: Bench, rule: str) -> Iterator[Claim]:
     under, how = _RULES[rule]
     shared: dict[str, Any] = {"seeds": _RUNS, "method": f"{_SETTING} {how}"}
     ensemble = _play(bench, history=True, rule=rule)
-    table, medians = ensemble.table, ensemble.table.median()
+    medians = ensemble.table.median()
     told = medians["discriminative_success"]
     yield Claim(
         f"Agents learn to tell the colours of a context apart, {under}.",
@@ -66,7 +74,7 @@ def _main_results(bench: Bench, rule: str) -> Iterator[Claim]:
         f"{told:.1%}",
         AGENTS,
         [Check("median discriminative success", told, low=NEARLY_ALL, style=".1%")],
-        draw=partial(report.plot_history, ensemble),
+        draw=partial(plot_learning_curves, ensemble.history, "discriminative_success", 1),
         **shared,
     )
     understood = medians["communicative_success"]
@@ -76,7 +84,7 @@ def _main_results(bench: Bench, rule: str) -> Iterator[Claim]:
         f"{understood:.1%} of the last games are won",
         AGENTS,
         [Check("median communicative success", understood, low=NEARLY_ALL, style=".1%")],
-        draw=partial(report.plot_category_maps, ensemble.runs[0].agents[:2]),
+        draw=partial(plot_learning_curves, ensemble.history, "communicative_success", None),
         **shared,
     )
     curve = ensemble.history.groupby("games")["categories"].mean()
@@ -90,9 +98,7 @@ def _main_results(bench: Bench, rule: str) -> Iterator[Claim]:
             close_to("median categories", medians["categories"], _CATEGORIES),
             Check("change over the last quarter", growth, high=TOLERANCE, style=".0%"),
         ],
-        draw=partial(
-            plot_runs, {"runs": table["categories"]}, "Categories", {"published": _CATEGORIES}
-        ),
+        draw=partial(plot_learning_curves, ensemble.history, "categories", _CATEGORIES),
         **shared,
     )
     talking, silent = (
@@ -102,7 +108,7 @@ def _main_results(bench: Bench, rule: str) -> Iterator[Claim]:
     groups = {"guessing games": talking["coherence"], "no language": silent["coherence"]}
     yield Claim(
         f"Language makes the agents’ categories coherent, {under}.",
-        "Coherence is far higher with guessing games, after 10,000 games",
+        "After 10,000 games, coherence is low without language and higher with it",
         "; ".join(
             f"{name} {talking[name].median():.2f} with language and {silent[name].median():.2f} "
             "without"
@@ -156,7 +162,7 @@ def environment(bench: Bench) -> Iterator[Claim]:
         [nearly_all(f"share with a mean chroma of {_SATURATED} or more", chroma >= _SATURATED)],
         _RUNS,
         f"{_AMENDED} Only chips of chroma {_SATURATED} or more are shown, so this is an easy test.",
-        draw=partial(report.plot_category_maps, [ensemble.runs[0].vocabulary], True),
+        draw=partial(plot_runs, {"categories": chroma}, "Mean chroma", {"saturated": _SATURATED}),
     )
     rich, even = (
         _red_terms(_play(bench, favor=favor, games=2 * _SHORT_GAMES)) for favor in (f"{_RED}=3", "")
@@ -174,19 +180,43 @@ def environment(bench: Bench) -> Iterator[Claim]:
         "more.",
         draw=partial(plot_runs, groups, "Overlap of the best word with the red chips"),
     )
-    young = _play(bench, 4 * _RUNS, language=False, games=80)
-    small = [agent for run in young.runs for agent in run.agents if 3 <= len(agent.terms) <= 4]
-    overlaps = np.array([agent.has_term_for(_RED) for agent in small])
-    share = np.mean(overlaps >= _HAS_TERM)
+
+
+def first_categories(bench: Bench) -> Iterator[Claim]:
+    young = _play(bench, _YOUNG_RUNS, language=False, games=80)
+    agents = [agent for run in young.runs for agent in run.agents]
+    method = (
+        "The paper does not say how agents come to have so few terms. We stop them after about "
+        "four discrimination games each, and count categories."
+    )
+    two = [agent for agent in agents if len(agent.terms) == 2]
+    foci = srgb_to_lab(np.array([parse_color(name) for name in (*_WARM_BRIGHT, *_DARK_COOL)]))
+    warm = cdist(two[0].stimuli.lab, foci).argmin(axis=1) < len(_WARM_BRIGHT)
+    alike = np.array([np.mean(agent.modes == warm) for agent in two])
+    matched = np.maximum(alike, 1 - alike) >= _SAME_SPLIT
+    yield Claim(
+        "Agents with two terms divide warm and bright colours from dark and cool ones.",
+        "They do, as human languages do",
+        f"{matched.mean():.0%} of {len(two)} agents with two categories do",
+        AGENTS,
+        [most(f"share that match the split on {_SAME_SPLIT:.0%} of the chips", matched)],
+        _YOUNG_RUNS,
+        f"{method} A chip is warm or bright if it is nearer to white, red or yellow than to black, "
+        "green or blue.",
+        draw=partial(plot_maps, {"Two agents": two[:2], "Two more": two[2:4]}),
+    )
+    few = [agent for agent in agents if 3 <= len(agent.terms) <= 4]
+    share = np.mean([agent.has_term_for(_RED) >= _HAS_TERM for agent in few])
     yield Claim(
         "Berlin and Kay’s order does not appear: a third category need not be red.",
         "No preference for red",
-        f"{share:.0%} of {len(small)} agents with three or four categories have one for red",
+        f"{share:.0%} of {len(few)} agents with three or four categories have one for red",
         AGENTS,
         [Check("share with a category for red (people: all)", share, high=0.5, style=".0%")],
-        4 * _RUNS,
-        f"{_SETTING} Agents are stopped after about four discrimination games each.",
-        draw=partial(report.plot_category_maps, [replace(a, language="") for a in small[:4]]),
+        _YOUNG_RUNS,
+        f"{method} So few categories are broad, and a broad one seldom counts as red, which "
+        "favours the claim.",
+        draw=partial(plot_maps, {"Two agents": few[:2], "Two more": few[2:4]}),
     )
 
 
@@ -198,6 +228,10 @@ def robustness(bench: Bench) -> Iterator[Claim]:
     vary = {"sigma": [8.0, 13.0, 20.0], "decay": [0.95, 0.98, 0.99]}
     sweep = naming.sweep(Belpaeme(), vary, _SWEEP_RUNS, rng=bench.rng, jobs=1)
     success = sweep.means["communicative_success"]
+    bars = {
+        f"width {row.sigma:g}, decay {row.decay:g}": row.communicative_success
+        for row in sweep.means.itertuples()
+    }
     yield Claim(
         "A shared lexicon forms under a wide range of settings.",
         "Stable over a large range",
@@ -205,9 +239,8 @@ def robustness(bench: Bench) -> Iterator[Claim]:
         AGENTS,
         [most(f"share of settings that reach {NEARLY_ALL:.0%}", success >= NEARLY_ALL)],
         _SWEEP_RUNS,
-        f"{_AMENDED} Three widths of unit by three rates of forgetting, round defaults that we "
-        "tuned.",
-        draw=partial(report.plot_sweep, sweep),
+        f"{_AMENDED} Three widths of unit by three rates of forgetting, round those constants.",
+        draw=partial(plot_bars, bars, "Communicative success", style=".0%"),
     )
 
 
@@ -219,12 +252,6 @@ def beyond_reach(_: Bench) -> Iterator[Claim]:
         UNSTATED,
     )
     yield Claim(
-        "Agents with two terms divide warm and bright colours from dark and cool ones.",
-        "As in human languages",
-        "The paper does not say how agents come to have only two terms.",
-        UNSTATED,
-    )
-    yield Claim(
         "Categories also form on the colours of plants and flowers.",
         "300 measured spectra",
         "We lack the spectra. “chromind naming run belpaeme --stimuli FILE” takes any.",
@@ -232,4 +259,12 @@ def beyond_reach(_: Bench) -> Iterator[Claim]:
     )
 
 
-EXPERIMENTS = (as_published, as_amended, pressure, environment, robustness, beyond_reach)
+EXPERIMENTS = (
+    as_published,
+    as_amended,
+    pressure,
+    environment,
+    first_categories,
+    robustness,
+    beyond_reach,
+)

@@ -5,32 +5,31 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy.stats import mannwhitneyu
 from sklearn.neighbors import KNeighborsClassifier
 
 from chromind.color import lab_to_srgb, srgb_to_lab
 from chromind.palette import design_palettes, load_model, train_from_table
 from chromind.palette.vocabulary import entries
 from chromind.palette.wordnet import installed_wordnet
-from chromind.papers.bench import Bench, needs_data
-from chromind.papers.charts import plot_runs
+from chromind.papers.bench import Bench, not_here
+from chromind.papers.charts import plot_bars, plot_beside, plot_runs
+from chromind.papers.sources import COLOR_RATINGS, EMOTAPAL_ROWS
 from chromind.papers.verdicts import (
     ALPHA,
-    ARITHMETIC,
     LACKING,
-    NOT_HERE,
+    OTHER_DATA,
     OUR_MODEL,
-    REAL_DATA,
+    OWN_DATA,
     STRONG_R,
+    WORDNET,
     Check,
     Claim,
     most,
     nearly_all,
 )
-from chromind.tables import read_table
 
-_ROWS, _PEOPLE = "emotion/emotapal_training_rows.csv", "emotion/bcp37_means.csv"
 _FEELINGS = ["happy", "sad", "angry"]
-_PEOPLE_SOURCE = "People’s mean ratings of 37 colours (Palmer et al., 2013)"
 _NO_WORDNET = "Needs WordNet: install wordnet-base, or set WNSEARCHDIR."
 _DESIGNS, _RANDOM = 3, 1000
 # A feeling, a close one and an opposite one; model-labelled, but for the account's own first pair.
@@ -72,92 +71,133 @@ def training_set(bench: Bench) -> Iterator[Claim]:
     size = "The classifier chooses among 250 or more emotions.", "250+"
     shared = "One colour can match several emotions in the training set.", "It occurs"
     vote = "The emotion with the most votes is the prediction.", "One winner"
-    if not bench.has(_ROWS):
-        yield from (needs_data(*each, _ROWS) for each in (size, shared, vote))
+    if reason := bench.lacks(EMOTAPAL_ROWS):
+        yield from not_here(reason, size, shared, vote)
         return
-    rows = read_table(bench.path(_ROWS))
+    rows = bench.read(EMOTAPAL_ROWS)
     method = f"The {len(rows):,} training rows of the published classifier."
     words = rows["word"].nunique()
-    yield Claim(*size, str(words), REAL_DATA, [Check("words", words, low=250)], method=method)
-    several = int(rows.groupby(["r", "g", "b"])["word"].nunique().gt(1).sum())
-    check = Check("colours with several words", several, low=1, style=",.0f")
-    yield Claim(*shared, f"{several:,} colours do", REAL_DATA, [check], method=method)
+    yield Claim(
+        *size,
+        str(words),
+        OWN_DATA,
+        [Check("words", words, low=250)],
+        method=method,
+        draw=partial(plot_beside, 250, words, "Emotions"),
+    )
+    several = rows.groupby(["r", "g", "b"])["word"].nunique().gt(1)
+    colors = {"one emotion": (~several).sum(), "several": several.sum()}
+    yield Claim(
+        *shared,
+        f"{several.sum():,} colours do",
+        OWN_DATA,
+        [Check("colours with several words", several.sum(), low=1, style=",.0f")],
+        method=method,
+        draw=partial(plot_bars, colors, "Colours"),
+    )
     votes = original_classifier(rows).predict_proba(bench.rng.integers(256, size=(_RANDOM, 3)))
     alone = (votes == votes.max(axis=1, keepdims=True)).sum(axis=1) == 1
+    outcomes = {"one winner": alone.mean(), "a tie": 1 - alone.mean()}
     yield Claim(
         *vote,
         f"The vote ties for {1 - alone.mean():.0%} of colours, and the alphabet then decides",
-        REAL_DATA,
+        OWN_DATA,
         [most("share of colours with one winner", alone)],
         1,
         f"Its vote of four neighbours, rebuilt from its rows, on {_RANDOM:,} random colours.",
+        draw=partial(plot_bars, outcomes, "Share of colours", style=".0%"),
     )
 
 
 def ballpark(bench: Bench) -> Iterator[Claim]:
     claim = "A vote among neighbouring colours lands near the true emotion.", "“In the ballpark”"
-    if not bench.has(_ROWS):
-        yield needs_data(*claim, _ROWS)
-    elif not installed_wordnet():
-        yield Claim(*claim, _NO_WORDNET, NOT_HERE)
-    else:
-        training = train_from_table(bench.path(_ROWS), rng=bench.rng)
-        marks = {"shuffled": training.chance}
-        yield Claim(
-            *claim,
-            f"Path similarity {training.score:.3f}, against {training.chance:.3f} by chance; "
-            f"{training.accuracy:.1%} exact hits",
-            REAL_DATA,
-            [Check("p against 99 shuffles of the words", training.p, high=ALPHA)],
-            1,
-            "Its rows, through Chromind’s version of the vote, scored on left-out colours. The "
-            "rule asks only that it beats chance.",
-            draw=partial(plot_runs, {"words": training.words["score"]}, "Path similarity", marks),
-        )
+    if reason := bench.lacks(EMOTAPAL_ROWS) or ("" if installed_wordnet() else _NO_WORDNET):
+        yield from not_here(reason, claim)
+        return
+    training = train_from_table(bench.path(EMOTAPAL_ROWS), rng=bench.rng)
+    marks = {"shuffled": training.chance}
+    yield Claim(
+        *claim,
+        f"Path similarity {training.score:.3f}, against {training.chance:.3f} by chance; "
+        f"{training.accuracy:.1%} exact hits",
+        OWN_DATA,
+        [Check("p against 99 shuffles of the words", training.p, high=ALPHA)],
+        1,
+        "Its rows, through Chromind’s version of the vote, scored on left-out colours. The rule "
+        "asks only that it beats chance.",
+        draw=partial(plot_runs, {"words": training.words["score"]}, "Path similarity", marks),
+    )
 
 
 def against_people(bench: Bench) -> Iterator[Claim]:
-    claims = {
-        "EmotaPal": ("Colours from image search give the emotions that people feel.", "It works"),
-        "Chromind": ("With better data, emotions can be predicted from a colour.", "Expected"),
-    }
-    if not bench.has(_ROWS, _PEOPLE):
-        yield from (needs_data(*each, _ROWS, _PEOPLE) for each in claims.values())
+    claim = "The classifier gives the emotions that people feel.", "“The concept proved itself”"
+    if reason := bench.lacks(EMOTAPAL_ROWS, COLOR_RATINGS):
+        yield from not_here(reason, claim)
         return
-    people = read_table(bench.path(_PEOPLE))
+    people = bench.read(COLOR_RATINGS)
     lab = people[["L", "a", "b"]].to_numpy(float)
-    ratings = people[[word.title() for word in _FEELINGS]].set_axis(_FEELINGS, axis=1)
-    scores = {
-        "EmotaPal": original_scores(read_table(bench.path(_ROWS)), lab, _FEELINGS),
-        "Chromind": load_model().score(lab, _FEELINGS),
-    }
-    models = {
-        "EmotaPal": "EmotaPal’s vote for the word or a synonym",
-        "Chromind": "Chromind’s model, which was fitted to other people and other colours",
-    }
-    for name, claim in claims.items():
-        r = pd.DataFrame(scores[name], columns=_FEELINGS).corrwith(ratings)
-        yield Claim(
-            *claim,
-            "r = " + ", ".join(f"{value:.2f} for {word}" for word, value in r.items()),
-            REAL_DATA,
-            [Check("mean r with people’s ratings", r.mean(), low=STRONG_R, style=".2f")],
-            method=f"{_PEOPLE_SOURCE}, against {models[name]}.",
-            draw=partial(plot_runs, dict(r.items()), "r with people", {"none": 0, "perfect": 1}),
+    theirs, ours = (
+        pd.DataFrame(scores, columns=_FEELINGS).corrwith(people[_FEELINGS])
+        for scores in (
+            original_scores(bench.read(EMOTAPAL_ROWS), lab, _FEELINGS),
+            load_model().score(lab, _FEELINGS),
         )
+    )
+    bars = pd.concat([theirs.add_prefix("EmotaPal, "), ours.add_prefix("Chromind, ")]).to_dict()
+    yield Claim(
+        *claim,
+        "r = " + ", ".join(f"{value:.2f} for {word}" for word, value in theirs.items()),
+        OTHER_DATA,
+        [Check("mean r with people’s ratings", theirs.mean(), low=STRONG_R, style=".2f")],
+        method=f"People’s mean ratings of {len(people)} colours (Palmer et al., 2013), against its "
+        "vote for the word or a model-labelled synonym. The test can be passed: Chromind’s model, "
+        f"fitted to other people and other colours, has a mean r of {ours.mean():.2f}.",
+        draw=partial(plot_bars, bars, "r with people’s ratings", style=".2f"),
+    )
+
+
+def image_colors(bench: Bench) -> Iterator[Claim]:
+    claim = "The colours of an emotion’s images suit that emotion.", "Assumed"
+    if reason := bench.lacks(EMOTAPAL_ROWS):
+        yield from not_here(reason, claim)
+        return
+    rows, model = bench.read(EMOTAPAL_ROWS), load_model()
+    lab, concepts = (
+        srgb_to_lab(rows[["r", "g", "b"]].to_numpy() / 255),
+        rows["word"].map(_main_concept),
+    )
+    wins, better = {}, []
+    for word in (word for word in model.leading if concepts.eq(word).any()):
+        scores, own = model.score(lab, [word])[:, 0], concepts.eq(word).to_numpy()
+        test = mannwhitneyu(scores[own], scores[~own], alternative="greater")
+        wins[word] = test.statistic / own.sum() / (~own).sum()
+        better.append(test.pvalue < ALPHA)
+    yield Claim(
+        *claim,
+        f"Better than other emotions’ colours for {sum(better)} of {len(better)} feelings, in "
+        f"{np.mean(list(wins.values())):.0%} of pairs on average",
+        OUR_MODEL,
+        [most("share of feelings whose own colours suit them better (p under .05)", better)],
+        method="Its rows, grouped by model-labelled synonyms and scored by Chromind’s model of "
+        "people’s ratings. The rule asks only that they beat chance.",
+        draw=partial(plot_bars, wins, "Pairs won by the feeling’s colour", {"chance": 0.5}, ".0%"),
+    )
 
 
 def consistency(_: Bench) -> Iterator[Claim]:
-    claim = "Path similarity tells similar emotions from different ones.", "A good metric"
+    claim = (
+        "Path similarity tells similar emotions from different ones.",
+        "Proposed as a good metric",
+    )
     if not (wordnet := installed_wordnet()):
-        yield Claim(*claim, _NO_WORDNET, NOT_HERE)
+        yield from not_here(_NO_WORDNET, claim)
         return
     close, opposite = np.transpose([wordnet.path_similarity(each)[0, 1:] for each in _TRIPLES])
     right = close > opposite
     yield Claim(
         *claim,
         f"A close feeling beats the opposite one for {right.sum()} of {len(right)} words",
-        ARITHMETIC,
+        WORDNET,
         [nearly_all("share of words nearer to the close feeling", right)],
         method="Model-labelled triples such as happy, cheerful and sad, compared through their "
         "nouns in WordNet, since its adjectives have no hierarchy.",
@@ -175,7 +215,7 @@ def both_ways(bench: Bench) -> Iterator[Claim]:
     shares = np.ravel(list(beaten.values()))
     yield Claim(
         "One can start from an emotion and get a palette that reads as that emotion.",
-        "Possible, by image search",
+        "Possible, by image search, which Chromind replaces by design",
         f"Designs beat {np.median(shares):.0%} of random palettes; the worst, {shares.min():.0%}",
         OUR_MODEL,
         [nearly_all("share of designs that beat nine random palettes in ten", shares >= 0.9)],
@@ -201,4 +241,12 @@ def beyond_reach(_: Bench) -> Iterator[Claim]:
     )
 
 
-EXPERIMENTS = (training_set, ballpark, against_people, consistency, both_ways, beyond_reach)
+EXPERIMENTS = (
+    training_set,
+    ballpark,
+    against_people,
+    image_colors,
+    consistency,
+    both_ways,
+    beyond_reach,
+)

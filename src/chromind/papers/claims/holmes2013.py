@@ -12,14 +12,15 @@ from chromind import evolve, report
 from chromind.evolve.genetic import POPULATION
 from chromind.evolve.observers import GAZE_BETA
 from chromind.evolve.space import distinct
-from chromind.papers.bench import Bench, needs_data
-from chromind.papers.charts import plot_runs
+from chromind.papers.bench import Bench, not_here
+from chromind.papers.charts import plot_bars, plot_beside, plot_runs
 from chromind.papers.shapes import shapes_study
+from chromind.papers.sources import DWELLS, LIKINGS, SNACKS
 from chromind.papers.verdicts import (
     ALPHA,
     ARITHMETIC,
     LACKING,
-    REAL_DATA,
+    OTHER_DATA,
     SIMULATED_PEOPLE,
     STRONG_R,
     Check,
@@ -31,12 +32,10 @@ from chromind.papers.verdicts import (
 )
 from chromind.study import Analysis, Study, analyze_study, simulate_screens
 from chromind.study.significance import excess_attention, preference_tests
-from chromind.tables import read_table
 
 _PEOPLE, _REPEATS = 6, 4  # the paper's: 12 runs of a condition are four for each shape
-_POOL, _STUDIES, _RUNS = 18, 30, 100
+_POOL, _STUDIES, _RUNS = 30, 100, 120
 _POWER, _STRONG_GAZE = 0.8, 1.0
-_SNACKS = "gaze/thomas2021/trials_setsize-9.csv"
 _PERFECT_TRACKER = "pointer"  # simulated like gaze, but without a tracker's noise
 
 
@@ -53,6 +52,7 @@ def counts(_: Bench) -> Iterator[Claim]:
         str(size),
         ARITHMETIC,
         [exactly("genotypes", size, 168)],
+        draw=partial(plot_beside, 168, size, "Genotypes"),
     )
     yield Claim(
         "Symmetry leaves 47 of them that look different.",
@@ -61,15 +61,19 @@ def counts(_: Bench) -> Iterator[Claim]:
         ARITHMETIC,
         [exactly("phenotypes", _looks("D2"), 47)],
         method="In each colour: one circle, two squares and eight triangles.",
+        draw=partial(plot_beside, 47, _looks("D2"), "Phenotypes"),
     )
     published = {"A1": 3, "A2": 9, "B1": 7, "B2": 21, "C1": 24, "C2": 72}
+    looks = {name: _looks(name) for name in published}
     yield Claim(
         "Conditions A1 to C2 have 3, 9, 7, 21, 24 and 72 phenotypes.",
         ", ".join(map(str, published.values())),
-        ", ".join(str(_looks(name)) for name in published),
+        ", ".join(map(str, looks.values())),
         ARITHMETIC,
-        [exactly(f"phenotypes in {name}", _looks(name), n) for name, n in published.items()],
-        method="Conditions with one shape are counted for the triangle.",
+        [exactly(f"phenotypes in {name}", looks[name], n) for name, n in published.items()],
+        method="Conditions with one shape are counted for the triangle. C2 has 72 genotypes, but "
+        "turned circles and squares repeat.",
+        draw=partial(plot_bars, looks | {"C2 as published": published["C2"]}, "Phenotypes"),
     )
     small, large = (10 * n * (n - 1) for n in (evolve.shape_space("A2").size, size))
     yield Claim(
@@ -79,6 +83,7 @@ def counts(_: Bench) -> Iterator[Claim]:
         ARITHMETIC,
         [exactly("screens for A2", small, 720), exactly("screens for D2", large, 280_560)],
         method="Each pair is counted in both orders.",
+        draw=partial(plot_bars, {"pairs in A2": small, "pairs in D2": large}, "Screens"),
     )
 
 
@@ -120,9 +125,10 @@ def group(bench: Bench) -> Iterator[Claim]:
         f"Six people reveal a planted liking for his pairs in {power:.0%} of studies",
         SIMULATED_PEOPLE,
         [Check("power with six people", power, high=_POWER, style=".0%", strict=True)],
-        _STUDIES,
-        f"Studies of condition A2 drawn from the same {_POOL} observers, who all like his pairs by "
-        "one SD of taste. Liking draws their eyes as much as it was measured to for snacks.",
+        _POOL,
+        f"{_STUDIES} studies of condition A2, drawn from the same {_POOL} observers. All like his "
+        "pairs by one SD of taste, a size that we chose, and liking draws their eyes as much as it "
+        "was measured to for snacks.",
         draw=partial(plot_runs, {"studies": p}, "Adjusted p for his pairs", {"0.05": ALPHA}),
     )
 
@@ -142,17 +148,28 @@ def drift(bench: Bench) -> Iterator[Claim]:
         tallies.append(np.bincount(colors, minlength=3))
     top, fired = np.max(tallies, axis=1) / POPULATION, chisquare(tallies, axis=1).pvalue < ALPHA
     unselected = bench.rng.multinomial(POPULATION, [1 / 3] * 3, len(top)).max(axis=1) / POPULATION
-    groups = {"a random population": unselected, "generation 10": top}
+    person, everyone = (
+        np.reshape(tallies, (-1, runs, 3)).mean(axis=1).max(axis=1) / POPULATION
+        for runs in (_REPEATS, _REPEATS * _PEOPLE)
+    )
+    groups = {
+        "before selection": unselected,
+        "generation 10": top,
+        f"mean of {_REPEATS} runs": person,
+        f"mean of {_REPEATS * _PEOPLE} runs": everyone,
+    }
     yield Claim(
         "A final population that departs from equal shares shows a preference.",
         "A third for each colour unless one is preferred",
-        f"With no preference, one colour ends at {top.mean():.0%}, and a test of equal shares "
-        f"fires in {fired.mean():.0%} of runs",
+        f"With no preference, one of three colours ends at {top.mean():.0%}, and a test of equal "
+        f"shares fires in {fired.mean():.0%} of runs",
         SIMULATED_PEOPLE,
         [few_false_alarms("share of indifferent runs that fail a chi-square test", fired)],
         len(top),
         "Condition A1, with observers who do not care. The paper reads its shares by eye; the test "
-        "stands in for that. Averaging runs lessens drift, and “chromind study” tests against it.",
+        "stands in for that. Averaging lessens drift: the top colour has "
+        f"{person.mean():.0%} in one person’s {_REPEATS} runs, as in Figure 7, and "
+        f"{everyone.mean():.0%} in the group’s, as in Figure 3.",
         finding="Drift looks like preference",
         draw=partial(plot_runs, groups, "Share of the commonest colour", {"equal": 1 / 3}, True),
     )
@@ -170,13 +187,13 @@ def economy(bench: Bench) -> Iterator[Claim]:
         groups = {"the search": regret, "a guess": chance}
         yield Claim(
             f"Twenty screens find a favourite among 168 designs, if liking draws the eye {gaze}.",
-            "Twenty screens are sufficient",
+            "Sufficient to explore them, and to identify a person’s preference",
             f"One of the top 5% in {on_top.mean():.0%} of runs; a guess gets {lucky.mean():.0%}",
             SIMULATED_PEOPLE,
             [most("share of runs that end on one of the observer’s top 5%", on_top)],
             _RUNS,
-            f"Condition D2, with a perfect tracker. One SD of liking adds {beta:g} logits of "
-            "dwell. The favourite is the commonest look in generation 10.",
+            f"Condition D2, with a perfect tracker. One SD of liking adds {beta:g} to the logit "
+            "of dwell. The favourite is the commonest look in generation 10.",
             draw=partial(plot_runs, groups, "Shortfall from the best design, in SD of taste"),
         )
 
@@ -203,39 +220,40 @@ def individuals(bench: Bench) -> Iterator[Claim]:
 
 
 def gaze_and_choice(bench: Bench) -> Iterator[Claim]:
-    claim, published = "Where people look correlates strongly with what they choose.", "Strong"
-    if not bench.has(_SNACKS):
-        yield needs_data(claim, published, _SNACKS)
+    claim = "Where people look correlates strongly with what they choose.", "Strong; no number"
+    if reason := bench.lacks(SNACKS):
+        yield from not_here(reason, claim)
         return
-    trials = read_table(bench.path(_SNACKS))
+    trials = bench.read(SNACKS)
 
     def with_dwell(own: Any) -> dict[str, float]:
-        dwell = own.filter(like="cumulative_gaze_").to_numpy(float)
+        dwell = own[DWELLS].to_numpy(float)
         others = {
-            "choice": np.eye(dwell.shape[1])[own["choice"].to_numpy(int)],
-            "liking": own.filter(like="item_value_").to_numpy(float),
+            "choice": np.eye(len(DWELLS))[own["choice"].to_numpy(int)],
+            "liking": own[LIKINGS].to_numpy(float),
         }
         return {name: np.corrcoef(dwell.ravel(), x.ravel())[0, 1] for name, x in others.items()}
 
     r = pd.DataFrame([with_dwell(own) for _, own in trials.groupby("subject")])
+    longest = np.mean(trials[DWELLS].to_numpy().argmax(axis=1) == trials["choice"])
     yield Claim(
-        claim,
-        published,
+        *claim,
         f"r = {r['choice'].median():.2f} with the choice, and {r['liking'].median():.2f} with "
-        "rated liking",
-        REAL_DATA,
+        f"rated liking; the item seen longest is chosen in {longest:.0%} of trials",
+        OTHER_DATA,
         [Check("median r of dwell with choice", r["choice"].median(), low=STRONG_R, style=".2f")],
-        method=f"{len(r)} people who chose among nine snacks (Thomas, Molter and Krajbich, 2021), "
-        "not the paper’s own. They looked until they chose, where the paper allows 1.5 s.",
+        method=f"{len(r)} people who chose among nine snacks (Thomas, Molter and Krajbich, 2021). "
+        "They looked until they chose, where the paper allows 1.5 s for plain shapes.",
         draw=partial(plot_runs, dict(r.items()), "Each person’s r with dwell"),
     )
 
 
 def beyond_reach(_: Bench) -> Iterator[Claim]:
     for claim, published in [
-        ("People link yellow with triangles.", "The only strong shared link, in six people"),
+        ("People link yellow with triangles.", "The one shared link, called weak in the abstract"),
         ("People do not share Kandinsky’s other pairs.", "Red circles and blue squares instead"),
         ("People differ, and each keeps their pairings for weeks.", "Figures 6 and 7"),
+        ("Mixed shapes give clearer preferences than one shape.", "A2 against A1, in Figure 3"),
         ("With seven colours, liking spreads over neighbouring hues.", "Figure 4"),
         ("Turning a triangle does not change its colour.", "Figure 5, in three people"),
         ("Salience alone does not explain the results.", "Yellow wins only for triangles"),

@@ -1,18 +1,17 @@
 """The claims in the slides of Komarova, Jameson and Narens."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from chromind import naming, report
+from chromind import naming
 from chromind.naming import Ensemble, Komarova, concentration
 from chromind.naming.partitions import arc_sizes
 from chromind.papers.bench import Bench
-from chromind.papers.charts import plot_runs
+from chromind.papers.charts import plot_bars, plot_maps, plot_runs
 from chromind.papers.verdicts import (
     AGENTS,
     ARITHMETIC,
@@ -25,12 +24,14 @@ from chromind.papers.verdicts import (
     most,
 )
 
-_RUNS, _SHORT_RUNS, _HOT_RUNS = 20, 50, 12
+_RUNS, _SHORT_RUNS, _HOT_RUNS = 20, 200, 20
 _NEAR_OPTIMAL = 0.98  # a word for each chip already gets 0.84 of the optimum
 _EVEN = 0.15  # sizes' SD over their mean: about one chip in eight
 _FREE, _FIXED = 0.5, 0.8  # concentration; 20 free rotations pass 0.5 once in 150 tries
 _ALIGNED = 0.5  # chips; boundaries that ignore a hot spot are about 2 from its edges
 _ANNEALED = "Ten agents on 40 chips, annealed into the slides’ rule, which is our departure."
+_LITERAL = "The slides’ rule, with our choice of ten agents, 8 words and 8 units, on 40 chips."
+_SLIDES_RULE: dict[str, Any] = {"words": 8, "units": 8, "anneal": False, "games": 1_500_000}
 
 
 def _play(bench: Bench, runs: int = _RUNS, **settings: Any) -> Ensemble:
@@ -38,44 +39,56 @@ def _play(bench: Bench, runs: int = _RUNS, **settings: Any) -> Ensemble:
 
 
 def _rings(**ensembles: Ensemble) -> Figure:
-    """The first seven runs of each ensemble, a row for each."""
-    return report.plot_category_maps(
-        [
-            replace(run.vocabulary, language=label)
-            for label, ensemble in ensembles.items()
-            for run in ensemble.runs[:7]
-        ]
+    """The first few runs of each ensemble, a row for each."""
+    return plot_maps(
+        {
+            f"The first runs, {label.replace('_', ' ')}": [run.vocabulary for run in each.runs]
+            for label, each in ensembles.items()
+        }
     )
 
 
-def _common_and_near_optimal(ensemble: Ensemble) -> tuple[str, list[Check]]:
+def _common_and_near_optimal(ensemble: Ensemble) -> tuple[str, str, list[Check]]:
+    """What was obtained, what it rests on, and the checks."""
     world: Any = ensemble.world
     namings = (np.eye(world.words)[run.frames[-1]][None] for run in ensemble.runs)
     share = np.median([world.success(each) for each in namings]) / world.optimum.success
     agreement = ensemble.table["agreement"].median()
-    return f"Agreement {agreement:.2f}, and {share:.1%} of the optimal success", [
+    checks = [
         Check("median agreement between agents", agreement, low=NEARLY_ALL),
         Check("median share of the optimal success", share, low=_NEAR_OPTIMAL, style=".1%"),
     ]
+    return f"Agreement {agreement:.2f}, and {share:.1%} of the optimal success", AGENTS, checks
 
 
 def optimum(_: Bench) -> Iterator[Claim]:
     rings = [(chips, k) for chips in (20, 40, 80) for k in range(1, chips // 4 + 1)]
     best: list[Any] = [naming.prepare(Komarova(chips=n, k_sim=k)).optimum for n, k in rings]
     errors = np.array([each.categories - each.analytic_categories for each in best])
-    unevenness = max(np.ptp(arc_sizes(each.labels)) for each in best)
+    unevenness = np.array([np.ptp(arc_sizes(each.labels)) for each in best])
     method = f"The exact optimum, by dynamic programming, of {len(rings)} rings of 20 to 80 chips."
+    close = abs(errors) < 1
+    missed = sorted({str(k) for (_, k), near in zip(rings, close, strict=True) if not near})
     yield Claim(
-        "The best naming of a ring has n / √(2k(k + 1)) categories of equal size.",
-        "Proved; 5.16 categories for 40 chips and k = 5",
-        f"The exact optimum is never more than {abs(errors).max():.2f} from the formula",
+        "The best naming of a ring has n / √(2k(k + 1)) categories.",
+        "Proved",
+        f"Within one category for {close.sum()} of {len(rings)} rings"
+        + (f"; up to {abs(errors).max():.1f} out where k = {', '.join(missed)}" if missed else ""),
         ARITHMETIC,
-        [
-            Check("largest gap from the formula", abs(errors).max(), high=1, strict=True),
-            Check("largest difference in size, in chips", unevenness, high=1),
-        ],
-        method=method,
+        [Check("largest gap from the formula", abs(errors).max(), high=1, strict=True)],
+        method=f"{method} The formula allows fractions of a chip: at k = 2 it asks for categories "
+        "3.46 chips wide, and the best whole width is 4. Only that rounding differs.",
         draw=partial(plot_runs, {"rings": errors}, "Exact optimum less formula", {"published": 0}),
+    )
+    gaps = {f"by {gap}": count for gap, count in enumerate(np.bincount(unevenness.astype(int)))}
+    yield Claim(
+        "The best categories are of equal size.",
+        "Equal",
+        f"They differ by at most {unevenness.max():g} chip",
+        ARITHMETIC,
+        [Check("largest difference in size, in chips", unevenness.max(), high=1)],
+        method=method,
+        draw=partial(plot_bars, gaps, "Rings whose categories differ by so many chips"),
     )
     successes = [each.success for each in best]
     yield Claim(
@@ -102,35 +115,31 @@ def small_games(bench: Bench) -> Iterator[Claim]:
         [most("share of runs with four unbroken categories", four)],
         _SHORT_RUNS,
         method,
-        draw=partial(_rings, alone=alone),
+        draw=partial(_rings, of_one_agent=alone),
     )
     three = _play(bench, _SHORT_RUNS, agents=3, games=70_000, **rule)
     yield Claim(
         "Three agents share one naming after 70,000 games.",
         "Three matching solutions, in one run",
-        *_on_agents(*_common_and_near_optimal(three)),
+        *_common_and_near_optimal(three),
         _SHORT_RUNS,
         method,
-        draw=partial(report.plot_probabilities, three.runs[0].agents),
+        draw=partial(plot_maps, {"The agents of the first run": three.runs[0].agents}),
     )
-
-
-def _on_agents(obtained: str, checks: list[Check]) -> tuple[str, str, list[Check]]:
-    return obtained, AGENTS, checks
 
 
 def even_population(bench: Bench) -> Iterator[Claim]:
-    literal = _play(bench, k_sim=5, words=8, units=8, anneal=False, games=1_500_000)
+    literal = _play(bench, k_sim=5, **_SLIDES_RULE)
     yield Claim(
         "A population converges to a common, nearly optimal naming.",
         "Common and nearly optimal",
-        *_on_agents(*_common_and_near_optimal(literal)),
+        *_common_and_near_optimal(literal),
         _RUNS,
-        "The slides’ rule, for ten agents, 40 chips, k = 5, 8 words and 8 units. The slides omit "
-        "the units, and the rule converges only in a narrow range of them.",
-        draw=partial(_rings, normal=literal),
+        f"{_LITERAL} k is 5. The rule converges only in a narrow range of units.",
+        draw=partial(_rings, with_normal_vision=literal),
     )
     table, best = literal.table, round(naming.analytic_optimum(40, 5)[0])
+    tally = {f"{n:g} categories": runs for n, runs in sorted(table["arcs"].value_counts().items())}
     right, spread = table["arcs"] == best, table["size_spread"].median()
     yield Claim(
         "It splits the ring into a predictable number of equal categories.",
@@ -143,7 +152,7 @@ def even_population(bench: Bench) -> Iterator[Claim]:
         ],
         _RUNS,
         "The same runs, with more words on offer than are needed.",
-        draw=partial(plot_runs, {"runs": table["arcs"]}, "Categories", {"published": best}),
+        draw=partial(plot_bars, tally, "Runs"),
     )
     alike = concentration(table["rotation"])
     yield Claim(
@@ -171,7 +180,7 @@ def hot_spot(bench: Bench) -> Iterator[Claim]:
         [Check("median chips from an edge to a boundary", gap, high=_ALIGNED)],
         _HOT_RUNS,
         method,
-        draw=partial(_rings, yellow=ensemble),
+        draw=partial(_rings, with_a_hot_spot_on_yellow=ensemble),
     )
     sizes = np.array([np.bincount(run.frames[-1])[run.frames[-1]] for run in ensemble.runs])
     inside, outside = sizes[:, world.hot].mean(axis=1), sizes[:, ~world.hot].mean(axis=1)
@@ -188,19 +197,30 @@ def hot_spot(bench: Bench) -> Iterator[Claim]:
 
 
 def dichromats(bench: Bench) -> Iterator[Claim]:
-    few = _play(bench, k_sim=6, dichromats=0.2)
-    method = f"{_ANNEALED} A dichromat takes a chip for its mirror image half the time."
+    return _with_dichromats(bench, "under the slides’ rule", _LITERAL, _SLIDES_RULE)
+
+
+def annealed_dichromats(bench: Bench) -> Iterator[Claim]:
+    return _with_dichromats(bench, "with our annealing", _ANNEALED, {})
+
+
+def _with_dichromats(
+    bench: Bench, under: str, setting: str, rule: dict[str, Any]
+) -> Iterator[Claim]:
+    few = _play(bench, k_sim=6, dichromats=0.2, **rule)
+    method = f"{setting} A dichromat takes a chip for its mirror image half the time."
     yield Claim(
-        "With a few dichromats, naming is still coherent and close to optimal.",
+        f"With a few dichromats, naming is still coherent and close to optimal, {under}.",
         "Coherent and close to optimal",
-        *_on_agents(*_common_and_near_optimal(few)),
+        *_common_and_near_optimal(few),
         _RUNS,
-        f"{method} Two agents are dichromats, and k = 6.",
-        draw=partial(report.plot_probabilities, few.runs[0].agents[::4]),
+        f"{method} Two agents are dichromats, and k = 6. Agreement counts them too, although "
+        "they cannot tell red from green.",
+        draw=partial(plot_runs, {"runs": few.table["agreement"]}, "Agreement between agents"),
     )
     alike, offset = concentration(few.table["rotation"]), few.table["axis_offset"].median()
     yield Claim(
-        "Dichromats fix the boundaries, with blue and yellow at the centres of two categories.",
+        f"Dichromats fix the boundaries and centre categories on blue and yellow, {under}.",
         "Only one solution",
         f"Concentration {alike:.2f}; blue and yellow are {offset:.0%} of the way to a boundary",
         AGENTS,
@@ -210,13 +230,13 @@ def dichromats(bench: Bench) -> Iterator[Claim]:
         ],
         _RUNS,
         "The same runs.",
-        draw=partial(_rings, dichromats=few),
+        draw=partial(_rings, with_dichromats=few),
     )
-    odd = _play(bench, k_sim=5, dichromats=0.2)
+    odd = _play(bench, k_sim=5, dichromats=0.2, **rule)
     lost = odd.table["categories"] < 5
     squashed = ~lost & (odd.table["size_spread"] > _EVEN)
     yield Claim(
-        "Where five categories are best, dichromats remove one or squash them.",
+        f"Where five categories are best, dichromats remove one or squash them, {under}.",
         "A category is lost, or categories are squashed",
         f"Lost in {lost.sum()} of {_RUNS} runs, and squashed in {squashed.sum()}",
         AGENTS,
@@ -227,12 +247,12 @@ def dichromats(bench: Bench) -> Iterator[Claim]:
         ],
         _RUNS,
         f"{method} Two agents are dichromats, and k = 5.",
-        draw=partial(_rings, dichromats=odd),
+        draw=partial(_rings, with_dichromats=odd),
     )
-    many = _play(bench, k_sim=5, dichromats=0.6)
+    many = _play(bench, k_sim=5, dichromats=0.6, **rule)
     medians, broken = many.table.median(), many.table.eval("arcs > categories")
     yield Claim(
-        "With too many dichromats, no coherent naming arises and agents disagree.",
+        f"With too many dichromats, categories break up and agents disagree, {under}.",
         "Incoherent, with much disagreement",
         f"{medians['categories']:g} words in {medians['arcs']:g} pieces; "
         f"agreement {medians['agreement']:.2f}",
@@ -242,8 +262,8 @@ def dichromats(bench: Bench) -> Iterator[Claim]:
             Check("median agreement", medians["agreement"], high=NEARLY_ALL, strict=True),
         ],
         _RUNS,
-        f"{method} Six agents are dichromats, and k = 5. Annealing raises agreement.",
-        draw=partial(_rings, dichromats=many),
+        f"{method} Six agents are dichromats, and k = 5.",
+        draw=partial(_rings, with_dichromats=many),
     )
 
 
@@ -257,11 +277,11 @@ def hot_spots_with_dichromats(bench: Bench) -> Iterator[Claim]:
             f"{_ANNEALED} The slides give no sizes, so each hot spot has k = 2 on ten chips. "
             "The outcome depends on that width. Two agents are dichromats."
         )
-        draw = partial(_rings, normal=normal, dichromats=mixed)
+        draw = partial(_rings, with_normal_vision=normal, with_dichromats=mixed)
         return normal.table, mixed.table, {"seeds": _HOT_RUNS, "method": method, "draw": draw}
 
     def change(measure: str) -> str:
-        return f"{before[measure].mean():.2f}, then {after[measure].mean():.2f}"
+        return f"{before[measure].mean():.2f} without them and {after[measure].mean():.2f} with"
 
     before, after, shared = compare("5")
     yield Claim(
@@ -279,7 +299,7 @@ def hot_spots_with_dichromats(bench: Bench) -> Iterator[Claim]:
     yield Claim(
         "Dichromats add categories to a hot spot on blue.",
         "More categories inside",
-        f"Categories inside: {change('hot_categories')}",
+        f"Categories inside {change('hot_categories')}",
         AGENTS,
         [exceeds("there are more inside", after["hot_categories"], before["hot_categories"])],
         **shared,
@@ -289,7 +309,7 @@ def hot_spots_with_dichromats(bench: Bench) -> Iterator[Claim]:
     yield Claim(
         "Dichromats leave a hot spot on red as it was.",
         "No change",
-        f"Categories inside: {change('hot_categories')}; edge gap {change('hot_edge_gap')}",
+        f"Categories inside {change('hot_categories')}; edge gap {change('hot_edge_gap')}",
         AGENTS,
         [
             exactly("change in the median categories inside", np.ceil(shift["hot_categories"]), 0),
@@ -320,6 +340,7 @@ EXPERIMENTS = (
     even_population,
     hot_spot,
     dichromats,
+    annealed_dichromats,
     hot_spots_with_dichromats,
     beyond_reach,
 )

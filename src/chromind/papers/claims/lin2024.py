@@ -1,13 +1,16 @@
-"""The claims of Lin et al. (2024): those about the EEG, then those about pictures and ratings."""
+"""The claims of Lin et al. (2024): about pictures, the SVM and the EEG."""
 
 from chromind.papers.claims import lin2024_eeg as eeg
 from chromind.papers.claims import lin2024_pictures as pictures
+from chromind.papers.claims import lin2024_svm as svm
 
 EXPERIMENTS = (
     pictures.histograms,
-    pictures.paintings,
-    pictures.svm_figures,
-    pictures.leakage,
+    pictures.gratings,
+    pictures.classes,
+    svm.paintings,
+    svm.printed_figures,
+    svm.leakage,
     eeg.printed_tests,
     eeg.sphericity,
     eeg.planted_effects,

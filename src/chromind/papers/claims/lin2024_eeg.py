@@ -12,13 +12,12 @@ import pandas as pd
 from scipy.stats import f as f_distribution
 
 from chromind import erp, report
-from chromind.papers.bench import Bench
-from chromind.papers.charts import plot_runs
+from chromind.papers.bench import Bench, not_here
+from chromind.papers.charts import plot_bars
 from chromind.papers.verdicts import (
     ALPHA,
     ARITHMETIC,
     LACKING,
-    NOT_HERE,
     SIMULATED_PEOPLE,
     Check,
     Claim,
@@ -43,6 +42,7 @@ def printed_tests(_: Bench) -> Iterator[Claim]:
         f"; F = {row.F} in section {row.section} gives {row.ours:.4f}, not {row.p}"
         for row in wrong.itertuples()
     )
+    tally = {"follow": len(tests) - len(wrong), "do not": len(wrong)}
     yield Claim(
         "The p values follow from their F ratios and degrees of freedom.",
         f"{len(tests)} tests",
@@ -51,6 +51,7 @@ def printed_tests(_: Bench) -> Iterator[Claim]:
         [exactly(f"tests more than {_LAST_DIGIT} out", len(wrong), 0)],
         method=f"{tests.duplicated('F').sum()} F ratios are printed twice, for the Gabor mean and "
         "for the diagonal GLCM, although the windows differ.",
+        draw=partial(plot_bars, tally, "Printed p values"),
     )
     tests = tests[tests["effect"] == "channel"]
     epsilon = (_PEOPLE - 1) / (_CHANNELS - 1)
@@ -60,13 +61,14 @@ def printed_tests(_: Bench) -> Iterator[Claim]:
     yield Claim(
         "All twelve interactions with channel are significant.",
         "12 of 12, uncorrected",
-        f"At most {left} of {len(tests)} survive the Greenhouse-Geisser correction",
+        f"At most {left} of the {len(tests)} interactions with channel survive the "
+        "Greenhouse-Geisser correction",
         ARITHMETIC,
         [exactly("interactions with a corrected p under .05", left, len(tests))],
         method="With 12 people and 60 channels the estimate of epsilon cannot exceed 11/59, so "
         "this is the best case. That correction errs on the cautious side.",
         finding="Sphericity is not corrected",
-        draw=partial(plot_runs, groups, "Smallest possible corrected p", {"0.05": ALPHA}, log=True),
+        draw=partial(plot_bars, groups, "Corrected p at the best epsilon", {".05": ALPHA}, ".3f"),
     )
 
 
@@ -80,19 +82,19 @@ def sphericity(bench: Bench) -> Iterator[Claim]:
         anova = repeated_anova(table, subject="person", value="uv", within=["channel", "context"])
         rows.append(anova.effects.set_index("effect").loc["channel:context"])
     tests = pd.DataFrame(rows)
-    groups = {"as in the paper": tests["p_uncorrected"], "Greenhouse-Geisser": tests["p"]}
-    fired, corrected = (p < ALPHA for p in groups.values())
+    fired, corrected = tests["p_uncorrected"] < ALPHA, tests["p"] < ALPHA
+    rates = {"as in the paper": fired.mean(), "Greenhouse-Geisser": corrected.mean()}
     yield Claim(
         "The test of channel by context, on 59 and 649 degrees of freedom, has a 5% error rate.",
-        "5%",
-        f"It fires in {fired.mean():.0%} of studies with no effect, and in {corrected.mean():.0%} "
-        "once corrected",
+        "p under .05 is taken as significant",
+        f"The uncorrected test fires in {fired.mean():.0%} of studies with no effect, and the "
+        f"corrected one in {corrected.mean():.0%}",
         SIMULATED_PEOPLE,
         [few_false_alarms("share of null studies with p under .05", fired)],
         _STUDIES,
         f"Twelve people and 60 channels of pure noise, with r = {_NEIGHBOR_R} between neighbours.",
         finding="Uncorrected tests fire on noise",
-        draw=partial(plot_runs, groups, "p with no effect", {"0.05": ALPHA}, log=True),
+        draw=partial(plot_bars, rates, "Null studies with p under .05", {"5%": ALPHA}, ".1%"),
     )
 
 
@@ -100,7 +102,7 @@ def planted_effects(bench: Bench) -> Iterator[Claim]:
     claim = "The paper’s processing can find effects in its windows and channels."
     published = "Effects of context, composition and tone, among others"
     if not importlib.util.find_spec("mne"):
-        yield Claim(claim, published, "Needs the extra eeg.", NOT_HERE)
+        yield from not_here("Needs the extra eeg, which brings MNE.", (claim, published))
         return
     with tempfile.TemporaryDirectory() as folder:
         study = erp.simulate_study(folder, trials=80, rate_hz=125, jobs=1, rng=bench.rng)
@@ -132,9 +134,15 @@ def beyond_reach(_: Bench) -> Iterator[Claim]:
         ("Composition changes the early parietal wave.", "50–120 ms at Pz and POz"),
         ("Tone changes the occipital wave.", "200–300 ms at Oz"),
         ("Gabor mean, variance and energy change the posterior wave.", "70–130 and 200–300 ms"),
-        ("Horizontal and diagonal GLCM change the occipital wave.", "70–140 and 300–1000 ms"),
+        (
+            "Horizontal and diagonal GLCM change the occipital wave.",
+            "500–1000 ms; 70–140 and 300–1000 ms",
+        ),
         ("LBP changes the frontal wave.", "300–1000 ms at Fpz, Fp1, AF3 and F5"),
-        ("Global features are processed before local ones.", "From 50 ms, and until 1000 ms"),
+        (
+            "Global features are processed before local ones.",
+            "Composition from 50 ms; LBP from 300",
+        ),
         ("Adding EEG and context improves the SVM.", "Accuracy 0.769 against 0.687; AUC 0.742"),
     ]:
         reason = "We lack the paper’s pictures, ratings and recordings."

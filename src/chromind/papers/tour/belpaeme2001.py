@@ -1,32 +1,41 @@
 """Evolve a colour vocabulary on the survey's chips."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from chromind import naming, report
+from chromind.color import parse_color, srgb_to_lab
+from chromind.papers.tour.maps import map_uri
 from chromind.papers.tour.stop import Stop
-from chromind.report.figures import figure_uri
+
+_RUNS = 5
 
 
 def visit(folder: Path, rng: np.random.Generator) -> Stop:
-    ensemble = naming.run_ensemble(naming.Belpaeme(), 2, rng=rng, jobs=1)
+    ensemble = naming.run_ensemble(naming.Belpaeme(), _RUNS, rng=rng, jobs=1)
     report.naming_run_report(ensemble, folder / "words.html")
-    run = ensemble.runs[0]
+    words, medians = ensemble.runs[0].vocabulary, ensemble.table.median()
+    terms = words.categories()
     return Stop(
         title="Watch a colour language appear",
         text="Twenty agents start with no categories and no words. They play guessing games about "
         "330 colours, and end with a vocabulary that they share.",
-        origin="The agents are simulated, and made up the words.",
+        origin="The agents are simulated, and made up the words. They follow our amended rule, "
+        "under which both players learn from a success.",
         numbers={
-            "categories for each agent": f"{run.measures['categories']:.1f}",
-            "of guessing games won": f"{run.measures['communicative_success']:.0%}",
+            "categories for each agent": f"{medians['categories']:.1f}",
+            "of guessing games won": f"{medians['communicative_success']:.0%}",
         },
         pages={"words.html": "Watch the words spread"},
         command="chromind naming run belpaeme --stimuli my-pictures/ --report words.html",
         exhibit={
-            "map": figure_uri(report.plot_category_maps([replace(run.vocabulary, language="")])),
-            "terms": run.vocabulary.categories().to_dict("records"),
+            "chips": map_uri(words.stimuli),
+            "map": map_uri(words.stimuli, words.modes),
+            "terms": terms.assign(ink=terms["hex"].map(_legible_on)).to_dict("records"),
         },
     )
+
+
+def _legible_on(code: str) -> str:
+    return "#000" if srgb_to_lab(parse_color(code))[0] > 50 else "#fff"

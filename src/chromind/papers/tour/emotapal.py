@@ -5,19 +5,19 @@ from pathlib import Path
 import numpy as np
 
 from chromind import report
-from chromind.palette import Palette, check_palette, design_palettes, load_model
+from chromind.compositions import Composition
+from chromind.palette import check_palette, design_palettes, load_model, read_palette
 from chromind.papers.tour.stop import Stop
 
 _BRIEFS = ("calm, trustworthy", "happy, playful", "love", "sad, lonely")
-_SAMPLE = ("#264653", "#2a9d8f", "#e9c46a", "#f4a261", "#e76f51")
 
 
 def visit(folder: Path, rng: np.random.Generator) -> Stop:
     designs = {words: design_palettes(words, rng=rng) for words in _BRIEFS}
     checks = [check_palette(palette, _BRIEFS[0]) for palette in designs[_BRIEFS[0]]]
     report.palette_design_report(checks, folder / "design.html")
-    report.palette_report(Palette(_SAMPLE), folder / "reading.html")
-    designs[_BRIEFS[0]][0].save(folder / "calm.css")
+    Composition("circles", "sea").to_image().save(folder / "sea.png")
+    report.palette_report(read_palette(folder / "sea.png"), folder / "reading.html")
     bases = list(load_model().words.values())
     return Stop(
         title="Design palettes for a feeling",
@@ -29,7 +29,7 @@ def visit(folder: Path, rng: np.random.Generator) -> Stop:
             "words that people rated": f"{bases.count('rated'):,}",
             "words estimated from those": f"{bases.count('estimated'):,}",
         },
-        pages={"design.html": "Palettes for a brief", "reading.html": "Reading a palette"},
+        pages={"design.html": "Palettes for a brief", "reading.html": "What a palette says"},
         command="chromind palette design calm trustworthy --export brand.css",
         exhibit={
             words: [color.hex for color in palettes[0].colors]

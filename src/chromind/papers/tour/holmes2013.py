@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from chromind import report
+from chromind.evolve.shapes import KANDINSKY_PAIRS
 from chromind.papers.shapes import shapes_study
 from chromind.papers.tour.stop import Stop
 from chromind.report.page import data_uri
@@ -17,6 +18,8 @@ def visit(folder: Path, rng: np.random.Generator) -> Stop:
     study = shapes_study(["A1", "B2"], repeats=1, gaze_beta=1, shared_sd=2)
     analysis = analyze_study(study, simulate_screens(study, _PEOPLE, rng=rng, jobs=1), rng=rng)
     report.study_report(analysis, folder / "shapes.html")
+    shared = analysis.tests.query("family == 'shared' and found")
+    planted = shared["value"].eq(shared["target"].map(KANDINSKY_PAIRS))
     return Stop(
         title="Breed designs from where people look",
         text="Eight designs flash up in a ring, and those that hold the eye become the parents of "
@@ -24,8 +27,8 @@ def visit(folder: Path, rng: np.random.Generator) -> Stop:
         origin=f"The {_PEOPLE} observers are simulated. Each has a taste of their own, a planted "
         "liking for Kandinsky’s pairs, and eyes that follow their liking closely.",
         numbers={
-            "screens of gaze analysed": f"{analysis.counts['screens']:,}",
-            "tests that beat chance": f"{analysis.tests['found'].sum()} of {len(analysis.tests)}",
+            "planted likings found": f"{planted.sum()} of {len(KANDINSKY_PAIRS)}",
+            "others mistaken for likings": str((~planted).sum()),
         },
         pages={"shapes.html": "The study’s report"},
         command="chromind study init shapes --template kandinsky",

@@ -1,13 +1,12 @@
 """Evolve categories on a ring of hues, without dichromats and with them."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from chromind import naming, report
+from chromind.papers.tour.maps import map_uri
 from chromind.papers.tour.stop import Stop
-from chromind.report.figures import figure_uri
 
 _RUNS = 4
 
@@ -19,10 +18,6 @@ def visit(folder: Path, rng: np.random.Generator) -> Stop:
     )
     report.naming_run_report(normal, folder / "ring.html")
     report.naming_run_report(mixed, folder / "dichromats.html")
-    rings = {
-        label: [replace(run.vocabulary, language="") for run in ensemble.runs]
-        for label, ensemble in [("normal vision", normal), ("20% dichromats", mixed)]
-    }
     medians = normal.table.median()
     return Stop(
         title="Let a population divide the hue circle",
@@ -30,13 +25,13 @@ def visit(folder: Path, rng: np.random.Generator) -> Stop:
         "categories form, at any rotation, until a few colour-blind agents pin them in place.",
         origin="The agents are simulated.",
         numbers={
-            "categories": f"{medians['categories']:g}",
+            "categories in a typical run": f"{medians['categories']:g}",
             "of the best possible success": f"{medians['share_of_optimum']:.1%}",
         },
         pages={"ring.html": "Watch categories form", "dichromats.html": "With dichromats"},
         command="chromind naming run komarova --k-sim 6 --dichromats 0.2 --report ring.html",
         exhibit={
-            f"{_RUNS} populations with {label}": figure_uri(report.plot_category_maps(each))
-            for label, each in rings.items()
+            label: [map_uri(run.vocabulary.stimuli, run.vocabulary.modes) for run in ensemble.runs]
+            for label, ensemble in [("Normal vision", normal), ("One in five a dichromat", mixed)]
         },
     )

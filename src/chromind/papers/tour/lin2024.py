@@ -28,7 +28,10 @@ def visit(folder: Path, rng: np.random.Generator) -> Stop:
     target = "simulated_liking"
     fit = predict.fit([table, ratings], target, folds=5, importance=True, rng=rng, jobs=1)
     report.prediction_report(fit, folder / "ratings.html")
-    anova = repeated_anova(ratings, subject="participant", within=["context"], value=target)
+    thirds = pd.qcut(table.set_index("file")["blank_space"], 3, ["little", "some", "much"])
+    factors, spaced = ["blank space", "context"], ratings["file"].map(thirds).rename("blank space")
+    means = ratings.groupby(["participant", spaced, "context"])[target].mean().reset_index()
+    anova = repeated_anova(means, subject="participant", within=factors, value=target)
     report.anova_report(anova, folder / "context.html")
 
     ranked = table.sort_values("blank_space")
@@ -44,9 +47,9 @@ def visit(folder: Path, rng: np.random.Generator) -> Stop:
             "r with held-out mean ratings": f"{fit.scores['r_means'].value:.2f}",
         },
         pages={
-            "pictures.html": "Measures and classes",
+            "pictures.html": "The measures",
             "ratings.html": "The rating model",
-            "context.html": "The effect of context",
+            "context.html": "Effects of context",
         },
         command="chromind measure my-pictures/ -o features.csv --report pictures.html",
         exhibit=[

@@ -19,9 +19,11 @@ _INDEX, _REPORTS = "index.html", "tour"
 _SIGNATURE = b'id="chromind-tour"'
 # With an empty cache most of the time goes to compiling, so the slowest to compile start first.
 _SLOWEST_FIRST = ("lin2024", "belpaeme2001", "holmes2013", "komarova2007", "emotapal")
-_WAY_BACK = (
-    '<div role="navigation" style="padding: 9px 24px; background: #1f2328; font-size: 14px">'
-    '<a href="../index.html#{}" style="color: #fff">← Back to the tour</a></div>'
+_LINK = '<a href="{}" style="color: #fff; text-decoration: none">{}</a>'
+_BAR = (
+    '<div role="navigation" aria-label="The tour" style="background: #1f2328">'
+    '<div style="display: flex; gap: 16px; justify-content: space-between; max-width: 1180px; '
+    'margin: auto; padding: 10px 24px; font-size: 14px; font-weight: 600">{}{}</div></div>'
 )
 
 
@@ -33,7 +35,7 @@ def write_demo(
 ) -> Path:
     """Write a tour of the five systems, offline, and give the path of its `index.html`.
 
-    The reports go in `tour/` beside it. An earlier tour is replaced, and nothing else is.
+    The reports go in `tour/` beside it. An earlier tour's files are replaced, and no others.
     """
     index, reports = Path(folder) / _INDEX, Path(folder) / _REPORTS
     check_writable(index)
@@ -46,9 +48,9 @@ def write_demo(
         visits = run_each(visit, tasks, jobs=jobs, label="Touring the systems", processes=True)
         stops = dict(zip(_SLOWEST_FIRST, visits, strict=True))
         write_page(index, "demo.html", works=WORKS, stops=stops, reports=_REPORTS)
-        reports.mkdir(exist_ok=True)
-        for made in Path(scratch).iterdir():
-            shutil.copytree(made, reports, dirs_exist_ok=True)
+        _link_pages(Path(scratch), stops)
+        for name in stops:
+            shutil.copytree(Path(scratch, name), reports, dirs_exist_ok=True)
     return index
 
 
@@ -58,7 +60,14 @@ def _visit(scratch: Path, task: tuple[str, np.random.Generator]) -> Stop:
     folder.mkdir()
     # Imported here, so that each process loads only the systems that it visits.
     stop: Stop = importlib.import_module(f"chromind.papers.tour.{name}").visit(folder, rng)
-    for page in stop.pages:
-        html = (folder / page).read_text(encoding="utf-8")
-        write_text(folder / page, html.replace("<body>", f"<body>{_WAY_BACK.format(name)}", 1))
     return stop
+
+
+def _link_pages(scratch: Path, stops: dict[str, Stop]) -> None:
+    """Give each report a bar that leads back to the front page, and on to the next report."""
+    pages = [(name, *link) for name in WORKS for link in stops[name].pages.items()]
+    onward = [_LINK.format(page, f"Next: {label} →") for _, page, label in pages[1:]]
+    for (name, page, _), following in zip(pages, [*onward, ""], strict=True):
+        bar = _BAR.format(_LINK.format(f"../{_INDEX}#{name}", "← The tour"), following)
+        html = (scratch / name / page).read_text(encoding="utf-8")
+        write_text(scratch / name / page, html.replace("<body>", f"<body>{bar}", 1))
