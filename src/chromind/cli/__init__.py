@@ -12,6 +12,7 @@ from chromind.parallel import show_progress
 
 # Each is the attribute `app` of the module of that name, imported only when it is called.
 COMMANDS = {
+    "lab": "Work with pictures, palettes, colour names and your own taste in a browser.",
     "measure": "Measure the visual properties of pictures.",
     "cluster": "Sort the rows of a table into classes.",
     "match": "Choose two sets of pictures that differ in one feature only.",

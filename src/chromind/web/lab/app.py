@@ -1,0 +1,114 @@
+"""Putting the lab's pages together, and serving them on loopback."""
+
+import gc
+import secrets
+import signal
+import sys
+import threading
+import webbrowser
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import jinja2
+from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request
+from fastapi.responses import HTMLResponse
+from threadpoolctl import threadpool_limits
+
+from chromind.files import PathLike
+from chromind.web.guards import Token
+from chromind.web.lab import shelf as limits
+from chromind.web.lab.favorite import favorite_routes
+from chromind.web.lab.jobs import Jobs, job_routes
+from chromind.web.lab.naming import naming_routes, survey_finder
+from chromind.web.lab.palettes import palette_routes
+from chromind.web.lab.pictures import picture_routes
+from chromind.web.lab.shelf import Shelf
+from chromind.web.lab.uploads import upload_routes
+from chromind.web.lab.warming import warming
+from chromind.web.serving import address_of, guarded_app, listen, serve
+
+
+@contextmanager
+def lab_app(
+    token: str, *, data: PathLike | None = None, ticket: str | None = None
+) -> Iterator[FastAPI]:
+    """The lab as an ASGI app. Its uploads are deleted at the end of the block.
+
+    `data` is a folder with the World Color Survey. A `ticket` lets one browser in, once.
+    """
+    key, find_survey = Token(token), survey_finder(data)
+    with (
+        TemporaryDirectory(prefix="chromind-lab-", ignore_cleanup_errors=True) as folder,
+        closing(Jobs()) as jobs,
+    ):
+        shelf = Shelf(Path(folder))
+        api = guarded_app()  # apart, so that only a file may be large
+        for routes in (
+            job_routes(jobs),
+            picture_routes(shelf, jobs),
+            palette_routes(),
+            naming_routes(shelf, jobs, find_survey),
+            favorite_routes(),
+        ):
+            api.include_router(routes, dependencies=[Depends(key)])
+        app = guarded_app(most_bytes=limits.MAX_FILE_BYTES)
+        app.include_router(upload_routes(shelf), dependencies=[Depends(key)])
+        app.include_router(_page_routes(key, ticket))
+        app.mount("/api", api)
+        yield app
+
+
+def _page_routes(key: Token, unused_ticket: str | None) -> APIRouter:
+    router = APIRouter()
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("chromind.web.lab"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+    )
+
+    @router.get("/")
+    async def page(request: Request, ticket: str = "") -> HTMLResponse:
+        nonlocal unused_ticket
+        if unused_ticket and secrets.compare_digest(ticket.encode(), unused_ticket.encode()):
+            unused_ticket = None
+        else:
+            try:
+                await key(request)
+            except HTTPException as refusal:
+                locked = templates.get_template("locked.html").render()
+                return HTMLResponse(locked, refusal.status_code, refusal.headers)
+        response = HTMLResponse(templates.get_template("lab.html").render(limits=limits))
+        key.remember(request, response, "/")
+        return response
+
+    return router
+
+
+def serve_lab(
+    *,
+    port: int = 0,
+    data: PathLike | None = None,
+    browser: bool = False,
+    announce: Callable[[str], None] = print,
+) -> None:
+    """Serve the lab on this computer until interrupted. `announce` is given its link."""
+    # Other users can read a browser's command line, so that gets a ticket and not the token.
+    token, ticket = Token().value, Token().value if browser else None
+    with (
+        listen("127.0.0.1", port) as listener,
+        lab_app(token, data=data, ticket=ticket) as app,
+        threadpool_limits(1),
+        warming(),
+    ):
+        if hasattr(signal, "SIGHUP") and threading.current_thread() is threading.main_thread():
+            # Closing the terminal must delete the uploads too.
+            signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
+        sys.setswitchinterval(0.0005)  # long work must not hold up a palette
+        gc.freeze()
+        announce(f"{address_of(listener)}/?token={token}")
+        if browser:
+            link = f"{address_of(listener)}/?ticket={ticket}"
+            threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+        serve(app, listener)

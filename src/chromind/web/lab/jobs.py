@@ -1,0 +1,99 @@
+"""Long work in the background, which a page can follow and cancel."""
+
+import asyncio
+import logging
+import secrets
+import threading
+from collections import defaultdict
+from collections.abc import Callable
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from typing import Any
+
+from fastapi import APIRouter
+from fastapi.responses import JSONResponse
+
+from chromind.errors import ChromindError
+from chromind.parallel import watcher
+from chromind.tables import plain_data
+
+State = dict[str, Any]
+
+_POLL_S = 0.15
+
+
+class Job:
+    """One piece of work. Its `status` is running, and then done, cancelled or failed."""
+
+    def __init__(self, work: Callable[[], object], thread: ThreadPoolExecutor) -> None:
+        self.id = secrets.token_hex(8)
+        self.state: State = {"status": "running", "label": "", "done": 0, "total": 0}
+        self.cancelled = threading.Event()
+        self.future = thread.submit(self._run, work)
+
+    def _watch(self, label: str, done: int, total: int) -> None:
+        if self.cancelled.is_set():
+            raise CancelledError
+        self.state = {"status": "running", "label": label, "done": done, "total": total}
+
+    def _run(self, work: Callable[[], object]) -> None:
+        watcher.set(self._watch)
+        try:
+            self._watch("", 0, 0)
+            self.state = {"status": "done", "result": plain_data(work())}
+        except CancelledError:
+            self.state = {"status": "cancelled"}
+        except ChromindError as error:
+            self.state = {"status": "failed", "detail": str(error)}
+        except Exception:
+            logging.getLogger(__name__).exception("This is a fault in Chromind. Please report it.")
+            detail = "This is a fault in Chromind. The lab's terminal says where."
+            self.state = {"status": "failed", "detail": detail}
+
+
+class Jobs:
+    """Each page has one thread and one job. A new job cancels and replaces the one before."""
+
+    def __init__(self) -> None:
+        self._latest: dict[str, Job] = {}
+        self._threads: dict[str, ThreadPoolExecutor] = defaultdict(lambda: ThreadPoolExecutor(1))
+        self._starting = threading.Lock()
+
+    def start(self, page: str, work: Callable[[], object]) -> dict[str, str]:
+        with self._starting:
+            self.cancel(page)
+            job = self._latest[page] = Job(work, self._threads[page])
+        return {"job": job.id}
+
+    def cancel(self, page: str) -> None:
+        if job := self._latest.get(page):
+            job.cancelled.set()
+
+    def find(self, job_id: str) -> Job | None:
+        return next((job for job in list(self._latest.values()) if job.id == job_id), None)
+
+    def close(self) -> None:
+        for page in self._latest:
+            self.cancel(page)
+        for thread in self._threads.values():
+            thread.shutdown()
+
+
+def job_routes(jobs: Jobs) -> APIRouter:
+    router = APIRouter(prefix="/jobs")
+
+    @router.get("/{job_id}")
+    async def follow(job_id: str) -> JSONResponse:
+        """The state after a moment, or as soon as the job ends."""
+        job = jobs.find(job_id)
+        if job is None:
+            return JSONResponse({"status": "cancelled"})
+        if not job.future.done():
+            await asyncio.wait([asyncio.wrap_future(job.future)], timeout=_POLL_S)
+        return JSONResponse(job.state)
+
+    @router.delete("/{job_id}")
+    async def cancel(job_id: str) -> None:
+        if job := jobs.find(job_id):
+            job.cancelled.set()
+
+    return router

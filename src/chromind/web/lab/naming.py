@@ -1,0 +1,151 @@
+"""The Naming page: a simulated population, frame by frame, beside the nearest human language."""
+
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from fastapi import APIRouter, Response
+from pydantic import Field
+
+from chromind import naming
+from chromind.color import lab_to_srgb, to_hex
+from chromind.errors import ChromindError
+from chromind.files import PathLike, cache_dir
+from chromind.naming.vocabulary import category_colors
+from chromind.palette.drawing import ink_on
+from chromind.report.naming_maps import borders, cells
+from chromind.web.lab.jobs import Jobs
+from chromind.web.lab.messages import Colors, Message, Seed, table_attachment
+from chromind.web.lab.shelf import Shelf
+
+FindSurvey = Callable[[], naming.Survey | None]
+
+
+class Comparison(Message):
+    palette: Colors = Field(default_factory=list)  # to be named in the vocabulary's words
+
+
+class Population(Comparison):
+    """The models also take paths for their stimuli and graph, so a page may only choose."""
+
+    model: Literal["belpaeme", "komarova"] = "belpaeme"
+    stimuli: Literal["wcs", "ring", "pictures"] = "wcs"
+    graph: Literal["complete", "ring", "groups", "star"] = "complete"
+    favor: Literal["", "red=5", "yellow=5", "green=5", "blue=5"] = ""
+    agents: Annotated[int, Field(ge=2, le=200)] = 20
+    deutan_percent: Annotated[int, Field(ge=0, le=100)] = 0
+    context: int = 5
+    k_sim: float | None = None
+    seed: Seed = 0
+
+    def settings(self, shelf: Shelf) -> naming.Belpaeme | naming.Komarova:
+        if self.stimuli == "pictures" and not shelf.pictures():
+            raise ChromindError("There are no pictures yet. Add some on the Pictures page.")
+        shared = self.model_dump(include={"graph", "favor", "agents"}) | {
+            "stimuli": shelf.folder if self.stimuli == "pictures" else self.stimuli,
+            "observers": f"deutan={self.deutan_percent}%",
+        }
+        if self.model == "belpaeme":
+            return naming.Belpaeme(context=self.context, **shared)
+        return naming.Komarova(k_sim=self.k_sim, **shared)
+
+
+def survey_finder(data: PathLike | None) -> FindSurvey:
+    """Gives the survey from `data`, or from the cache once it is there. It never downloads."""
+    load = cache(lambda: naming.load_survey(cache_dir() if data is None else data))
+    if data is not None:
+        load()  # a wrong folder is refused at the start
+
+    def find() -> naming.Survey | None:
+        with suppress(ChromindError):
+            return load()
+        return None
+
+    return find
+
+
+def naming_routes(shelf: Shelf, jobs: Jobs, find_survey: FindSurvey) -> APIRouter:
+    router = APIRouter(prefix="/naming")
+    latest: dict[str, naming.Vocabulary] = {}
+
+    def kept(run_id: str) -> naming.Vocabulary:
+        if vocabulary := latest.get(run_id):
+            return vocabulary
+        raise ChromindError("The lab keeps only its latest run. Run this one again.")
+
+    @router.get("/world/{stimuli}")
+    def world(stimuli: Literal["wcs", "ring"]) -> dict[str, Any]:
+        return _world(naming.load_stimuli(stimuli))
+
+    @router.post("/run")
+    def start(population: Population) -> dict[str, str]:
+        model = population.settings(shelf)
+
+        def work() -> dict[str, Any]:
+            run, run_id = naming.simulate(model, rng=population.seed), secrets.token_hex(8)
+            stimuli = run.vocabulary.stimuli
+            latest.clear()
+            latest[run_id] = run.vocabulary
+            return {
+                "id": run_id,
+                "world": _world(stimuli),
+                "history": run.history,
+                "frames": [_map(stimuli, labels) for labels in run.frames[:-1]],
+                "vocabulary": _described(run.vocabulary, stimuli, population.palette),
+            }
+
+        return jobs.start("naming", work)
+
+    @router.post("/{run_id}/nearest")
+    def compare(run_id: str, asked: Comparison) -> dict[str, str]:
+        vocabulary = kept(run_id)
+        return jobs.start("naming", lambda: _nearest(vocabulary, find_survey(), asked.palette))
+
+    @router.get("/{run_id}/vocabulary.csv")
+    def download(run_id: str) -> Response:
+        return table_attachment(kept(run_id).to_table(), "vocabulary.csv")
+
+    return router
+
+
+def _world(stimuli: naming.Stimuli) -> dict[str, Any]:
+    """Where each stimulus is drawn, and its own colour."""
+    sides, between = borders(stimuli)
+    return {
+        "layout": stimuli.layout,
+        "cells": cells(stimuli).round(2).tolist(),
+        "sides": sides.round(2).tolist(),
+        "between": between.tolist(),
+        "colors": [*map(to_hex, lab_to_srgb(stimuli.lab))],
+    }
+
+
+def _map(stimuli: naming.Stimuli, labels: np.ndarray) -> dict[str, Any]:
+    """Each stimulus's category, numbered from 0, and each category's mean colour."""
+    numbers = np.unique(labels, return_inverse=True)[1]
+    return {"labels": numbers, "colors": [*map(to_hex, category_colors(stimuli, numbers))]}
+
+
+def _described(
+    vocabulary: naming.Vocabulary, stimuli: naming.Stimuli, palette: list[str]
+) -> dict[str, Any]:
+    labels = vocabulary.on(stimuli).argmax(axis=1)
+    categories = _map(stimuli, labels)
+    return categories | {
+        "inks": [*map(ink_on, categories["colors"])],
+        "terms": [vocabulary.terms[label] for label in np.unique(labels)],
+        "palette": vocabulary.name(palette) if palette else [],
+    }
+
+
+def _nearest(
+    vocabulary: naming.Vocabulary, survey: naming.Survey | None, palette: list[str]
+) -> dict[str, Any] | None:
+    if survey is None:
+        return None
+    scores = naming.score(vocabulary, survey).table.iloc[0].to_dict()
+    language = survey.language(scores["nearest_language"])
+    return _described(language, vocabulary.stimuli, palette) | {"scores": scores}

@@ -1,0 +1,128 @@
+"""The Pictures page: measures, classes and palettes of the pictures on the shelf."""
+
+import contextvars
+from contextlib import suppress
+from tempfile import TemporaryDirectory
+from typing import Any, Literal
+
+import pandas as pd
+from fastapi import APIRouter, Response
+
+from chromind import draw_examples
+from chromind.errors import ChromindError
+from chromind.features import Classes, MeasureSettings, cluster, list_features, measure
+from chromind.images import PictureError
+from chromind.parallel import run_each
+from chromind.report.picture_views import picture_views
+from chromind.tables import plain_data
+from chromind.web.lab.jobs import Jobs
+from chromind.web.lab.messages import table_attachment
+from chromind.web.lab.shelf import Shelf, Shelved
+
+SETTINGS = MeasureSettings(("lin2024", "toolbox", "colorfulness", "symmetry", "palette"))
+
+_EXAMPLES = 24
+_FEWEST_TO_CLASS = 10
+
+
+class Sheet:
+    """The shelf's table. It has classes while it holds the very pictures that were classed."""
+
+    def __init__(self, shelf: Shelf) -> None:
+        self.shelf = shelf
+        self._classed: tuple[list[str], Classes | None] = [], None
+
+    def update(self) -> None:
+        """Measure what is new, and class everything."""
+        new = [each for each in self.shelf.pictures() if each.row is None and not each.failure]
+        list(run_each(_measure, new, label="Measuring", ordered=False))
+        ids, table, classes = self.current()
+        if classes is None and len(ids) >= _FEWEST_TO_CLASS:
+            with suppress(ChromindError):  # no family varies, as among copies of one picture
+                self._classed = ids, cluster(table, by_family=True)
+
+    def current(self) -> tuple[list[str], pd.DataFrame, Classes | None]:
+        """The measured pictures, their table, and their classes if they have any."""
+        rows = {each.id: each.row for each in self.shelf.pictures() if each.row is not None}
+        ids, classes = self._classed
+        if classes and ids == list(rows):
+            return ids, classes.table, classes
+        return list(rows), pd.concat(rows, ignore_index=True) if rows else pd.DataFrame(), None
+
+    def view(self) -> dict[str, Any]:
+        ids, table, classes = self.current()
+        rows = dict(zip(ids, plain_data(table), strict=True))
+        return {
+            "pictures": [
+                {
+                    "id": each.id,
+                    "name": each.name,
+                    "failure": each.failure,
+                    "row": rows.get(each.id),
+                }
+                for each in self.shelf.pictures()
+            ],
+            "features": plain_data(list_features(SETTINGS)) if ids else [],
+            "classes": plain_data(classes.summary()) if classes else [],
+            "fewest_to_class": _FEWEST_TO_CLASS,
+        }
+
+
+def _measure(picture: Shelved) -> None:
+    # One at a time and out of the watcher's sight, so that cancelling keeps what is finished and
+    # leaves no record of an unfinished batch in the cache.
+    try:
+        found = contextvars.Context().run(measure, picture.path, settings=SETTINGS, jobs=1)
+    except (ChromindError, OSError):
+        if picture.path.exists():  # or it was removed while it waited
+            raise
+        return
+    if found.failures:
+        picture.failure = str(PictureError(picture.name, *found.failures.values()))
+    else:
+        picture.row = found.table.assign(file=picture.name)
+
+
+def picture_routes(shelf: Shelf, jobs: Jobs) -> APIRouter:
+    router, sheet = APIRouter(prefix="/pictures"), Sheet(shelf)
+
+    @router.get("")
+    def view() -> dict[str, Any]:
+        return sheet.view()
+
+    @router.post("/examples")
+    def examples() -> None:
+        with TemporaryDirectory(dir=shelf.scratch) as folder:
+            for path in draw_examples(folder, _EXAMPLES):
+                shelf.add(path, path.name)
+
+    @router.post("/measure")
+    def start() -> dict[str, str]:
+        return jobs.start("pictures", sheet.update)
+
+    @router.get("/table.{format}")
+    def download(format: Literal["csv", "xlsx"]) -> Response:
+        ids, table, _ = sheet.current()
+        if not ids:
+            raise ChromindError("No picture has been measured yet.")
+        return table_attachment(table, f"pictures.{format}")
+
+    @router.get("/{picture_id}/thumbnail")
+    def thumbnail(picture_id: str) -> Response:
+        return Response(shelf.get(picture_id).thumbnail.read_bytes(), media_type="image/jpeg")
+
+    @router.get("/{picture_id}/views")
+    def views(picture_id: str) -> dict[str, Any]:
+        return picture_views(shelf.get(picture_id).path, SETTINGS, 1, True)
+
+    @router.delete("/{picture_id}")
+    def remove(picture_id: str) -> None:
+        shelf.remove(shelf.get(picture_id))
+
+    @router.delete("")
+    def clear() -> None:
+        jobs.cancel("pictures")
+        for picture in shelf.pictures():
+            shelf.remove(picture)
+
+    return router

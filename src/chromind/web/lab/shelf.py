@@ -1,0 +1,91 @@
+"""The pictures that a user has dropped, kept in a temporary folder under names of the lab's own."""
+
+import hashlib
+import itertools
+import secrets
+import threading
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+import pandas as pd
+
+from chromind.errors import ChromindError
+from chromind.images import PICTURE_SUFFIXES, load_picture, on_white
+
+MAX_FILE_BYTES = 100 * 10**6
+MAX_TOTAL_BYTES = 4 * 10**9
+MAX_PICTURES = 1000
+
+_THUMBNAIL_PX = 440
+
+
+@dataclass
+class Shelved:
+    """A picture. Once it has been tried, it has a `row` of measures or a `failure`."""
+
+    id: str
+    name: str
+    path: Path
+    thumbnail: Path
+    size_bytes: int
+    digest: bytes
+    row: pd.DataFrame | None = None
+    failure: str | None = None
+
+
+class Shelf:
+    """Pictures in the order of their arrival. A name is only ever a label."""
+
+    def __init__(self, folder: Path) -> None:
+        self.scratch, self.folder = folder, folder / "pictures"
+        self.folder.mkdir()
+        self._pictures: dict[str, Shelved] = {}
+        self._changing = threading.RLock()
+
+    def pictures(self) -> list[Shelved]:
+        return list(self._pictures.values())
+
+    def get(self, picture_id: str) -> Shelved:
+        if picture := self._pictures.get(picture_id):
+            return picture
+        raise ChromindError("That picture is no longer in the lab.")
+
+    def add(self, file: Path, name: str) -> Shelved:
+        """Move a picture here. The same file under the same name is kept once."""
+        with file.open("rb") as content:
+            digest = hashlib.file_digest(content, lambda: hashlib.sha256(name.encode())).digest()
+        with self._changing:
+            if same := [each for each in self.pictures() if each.digest == digest]:
+                return same[0]
+            size_bytes = file.stat().st_size
+            self._check_room(size_bytes)
+            small = on_white(load_picture(file, draft_px=_THUMBNAIL_PX))
+            small.thumbnail((_THUMBNAIL_PX, _THUMBNAIL_PX))
+            picture_id, suffix = secrets.token_hex(8), PurePosixPath(name).suffix.lower()
+            thumbnail = self.scratch / f"{picture_id}.jpg"
+            small.save(thumbnail, quality=88, subsampling=0)
+            # Files are read by their content, but found in a folder by their ending.
+            path = self.folder / (picture_id + (suffix if suffix in PICTURE_SUFFIXES else ".png"))
+            file.replace(path)
+            picture = Shelved(picture_id, self._unused(name), path, thumbnail, size_bytes, digest)
+            self._pictures[picture_id] = picture
+            return picture
+
+    def remove(self, picture: Shelved) -> None:
+        with self._changing:
+            self._pictures.pop(picture.id, None)
+            picture.path.unlink(missing_ok=True)
+            picture.thumbnail.unlink(missing_ok=True)
+
+    def _check_room(self, size_bytes: int) -> None:
+        held = sum(picture.size_bytes for picture in self.pictures())
+        if len(self._pictures) >= MAX_PICTURES or held + size_bytes > MAX_TOTAL_BYTES:
+            raise ChromindError(
+                f"The lab holds up to {MAX_PICTURES:,} pictures and {MAX_TOTAL_BYTES / 1e9:g} GB. "
+                "Remove some, or use the command chromind measure."
+            )
+
+    def _unused(self, name: str) -> str:
+        taken, suffix = {picture.name for picture in self.pictures()}, PurePosixPath(name).suffix
+        numbered = (f"{name.removesuffix(suffix)} ({n}){suffix}" for n in itertools.count(2))
+        return next(each for each in itertools.chain([name], numbered) if each not in taken)

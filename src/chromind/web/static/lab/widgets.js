@@ -1,0 +1,164 @@
+// What the pages share.
+
+import { byId, h } from "../dom.js";
+import { Problem, call } from "./server.js";
+
+export const percent = (share) => `${Math.round(100 * share)}%`;
+export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const newSeed = () => Math.floor(Math.random() * 100_000);
+export const fill = (id, ...parts) => byId(id).replaceChildren(...parts.flat().filter(Boolean));
+export const stillness = matchMedia("(prefers-reduced-motion: reduce)");
+
+export function svg(tag, attributes = {}, ...children) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  element.append(...children);
+  return element;
+}
+
+export const dot = (color) => h("i.dot", { style: `background: ${color}` });
+
+/** Colours side by side, as wide as their shares. */
+export const strip = (colors, shares) =>
+  h("span.strip", colors.map((color, index) => h("i", { style: `background: ${color}; flex-grow: ${100 * (shares?.[index] ?? 1)}` })));
+
+/** A labelled bar, for a share from 0 to 1. */
+export const bar = (label, share, text) =>
+  h("div.bar", h("span", label), h("span.track", h("i", { style: `width: ${percent(share)}` })), h("span.number", text));
+
+let toastTimer;
+export function toast(text) {
+  byId("toast").textContent = text;
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => fill("toast"), 2200);
+}
+
+export async function copy(text) {
+  await navigator.clipboard.writeText(text).then(() => toast(`Copied ${text}`), () => toast("The browser did not allow copying."));
+}
+
+/** Gives a function that does some work and, if that meets a problem, says so in an element. */
+export const reportingTo = (id) => async (work) => {
+  fill(id);
+  try {
+    await work();
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    fill(id, error.message.split("\n").map((line) => h("p", line)));
+  }
+};
+
+export function onSubmit(form, work) {
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    work();
+  });
+}
+
+/** Call `choose` with the value of whichever button of a popover is pressed. */
+export function onMenu(menu, choose) {
+  const opener = document.querySelector(`[popovertarget="${menu.id}"]`);
+  menu.addEventListener("beforetoggle", () => {
+    const { bottom, right } = opener.getBoundingClientRect();
+    menu.style.top = `${bottom + scrollY + 6}px`;
+    menu.style.left = `${Math.max(12, right + scrollX - 250)}px`;
+  });
+  for (const button of menu.children) {
+    button.onclick = () => {
+      menu.hidePopover();
+      choose(button.value);
+    };
+  }
+}
+
+/** Call `take` with the files that are chosen in an input, or dropped or pasted on a page. */
+export function onFiles(page, input, take) {
+  input.onchange = () => {
+    const files = [...input.files];
+    input.value = "";
+    if (files.length) take(files);
+  };
+  addEventListener("drop", async (event) => {
+    if (page.hidden || !event.dataTransfer.files.length) return;
+    const { items, files } = event.dataTransfer;
+    const found = [...items].filter((item) => item.kind === "file").map((item, index) => {
+      const entry = item.webkitGetAsEntry();
+      return entry?.isDirectory ? picturesIn(entry) : files[index];
+    });
+    take((await Promise.all(found)).flat());
+  });
+  addEventListener("paste", ({ clipboardData: { files } }) => {
+    if (!page.hidden && files.length) take([...files]);
+  });
+}
+
+async function picturesIn(folder) {
+  const reader = folder.createReader(), files = [];
+  for (let entries; (entries = await new Promise((done) => reader.readEntries(done, () => done([])))).length; ) {
+    for (const entry of entries.filter(({ name }) => !name.startsWith("."))) {
+      files.push(entry.isDirectory ? await picturesIn(entry) : await new Promise((done) => entry.file(done, () => done([]))));
+    }
+  }
+  const isPicture = ({ name, type }) => type.startsWith("image/") || /\.hei[cf]$/i.test(name);
+  return files.flat().filter(isPicture).sort((a, b) => a.name.localeCompare(b.name));
+}
+
+let wordList;
+export const knownWords = () => (wordList ??= call("palettes/words").catch(() => []));
+
+/** Offer endings for the last word in a field. */
+export function completeWords(input) {
+  input.addEventListener("input", async () => {
+    const words = await knownWords();
+    const [, before, last] = input.value.match(/^(.*[\s,;]|)(.*)$/);
+    const endings = last.length < 2 ? [] : words.filter((word) => word.startsWith(last.toLowerCase()));
+    const options = endings.slice(0, 8).map((word) => before + word).filter((value) => value !== input.value);
+    input.list.replaceChildren(...options.map((value) => h("option", { value })));
+  });
+}
+
+const STEPS = { Games: "Playing games", Clustering: "Finding classes", Frontier: "Preparing the comparison", Scoring: "Comparing" };
+
+/** A progress bar with a button that cancels. New work on a meter cancels the work before. */
+export class Meter {
+  constructor(element) {
+    this.element = element;
+    element.querySelector("button").onclick = () => this.cancel();
+  }
+
+  get signal() {
+    return this.control.signal;
+  }
+
+  cancel() {
+    this.control?.abort();
+  }
+
+  show(label = this.label, done = 0, total = 0) {
+    this.label = label;
+    const [name, count] = this.element.querySelectorAll("span"), progress = this.element.querySelector("progress");
+    const step = STEPS[label] ?? label;
+    if (name.textContent !== step) [name.textContent, this.since] = [step, performance.now()];
+    count.textContent = total > 1000 || label === "Frontier" ? percent(done / total) : total > 1 ? `${done} of ${total}` : "";
+    if (!done && performance.now() - this.since > 5000) count.textContent = "The first time can take a minute.";
+    if (total) progress.value = done / total;
+    else progress.removeAttribute("value");
+  }
+
+  async during(label, work) {
+    this.cancel();
+    const control = (this.control = new AbortController());
+    this.since = performance.now();
+    this.show(label);
+    this.element.hidden = false;
+    try {
+      return await work();
+    } finally {
+      if (this.control === control) {
+        if (this.element.contains(document.activeElement)) this.element.closest(".page").querySelector("h1").focus();
+        this.element.hidden = true;
+      }
+    }
+  }
+}
