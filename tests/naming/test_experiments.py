@@ -111,7 +111,7 @@ def test_graphs_have_their_links(graph, links):
 
 
 def test_a_graph_from_a_table():
-    table = pd.DataFrame({"Source": ["ann", "bo", "bo"], "Target": ["bo", "ann", "cy"]})
+    table = pd.DataFrame({"Source": ["Ann", "bo", "BO"], "Target": ["bo", "ann", "cy"]})
     assert talking_links(table, 3).tolist() == [[0, 1], [1, 2]]
-    with pytest.raises(ChromindError, match="Set agents to 3"):
+    with pytest.raises(ChromindError, match=r"\(ann, bo, cy\).*Set agents to 3"):
         talking_links(table, 10)

@@ -56,7 +56,7 @@ def test_success_is_the_share_of_games_that_agents_would_win():
     assert simulation.snapshot()[0]["success"] == pytest.approx(np.mean(counted))
 
 
-@pytest.mark.parametrize(("chips", "k_sim"), [(20, 1), (33, 8), (20, 7), (200, 60)])
+@pytest.mark.parametrize(("chips", "k_sim"), [(20, 1), (33, 8), (40, 14), (200, 60)])
 def test_defaults_reach_the_optimum(chips, k_sim):
     table = runs(3, chips=chips, k_sim=k_sim)
     assert 0.98 <= table["share_of_optimum"].median() <= 1.001
@@ -106,7 +106,7 @@ def test_too_many_dichromats_break_the_categories_up():
 
 
 def with_and_without_dichromats(hot_spot):
-    return (runs(8, k_sim=6, hot_spot=hot_spot, dichromats=d, games=10**6).mean() for d in (0, 0.2))
+    return (runs(20, k_sim=6, hot_spot=hot_spot, dichromats=d).mean() for d in (0, 0.2))
 
 
 def test_dichromats_turn_and_squash_a_red_yellow_hot_spot():

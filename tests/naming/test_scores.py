@@ -17,6 +17,7 @@ from chromind.naming import frontier, information
 from chromind.naming import survey as archive
 from chromind.naming.priors import survey_needs
 from chromind.naming.scores import hue_rotations
+from chromind.naming.stimuli import GRID_LABELS
 
 
 @pytest.fixture(scope="module")
@@ -67,6 +68,19 @@ def test_the_prior_can_be_the_tables_own_or_uniform():
     assert bits == pytest.approx([0.8113, 0.8113, 1], abs=1e-4)
 
 
+@pytest.mark.parametrize(
+    ("prior", "reason"),
+    [
+        ("unifrom", "the named priors are survey, own, uniform"),
+        (pd.DataFrame({"chip": range(1, 331), "prior": 1}), "only the survey can place"),
+        (pd.DataFrame({"chip": GRID_LABELS, "prior": np.nan}), "table: Column 'prior' is empty"),
+    ],
+)
+def test_a_prior_that_cannot_be_used_is_named(prior, reason):
+    with pytest.raises(ChromindError, match=reason):
+        naming.score(pd.DataFrame({"chip": GRID_LABELS, "term": "all"}), prior=prior)
+
+
 def test_a_speakers_name_is_not_taken_for_a_term():
     table = pd.DataFrame({"Name": "Ann", "hex": ["red", "blue"], "Response": ["hot", "cold"]})
     assert naming.read_vocabularies(table)[0].terms == ("hot", "cold")
@@ -77,6 +91,15 @@ def test_the_languages_score_as_published(languages):
     assert means.tolist() == pytest.approx([0.18, 0.18, 1.03], abs=0.02)
     assert (languages["rotations_beaten_loss"] == 39).mean() == pytest.approx(0.93, abs=0.04)
     assert (languages["nearest_language"] != languages.index).all()
+
+
+def test_the_nearest_language_needs_no_frontier(survey, languages, monkeypatch):
+    monkeypatch.delattr(frontier, "cached_arrays")
+    culina = survey.language("Culina")
+    name, distance = languages.loc["Culina", ["nearest_language", "nearest_gnid"]]
+    assert naming.nearest_language(culina, survey) == (name, pytest.approx(distance))
+    twin = replace(culina, language="twin")
+    assert naming.nearest_language(twin, survey) == ("Culina", pytest.approx(0, abs=1e-9))
 
 
 def test_a_language_typed_into_a_table_scores_the_same(survey, languages, tmp_path):

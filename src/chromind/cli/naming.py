@@ -63,7 +63,8 @@ def score(
     if json:
         print_json({"languages": scores.table, "means": scores.means})
     elif not output:
-        print_table(scores.table.filter(regex="^(?!rotations_beaten_|simulated)"))
+        shown = scores.table.filter(regex="^(?!rotations_beaten_|simulated)")
+        print_table(shown.assign(well_formedness=shown["well_formedness"].map("{:.5g}".format)))
         if len(scores.table) > 1:
             print("\nMeans: " + ", ".join(f"{k} {v:.5g}" for k, v in scores.means.items()))
 

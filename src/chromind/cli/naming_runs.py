@@ -145,7 +145,8 @@ def _run(model: Model, options: RunOptions) -> None:
     print(printable(f"Simulated with {settings}.\n"))
     print_table(ensemble.summary.dropna(axis=1, how="all"))
     if best := ensemble.world.optimum:
-        print(f"\nExact optimum: {best.categories} categories, success {best.success:.4f}")
+        noun = "category" if best.categories == 1 else "categories"
+        print(f"\nExact optimum: {best.categories} {noun}, success {best.success:.4f}")
         if best.analytic_success:
             print(f"Analytic: {best.analytic_categories:.2f}, success {best.analytic_success:.4f}")
 

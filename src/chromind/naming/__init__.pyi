@@ -8,10 +8,12 @@ from .experiments import sweep as sweep
 from .frontier import Frontier as Frontier
 from .frontier import compute_frontier as compute_frontier
 from .naming_table import read_vocabularies as read_vocabularies
+from .nearest import nearest_language as nearest_language
 from .observers import Observer as Observer
 from .optimum import Optimum as Optimum
 from .optimum import analytic_optimum as analytic_optimum
 from .partitions import concentration as concentration
+from .priors import with_prior as with_prior
 from .scores import Scores as Scores
 from .scores import score as score
 from .settings import Belpaeme as Belpaeme
@@ -20,7 +22,6 @@ from .simulation import Run as Run
 from .simulation import Simulation as Simulation
 from .simulation import World as World
 from .sources import load_stimuli as load_stimuli
-from .sources import with_prior as with_prior
 from .stimuli import Stimuli as Stimuli
 from .stimuli import stimuli_from_lab as stimuli_from_lab
 from .survey import Survey as Survey

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError, abridged
+from chromind.naming.columns import source_name
 from chromind.naming.notation import amount
-from chromind.naming.sources import source_name
 from chromind.tables import TableSource, read_table
+from chromind.tables.columns import loose_name
 
 _SHAPES = {"complete": 0, "ring": 1, "grid": 0, "star": 0, "small-world": 0.1, "groups": 2}
 _MAX_LINKS = 20_000_000
@@ -79,12 +80,13 @@ def _check_size(links: float) -> None:
 def _listed(source: TableSource, agents: int) -> np.ndarray:
     ends = ["source", "target"]
     table = read_table(source, require=ends, text=ends)[ends]
-    codes, names = pd.factorize(table.to_numpy().ravel())
+    # Otherwise Ann and ann would be two agents, with half of her links each.
+    codes, names = pd.factorize(table.map(loose_name, na_action="ignore").to_numpy().ravel())
     if (codes < 0).any():
         raise ChromindError(f"{source_name(source)}: data row {codes.argmin() // 2 + 1} has a gap.")
     if len(names) != agents:
         raise ChromindError(
-            f"{source_name(source)} links {len(names)} agents, but the population has {agents}. "
-            f"Set agents to {len(names)}."
+            f"{source_name(source)} links {len(names)} agents ({abridged(names, 12)}), but the "
+            f"population has {agents}. Set agents to {len(names)}, or correct the names."
         )
     return codes.reshape(-1, 2)

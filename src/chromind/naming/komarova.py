@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,16 +37,26 @@ def annealing_schedule(noise: float) -> np.ndarray:
     return np.vstack([cooling, rising, np.ones((STAGES - 47, 2))])
 
 
-def _annealing_defaults(chips: int, near_share: float, needed: float) -> tuple[int, float]:
-    """The units for a chip over the whole population (fewer drift more), and the noise."""
-    if needed == 1:  # two categories form first, and only drift and noise can wear one away
-        return 2 * _POOLED_UNITS, 10.0
+class _Recipe(NamedTuple):
+    """The defaults that depend on how broad the best categories are."""
+
+    pooled_units: int  # for a chip, over the whole population: fewer drift more
+    noise: float = 1.0
+    least_words: int = 2
+    least_games_per_unit: int = 0
+
+
+def _annealing_recipe(chips: int, near_share: float, needed: float) -> _Recipe:
+    if needed == 1:
+        # Two halves grow faster than one whole, and then last. One word takes the whole ring only
+        # if it breaks out from among many, slowly, in noise that just allows order.
+        return _Recipe(_POOLED_UNITS, noise=12, least_words=6, least_games_per_unit=1200)
     # The broader the categories, the more is lost if one of them drifts away.
     pooled = _POOLED_UNITS * float(np.clip((near_share / 0.2) ** 3, 1, 16))
     if needed == 2:  # but a third must, which takes fewer units the more chips it has
-        return int(min(pooled, _UNITS_IF_TWO / chips)), 1.0
+        return _Recipe(int(min(pooled, _UNITS_IF_TWO / chips)))
     # Three categories are barely wider than k, and noise easily wipes one out.
-    return int(pooled), 0.25 if needed <= 3 else 1.0
+    return _Recipe(int(pooled), noise=0.25 if needed <= 3 else 1.0)
 
 
 class KomarovaWorld(World):
@@ -67,17 +78,21 @@ class KomarovaWorld(World):
         self.optimum = self._optimum(k_sim) if stimuli.is_ordered else None
 
         needed = self.optimum.categories if self.optimum else math.sqrt(2) / near_share
-        self.words = model.words or int(np.clip(_SPARE_WORDS * needed, 2, min(len(stimuli), 1000)))
-        pooled, noise = _annealing_defaults(len(stimuli), near_share, needed)
-        self.units = model.units or (max(16, pooled // model.agents) if model.anneal else 8)
+        recipe = _annealing_recipe(len(stimuli), near_share, needed)
+        least_words = recipe.least_words if model.anneal else 2
+        words = min(max(_SPARE_WORDS * needed, least_words), len(stimuli), 1000)
+        self.words = model.words or int(words)
+        units = max(16, recipe.pooled_units // model.agents) if model.anneal else 8
+        self.units = model.units or units
         # Among random names, a word that has a lead near a chip gains this much in each game.
         growth = 2 * near_share / self.words
         per_unit = min(_GROWTH_TIMES / growth / 4, _MOST_GAMES_PER_UNIT)  # a game names four chips
+        per_unit = max(per_unit, recipe.least_games_per_unit)
         games = per_unit * model.agents * len(stimuli) * self.units
         if needed <= 3:
             games = max(games, _LEAST_GAMES_IF_BROAD)
         self.games = model.games or _rounded(games)
-        self.schedule = annealing_schedule(noise) if model.anneal else np.ones((STAGES, 2))
+        self.schedule = annealing_schedule(recipe.noise) if model.anneal else np.ones((STAGES, 2))
         self.chosen = {"k_sim": k_sim, "words": self.words, "units": self.units}
         self.unit_type = np.min_scalar_type(self.words - 1)
         self.check_size(self.unit_type.itemsize * len(stimuli) * self.units)

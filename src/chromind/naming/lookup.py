@@ -6,7 +6,8 @@ import pandas as pd
 
 from chromind.errors import ChromindError
 from chromind.files import PathLike
-from chromind.naming.naming_table import needs_chip_numbers, read_naming_table, read_vocabularies
+from chromind.naming.columns import needs_chip_numbers
+from chromind.naming.naming_table import read_naming_table, read_vocabularies
 from chromind.naming.priors import NAMED_PRIORS, prior_name, under_prior
 from chromind.naming.stimuli import Stimuli
 from chromind.naming.survey import Survey, load_survey

@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError
-from chromind.naming.sources import (
+from chromind.naming.columns import (
     CHIP_COLUMNS,
     COLOR_COLUMNS,
     chip_indices,
     colors_in,
     column_among,
     distinct_colors,
+    errors_about,
     filled_numbers,
     source_name,
     weights_in,
@@ -66,23 +67,11 @@ def read_naming_table(source: TableSource) -> pd.DataFrame:
     return read_table(source, text=(*_TERM_COLUMNS, *CHIP_COLUMNS, *COLOR_COLUMNS, "language"))
 
 
-def needs_chip_numbers(table: pd.DataFrame) -> bool:
-    """Whether a table gives its colours only as numbers, which must then be the survey's."""
-    column = column_among(table, CHIP_COLUMNS)
-    if column is None or column_among(
-        table, (*COLOR_COLUMNS, "b", "b*", "blue", "lab_b", "b_star")
-    ):
-        return False
-    return bool(pd.to_numeric(table[column], errors="coerce").notna().all())
-
-
 def read_labelled(source: TableSource, survey: Survey | None = None) -> list[LabelledColors]:
     """The counts behind `read_vocabularies`."""
     table = read_naming_table(source)
-    try:
+    with errors_about(source):
         return list(_languages(table, Path(source_name(source)).stem, survey))
-    except ChromindError as error:
-        raise ChromindError(f"{source_name(source)}: {error}") from error
 
 
 def _languages(table: pd.DataFrame, name: str, survey: Survey | None) -> Iterator[LabelledColors]:

@@ -185,11 +185,14 @@ def rescore(mind: np.void, category: int, word: int, success: bool) -> None:
 def all_outputs(mind: np.void, likeness: np.ndarray) -> np.ndarray:
     """Every category's response to every stimulus. A newborn has one row, of zeros."""
     outputs = np.zeros((max(mind["category_slots"], 1), len(likeness)))
-    for stimulus in range(len(likeness)):
-        end = 0
-        for category in range(len(outputs)):
-            start, end = end, end + mind["size"][category]
-            outputs[category, stimulus] = output(mind, start, end, likeness, stimulus)
+    for category in range(len(outputs)):
+        start, end = span(mind, category)
+        responses = outputs[category]
+        # A unit at a time, which reads the table along its rows.
+        for unit in range(start, end):
+            row, share = likeness[mind["center"][unit]], mind["weight"][unit] / (end - start)
+            for stimulus in range(len(row)):
+                responses[stimulus] += share * row[stimulus]
     return outputs
 
 

@@ -6,13 +6,49 @@ from pathlib import Path
 
 import numpy as np
 
-from chromind.errors import ChromindError
-from chromind.naming.sources import source_name, with_prior
+from chromind.errors import ChromindError, abridged
+from chromind.naming.columns import (
+    CHIP_COLUMNS,
+    WEIGHT_COLUMNS,
+    chip_indices,
+    column_among,
+    errors_about,
+    needs_chip_numbers,
+    source_name,
+    weights_in,
+)
 from chromind.naming.stimuli import Stimuli, survey_chips
 from chromind.naming.survey import Survey
-from chromind.tables import TableSource
+from chromind.tables import TableSource, read_table
 
 NAMED_PRIORS = ("survey", "own", "uniform")
+
+
+def with_prior(
+    stimuli: Stimuli, prior: TableSource, chip_numbers: np.ndarray | None = None
+) -> Stimuli:
+    """The stimuli, weighted by a table of `chip` and `prior`.
+
+    A chip is a stimulus's label, or one of the survey's `chip_numbers`.
+    """
+    table = read_table(prior, text=CHIP_COLUMNS)
+    chip = column_among(table, CHIP_COLUMNS)
+    with errors_about(prior):
+        if chip is None or column_among(table, WEIGHT_COLUMNS) is None:
+            raise ChromindError("a prior needs the columns chip and prior.")
+        if stimuli.layout == "grid" and chip_numbers is None and needs_chip_numbers(table):
+            raise ChromindError(
+                "its chips are numbers, which only the survey can place. Load the survey, "
+                "without --no-survey, or write places on its grid such as F17."
+            )
+        places = chip_indices(table[chip], stimuli.labels, chip_numbers)
+        if not np.array_equal(np.sort(places), np.arange(len(stimuli))):
+            raise ChromindError(
+                f"a prior needs one row for each of the {len(stimuli)} chips, "
+                f"which are called {abridged(stimuli.labels)}."
+            )
+        weights = weights_in(table)
+    return replace(stimuli, weights=weights[places.argsort()])
 
 
 @cache
@@ -26,7 +62,13 @@ def prior_name(stimuli: Stimuli, prior: TableSource | None) -> str:
     if prior is None:
         return "survey" if stimuli.layout == "grid" else "own"
     word = prior.strip().casefold() if isinstance(prior, str) else ""
-    return word if word in NAMED_PRIORS else source_name(prior)
+    if word in NAMED_PRIORS:
+        return word
+    if isinstance(prior, str) and not Path(prior).exists():
+        raise ChromindError(
+            f"{prior}: there is no such file, and the named priors are {', '.join(NAMED_PRIORS)}."
+        )
+    return source_name(prior)
 
 
 def under_prior(

@@ -13,6 +13,7 @@ from chromind.errors import ChromindError
 from chromind.naming import information
 from chromind.naming.frontier import Frontier, compute_frontier
 from chromind.naming.naming_table import read_vocabularies
+from chromind.naming.nearest import HumanNamings
 from chromind.naming.priors import prior_name, under_prior
 from chromind.naming.stimuli import Stimuli
 from chromind.naming.survey import Survey
@@ -117,12 +118,7 @@ class _Judge:
         self.similarities = information.similarities(stimuli)
         rotating = controls and stimuli.layout == "grid"
         self.turns = hue_rotations() if rotating else np.arange(len(stimuli))[None]
-        self.languages = survey.languages if survey and controls else ()
-        self.human = [language.on(stimuli) for language in self.languages]
-        self.human_own = np.array([self.own_information(naming) for naming in self.human])
-
-    def own_information(self, naming: np.ndarray) -> float:
-        return information.shared_information(naming, naming, self.prior)
+        self.humans = HumanNamings(stimuli, survey) if survey and controls else None
 
     def measure(self, naming: np.ndarray) -> dict[str, float]:
         complexity = information.complexity(naming, self.prior)
@@ -156,21 +152,6 @@ class _Judge:
             }
         turned.insert(0, "language", vocabulary.language)
         turned.insert(1, "rotation", range(len(turned)))
-        return row | self.nearest(vocabulary), turned
-
-    def nearest(self, vocabulary: Vocabulary) -> dict[str, Any]:
-        """The most similar survey language, other than itself, on the vocabulary's own colours."""
-        if not self.languages:
-            return {}
-        naming = vocabulary.probabilities
-        owns = np.maximum(self.human_own, self.own_information(naming))
-        pairs = zip(self.human, owns, strict=True)
-        distances = np.array([information.gnid(naming, it, self.prior, own) for it, own in pairs])
-        for index, language in enumerate(self.languages):
-            if language.language == vocabulary.language and distances[index] < 1e-9:
-                distances[index] = np.inf
-        index = int(distances.argmin())
-        return {
-            "nearest_language": self.languages[index].language,
-            "nearest_gnid": distances[index],
-        }
+        if self.humans:
+            row["nearest_language"], row["nearest_gnid"] = self.humans.nearest(vocabulary)
+        return row, turned

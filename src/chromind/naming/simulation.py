@@ -11,12 +11,13 @@ import pandas as pd
 
 from chromind.errors import ChromindError
 from chromind.naming.chance import alias_table
+from chromind.naming.columns import source_name
 from chromind.naming.graphs import talking_links
 from chromind.naming.notation import amount, entries
 from chromind.naming.observers import head_counts, observer_shares
 from chromind.naming.optimum import Optimum
 from chromind.naming.settings import Population
-from chromind.naming.sources import load_stimuli, source_name
+from chromind.naming.sources import load_stimuli
 from chromind.naming.stimuli import Stimuli
 from chromind.naming.vocabulary import Vocabulary
 

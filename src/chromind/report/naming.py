@@ -22,7 +22,6 @@ from chromind.report.page import write_page
 
 _MODELS = {"komarova": "Komarova, Jameson and Narens's model", "belpaeme": "Belpaeme's model"}
 _MOST_ROWS = 500
-_MAP_CAPTION = "Each stimulus has the mean colour of its category."
 
 
 def _section(
@@ -38,6 +37,18 @@ def _section(
         "figures": [(figure_uri(figure), caption) for figure, caption in figures],
         "table": None if table is None else table.dropna(axis=1, how="all").rename(columns=_words),
     }
+
+
+def _maps(vocabularies: list[Vocabulary], with_stimuli: bool = False) -> tuple[Figure, str]:
+    caption = "Each stimulus has the mean colour of its category."
+    if vocabularies[0].stimuli.layout in ("grid", "cloud"):
+        caption += " Hue runs across and lightness up, with the greys on the left."
+    return plot_category_maps(vocabularies, with_stimuli), caption
+
+
+def _six_through(count: int) -> np.ndarray:
+    """Up to six indices, evenly from the first to the last."""
+    return np.unique(np.linspace(0, count - 1, 6).round().astype(int))
 
 
 def _words(name: str) -> str:
@@ -83,12 +94,11 @@ def naming_run_report(ensemble: Ensemble, path: PathLike) -> None:
         ideal = np.eye(best.categories)[best.labels]
         finals.insert(0, Vocabulary.from_counts("an optimum", world.stimuli, names, ideal))
     # Evenly through the agents, who are listed by kind of vision.
-    picks = np.unique(np.linspace(0, len(first.agents) - 1, 6).round().astype(int))
-    agents = [first.agents[pick] for pick in picks]
+    agents = [first.agents[pick] for pick in _six_through(len(first.agents))]
     agent_figure = (
         (charts.plot_probabilities(agents), "The chance of each word for each chip.")
         if world.stimuli.is_ordered
-        else (plot_category_maps(agents), _MAP_CAPTION)
+        else _maps(agents)
     )
     settings = {
         name: str(value) for name, value in world.settings.items() if value not in ("", None)
@@ -106,7 +116,7 @@ def naming_run_report(ensemble: Ensemble, path: PathLike) -> None:
             "",
             (charts.plot_history(ensemble), "The mean of the runs, with its 95% interval."),
         ),
-        _section("Where the runs ended", "", (plot_category_maps(finals, True), _MAP_CAPTION)),
+        _section("Where the runs ended", "", _maps(finals, True)),
         _section("Agents of the first run", "", agent_figure),
         _section("Measures", "Over the runs, with 95% intervals.", table=ensemble.summary),
         _section("Runs", table=ensemble.table),
@@ -147,7 +157,7 @@ def naming_score_report(scores: Scores, path: PathLike) -> None:
 
     order = table["terms"].to_numpy().argsort(kind="stable")
     maps = []
-    for index in order[np.unique(np.linspace(0, len(order) - 1, 6).round().astype(int))]:
+    for index in order[_six_through(len(order))]:
         row, frontier = table.iloc[index], scores.frontiers[index]
         twin = frontier.vocabulary(frontier.fit(row["complexity"], row["accuracy"])[0])
         maps += [scores.vocabularies[index], twin]
@@ -163,9 +173,9 @@ def naming_score_report(scores: Scores, path: PathLike) -> None:
         _section(
             "Maps",
             "Vocabularies from the fewest terms to the most, each beside its nearest optimum.",
-            (plot_category_maps(maps), _MAP_CAPTION),
+            _maps(maps),
         ),
-        _section("Scores", table=table),
+        _section("Scores", table=table[sorted(table, key=lambda c: c.startswith("rotations_"))]),
     )
 
 
@@ -181,7 +191,7 @@ def naming_frontier_report(frontier: Frontier, path: PathLike) -> None:
         f"{frontier.stimuli.name}.",
         {"points": len(table), "highest accuracy (bits)": table["accuracy"].max()},
         _section("Frontier", "", (charts.plot_frontier(frontier), "Accuracy against complexity.")),
-        _section("Optimal namings", "", (plot_category_maps(maps, True), _MAP_CAPTION)),
+        _section("Optimal namings", "", _maps(maps, True)),
     )
 
 
@@ -192,6 +202,6 @@ def naming_pupil_report(pupil: Pupil, path: PathLike) -> None:
         "An agent taught by a person",
         f"A simulated agent that learnt its categories from {pupil.teacher.language}.",
         {_words(name): value for name, value in pupil.measures.items()},
-        _section("Maps", "", (plot_category_maps([pupil.teacher, pupil.vocabulary]), _MAP_CAPTION)),
+        _section("Maps", "", _maps([pupil.teacher, pupil.vocabulary])),
         terms=pupil.vocabulary.categories().to_dict("records"),
     )

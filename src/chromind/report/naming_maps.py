@@ -1,6 +1,7 @@
 """Category maps: each stimulus as a cell in the mean colour of its category, still or moving."""
 
 import math
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -86,14 +87,20 @@ def plot_category_maps(vocabularies: Sequence[Vocabulary], with_stimuli: bool = 
     first = vocabularies[0].stimuli
     panels = [(first.name, first, None)] if with_stimuli else []
     maps = [*panels, *((each.language, each.stimuli, each.modes) for each in vocabularies)]
-    columns = min(len(maps), 7 if first.layout == "ring" else 2)
-    width = 1.55 if first.layout == "ring" else 5.4
-    rows, height = math.ceil(len(maps) / columns), cells(first)[..., 1].max() / 100 * width + 0.35
+    ring = first.layout == "ring"
+    columns, width, letters = (7, 1.55, 18) if ring else (2, 5.4, 60)
+    columns = min(len(maps), columns)
+    titles = [textwrap.fill(title, letters, max_lines=2, placeholder="…") for title, *_ in maps]
+    heading = 0.5 if any("\n" in title for title in titles) else 0.35
+    rows, height = (
+        math.ceil(len(maps) / columns),
+        cells(first)[..., 1].max() / 100 * width + heading,
+    )
     figure = Figure(figsize=(width * columns, height * rows))
-    for place, (title, stimuli, labels) in enumerate(maps, 1):
+    for place, (_, stimuli, labels) in enumerate(maps, 1):
         axes = figure.add_subplot(rows, columns, place)
         draw_map(axes, stimuli, labels)
-        axes.set_title(title[:60], loc="center" if first.layout == "ring" else "left", size=9)
+        axes.set_title(titles[place - 1], loc="center" if ring else "left", size=9)
     return figure
 
 

@@ -1,0 +1,112 @@
+"""Colours, chips and weights in a user's table, under any of their usual names."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from chromind.color import parse_color, srgb_to_lab
+from chromind.errors import ChromindError
+from chromind.tables import TableSource, numbers_in
+from chromind.tables.columns import loose_name
+
+COLOR_COLUMNS = ("hex", "color", "colour")
+CHIP_COLUMNS = ("chip", "cnum", "chip_number", "chip_id")
+WEIGHT_COLUMNS = ("weight", "count", "frequency", "prior", "probability", "share")
+
+_LAB_COLUMNS = [(axis, f"{axis}*", f"lab_{axis}", f"{axis}_star") for axis in "lab"]
+_RGB_COLUMNS = [("r", "red"), ("g", "green"), ("b", "blue")]
+
+
+def source_name(source: TableSource) -> str:
+    """What to call a table in results and messages."""
+    return "table" if isinstance(source, pd.DataFrame) else Path(source).name
+
+
+@contextmanager
+def errors_about(source: TableSource) -> Iterator[None]:
+    """Lead any error from the block with the table's name."""
+    try:
+        yield
+    except ChromindError as error:
+        raise ChromindError(f"{source_name(source)}: {error}") from error
+
+
+def column_among(table: pd.DataFrame, names: Iterable[str]) -> str | None:
+    """The first of these columns that the table has, however it spells it."""
+    spelling = {loose_name(column): column for column in table.columns}
+    return next((spelling[name] for name in names if name in spelling), None)
+
+
+def filled_numbers(table: pd.DataFrame, columns: Iterable[str]) -> np.ndarray:
+    """Columns of numbers without gaps, shape (rows, columns)."""
+    columns = list(columns)
+    values = np.column_stack([numbers_in(table, column) for column in columns])
+    if np.isnan(values).any():
+        row, column = np.argwhere(np.isnan(values))[0]
+        raise ChromindError(f"Column {columns[column]!r} is empty in data row {row + 1}.")
+    return values
+
+
+def weights_in(table: pd.DataFrame) -> np.ndarray:
+    """The weight of each row: 1, unless a column says otherwise."""
+    column = column_among(table, WEIGHT_COLUMNS)
+    weights = filled_numbers(table, [column])[:, 0] if column else np.ones(len(table))
+    if (weights < 0).any():
+        raise ChromindError(f"Column {column!r} is negative in data row {weights.argmin() + 1}.")
+    return weights
+
+
+def colors_in(table: pd.DataFrame) -> np.ndarray | None:
+    """CIELAB for each row, from `L`, `a` and `b`, `hex`, or `r`, `g` and `b`. Otherwise None."""
+
+    def triple(*names: tuple[str, ...]) -> np.ndarray | None:
+        columns = [column for choices in names if (column := column_among(table, choices))]
+        return filled_numbers(table, columns) if len(columns) == 3 else None
+
+    lab = triple(*_LAB_COLUMNS)
+    if lab is not None:
+        if not ((lab >= (0, -250, -250)) & (lab <= (110, 250, 250))).all():
+            raise ChromindError("These are not CIELAB colours: L runs from 0 to 100.")
+        return lab
+    if column := column_among(table, COLOR_COLUMNS):
+        codes, written = pd.factorize(table[column])
+        if (codes < 0).any():
+            raise ChromindError(f"Column {column!r} is empty in data row {codes.argmin() + 1}.")
+        return srgb_to_lab([parse_color(str(color)) for color in written])[codes]
+    rgb = triple(*_RGB_COLUMNS)
+    if rgb is None:
+        return None
+    if rgb.min() < 0 or rgb.max() > 255:
+        raise ChromindError("Columns r, g and b run from 0 to 255, or from 0 to 1.")
+    return srgb_to_lab(rgb / (255 if rgb.max() > 1 else 1))
+
+
+def needs_chip_numbers(table: pd.DataFrame) -> bool:
+    """Whether a table gives its colours only as numbers, which must then be the survey's."""
+    column = column_among(table, CHIP_COLUMNS)
+    colored = column_among(table, (*COLOR_COLUMNS, *_LAB_COLUMNS[-1], *_RGB_COLUMNS[-1]))
+    if column is None or colored:
+        return False
+    return bool(pd.to_numeric(table[column], errors="coerce").notna().all())
+
+
+def chip_indices(chips: pd.Series, labels: Sequence[str], numbers: np.ndarray | None) -> np.ndarray:
+    """Where each chip is among the labels, or among the survey's chip numbers: -1 if nowhere."""
+
+    def tidy(chip: object) -> str:
+        return re.sub(r"\s|\.0+$|(?<!\d)0+(?=\d)", "", str(chip).upper())
+
+    names = [*enumerate(labels), *enumerate(() if numbers is None else numbers)]
+    known = {tidy(name): index for index, name in names}
+    codes, written = pd.factorize(chips, use_na_sentinel=False)
+    return np.array([known.get(tidy(chip), -1) for chip in written])[codes]
+
+
+def distinct_colors(lab: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """An index for each colour, into the different colours in the order of their first rows."""
+    codes = pd.DataFrame(lab).groupby([0, 1, 2], sort=False).ngroup().to_numpy()
+    return codes, lab[np.unique(codes, return_index=True)[1]]
