@@ -8,8 +8,6 @@ run on one core, and are timed by their CPU time. The fits run as commands, on a
 `--null` instead counts how often the interval of r misses zero when there is nothing to learn.
 """
 
-import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -21,7 +19,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
-from timing import print_rows
+from timing import command_cost, print_rows
 
 from chromind.predict import fit, svm_grid
 
@@ -92,17 +90,8 @@ def fit_row(label, rows, distinct, columns, *options):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_study(folder, rows, distinct, columns)
-        command = [sys.executable, "-m", "chromind", "predict", "fit", *folder.glob("*.csv")]
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            [*command, "--target", "rating", *options],
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0, label
-    wall, cpu = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
-    return label, wall, cpu, f"{usage.ru_maxrss / 1024:.0f}"
+        tables = folder.glob("*.csv")
+        return label, *command_cost("predict", "fit", *tables, "--target", "rating", *options)
 
 
 def null_row(count, studies=300):
@@ -153,4 +142,4 @@ if __name__ == "__main__":
         ("20,000 trials, --classify", 20_000, 239, 136, "--classify"),
         ("2,390 pictures", 2390, 2390, 136),
     ]
-    print_rows(["predict fit", "Wall (s)", "CPU (s)", "Peak MB"], (fit_row(*each) for each in fits))
+    print_rows(["predict fit", "Wall (s)", "Peak MB"], (fit_row(*each) for each in fits))

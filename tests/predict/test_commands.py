@@ -102,3 +102,15 @@ def test_the_report_shows_the_scores_and_figures(cli, files, page, tmp_path, opt
     widths = page.eval_on_selector_all("img", "all => all.map(each => each.naturalWidth)")
     assert len(widths) == figures and min(widths) > 100
     assert "<img src=x" in page.inner_text("main")
+
+
+def test_a_row_with_no_values_gets_no_score(study):
+    data = study()
+    model = fit([data.features, data.means], "beauty_mean", folds=2).model
+    new = data.features.head(3).copy()
+    new.loc[0, list("abcd")] = new.loc[1, "a"] = np.nan
+    result = apply(model, new)
+    assert result.table["file"].tolist() == ["001.png", "002.png"]
+    assert result.failures == ["table 1: left out 1 row with no values (000.png)."]
+    with pytest.raises(ChromindError, match="empty in every row"):
+        apply(model, new.head(1))

@@ -193,3 +193,11 @@ def test_the_column_that_joins_the_features_names_the_picture(study):
     data = study()
     data.trials.insert(0, "item", np.arange(480) % 5)
     assert assembled([data.features, data.trials]).pictures.max() == 59
+
+
+@pytest.mark.parametrize("negative", ["({:.2f})", "{:.2f}-"])
+def test_numbers_that_cannot_be_read_never_become_categories(study, negative):
+    data = study()
+    data.features["a"] = [negative.format(1 + row % 5) for row in range(60)]
+    with pytest.raises(ChromindError, match="'a' should hold numbers"):
+        assembled([data.features, data.trials])

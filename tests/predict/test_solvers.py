@@ -25,6 +25,18 @@ def test_the_grid_equals_gridsearchcv_in_every_cell(rows, pictures, columns, bal
     np.testing.assert_allclose(svm_grid(features, labels, values, values[::-1]).ravel(), expected)
 
 
+@pytest.mark.parametrize(("pictures", "high"), [(40, 20), (40, 21), (12, 20), (12, 30)])
+def test_small_costs_need_no_fit_and_give_the_same_scores(pictures, high, monkeypatch):
+    rng = np.random.default_rng(pictures + high)
+    features = rng.normal(size=(pictures, 2))[rng.permutation(40) % pictures]
+    labels = (features[:, 0] + rng.normal(size=40)).argsort().argsort() < high
+    costs, gammas = [1e-4, 0.01], [0.1, 2, 10]
+    search = GridSearchCV(SVC(), {"C": costs, "gamma": gammas}, cv=2, refit=False)
+    expected = search.fit(features, labels).cv_results_["mean_test_score"]
+    monkeypatch.delattr("chromind.predict.grid.solve")
+    np.testing.assert_allclose(svm_grid(features, labels, costs, gammas, 2).ravel(), expected)
+
+
 def test_weighted_leave_one_out_equals_refitting():
     rng = np.random.default_rng(0)
     features, weights = rng.normal(size=(20, 30)), rng.uniform(0.5, 2, 20)

@@ -1,6 +1,5 @@
 """Scoring new pictures, or new rows of tables, with a fitted model."""
 
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,10 +11,11 @@ from chromind.errors import ChromindError, abridged
 from chromind.features import MeasureSettings, family_of
 from chromind.files import PathLike
 from chromind.images import PICTURE_SUFFIXES
-from chromind.predict.dataset import method, read_tables, recorded_settings
+from chromind.predict.dataset import listed, read_tables
 from chromind.predict.identity import key_columns
 from chromind.predict.inputs import encode, missing_values
-from chromind.predict.join import Source, join
+from chromind.predict.join import Source, join, omission
+from chromind.predict.measured import recorded_settings, same_method
 from chromind.predict.model import Model, load_model
 from chromind.predict.names import key_kind
 from chromind.predict.overlap import stack_parts
@@ -54,7 +54,7 @@ def apply(
     after another; a table of trials is joined to the features, as in `fit`.
     """
     model = model if isinstance(model, Model) else load_model(model)
-    given = [sources] if isinstance(sources, str | os.PathLike | pd.DataFrame) else list(sources)
+    given = listed(sources)
     pictures = [source for source in given if _holds_pictures(source)]
     others = [source for source in given if not _holds_pictures(source)]
     tables = read_tables(others) if others or not pictures else {}
@@ -128,6 +128,14 @@ def _score(model: Model, tables: dict[str, pd.DataFrame]) -> Predictions:
         table, column = places[loose_name(predictor.column)]
         found.append(replace(predictor, table=table, column=column))
     _check_measuring(model, predictors, found, recorded_settings(sources, found))
+    # Medians alone would give a row with no values a score that means nothing.
+    filled = _filled_rows(sources, found)
+    if not filled.any():
+        raise ChromindError(f"{name}: the model's predictors are empty in every row.")
+    if not filled.all():
+        empty = key_columns(sources)[~filled]
+        omissions.append(omission(name, empty, "with no values", list(empty)))
+        sources = [source.take(filled) for source in sources]
     inputs = encode(sources, found)
     values = learnt(inputs)
     keys = key_columns(sources)
@@ -137,8 +145,16 @@ def _score(model: Model, tables: dict[str, pd.DataFrame]) -> Predictions:
         scored = scored.assign(prediction=values)
     else:
         scored = scored.assign(prediction=(values > 0.5).astype(int), probability=values)
-    failures = [str(omission) for omission in omissions if omission.table == name]
+    failures = [str(each) for each in omissions if each.table == name]
     return Predictions(scored, failures, [*remarks, *missing_values(inputs)])
+
+
+def _filled_rows(sources: Sequence[Source], predictors: Sequence[Predictor]) -> np.ndarray:
+    filled = np.zeros(len(sources[0].rows), bool)
+    for source in sources:
+        columns = [p.column for p in predictors if p.table == source.name]
+        filled |= source.table[columns].notna().to_numpy(bool).any(axis=1)[source.rows]
+    return filled
 
 
 def _check_measuring(
@@ -148,7 +164,7 @@ def _check_measuring(
     for old, new in {(a.table, b.table) for a, b in pairs if family_of(a.column)}:
         if old in model.measured_with and new in now:
             texts = model.measured_with[old], now[new]
-            if len({method(MeasureSettings.from_text(text)) for text in texts}) > 1:
+            if not same_method(texts):
                 raise ChromindError(
                     f"{new} was measured with {texts[1]}, but the model's pictures with "
                     f"{texts[0]}. Give the pictures themselves."

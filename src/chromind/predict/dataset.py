@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError, abridged, unknown
-from chromind.features import MeasureSettings, family_of
+from chromind.features import family_of
 from chromind.predict import names
 from chromind.predict.identity import (
     MIN_PICTURES,
@@ -22,7 +22,8 @@ from chromind.predict.identity import (
     repeated_rows,
 )
 from chromind.predict.inputs import Inputs, encode, missing_values, take
-from chromind.predict.join import Omission, Source, as_typed, join, loosely, omission
+from chromind.predict.join import Omission, Source, join, omission
+from chromind.predict.measured import recorded_settings
 from chromind.predict.overlap import disagreements, stack_parts
 from chromind.predict.predictors import (
     Choice,
@@ -31,6 +32,7 @@ from chromind.predict.predictors import (
     numbers_from,
     settle_roles,
 )
+from chromind.predict.spelling import as_typed, loosely
 from chromind.tables import TableSource, find_column, read_table
 from chromind.tables.columns import loose_name
 
@@ -70,6 +72,7 @@ class Dataset:
     remarks: list[str] = field(default_factory=list)
 
     def take(self, rows: np.ndarray) -> "Dataset":
+        """The data of only these ratings, with the codes renumbered."""
         return replace(
             self,
             ratings=self.ratings[rows],
@@ -81,9 +84,14 @@ class Dataset:
         )
 
 
+def listed(sources: TableSource | Iterable[TableSource]) -> list[TableSource]:
+    """One source or several, as a list."""
+    return [sources] if isinstance(sources, str | os.PathLike | pd.DataFrame) else list(sources)
+
+
 def read_tables(sources: TableSource | Iterable[TableSource]) -> dict[str, pd.DataFrame]:
     """Each table by a short name for messages."""
-    given = [sources] if isinstance(sources, str | os.PathLike | pd.DataFrame) else list(sources)
+    given = listed(sources)
     short = Counter(Path(each).name for each in given if not isinstance(each, pd.DataFrame))
     tables = {}
     for number, source in enumerate(given, 1):
@@ -158,6 +166,7 @@ def assemble(
 
 
 def check_enough(number: int, things: str) -> None:
+    """Refuse too few rows or pictures to fill the folds."""
     if number < MIN_PICTURES:
         raise ChromindError(
             f"Too few {things} to validate a model: {number}, and it takes at least {MIN_PICTURES}."
@@ -224,27 +233,3 @@ def _refuse_missing_codes(name: str, target: str, ratings: np.ndarray) -> None:
             f"{name}: {target} runs from {rest.min():g} to {rest.max():g}, but also holds "
             f"{ratings[coded][0]:g}. If that stands for no answer, empty those cells."
         )
-
-
-def recorded_settings(sources: Sequence[Source], predictors: Sequence[Predictor]) -> dict[str, str]:
-    """How the features were measured, for each table that says."""
-    measured = {predictor.table for predictor in predictors if family_of(predictor.column)}
-    settings = {}
-    for source in sources:
-        column = next((c for c in source.table if loose_name(c) == "measured_with"), None)
-        if column and source.name in measured:
-            texts = source.cells(column).dropna().unique()
-            found = {MeasureSettings.from_text(str(text)) for text in texts}
-            if len({method(each) for each in found}) > 1:
-                raise ChromindError(
-                    f"{source.name} mixes pictures measured in different ways: {texts[0]} and "
-                    f"{texts[1]}. Measure them all with the same options."
-                )
-            if found:
-                settings[source.name] = MeasureSettings.from_text(texts[0]).to_text()
-    return settings
-
-
-def method(settings: MeasureSettings) -> MeasureSettings:
-    """The settings apart from the choice of families, which changes no value."""
-    return replace(settings, features=MeasureSettings().features)

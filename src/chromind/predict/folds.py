@@ -69,4 +69,5 @@ def make_folds(
 
 
 def lies_within(inner: np.ndarray, outer: np.ndarray) -> bool:
+    """Whether all the rows that share an `inner` code share an `outer` one."""
     return len(combinations(inner, outer)[0]) == len(np.unique(inner))

@@ -70,6 +70,7 @@ def svm_grid(
 def mean_accuracy(
     values: Sequence[np.ndarray], labels: np.ndarray, splits: Sequence[Split]
 ) -> np.ndarray:
+    """Each cell's accuracy, averaged over the splits, from `decision_values`."""
     pairs = zip(values, splits, strict=True)
     return np.mean([((own >= 0) == labels[test]).mean(axis=2) for own, (_, test) in pairs], axis=0)
 
@@ -125,6 +126,7 @@ def _training_kernel(distances: np.ndarray, gamma: float) -> np.ndarray:
 
 
 def check_size(rows: int) -> None:
+    """Refuse more rows than the exhaustive grid can search."""
     if rows > MAX_ROWS:
         raise ChromindError(
             f"The exhaustive grid takes at most {MAX_ROWS:,} rows, not {rows:,}. "

@@ -12,8 +12,9 @@ from chromind.errors import ChromindError
 from chromind.features import family_of
 from chromind.predict import names
 from chromind.predict.inputs import Inputs, combinations
-from chromind.predict.join import Source, keys_of_kind, loosely
+from chromind.predict.join import Source, keys_of_kind
 from chromind.predict.predictors import Predictor
+from chromind.predict.spelling import loosely
 from chromind.tables import find_column
 from chromind.tables.columns import loose_name
 
@@ -21,6 +22,7 @@ MIN_PICTURES = 10
 
 
 def renumbered(values: np.ndarray | pd.Series) -> np.ndarray:
+    """Codes from 0 up without gaps, in the values' order."""
     return pd.factorize(values, sort=True)[0]
 
 
@@ -38,6 +40,7 @@ def key_codes(sources: Sequence[Source], kind: str) -> np.ndarray | None:
 
 
 def group_codes(sources: Sequence[Source], group: str) -> np.ndarray:
+    """Codes for the values of the column that the user wants held out."""
     source = next(
         source for source in sources if loose_name(group) in map(loose_name, source.table)
     )

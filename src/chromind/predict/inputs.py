@@ -8,8 +8,9 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from chromind.errors import ChromindError, abridged
-from chromind.predict.join import Source, loosely
+from chromind.predict.join import Source
 from chromind.predict.predictors import ROLES, Predictor, numbers_from
+from chromind.predict.spelling import loosely
 
 
 @dataclass(frozen=True)
@@ -29,10 +30,12 @@ Inputs = Mapping[str, Part]
 
 
 def take(inputs: Inputs, ratings: np.ndarray | slice) -> Inputs:
+    """The inputs of only these ratings."""
     return {role: replace(part, rows=part.rows[ratings]) for role, part in inputs.items()}
 
 
 def count(inputs: Inputs) -> int:
+    """How many ratings there are."""
     return len(next(iter(inputs.values())).rows)
 
 

@@ -1,9 +1,7 @@
 """Joining tables to the ratings by their keys, with an account of every row."""
 
-import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
 
 import numpy as np
 import pandas as pd
@@ -12,6 +10,7 @@ from pandas.api.types import is_float_dtype, is_numeric_dtype
 from chromind.errors import ChromindError, abridged
 from chromind.features import family_of
 from chromind.predict import names
+from chromind.predict.spelling import as_typed, match_keys
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,7 @@ class Source:
         return self.table[column].reindex(self.rows).reset_index(drop=True)
 
     def take(self, ratings: np.ndarray) -> "Source":
+        """The same table, for only these ratings."""
         return replace(self, rows=self.rows[ratings])
 
 
@@ -141,61 +141,15 @@ def _averaged(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     return pd.concat([groups[numeric].mean(), agreed], axis=1).reset_index()
 
 
-def as_typed(value: object) -> str:
-    """A cell as text, the same for 7 and 7.0."""
-    if pd.isna(value):
-        return ""
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
-
-
-def loosely(value: object) -> str:
-    """A key without what people do not mean: case, width, padding, a full stop, slash style."""
-    text = unicodedata.normalize("NFKC", as_typed(value)).strip().rstrip(".")
-    text = text.casefold().replace("\\", "/")
-    return (text.lstrip("0") or "0") if text.isdigit() else text
-
-
-def _file_name(value: object) -> str:
-    return PurePosixPath(loosely(value)).name
-
-
-def _stem(value: object) -> str:
-    return loosely(PurePosixPath(loosely(value)).stem)
-
-
 def _matching_rows(link: Mapping[str, pd.Series], table: pd.DataFrame) -> np.ndarray:
     asked, offered = [], []
     for column, cells in link.items():
         own_codes, own = pd.factorize(table[column], use_na_sentinel=False)
         codes, values = pd.factorize(cells, use_na_sentinel=False)
         is_picture = names.key_kind(column) == "picture"
-        asked.append(_match(list(values), list(own), is_picture)[codes])
+        asked.append(match_keys(list(values), list(own), is_picture)[codes])
         offered.append(own_codes)
     return pd.MultiIndex.from_arrays(offered).get_indexer(pd.MultiIndex.from_arrays(asked))
-
-
-def _match(values: list[object], own: list[object], is_picture: bool) -> np.ndarray:
-    """Where each value is in `own`, by the strictest spelling that finds it exactly once."""
-    found = np.full(len(values), -1)
-    for spell in (as_typed, loosely):
-        places = _unambiguous(own, spell)
-        found = np.where(found >= 0, found, [places.get(spell(value), -1) for value in values])
-    if not is_picture:
-        return found
-    # One table may lack the folders or the extension. Two that give different ones mean two files.
-    for spell in (_file_name, _stem):
-        places = _unambiguous(own, spell)
-        for name, index in _unambiguous(values, spell).items():
-            if found[index] < 0 and name in places:
-                short, long = sorted((loosely(values[index]), loosely(own[places[name]])), key=len)
-                if short == name or long.endswith(f"/{short.removeprefix('./')}"):
-                    found[index] = places[name]
-    return found
-
-
-def _unambiguous(values: list[object], spell: Callable[[object], str]) -> dict[str, int]:
-    spelt = pd.Series([spell(value) for value in values]).drop_duplicates(keep=False)
-    return dict(zip(spelt, spelt.index, strict=True))
 
 
 def _no_match(source: Source, link: Mapping[str, pd.Series], ratings: str) -> ChromindError:

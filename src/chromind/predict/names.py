@@ -52,6 +52,7 @@ def key_kind(column: str) -> str | None:
 
 
 def is_bookkeeping(column: str) -> bool:
+    """A note, a seed, a row number or the like."""
     return _is(_BOOKKEEPING, column)
 
 
@@ -66,6 +67,7 @@ def is_signal(column: str) -> bool:
 
 
 def is_timing(column: str) -> bool:
+    """A response time, a duration or a date."""
     return _mentions(_TIMING, column) or _is(".+_(s|at)", column)
 
 
@@ -75,6 +77,7 @@ def is_answer(column: str) -> bool:
 
 
 def is_scale_name(text: str) -> bool:
+    """The name of a common scale, such as beauty or liking."""
     return _is(_SCALES, text)
 
 

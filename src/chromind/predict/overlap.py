@@ -8,7 +8,8 @@ from pandas.api.types import is_numeric_dtype
 
 from chromind.errors import ChromindError, abridged
 from chromind.predict import names
-from chromind.predict.join import Source, loosely
+from chromind.predict.join import Source
+from chromind.predict.spelling import loosely
 
 
 def stack_parts(tables: Mapping[str, pd.DataFrame], target: str) -> dict[str, pd.DataFrame]:

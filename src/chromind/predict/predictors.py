@@ -13,12 +13,14 @@ from chromind.errors import ChromindError, unknown
 from chromind.features import family_of
 from chromind.features.catalog import SETS
 from chromind.predict import giveaways, names
-from chromind.predict.join import Source, loosely
+from chromind.predict.join import Source
+from chromind.predict.spelling import loosely
 from chromind.tables import numbers_in
 from chromind.tables.columns import loose_name
 
 ROLES = ("object", "context", "subject")
 MAX_LEVELS = 200
+_NUMBER = r"[-+−(]?[\d.,]+([eE][-+]?\d+)?[-)]?"  # with negatives as accountants write them
 _FEW_SIGNALS = 8  # up to here, each measure of the subject is a family of its own
 
 
@@ -176,7 +178,7 @@ def _predictor(source: Source, column: str, role: str | None) -> Predictor:
     if not names.key_kind(column):
         if is_numeric_dtype(cells):
             return predictor
-        if cells.dropna().astype(str).str.fullmatch(r"[-+−]?[\d.,]+(e[-+]?\d+)?").mean() > 0.5:
+        if cells.dropna().astype(str).str.fullmatch(_NUMBER).mean() > 0.5:
             numbers_from(source, column)  # names the cell that kept the column from being numbers
             return predictor
     levels = sorted(set(map(loosely, source.cells(column).dropna().unique())))

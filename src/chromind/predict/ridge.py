@@ -86,6 +86,7 @@ class KernelBasis:
         self._root = cholesky(among_landmarks + jitter, lower=True)
 
     def features(self, to_landmarks: np.ndarray) -> np.ndarray:
+        """The features of rows that have this kernel with the landmarks."""
         return solve_triangular(self._root, to_landmarks.T, lower=True).T
 
     def on_landmarks(self, ridge: Ridge) -> Ridge:

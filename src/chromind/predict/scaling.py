@@ -97,6 +97,7 @@ def _ranks(values: np.ndarray, knots: np.ndarray) -> np.ndarray:
 
 
 def squared_distances(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """From each of `rows` to each of `others`, by one matrix product."""
     distances = rows @ others.T
     distances *= -2
     distances += np.einsum("ij,ij->i", rows, rows)[:, None]

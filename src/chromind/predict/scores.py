@@ -33,6 +33,7 @@ def _covariance(a: np.ndarray, b: np.ndarray, weights: np.ndarray) -> np.ndarray
 
 
 def correlation(observed: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Pearson's r; 0 for a constant prediction."""
     if np.ptp(predicted) <= 1e-12 * np.ptp(observed):
         return np.zeros(len(weights))
     spread = _covariance(observed, observed, weights) * _covariance(predicted, predicted, weights)
@@ -40,18 +41,22 @@ def correlation(observed: np.ndarray, predicted: np.ndarray, weights: np.ndarray
 
 
 def rmse(observed: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The root mean squared error."""
     return np.sqrt(_mean((observed - predicted) ** 2, weights))
 
 
 def explained(observed: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """R²: the share of the variance that the predictions account for."""
     return 1 - rmse(observed, predicted, weights) ** 2 / _covariance(observed, observed, weights)
 
 
 def accuracy(observed: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The share of rows whose probability lies on the right side of a half."""
     return _mean((predicted > 0.5) == observed, weights)
 
 
 def auc(observed: np.ndarray, predicted: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The chance that a high row is ranked above a low one. A tie counts half."""
     order = np.argsort(predicted)
     _, starts = np.unique(predicted[order], return_index=True)
     ordered = weights[:, order]
@@ -95,11 +100,13 @@ def resampled(
     groupings: Sequence[np.ndarray],
     seed: int,
 ) -> np.ndarray:
+    """A metric in each of the samples from `bootstrap`."""
     with np.errstate(invalid="ignore", divide="ignore"):
         return np.concatenate([metric(observed, predicted, w) for w in bootstrap(groupings, seed)])
 
 
 def interval(samples: np.ndarray) -> tuple[float, float]:
+    """The middle 95% of the samples in which the metric is defined."""
     defined = samples[np.isfinite(samples)]
     low, high = np.percentile(defined, [2.5, 97.5]) if len(defined) else (np.nan, np.nan)
     return float(low), float(high)
