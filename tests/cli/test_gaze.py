@@ -1,12 +1,15 @@
+import numpy as np
 import pandas as pd
 import pytest
 from planted_gaze import OPTIONS, assert_planted, planted_gaze
+
+from chromind import write_table
 
 
 @pytest.fixture
 def file(tmp_path):
     gaze = planted_gaze()
-    gaze.assign(time=gaze["time"] + 1_700_000_000_000).to_csv(tmp_path / "gaze.csv", index=False)
+    write_table(gaze.assign(time=gaze["time"] + 1_700_000_000_000), tmp_path / "gaze.csv")
     return tmp_path / "gaze.csv"
 
 
@@ -18,7 +21,8 @@ def test_a_plain_table_needs_only_the_screen(cli, file, tmp_path):
 
 
 def test_the_summary_shows_times_in_full(cli, file):
-    out = cli("gaze", "fixations", file, *OPTIONS).out
+    with np.printoptions(legacy="1.13"):  # as importing colour-science leaves NumPy: 12 digits
+        out = cli("gaze", "fixations", file, *OPTIONS).out
     assert "4 fixations in 1.5 s" in out
     assert "1700000000000" in out
 

@@ -158,8 +158,9 @@ def test_dwell_by_area_and_trial():
     dwell = analysis.dwell_table()
     assert dwell["trial"].tolist() == [1, 2]
     np.testing.assert_allclose(dwell[["first_look_ms", "last_look_ms"]], [PLANTED[3, :2]] * 2, 0.02)
+    np.testing.assert_allclose(dwell["share_of_time"], np.ptp(PLANTED[3, :2]) / np.ptp(T), 0.05)
     assert analysis.fixation_table()["area"].notna().tolist() == [False, False, False, True] * 2
-    with pytest.raises(ChromindError, match="row 1 of the areas"):
+    with pytest.raises(ChromindError, match="The areas: data row 1 needs"):
         analyze_gaze(analysis.recording, areas=areas.assign(top=np.nan))
 
 

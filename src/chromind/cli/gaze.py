@@ -116,7 +116,7 @@ def fixations(
     for table in () if output else tables.values():
         # In full, since four digits say nothing of a time on a tracker's clock.
         times = [name for name in table if name.endswith(("_ms", "_px"))]
-        print_table(table.round(dict.fromkeys(times, 1)).astype(dict.fromkeys(times, str)))
+        print_table(table.assign(**table[times].map("{:.1f}".format, na_action="ignore")))
 
 
 def _size(option: str, text: str | None) -> tuple[float, float] | None:

@@ -31,6 +31,7 @@ class BayesianSearch(Search):
 
     @property
     def done(self) -> bool:
+        """Whether the screens are used up, or the favourite is as sure as `stop_at` asks."""
         if super().done or self.stop_at is None:
             return super().done
         return self.estimate().confidence >= self.stop_at
@@ -42,6 +43,7 @@ class BayesianSearch(Search):
         return self._estimate
 
     def favorite(self) -> Design:
+        """The design with the highest expected utility."""
         return self.model.best()
 
     def _propose(self, rng: np.random.Generator) -> Trial:

@@ -59,6 +59,7 @@ class Observer:
     _rivals: dict[Space, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
     def utility(self, designs: Sequence[Design]) -> np.ndarray:
+        """This person's true liking for each design, in standard deviations."""
         return self.taste(self.space.phenotypes(self.space.encode(designs)))
 
     def look(

@@ -117,6 +117,7 @@ class Search(ABC):
 
     @property
     def done(self) -> bool:
+        """Whether all the screens have been answered."""
         return self.answered >= self.screens
 
     def ask(self) -> Trial:

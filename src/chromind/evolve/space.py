@@ -43,6 +43,7 @@ class Space:
 
     @cached_property
     def names(self) -> list[str]:
+        """The genes' names, in the order of a genotype."""
         return [gene.name for gene in self.genes]
 
     @cached_property
@@ -62,6 +63,7 @@ class Space:
         return table, np.cumsum(self.lengths**2) - self.lengths**2
 
     def gene(self, name: str) -> Gene:
+        """The gene with this name."""
         if name not in self.names:
             raise unknown("gene", name, self.names)
         return self.genes[self.names.index(name)]

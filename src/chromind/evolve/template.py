@@ -32,9 +32,8 @@ _INSIDE = r"#|data:(image/(png|jpe?g|gif|webp)|font/\w+);base64,"
 _REACHES_OUT = re.compile(rf"""\\|@import|image-set|src\(|url\((?!\s*['"]?({_INSIDE}))""", re.I)
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
-_Rule = tuple[
-    int, int, list[int]
-]  # a gene, another gene, and the alleles of it that show the first
+# A gene, another gene, and the alleles of it that show the first.
+_Rule = tuple[int, int, list[int]]
 
 
 def template_space(

@@ -46,6 +46,7 @@ class Accuracy:
 
     @property
     def passed(self) -> bool:
+        """Whether the tracker is accurate enough to go on."""
         return self.problem is None
 
 

@@ -37,10 +37,18 @@ class GazeAnalysis:
         """A row for each area in each trial. Times count from the trial's first sample."""
         if self.areas is None:
             raise ChromindError("Dwell needs areas of interest. Give them with --areas TABLE.")
-        measures = ("dwell_ms", "share", "first_look_ms", "last_look_ms", "revisits")
+        measures = (
+            "dwell_ms",
+            "share",
+            "share_of_time",
+            "first_look_ms",
+            "last_look_ms",
+            "revisits",
+        )
         parts = []
         for trial, found in zip(self.recording.trials, self.fixations, strict=True):
-            dwell = measure_dwell(found, self.areas, trial.samples.time_ms.min(), np.inf)
+            start, end = trial.samples.time_ms.min(), trial.samples.time_ms.max()
+            dwell = measure_dwell(found, self.areas, start, end if end > start else np.inf)
             columns = {measure: getattr(dwell, measure) for measure in measures}
             parts.append({"area": np.array(self.area_names), **columns})
         return self._with_labels(parts)
@@ -92,12 +100,16 @@ def analyze_gaze(
 
 def _read_areas(source: TableSource) -> tuple[Areas, list[str]]:
     table = read_table(source, require=("area", *_BOX), text=("area",))
-    corners, sizes = np.hsplit(np.column_stack([numbers_in(table, side) for side in _BOX]), 2)
+    name = "The areas" if isinstance(source, pd.DataFrame) else source
+    try:
+        corners, sizes = np.hsplit(np.column_stack([numbers_in(table, side) for side in _BOX]), 2)
+    except ChromindError as error:
+        raise ChromindError(f"{name}: {error}") from error
     wrong = np.flatnonzero(~(np.isfinite(corners) & (sizes > 0)).all(axis=1))
     if len(wrong):
         raise ChromindError(
-            f"Data row {wrong[0] + 1} of the areas needs a left, a top, and a width and a height "
-            "above 0."
+            f"{name}: data row {wrong[0] + 1} needs a left, a top, "
+            "and a width and a height above 0."
         )
     return areas_around(corners + sizes / 2, sizes), table["area"].fillna("").astype(str).tolist()
 

@@ -38,6 +38,7 @@ class Fixations:
 
     @property
     def duration_ms(self) -> np.ndarray:
+        """How long each lasted."""
         return self.offset_ms - self.onset_ms
 
     def columns(self) -> dict[str, np.ndarray]:

@@ -35,6 +35,7 @@ class Trial:
 
     @property
     def name(self) -> str:
+        """The labels as text, such as `block 1, trial 3`."""
         return ", ".join(f"{key} {value}" for key, value in self.labels.items())
 
 
@@ -50,6 +51,7 @@ class Recording:
 
     @property
     def sample_count(self) -> int:
+        """The samples in all trials, lost ones included."""
         return sum(len(trial.samples) for trial in self.trials)
 
     @cached_property

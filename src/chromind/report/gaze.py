@@ -22,6 +22,7 @@ _MOST_ROWS = 200
 _MOST_NUMBERED = 60
 _MOST_JOINED = 400
 _MOST_SAMPLES = 20_000
+_LEAST_TRACE_DEG = 4
 _TRACE_MS = 10_000
 # Dark enough throughout for white numbers.
 _TIME_COLORS = ListedColormap(mpl.colormaps["plasma"](np.linspace(0.05, 0.68, 64)))
@@ -167,6 +168,10 @@ def plot_gaze_traces(analysis: GazeAnalysis, trial: int = 0) -> Figure:
         axes.plot(*broken, color=SERIES[0], lw=0.9)
         axes.set_ylabel(f"{name} (px)")
         axes.margins(x=0)
+        # Fitted to the data alone, the scale would blow a steady eye's noise up into saccades.
+        low, high = axes.get_ylim()
+        spare = max(analysis.recording.screen.size_px(_LEAST_TRACE_DEG) - (high - low), 0) / 2
+        axes.set_ylim(low - spare, high + spare)
     panels[1].invert_yaxis()
     panels[1].set_xlabel("Time in the trial (s)")
     figure.align_ylabels()

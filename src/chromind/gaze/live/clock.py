@@ -24,6 +24,7 @@ class RemoteClock:
     latest_ms: float = math.inf
 
     def to_local(self, remote_ms: float, arrival_ms: float) -> float:
+        """A message's time on our clock. Its arrival also refines the offset."""
         elapsed = remote_ms - self.latest_ms
         was_reset = elapsed < 0
         earlier = math.inf if was_reset else self.offset_ms + _MOST_DRIFT * elapsed
