@@ -1,3 +1,4 @@
+import json
 import shutil
 from xml.etree import ElementTree
 
@@ -140,3 +141,17 @@ def test_a_value_stays_text():
 def test_mistakes_in_a_template_are_named(template, cause):
     with pytest.raises(ChromindError, match=cause):
         template_space(template, [Gene("v", (1, 2))])
+
+
+def test_a_continuous_gene_takes_any_number_in_its_range():
+    search = evolve.GeneticSearch(evolve.rectangle_space(), start=[{"ratio": 1.618}])
+    assert search.ask().designs[0] == {"ratio": 1.6021}
+    with pytest.raises(ChromindError, match=r"from 0\.25 to 4, not 5"):
+        search.space.svg({"ratio": 5})
+    with pytest.raises(ChromindError, match="must start above 0"):
+        evolve.continuous_gene("size", 0, 10, log=True)
+
+
+def test_values_from_numpy_can_be_saved():
+    space = evolve.Space((evolve.Gene("size", np.arange(3)),), str)
+    assert json.dumps(space.decode(np.array([[2]]))) == '[{"size": 2}]'

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from numbers import Real
 from typing import Literal
 
 import numpy as np
@@ -37,6 +38,9 @@ class Gene:
     features: np.ndarray | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
+        # NumPy's own numbers would fail only when the finished search is saved as JSON.
+        plain = (value.item() if isinstance(value, np.generic) else value for value in self.values)
+        object.__setattr__(self, "values", tuple(plain))
         kinds = ("nominal", "ordered", "circular", "continuous")
         if self.kind not in kinds:
             raise unknown("kind of gene", self.kind, kinds)
@@ -53,10 +57,17 @@ class Gene:
         return {value: allele for allele, value in enumerate(self.values)}
 
     def allele(self, value: Value) -> int:
-        """The index of a value."""
-        if value not in self._alleles:
+        """The index of a value. A continuous gene takes any number in its range to the nearest."""
+        if value in self._alleles:
+            return self._alleles[value]
+        if self.kind != "continuous":
             raise unknown(self.name, value, map(str, self.values))
-        return self._alleles[value]
+        steps = np.array(self.values, dtype=float)
+        if not (isinstance(value, Real) and steps[0] <= value <= steps[-1]):
+            raise ChromindError(
+                f"{self.name} is a number from {steps[0]:g} to {steps[-1]:g}, not {value!r}."
+            )
+        return int(np.abs(steps - value).argmin())
 
     @property
     def stride(self) -> int:
@@ -92,8 +103,10 @@ class Gene:
 
 def continuous_gene(name: str, low: float, high: float, *, log: bool = False) -> Gene:
     """A number from `low` to `high`, resolved to a hundredth of that range."""
-    if not low < high:
+    if not -np.inf < low < high < np.inf:
         raise ChromindError(f"{name} must run from a lower number to a higher one.")
+    if log and low <= 0:
+        raise ChromindError(f"{name} is on a logarithmic scale, so it must start above 0.")
     values = (np.geomspace if log else np.linspace)(low, high, _CONTINUOUS_STEPS + 1)
     decimals = int(np.ceil(-np.log10(np.diff(values).min()))) + 1
     return Gene(name, _plain(np.round(values, decimals)), "continuous")
