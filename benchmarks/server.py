@@ -3,11 +3,14 @@
     python benchmarks/server.py [load | timing] [--seconds S] [--templates design,rating]
 
 Needs Linux, the extra `test` and Chromium. There is no peer: the targets are fixed figures.
-The participants are simulated, on this machine, so they share its cores with the server.
+The participants are simulated, on this machine, so they share its cores with the server. Each
+signs up, preloads and answers at the template's pace, while the monitor is open. A wait runs from
+sending an answer to having the next screen. The defaults take five minutes for each part.
 """
 
 import argparse
 import http.client
+import itertools
 import json
 import os
 import secrets
@@ -17,6 +20,7 @@ import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from urllib.parse import urlencode
 
 import numpy as np
 from timing import print_rows
@@ -26,40 +30,71 @@ from chromind.study.recorded import read_recorded
 from chromind.study.tidy import timing_table
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "support"))
-from browser_play import calibrate, consent, press
+from browser_play import calibrate, consent, on_page
 from served_study import Server, answer_to, make_study
 
 PEOPLE = 200
 # A trial's fixed seconds, and the median of those spent deciding (3.4: Thomas et al., 2021).
 PACE_S = {"kandinsky": (2.75, 0), "design": (0.5, 3.4), "rating": (4.6, 1)}
-LOAD_S = {"kandinsky": 20, "design": 50, "rating": 20}
+# Long enough for a whole run, the whole study with its favourite, and a block after the practice.
+LOAD_S = {"kandinsky": 65, "design": 125, "rating": 100}
+TIMING_S = 150  # over 100 phases
+FRAME_MS = 1000 / 60  # headless Chromium's, whatever a busy page takes it to be
 
-# Answers from inside the page, so that nothing polls the browser while it is timed.
-AUTOMATON = """setInterval(() => {
-    if (stage.hidden) document.querySelector("#page button.primary")?.click();
-    else if (stage.dataset.phase == "scale") document.querySelector(".points button").click();
-}, 300)"""
+# Answers from inside the page, so that nothing polls the browser while it is timed. It also reads
+# the clock at each change of phase, which shows a late script that the frame's own time would hide.
+AUTOMATON = """() => {
+    setInterval(() => {
+        if (stage.hidden) document.querySelector("#page button.primary")?.click();
+        else if (stage.dataset.phase == "scale") document.querySelector(".points button").click();
+        else if (stage.dataset.phase == "screen") {
+            const area = document.querySelectorAll(".area")[Math.floor(8 * Math.random())];
+            const {x, y} = area.getBoundingClientRect();
+            stage.dispatchEvent(new PointerEvent("pointermove", {clientX: x + 9, clientY: y + 9}));
+        }
+    }, 300);
+    window.changes = [];
+    new MutationObserver(() => changes.push([stage.dataset.phase, performance.now()]))
+        .observe(stage, {attributeFilter: ["data-phase"]});
+}"""
+
+
+def connect(port, secret):
+    """A function that asks the server over one connection, and gives the reply's body."""
+    line = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
+    headers = {"Authorization": f"Bearer {secret}", "Content-Type": "application/json"}
+
+    def call(method, path, body=None):
+        line.request(method, path, json.dumps(body).encode() if body else None, headers)
+        reply = line.getresponse()
+        assert reply.status == 200, reply.read()
+        return reply.read()
+
+    return call
+
+
+def monitor(server, until):
+    """Ask for what the open monitor does."""
+    call, shown = connect(server.port, server.admin_url.rpartition("=")[2]), {}
+    while time.monotonic() < until:
+        watched = json.loads(call("GET", "/admin/api/overview"))["watched"]
+        for person, names in watched.items():
+            for name in set(names) - set(shown.get(person, ())):
+                call("GET", f"/admin/api/picture?{urlencode({'name': name})}")
+        shown = watched
+        time.sleep(1.5)
 
 
 def take_part(port, template, rng, until):
     """One participant's waits for the next screen, in ms."""
     fixed, deciding = PACE_S[template]
     time.sleep(rng.uniform(0, fixed + deciding))
-    line = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
-    headers = {"Authorization": f"Bearer {secrets.token_hex(24)}"}
-
-    def call(method, path, body=None):
-        text = json.dumps(body).encode() if body else None
-        line.request(method, f"/api/{path}", text, headers | {"Content-Type": "application/json"})
-        reply = line.getresponse()
-        assert reply.status == 200, reply.read()
-        return reply.read()
-
-    call("POST", "run", {"consent": True})
-    step, waits = json.loads(call("GET", "run"))["step"], []
+    call = connect(port, secrets.token_hex(24))
+    call("POST", "/api/run", {"consent": True})
+    step, waits = json.loads(call("GET", "/api/run"))["step"], []
     while step:
         for stimulus in step.get("preload", ()):
-            call("GET", f"stimuli/{stimulus}")
+            call("GET", f"/api/stimuli/{stimulus}")
         if (pause := fixed + deciding * rng.lognormal(0, 0.4)) > until - time.monotonic():
             return waits
         time.sleep(pause)
@@ -69,9 +104,9 @@ def take_part(port, template, rng, until):
             "rating": {"rating": int(rng.integers(1, 6))},
         }[template]
         start = time.perf_counter()
-        step = json.loads(call("POST", "trials", answer_to(step, **response)))["step"]
+        step = json.loads(call("POST", "/api/trials", answer_to(step, **response)))["step"]
         waits.append(1000 * (time.perf_counter() - start))
-    call("GET", "ending")
+    call("GET", "/api/ending")
     return waits
 
 
@@ -82,12 +117,16 @@ def cpu_ms(process):
 
 def load(folder, template, seconds):
     make_study(folder, template)
-    with Server(folder) as server, ThreadPoolExecutor(PEOPLE) as pool:
+    with Server(folder) as server, ThreadPoolExecutor(PEOPLE + 1) as pool:
         until, cpu = time.monotonic() + (seconds or LOAD_S[template]), -cpu_ms(server.process)
-        people = np.random.default_rng(0).spawn(PEOPLE)
+        people, watching = (
+            np.random.default_rng(0).spawn(PEOPLE),
+            pool.submit(monitor, server, until),
+        )
         waits = np.concatenate(
             list(pool.map(lambda rng: take_part(server.port, template, rng, until), people))
         )
+        watching.result()
         cpu += cpu_ms(server.process)
         server.kill()  # so that only what reached the disk is counted
     stored = sum(len(visit.records) for visit in read_recorded(folder).visits)
@@ -104,12 +143,21 @@ def durations(folder, template, seconds):
         tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         consent(tab, server.url)
         calibrate(tab)
-        press(tab, "Start")
+        on_page(tab, "instruction")
         tab.evaluate(AUTOMATON)
-        time.sleep(seconds or 25)
+        time.sleep(seconds or TIMING_S)
+        changes = tab.evaluate("changes")
     timing = timing_table(read_recorded(folder)).dropna(subset="requested_ms")
-    worst = float((timing["duration_ms"] - timing["requested_ms"]).abs().max())
-    return template, len(timing), f"{within_a_frame(timing).mean():.1%}", worst
+    asked = dict(zip(timing["phase"], timing["requested_ms"], strict=True))
+    # A page cuts short the blank before it, which is not stored either.
+    clocked = [
+        abs(end - start - asked[phase])
+        for (phase, start), (following, end) in itertools.pairwise(changes)
+        if phase in asked and (phase, following) != ("blank", "idle")
+    ]
+    stored = within_a_frame(timing.assign(frame_ms=FRAME_MS))
+    shares = (f"{share:.1%}" for share in (stored.mean(), np.mean(np.array(clocked) <= FRAME_MS)))
+    return template, len(timing), *shares, max(clocked)
 
 
 def main():
@@ -128,7 +176,8 @@ def main():
         if given.part != "load":
             timed = [name for name in templates if name != "design"]  # its screens await a click
             rows = [durations(Path(scratch, name), name, given.seconds) for name in timed]
-            print_rows(["Template", "Timed phases", "Within a frame", "Worst (ms)"], rows)
+            shares = ["Within a frame, as stored", "By the script's clock"]
+            print_rows(["Template", "Timed phases", *shares, "Worst (ms)"], rows)
 
 
 if __name__ == "__main__":

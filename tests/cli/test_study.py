@@ -1,23 +1,18 @@
 import re
 
 import pytest
+from served_study import edit_study
 
 from chromind import draw_examples, read_table, write_table
-
-
-def edit(folder, **values):
-    path = folder / "study.toml"
-    text = path.read_text()
-    for key, value in values.items():
-        text = re.sub(rf"(?m)^{key} = .*", f"{key} = {value}", text)
-    path.write_text(text)
 
 
 def test_kandinsky_from_init_to_report(cli, tmp_path, page):
     assert cli("study", "init", tmp_path, "--template", "kandinsky").status == 0
     assert "already exists" in cli("study", "init", tmp_path).err
     assert "chromind study simulate" in cli("study", "report", tmp_path).err
-    edit(tmp_path, conditions='["A2", "C1"]', screens=4, gaze_beta=2, shared_sd=2, participants=8)
+    edit_study(
+        tmp_path, conditions='["A2", "C1"]', screens=4, gaze_beta=2, shared_sd=2, participants=8
+    )
     plan = cli("study", "simulate", tmp_path, "--json").json
     assert plan["participants_range"][0] <= plan["participants_needed"] < 15
     assert plan["screens_needed"] <= 10
@@ -28,13 +23,13 @@ def test_kandinsky_from_init_to_report(cli, tmp_path, page):
     assert "simulated" in page.inner_text("h1")
     assert re.findall(r"Figure (\d)", page.inner_text("main")) == list("35567")
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-    edit(tmp_path, screens=6)
+    edit_study(tmp_path, screens=6)
     assert "changed since it was simulated" in cli("study", "report", tmp_path).err
 
 
 def test_peoples_data_come_first_stay_text_and_are_never_overwritten(cli, tmp_path, page):
     cli("study", "init", tmp_path)
-    edit(tmp_path, space='"rectangles"', screens=2, title='"<i>mine</i>"', taste='"none"')
+    edit_study(tmp_path, space='"rectangles"', screens=2, title='"<i>mine</i>"', taste='"none"')
     simulate = ("study", "simulate", tmp_path, "--participants", 1)
     assert cli(*simulate, "-o", tmp_path / "trial.csv").status == 0
     name = "<script>throw 1</script>"
@@ -42,7 +37,9 @@ def test_peoples_data_come_first_stay_text_and_are_never_overwritten(cli, tmp_pa
     write_table(people, tmp_path / "screens.csv")
     before = (tmp_path / "screens.csv").read_bytes()
     assert cli(*simulate, "-o", tmp_path / "screens.csv").status == 2
-    assert cli("study", "report", tmp_path).out.startswith("Data: participants 1")
+    said = cli("study", "report", tmp_path).out
+    assert said.startswith("Data: participants 1")
+    assert "about 5 people to show a shared preference" in said
     assert cli("study", "report", tmp_path, "--simulated").out.startswith("Simulated")
     assert (tmp_path / "screens.csv").read_bytes() == before
     page.goto((tmp_path / "report.html").as_uri())

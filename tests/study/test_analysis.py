@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from chromind import ChromindError, write_table
-from chromind.evolve.shapes import KANDINSKY_PAIRS
+from chromind.evolve.shapes import COLORS, KANDINSKY_PAIRS
 from chromind.study import analyze_study, read_screens, simulate_screens
 from chromind.study.planning import participants_for
 from chromind.study.significance import excess_attention, preference_tests
@@ -45,6 +45,33 @@ def test_p_values_are_uniform_when_attention_ignores_colour(a2, screens):
         tests.append(preference_tests(a2, excess.assign(excess=swapped), rng))
     assert sum(table["found"].any() for table in tests) <= 4
     assert (pd.concat(tests)["p"] < 0.2).mean() == pytest.approx(0.2, abs=0.06)
+
+
+def test_colours_of_fewer_conditions_are_no_yardstick_for_the_primaries(kandinsky):
+    cells = pd.MultiIndex.from_product([range(8), COLORS], names=["participant", "value"])
+    table = cells.to_frame(index=False).assign(run=1, target="circle", gene="color", screens=20)
+    noise = np.random.default_rng(0).normal(size=len(table))
+    primary = table["value"].isin(KANDINSKY_PAIRS.values())
+    tests = [
+        preference_tests(kandinsky, table.assign(excess=noise * np.where(primary, 1, spread)))
+        for spread in (1, 0.1)
+    ]
+    assert "shared" in set(tests[0]["family"])
+    assert tests[0]["p_adjusted"].tolist() == tests[1]["p_adjusted"].tolist()
+
+
+def test_a_liking_is_not_credited_to_a_gene_that_does_not_show(tmp_path):
+    (tmp_path / "a.svg").write_text(
+        '<svg viewBox="0 0 9 9"><g id="{{form}}" fill="{{tips}}"/></svg>'
+    )
+    (tmp_path / "study.toml").write_text(
+        '[design]\nspace = "svg"\nfile = "a.svg"\n'
+        'genes = [{name = "form", values = ["disc", "star"]}, '
+        '{name = "tips", values = ["red", "gold", "teal"], only_if = {form = ["star"]}}]\n'
+        '[search]\nscreens = 3\n[simulation]\ntaste = "none"\nshared_sd = 3'
+    )
+    tests = analyze_study(tmp_path, simulate_screens(tmp_path, 16)).tests
+    assert tests.loc[tests["found"], "value"].tolist() == ["disc"]
 
 
 def test_a_planted_liking_is_found_in_the_group_and_in_each_person(a2):

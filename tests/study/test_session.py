@@ -78,7 +78,10 @@ def test_raw_gaze_gives_back_the_looks_and_a_lost_tracker_gives_nothing(kandinsk
     ("text", "cause"),
     [
         ('space = "shapes"\nconditions = ["E1"]', "design.conditions.0.*'A1'"),
+        ('space = "shapes"\nconditions = []', "design.conditions: this may not be empty"),
+        ('space = "shapes"\n[timing]\nmask_ms = 0.25', "timing.mask_ms: .*not seconds"),
         ('space = "pictures"', "needs folder"),
+        ('space = "pictures"\nfolder = "gone"', "design: .*gone"),
         ('space = "palettes"\nfile = "a.svg"', "takes no file"),
         ('space = "svg"\nfile = "a.svg"\ngenes = [{name = "a", values = [1, 2]}]', "no file"),
         ('space = "shapes"\n[display]\nsize_mm = 90', "Raise ring_deg"),
@@ -92,6 +95,15 @@ def test_mistakes_in_a_study_file_are_named(tmp_path, text, cause):
         load_study(tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("instruction", "cause"), [("Find the {shape}", "place of {shape}"), ("Look", "put {target}")]
+)
+def test_the_instruction_must_name_the_target(tmp_path, instruction, cause):
+    (tmp_path / "study.toml").write_text(f'instruction = "{instruction}"\ndesign.space = "shapes"')
+    with pytest.raises(ChromindError, match=f"instruction: .*{cause}"):
+        load_study(tmp_path)
+
+
 def test_the_fingerprint_follows_what_the_data_mean(design):
     assert design.with_settings(simulation={"taste": "none"}).fingerprint == design.fingerprint
-    assert design.with_settings(timing={"cross_ms": 1}).fingerprint != design.fingerprint
+    assert design.with_settings(timing={"cross_ms": 10}).fingerprint != design.fingerprint

@@ -90,9 +90,7 @@ def test_rating_through_reloads_outages_and_a_killed_server(rating, page):
     # A busy machine makes a phase longer, but only by frames that are counted.
     shown = timing[timing["phase"] == "picture"]
     assert (shown["duration_ms"] > 200 - shown["frame_ms"]).all()
-    assert (
-        shown["duration_ms"] < 200 + 5 * shown["frame_ms"] * (1 + shown["dropped_frames"])
-    ).all()
+    assert (shown["duration_ms"] < 200 + shown["frame_ms"] * (2 + shown["dropped_frames"])).all()
 
 
 def test_design_by_touch_ends_on_the_favourite_and_shows_in_the_monitor(tmp_path, browser, page):
@@ -180,3 +178,41 @@ def test_kandinsky_by_pointer_with_hidden_tab_resize_and_zoom(tmp_path, page, cl
     result = cli("study", "report", tmp_path, "--json").json
     assert result["evidence"] == {"pointer+choice": 3}
     assert result["favorites"][0]["gene_color"] == "blue"
+
+
+# On each ring: a key uncovers design 2 for a stalled frame, and then the pointer comes too late.
+STALL = """new MutationObserver(() => {
+    if (stage.dataset.phase != "screen") return;
+    queueMicrotask(() => setTimeout(() => {
+        dispatchEvent(new KeyboardEvent("keydown", {key: "Alt", code: "AltLeft"}));
+        window.labels ??= [document.querySelector(".keyed") !== null];
+        dispatchEvent(new KeyboardEvent("keydown", {key: "2", code: "Digit2"}));
+        labels.push(document.querySelector(".keyed") !== null);
+        for (const end = performance.now() + 150; performance.now() < end;);
+        const late = new PointerEvent("pointermove", {clientX: 1, clientY: 1});
+        stage.dispatchEvent(Object.defineProperty(late, "timeStamp", {value: 1e9}));
+    }));
+}).observe(stage, {attributeFilter: ["data-phase"]})"""
+
+
+def test_timed_rings_in_a_stalling_browser_and_the_next_person_at_the_computer(tmp_path, page):
+    make_study(tmp_path, "kandinsky", conditions=["A2"], targets=["circle"], screens=2)
+    edit_study(tmp_path, cross_ms=50, screen_ms=600, mask_ms=50, view='"hidden"', calibrate=False)
+    edit_study(tmp_path, completion_url='"https://panel.example/done"')
+    page.route("https://panel.example/**", lambda route: route.fulfill(body=""))
+    with Server(tmp_path) as server:
+        consent(page, server.url)
+        page.evaluate(STALL)
+        play_on(page)
+        assert page.evaluate("labels")[:2] == [False, True]
+        page.goto(server.url)
+        press(page, "Let someone else take part")
+        press(page, "No, thank you")
+        on_page(page, "declined")
+    tables = export_study(tmp_path).tables
+    assert tables["participants"]["finished"].tolist() == [True]
+    rings = tables["timing"].query("phase == 'screen'")
+    seen = tables["screens"].query("dwell_ms > 0")
+    assert seen[["evidence", "position"]].to_numpy().tolist() == [["pointer", 2]] * 2
+    assert (seen["dwell_ms"].to_numpy() <= rings["duration_ms"] + 0.1).all()
+    assert (rings["dropped_frames"] > 0).all()

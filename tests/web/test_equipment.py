@@ -98,7 +98,8 @@ def test_markers_bear_the_onset_however_late_they_come(rating, page):
             return send(url, options);
         };
         window.onsets = [];
-        const note = ([{target}]) => target.dataset.phase == "picture" && onsets.push(Date.now());
+        const frame = () => performance.timeOrigin + document.timeline.currentTime;
+        const note = ([{target}]) => target.dataset.phase == "picture" && onsets.push(frame());
         new MutationObserver(note)
             .observe(document, {subtree: true, attributeFilter: ["data-phase"]});
     """)
@@ -120,8 +121,11 @@ def test_markers_bear_the_onset_however_late_they_come(rating, page):
         wait_until(recorded, 60)
     assert codes == [code for trial in range(1, 7) for code in (201, 202, trial, 203, 204)]
     onsets = np.array(stamps[2::5])
-    trials = export_study(rating).tables["trials"]
+    tables = export_study(rating).tables
+    trials = tables["trials"]
     assert trials["marker"].tolist() == codes[2::5]
     assert np.ptp(onsets - trials["onset_s"]) < 0.005
-    ahead = min(time.time() - pylsl.local_clock() for _ in range(20))
-    assert abs(np.median(onsets + ahead - np.array(page.evaluate("onsets")) / 1000)) < 0.15
+    # Against the browser's own date, to within what the export says of the clocks.
+    ahead = max(time.time() - pylsl.local_clock() for _ in range(20))
+    errors_ms = 1000 * (onsets + ahead) - page.evaluate("onsets")
+    assert np.abs(errors_ms).max() < tables["viewing"]["clock_error_ms"].max() + 25

@@ -147,3 +147,12 @@ def test_the_monitor_hands_out_the_export(served, design):
             io.BytesIO(client.get("/admin/export.zip", headers=ADMIN).content)
         )
     assert pd.read_csv(archive.open("screens.csv"))["evidence"].tolist() == ["pointer"] * 16
+
+
+def test_the_data_of_a_search_outlive_its_pictures(served, tmp_path):
+    make_study(tmp_path, "design", 3, space='"pictures"\nfolder = "pictures"')
+    with served(tmp_path) as client:
+        Visitor(client).play(lambda _: {"choice": 0}, 1)
+    (tmp_path / "pictures").rename(tmp_path / "moved")
+    shown = export_study(tmp_path).tables["screens"].iloc[:, -1]
+    assert set(shown) == {path.name for path in (tmp_path / "moved").iterdir()}

@@ -13,6 +13,7 @@ from chromind.report.figures import figure_uri
 from chromind.report.page import data_uri, write_page
 from chromind.stats import apa_p
 from chromind.study import Analysis
+from chromind.study.planning import FEWEST_PARTICIPANTS
 
 _MOST_PEOPLE, _MOST_TESTS, _MOST_GENES = 200, 12, 10
 _KINDS = {
@@ -53,10 +54,11 @@ def findings(analysis: Analysis) -> list[str]:
             f"Kandinsky's pairs, taken together, {verdict} the other pairs of primaries "
             f"(adjusted {apa_p(overall['p_adjusted'])})."
         )
-    if "shared" not in families:
-        said.append("It takes several participants to test for a shared preference.")
-    elif names := [_name(row) for row in families["shared"].itertuples() if row.found]:
+    found = analysis.tests.query("family == 'shared' and found")
+    if names := [_name(row) for row in found.itertuples()]:
         said.append(f"People shared a preference for: {abridged(names, 8)}.")
+    elif analysis.counts["participants"] < FEWEST_PARTICIPANTS:
+        said.append(f"It takes about {FEWEST_PARTICIPANTS} people to show a shared preference.")
     else:
         said.append("No shared preference for a single feature stood out from chance.")
     if "personal" not in families:

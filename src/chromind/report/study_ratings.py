@@ -11,7 +11,7 @@ from matplotlib.ticker import PercentFormatter
 
 from chromind.errors import ChromindError, abridged
 from chromind.files import PathLike
-from chromind.images import load_picture
+from chromind.images import load_picture, on_white
 from chromind.report.figures import MUTED, SERIES, figure_uri, styled
 from chromind.report.page import picture_uri, write_page
 from chromind.stats import apa_test, marginal_means
@@ -26,7 +26,9 @@ def rating_report(analysis: RatingAnalysis, path: PathLike) -> None:
     """Write one self-contained page."""
     given, pictures, patches = analysis.settings.stimuli, [], None
     if given.folder:
-        pictures = list(_pictures(analysis.stimuli, analysis.folder / given.folder))
+        pictures = list(
+            _pictures(analysis.stimuli, analysis.folder / given.folder, given.grayscale)
+        )
     else:
         patches = analysis.stimuli.pivot(index="color", columns="word", values="mean")
         patches = patches.reindex(index=given.colors, columns=given.words)
@@ -106,7 +108,7 @@ def plot_rating_spread(analysis: RatingAnalysis) -> Figure:
     return figure
 
 
-def _pictures(stimuli: pd.DataFrame, folder: Path) -> Iterator[dict[str, Any]]:
+def _pictures(stimuli: pd.DataFrame, folder: Path, grayscale: bool) -> Iterator[dict[str, Any]]:
     rows = stimuli.sort_values("mean", ascending=False).to_dict("records")
     if len(rows) > _MOST_PICTURES:
         rows = rows[: _MOST_PICTURES // 2] + rows[-_MOST_PICTURES // 2 :]
@@ -115,5 +117,5 @@ def _pictures(stimuli: pd.DataFrame, folder: Path) -> Iterator[dict[str, Any]]:
         with suppress(ChromindError):  # the data outlive their pictures
             picture = load_picture(folder / row["file"], draft_px=_THUMBNAIL_PX)
             picture.thumbnail((_THUMBNAIL_PX, _THUMBNAIL_PX))
-            uri = picture_uri(picture)
+            uri = picture_uri(on_white(picture).convert("L") if grayscale else picture)
         yield row | {"uri": uri}

@@ -1,5 +1,8 @@
 """The settings that every template has."""
 
+import re
+from collections.abc import Iterator, Sized
+from contextlib import contextmanager
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
@@ -11,6 +14,8 @@ from chromind.settings import Section
 
 STUDY_FORMAT = 1
 
+_SHORTEST_MS = 10
+
 
 def _as_list(given: Any) -> Any:
     if isinstance(given, str):
@@ -19,14 +24,48 @@ def _as_list(given: Any) -> Any:
 
 
 def _no_repeats(items: tuple[str, ...]) -> tuple[str, ...]:
-    if len(set(items)) < len(items):
+    if len({item.casefold() for item in items}) < len(items):
         raise ChromindError("list each only once.")
     return items
 
 
+def _not_empty(given: Sized) -> Sized:
+    if not (given.strip() if isinstance(given, str) else given):
+        raise ChromindError("this may not be empty.")
+    return given
+
+
+def _showable(ms: float) -> float:
+    if 0 < ms < _SHORTEST_MS:
+        raise ChromindError(
+            f"{ms:g} ms is too short to show. Give milliseconds, not seconds: at least "
+            f"{_SHORTEST_MS}, or 0 to leave it out."
+        )
+    return ms
+
+
+def check_placeholders(text: str, key: str, known: str = "") -> None:
+    """Refuse a `{name}` that would reach participants as it is."""
+    for found in re.findall(r"\{\s*\w+\s*\}", text):
+        if found != known:
+            remedy = f"Write {known}, or remove it." if known else "Remove it."
+            raise ChromindError(f"{key}: nothing takes the place of {found}. {remedy}")
+
+
 Lower = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 Listed, Once = BeforeValidator(_as_list), AfterValidator(_no_repeats)
+Some = AfterValidator(_not_empty)
+OptionalMs = Annotated[float, Field(ge=0, le=60_000), AfterValidator(_showable)]
 Color = Annotated[str, AfterValidator(lambda typed: to_hex(parse_color(typed)))]
+
+
+@contextmanager
+def blaming(source: object) -> Iterator[None]:
+    """Lead any error's message with the file or the key that it comes from."""
+    try:
+        yield
+    except ChromindError as error:
+        raise ChromindError(f"{source}: {error}") from error
 
 
 class ParticipantSettings(Section):
@@ -52,14 +91,14 @@ class ScreenSettings(Section):
 
 class MarkerSettings(Section):
     send: bool = False
-    stream: str = Field(default="Chromind", min_length=1)
+    stream: Annotated[str, Some] = "Chromind"
     display_delay_ms: float = Field(default=0, ge=0, le=1000)
 
 
 class CommonSettings(Section):
     format: int = STUDY_FORMAT
-    title: str = "A study of preferences"
-    consent: str = (
+    title: Annotated[str, Some] = "A study of preferences"
+    consent: Annotated[str, Some] = (
         "Taking part is voluntary. Your responses are stored under a number. "
         "You can withdraw at any time, which deletes them."
     )

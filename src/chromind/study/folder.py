@@ -17,7 +17,7 @@ from chromind.errors import ChromindError, unknown
 from chromind.evolve import Space
 from chromind.files import PathLike, decode_text, write_text
 from chromind.settings import Section, first_mistake, read_settings
-from chromind.study.common import Lower
+from chromind.study.common import Lower, blaming
 from chromind.study.rating import RatingStudy
 from chromind.study.rating_settings import RatingSettings
 from chromind.study.ring import Ring
@@ -162,10 +162,8 @@ def open_study(source: PathLike | Study | RatingStudy) -> Study | RatingStudy:
     if read_settings(path, _Template).template != "rating":
         return _search_study(path)
     study = RatingStudy(path.parent, read_settings(path, RatingSettings))
-    try:
+    with blaming(path):
         study.sequence(0, 0)
-    except ChromindError as error:
-        raise ChromindError(f"{path}: {error}") from error
     return study
 
 
@@ -183,12 +181,11 @@ def load_study(source: PathLike | Study) -> Study:
 def _search_study(path: Path) -> Study:
     study = Study(path.parent, read_settings(path, StudySettings))
     search = study.settings.search
-    try:
+    with blaming(f"{path}: design"):
         seen = min(study.space.size, search.repeats * search.screens * search.per_screen)
+    with blaming(path):
         for run in study.runs:
             study.ring(run)
-    except ChromindError as error:
-        raise ChromindError(f"{path}: {error}") from error
     if seen > _MOST_DESIGNS_SEEN:
         raise ChromindError(
             f"{path}: a person could see {seen:,} different designs, and the limit is "

@@ -17,9 +17,10 @@ from chromind.study.significance import ALPHA, CELL, by_person, kandinsky_excess
 
 POWER = 0.8
 MOST_PARTICIPANTS = 2000
-CHOICE_MS = 3400  # the median in Thomas et al. (2021)
+FEWEST_PARTICIPANTS = 5  # with fewer, swapping labels cannot give a small enough p
 
-_FEWEST_PARTICIPANTS = 5  # with fewer, swapping labels cannot give a small enough p
+_CHOICE_MS = 3400  # the median in Thomas et al. (2021)
+_FOLLOWED = 20  # people, to judge the screens by
 _CHECKS = (1, 2, 3, 4, 6, 8, 10, 12, 16, 20, 24, 30, 40, 50, 60, 80, 100, 120, 160, 200, 240)
 
 
@@ -58,7 +59,7 @@ class Plan:
 
     def _on_participants(self) -> str:
         if self.effect_size is None:
-            return f"an estimate needs a shared_sd above 0 and {_FEWEST_PARTICIPANTS} participants."
+            return f"an estimate needs a shared_sd above 0 and {FEWEST_PARTICIPANTS} participants."
         needed, low, high = (
             f"{count:,}" if count else f"over {MOST_PARTICIPANTS:,}"
             for count in (self.participants_needed, *self.participants_range)
@@ -73,22 +74,22 @@ class Plan:
             return "these observers have no favourites of their own to find."
         last = self.curve[-1]
         reach = "about" if self.screens_needed else "over"
-        tried = "" if self.screens_needed else f" That many were enough for {last['found']:.0%}."
         return (
-            f"{reach} {last['screens']} a favourite, for four people in five to be given one of "
-            f"their top 5% (of few designs, their very best).{tried} The study has "
-            f"{self.screens_planned}. This is rough: it rests on 20 simulated people."
+            f"{reach} {last['screens']} to find a favourite, where the study has "
+            f"{self.screens_planned}. After {last['screens']}, {last['found']:.0%} of {_FOLLOWED} "
+            "simulated people were given one of their top 5% of designs (of few designs, their "
+            f"very best); the aim is {POWER:.0%}."
         )
 
 
 def plan_study(study: Study, excess: pd.DataFrame, rng: np.random.Generator) -> Plan:
-    """`excess` is from the simulated participants. Screens are judged on 20 more."""
+    """`excess` is from the simulated participants. Screens are judged on others."""
     settings, timing = study.settings, study.settings.timing
     screens = len(study.runs) * settings.search.repeats * settings.search.screens
-    viewing_ms = CHOICE_MS if "choice" in settings.response.evidence else timing.screen_ms
+    viewing_ms = _CHOICE_MS if "choice" in settings.response.evidence else timing.screen_ms
     planned = screens // len({run.target for run in study.runs})
     effect, needed, interval = _participants(study, by_person(excess))
-    # Twenty models of taste are held at once, and each grows with the designs that it has seen.
+    # Their models of taste are all held at once, and each grows with the designs that it has seen.
     affordable = _CHECKS[-1] if study.space.size <= 500 else 60
     curve = list(_learning_curve(study, min(max(2 * planned, 60), affordable), rng))
     return Plan(
@@ -106,7 +107,7 @@ def _participants(
     study: Study, people: pd.DataFrame
 ) -> tuple[float | None, int | None, list[int | None]]:
     count = people["participant"].nunique()
-    if count < _FEWEST_PARTICIPANTS or not study.settings.simulation.shared_sd:
+    if count < FEWEST_PARTICIPANTS or not study.settings.simulation.shared_sd:
         return None, None, [None, None]
     if study.of_shapes:
         shapes, matrices = kandinsky_excess(people)
@@ -124,7 +125,7 @@ def _participants(
 
 def participants_for(effect_size: float, alpha: float) -> int | None:
     """The fewest people with whom a one-sided t test has 80% power."""
-    sizes = np.arange(_FEWEST_PARTICIPANTS, MOST_PARTICIPANTS + 1)
+    sizes = np.arange(FEWEST_PARTICIPANTS, MOST_PARTICIPANTS + 1)
     critical = special.stdtrit(sizes - 1, 1 - alpha)
     missed = special.nctdtr(sizes - 1, effect_size * np.sqrt(sizes), critical)
     enough = sizes[missed <= 1 - POWER]
@@ -140,7 +141,7 @@ def _learning_curve(
         return
     if study.of_shapes:
         study = study.with_settings(design={"targets": settings.design.targets[:1]})
-    people = [_verdicts(study, SimulatedParticipant(study, own)) for own in rng.spawn(20)]
+    people = [_verdicts(study, SimulatedParticipant(study, own)) for own in rng.spawn(_FOLLOWED)]
     checks = [screens for screens in _CHECKS if screens <= most]
     with progress("Screens tried for a favourite", checks[-1]) as advance:
         for earlier, screens in itertools.pairwise([0, *checks]):

@@ -10,6 +10,7 @@ import pandas as pd
 
 from chromind.errors import ChromindError, abridged
 from chromind.images import find_pictures
+from chromind.study.common import blaming
 from chromind.study.counterbalance import balanced_sets
 from chromind.study.rating_settings import RatingSettings
 from chromind.tables import read_table
@@ -73,7 +74,8 @@ class RatingStudy:
                 "Add some, or lower trials.practice or trials.blocks."
             )
         if given.classes:
-            table = table.join(_classes(self.folder / given.classes, table["file"][-count:]))
+            with blaming("stimuli.classes"):
+                table = table.join(_classes(self.folder / given.classes, table["file"][-count:]))
         return table
 
     @property
@@ -111,10 +113,8 @@ def class_columns(stimuli: pd.DataFrame) -> list[str]:
 
 
 def _pictures_in(folder: Path, key: str) -> dict[str, Path]:
-    try:
+    with blaming(f"stimuli.{key}"):
         return find_pictures(folder)
-    except ChromindError as error:
-        raise ChromindError(f"stimuli.{key}: {error}") from error
 
 
 def _classes(path: Path, files: pd.Series) -> pd.DataFrame:
@@ -122,7 +122,7 @@ def _classes(path: Path, files: pd.Series) -> pd.DataFrame:
     table = read_table(path, require=["file"], text=["file"]).rename(columns=loose_name)
     table, columns = table.dropna(subset="file"), class_columns(table)
     if not columns:
-        raise ChromindError(f"stimuli.classes: {path} has no column that starts with 'class'.")
+        raise ChromindError(f"{path} has no column that starts with 'class'.")
     labels = table[columns].map(_label).to_numpy().tolist()
     whole: dict[tuple[str, ...], set[tuple[str, ...]]] = {}
     endings: dict[tuple[str, ...], set[tuple[str, ...]]] = {}
@@ -136,9 +136,7 @@ def _classes(path: Path, files: pd.Series) -> pd.DataFrame:
         ("rows that disagree", [len(found) > 1 for found in rows]),
     ):
         if any(wrong):
-            raise ChromindError(
-                f"stimuli.classes: {path} has {fault} for {abridged(files[wrong])}."
-            )
+            raise ChromindError(f"{path} has {fault} for {abridged(files[wrong])}.")
     return pd.DataFrame([min(found) for found in rows], files.index, columns)
 
 

@@ -6,7 +6,15 @@ from pydantic import Field, StringConstraints, model_validator
 
 from chromind.errors import ChromindError
 from chromind.settings import Section
-from chromind.study.common import Color, CommonSettings, Listed, Lower, Once
+from chromind.study.common import (
+    Color,
+    CommonSettings,
+    Listed,
+    Lower,
+    Once,
+    OptionalMs,
+    check_placeholders,
+)
 
 _Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 _Words = Annotated[tuple[_Word, ...], Listed, Once]
@@ -50,10 +58,10 @@ class ScaleSettings(Section):
 
 
 class RatingTiming(Section):
-    cross_ms: float = Field(default=800, ge=0, le=60_000)
-    cue_ms: float = Field(default=1000, ge=0, le=60_000)
+    cross_ms: OptionalMs = 800.0
+    cue_ms: OptionalMs = 1000.0
     picture_ms: float = Field(default=2000, ge=15, le=60_000)
-    blank_ms: float = Field(default=800, ge=0, le=60_000)
+    blank_ms: OptionalMs = 800.0
 
 
 class RatingDisplay(Section):
@@ -75,6 +83,10 @@ class RatingSettings(CommonSettings):
     def _all_is_shown(self) -> Self:
         if self.stimuli.cues and not self.timing.cue_ms:
             raise ChromindError("timing.cue_ms is 0, so nobody would see stimuli.cues.")
+        check_placeholders(self.instruction, "instruction")
+        check_placeholders(
+            self.scale.question, "scale.question", "{word}" * bool(self.stimuli.words)
+        )
         if self.stimuli.words and "{word}" not in self.wording.question:
             raise ChromindError(
                 'scale.question must name the word, as in "How {word} is this colour?".'

@@ -8,6 +8,7 @@ import pandas as pd
 
 from chromind.errors import ChromindError, abridged
 from chromind.evolve import Gene
+from chromind.study.common import blaming
 from chromind.study.folder import Study
 from chromind.study.session import Record
 from chromind.tables import TableSource, numbers_in, read_table
@@ -42,8 +43,11 @@ def screens_table(
     study: Study, records: Mapping[str, Iterable[Record]], *, simulated: bool = False
 ) -> pd.DataFrame:
     """Each participant's records as one table, with the `COLUMNS` and a column for each gene."""
-    names, rows = study.space.names, []
-    for participant, own in records.items():
+    listed = {participant: list(own) for participant, own in records.items()}
+    # From the data if there are any, which must outlive the study's pictures.
+    names = next((list(own[0]["designs"][0]) for own in listed.values() if own), None)
+    names, rows = names or list(study.space.names), []
+    for participant, own in listed.items():
         for record in own:
             head = (participant, simulated, *(record[key] for key in list(COLUMNS)[2:8]))
             dwell, choice = record["dwell_ms"], record["choice"]
@@ -66,11 +70,8 @@ def read_screens(study: Study, source: TableSource) -> pd.DataFrame:
     """
     genes = {f"gene_{gene.name}": gene for gene in study.space.genes}
     table = read_table(source, require=[*COLUMNS, *genes], text=["participant", *genes])
-    try:
+    with blaming("The table of screens" if isinstance(source, pd.DataFrame) else source):
         return _checked(study, table, genes)
-    except ChromindError as error:
-        name = "The table of screens" if isinstance(source, pd.DataFrame) else source
-        raise ChromindError(f"{name}: {error}") from error
 
 
 def _checked(study: Study, given: pd.DataFrame, genes: Mapping[str, Gene]) -> pd.DataFrame:

@@ -9,10 +9,18 @@ from chromind.evolve.genes import Gene, Kind, Value, continuous_gene
 from chromind.evolve.observers import CHOICE_BETA, GAZE_BETA
 from chromind.evolve.search import MAX_PER_SCREEN, MAX_SCREENS
 from chromind.settings import Section
-from chromind.study.common import Color, CommonSettings, Listed, Lower, Once
+from chromind.study.common import (
+    Color,
+    CommonSettings,
+    Listed,
+    Lower,
+    Once,
+    OptionalMs,
+    Some,
+    check_placeholders,
+)
 
 _Upper = BeforeValidator(lambda word: word.strip().upper() if isinstance(word, str) else word)
-_Some = Field(min_length=1)
 _Condition = Annotated[Literal["A1", "A2", "B1", "B2", "C1", "C2", "D1", "D2"], _Upper]
 _Shape = Annotated[Literal["circle", "triangle", "square"], Lower]
 _Evidence = Annotated[Literal["gaze", "pointer", "choice"], Lower]
@@ -50,8 +58,8 @@ class DesignSettings(Section):
     space: Annotated[
         Literal["shapes", "rectangles", "palettes", "compositions", "pictures", "svg"], Lower
     ]
-    conditions: Annotated[tuple[_Condition, ...], Listed, Once, _Some] = ("A2",)
-    targets: Annotated[tuple[_Shape, ...], Listed, Once, _Some] = ("circle", "triangle", "square")
+    conditions: Annotated[tuple[_Condition, ...], Listed, Once, Some] = ("A2",)
+    targets: Annotated[tuple[_Shape, ...], Listed, Once, Some] = ("circle", "triangle", "square")
     palettes: tuple[Annotated[tuple[Color, ...], Listed], ...] | None = None
     folder: str = ""
     file: str = ""
@@ -85,7 +93,7 @@ class SearchSettings(Section):
 
 
 class ResponseSettings(Section):
-    evidence: Annotated[tuple[_Evidence, ...], Listed, Once, _Some] = ("choice",)
+    evidence: Annotated[tuple[_Evidence, ...], Listed, Once, Some] = ("choice",)
     fixations: Annotated[Literal["adaptive", "dispersion"], Lower] = "adaptive"
     view: Annotated[Literal["blurred", "hidden"], Lower] = "blurred"
 
@@ -103,9 +111,9 @@ class ResponseSettings(Section):
 
 
 class TimingSettings(Section):
-    cross_ms: float = Field(default=1000, ge=0, le=60_000)
+    cross_ms: OptionalMs = 1000.0
     screen_ms: float = Field(default=1500, ge=200, le=60_000)
-    mask_ms: float = Field(default=250, ge=0, le=60_000)
+    mask_ms: OptionalMs = 250.0
 
 
 class DisplaySettings(Section):
@@ -151,4 +159,15 @@ class StudySettings(CommonSettings):
     def _tracker_is_used(self) -> Self:
         if self.tracker.kind != "none" and self.response.dwell != "gaze":
             raise ChromindError('tracker.kind is set, so response.evidence must have "gaze".')
+        return self
+
+    @model_validator(mode="after")
+    def _instruction_is_whole(self) -> Self:
+        check_placeholders(self.instruction, "instruction", "{target}")
+        design = self.design
+        mixed = design.space == "shapes" and any(name[1] == "2" for name in design.conditions)
+        if mixed and len(design.targets) > 1 and "{target}" not in self.instruction:
+            raise ChromindError(
+                "instruction: put {target} in it, or people cannot know which shape to look for."
+            )
         return self

@@ -27,7 +27,8 @@ _TEST_COLUMNS = ["family", "participant", *CELL, "units", "effect", "p", "p_adju
 def excess_attention(study: Study, screens: pd.DataFrame) -> pd.DataFrame:
     """For each run and gene value that it showed, the summed `excess`, and the run's `screens`.
 
-    `screens` is from `read_screens`. Where there is a target, only that shape takes part.
+    `screens` is from `read_screens`. Where there is a target, only that shape takes part, and a
+    design has no say on a gene that does not show in it.
     """
     shown = screens[screens["role"] == "shown"]
     share = shown["dwell_ms"] / shown.groupby(SCREEN_KEY)["dwell_ms"].transform("sum")
@@ -35,11 +36,15 @@ def excess_attention(study: Study, screens: pd.DataFrame) -> pd.DataFrame:
     shown = shown.dropna(subset="attention")
     shown["screens"] = shown.groupby(["participant", "run"])["screen"].transform("nunique")
     shown = shown[on_target(study, shown)]
-    shown["excess"] = shown["attention"] - shown.groupby(SCREEN_KEY)["attention"].transform("mean")
-    parts = []
-    for gene in study.space.genes:
+    space, parts = study.space, []
+    genotypes = shown[[f"gene_{name}" for name in space.names]].to_numpy()
+    for gene, step, alleles in zip(
+        space.genes, np.eye(len(space.genes), dtype=int), genotypes.T, strict=True
+    ):
         band, names = gene.bands
-        rows = shown.assign(gene=gene.name, value=np.array(names)[band[shown[f"gene_{gene.name}"]]])
+        shows = (space.phenotypes((genotypes + step) % space.lengths) != genotypes).any(axis=1)
+        rows = shown.assign(gene=gene.name, value=np.array(names)[band[alleles]])[shows]
+        rows["excess"] = rows["attention"] - rows.groupby(SCREEN_KEY)["attention"].transform("mean")
         runs = rows.groupby(["participant", "run", *CELL], as_index=False)
         parts.append(runs.agg(excess=("excess", "sum"), screens=("screens", "first")))
     excess = pd.concat(parts, ignore_index=True)
@@ -75,7 +80,10 @@ def preference_tests(
     """
     rng = np.random.default_rng(rng)
     people = by_person(excess)
-    families = {"shared": _shared(people, rng), "personal": _personal(excess, rng)}
+    families = {
+        "shared": _shared(people, _in_fewer_runs(study, people), rng),
+        "personal": _personal(excess, rng),
+    }
     if study.of_shapes:
         families = {"kandinsky": _kandinsky(people, rng)} | families
     tested = [table.assign(family=name) for name, table in families.items() if len(table)]
@@ -84,14 +92,24 @@ def preference_tests(
     return tests.assign(found=tests["p_adjusted"] <= ALPHA)
 
 
-def _shared(people: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
-    """Do people agree in favouring a value? The person is the unit."""
+def _in_fewer_runs(study: Study, people: pd.DataFrame) -> pd.Series:
+    """Which rows are of a value that only some conditions have: the colours beyond the three."""
+    mixed = len({name[0] in "BD" for name in study.settings.design.conditions}) > 1
+    return (people["gene"] == "color") & ~people["value"].isin(KANDINSKY_PAIRS.values()) & mixed
+
+
+def _shared(people: pd.DataFrame, rarer: pd.Series, rng: np.random.Generator) -> pd.DataFrame:
+    """Do people agree in favouring a value? The person is the unit.
+
+    The `rarer` values vary less, so they swap only with each other. A null that mixed the two
+    kinds would have too short a tail.
+    """
     cells = people.groupby(CELL, as_index=False).agg(
         units=("excess", "size"), effect=("excess", "mean")
     )
     if people["participant"].nunique() < 2:
         return pd.DataFrame()
-    total, squares = _relabeled_sums(people, "participant", 2, rng)
+    total, squares = _relabeled_sums(people.assign(rarer=rarer), ["participant", "rarer"], 2, rng)
     return _with_p(cells, total / np.sqrt(squares + 1e-12))
 
 
@@ -101,7 +119,7 @@ def _personal(excess: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
     for participant, own in excess.groupby("participant"):
         if not own.duplicated(CELL).any():
             continue
-        total, squares, fourths = _relabeled_sums(own, "run", 3, rng)
+        total, squares, fourths = _relabeled_sums(own, ["run"], 3, rng)
         products = (total**2 - squares).sum(axis=1)  # of each run with each other one
         agreements.append(products / np.sqrt(2 * (squares**2 - fourths).sum(axis=1).clip(1e-12)))
         rows.append((participant, own["run"].nunique(), agreements[-1][0]))
@@ -152,7 +170,7 @@ def _kandinsky(people: pd.DataFrame, rng: np.random.Generator) -> pd.DataFrame:
 
 
 def _relabeled_sums(
-    excess: pd.DataFrame, unit: str, powers: int, rng: np.random.Generator
+    excess: pd.DataFrame, unit: list[str], powers: int, rng: np.random.Generator
 ) -> Iterator[np.ndarray]:
     """Sums over units of the excess, of its square, of that one's square, and so on.
 

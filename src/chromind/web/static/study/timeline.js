@@ -33,8 +33,8 @@ class Timeline {
     const times = [];
     while (times.length < 21) times.push(await this.unlessDisturbed(nextFrame()));
     const gaps = times.slice(1).map((time, index) => time - times[index]).sort((a, b) => a - b);
-    // A busy computer skips frames, so the short gaps are the true ones.
-    const single = gaps.filter((gap) => gap < 1.4 * gaps[2]);
+    // A busy computer skips frames, so the short gaps are the true ones, but for a few that catch up.
+    const single = gaps.filter((gap) => 0.7 * gaps[3] <= gap && gap <= 1.4 * gaps[3]);
     this.frameMs = single.reduce((sum, gap) => sum + gap) / single.length;
   }
 
@@ -56,12 +56,9 @@ class Timeline {
   async enter(name, ms = null) {
     if (ms === 0) return null;
     const current = this.#phase;
-    let time = null;
-    do {
-      const before = time;
-      time = await this.unlessDisturbed(nextFrame());
-      if (current && before) current.dropped += Math.max(Math.round((time - before) / this.frameMs) - 1, 0);
-    } while (current?.ms && time - current.start < current.ms - this.frameMs / 2);
+    let time;
+    do time = await this.unlessDisturbed(nextFrame());
+    while (current?.ms && time - current.start < current.ms - this.frameMs / 2);
     this.#change(name, ms, time);
     return time;
   }
@@ -124,7 +121,16 @@ class Timeline {
     }
     stage.dataset.phase = name;
     this.#phase = name === "idle" ? null : { name, ms, start: time, onset_ms: studyTime(time), dropped: 0 };
-    if (this.#phase) this.mark(name, this.#phase.onset_ms);
+    if (!this.#phase) return;
+    this.mark(name, this.#phase.onset_ms);
+    this.#countDropped(this.#phase);
+  }
+
+  async #countDropped(phase) {
+    for (let before = phase.start, time; this.#phase === phase; before = time) {
+      time = await nextFrame();
+      phase.dropped += Math.max(Math.round((time - before) / this.frameMs) - 1, 0);
+    }
   }
 }
 
