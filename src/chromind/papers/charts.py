@@ -66,7 +66,7 @@ def plot_bars(
     bars = axes.barh(range(len(values)), list(values.values()), 0.66, color=colors)
     texts = [format(value, style).replace("-", "−") for value in values.values()]
     backing = {"facecolor": "white", "lw": 0, "pad": 0.5}
-    axes.bar_label(bars, texts, padding=4, bbox=backing)
+    axes.bar_label(bars, texts, padding=4, bbox=backing, zorder=3)
     axes.margins(x=0.22)
     axes.set_xticks(())
     axes.spines["bottom"].set_visible(False)

@@ -55,17 +55,17 @@ def _play(bench: Bench, runs: int = _RUNS, history: bool = False, **settings: An
 
 
 def as_published(bench: Bench) -> Iterator[Claim]:
-    return _main_results(bench, "paper")
+    return _main_results(bench, "paper", _RUNS // 2)  # its many categories are slow to measure
 
 
 def as_amended(bench: Bench) -> Iterator[Claim]:
-    return _main_results(bench, "anchor")
+    return _main_results(bench, "anchor", _RUNS)
 
 
-def _main_results(bench: Bench, rule: str) -> Iterator[Claim]:
+def _main_results(bench: Bench, rule: str, runs: int) -> Iterator[Claim]:
     under, how = _RULES[rule]
-    shared: dict[str, Any] = {"seeds": _RUNS, "method": f"{_SETTING} {how}"}
-    ensemble = _play(bench, history=True, rule=rule)
+    shared: dict[str, Any] = {"seeds": runs, "method": f"{_SETTING} {how}"}
+    ensemble = _play(bench, runs, history=True, rule=rule)
     medians = ensemble.table.median()
     told = medians["discriminative_success"]
     yield Claim(
@@ -80,7 +80,7 @@ def _main_results(bench: Bench, rule: str) -> Iterator[Claim]:
     understood = medians["communicative_success"]
     yield Claim(
         f"Agents come to share a lexicon, {under}.",
-        "Communicative success rises as they agree",
+        "Communicative success rises as they agree; no number",
         f"{understood:.1%} of the last games are won",
         AGENTS,
         [Check("median communicative success", understood, low=NEARLY_ALL, style=".1%")],
@@ -206,7 +206,7 @@ def first_categories(bench: Bench) -> Iterator[Claim]:
         draw=partial(plot_maps, {"Two agents": two[:2], "Two more": two[2:4]}),
     )
     few = [agent for agent in agents if 3 <= len(agent.terms) <= 4]
-    share = np.mean([agent.has_term_for(_RED) >= _HAS_TERM for agent in few])
+    share = sum(agent.has_term_for(_RED) >= _HAS_TERM for agent in few) / len(few)
     yield Claim(
         "Berlin and Kay’s order does not appear: a third category need not be red.",
         "No preference for red",

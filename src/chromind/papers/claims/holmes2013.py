@@ -31,10 +31,11 @@ from chromind.papers.verdicts import (
     most,
 )
 from chromind.study import Analysis, Study, analyze_study, simulate_screens
-from chromind.study.significance import excess_attention, preference_tests
+from chromind.study.screens import read_screens
+from chromind.study.significance import ALL_PAIRS, excess_attention, preference_tests
 
 _PEOPLE, _REPEATS = 6, 4  # the paper's: 12 runs of a condition are four for each shape
-_POOL, _STUDIES, _RUNS = 30, 100, 120
+_OBSERVERS, _STUDIES, _RUNS = 18, 40, 120
 _POWER, _STRONG_GAZE = 0.8, 1.0
 _PERFECT_TRACKER = "pointer"  # simulated like gaze, but without a tracker's noise
 
@@ -93,12 +94,12 @@ def _simulate(bench: Bench, study: Study, people: int) -> Analysis:
 
 
 def group(bench: Bench) -> Iterator[Claim]:
-    study = shapes_study(["A2"], _REPEATS)
-    analysis = _simulate(bench, study, _POOL)
+    analysis = _simulate(bench, shapes_study(["A2"], _REPEATS), _OBSERVERS)
     shares = analysis.proportions(["shape"], ["participant", "run", "generation"])
     runs = analysis.counts["runs"]
     by_generation = shares.groupby("generation")["share"].sum() / runs
     first, last = by_generation.iloc[[0, -1]]
+    bars = {f"generation {n}": by_generation.loc[n] for n in (1, 2, 4, 6, 8, 10)}
     yield Claim(
         "In mixed populations the named shape grows from a third to 70–80%, short of all.",
         "About 33%, then 70 to 80%",
@@ -111,24 +112,27 @@ def group(bench: Bench) -> Iterator[Claim]:
         runs,
         "Condition A2, with simulated gaze and fixation detection. The pull of the instruction was "
         "chosen to match this figure, so this is a calibration and not a prediction.",
-        draw=partial(report.plot_generations, analysis),
+        draw=partial(plot_bars, bars, "Share of the named shape", style=".0%"),
     )
-    excess = excess_attention(study, analysis.screens)
-    people, p = excess["participant"].unique(), []
+
+
+def sample_size(bench: Bench) -> Iterator[Claim]:
+    study, p = shapes_study(["A2"], _REPEATS, _PERFECT_TRACKER), []
     for _ in range(_STUDIES):
-        six = excess[excess["participant"].isin(bench.rng.choice(people, _PEOPLE, replace=False))]
-        p.append(preference_tests(study, six, bench.rng)["p_adjusted"].iloc[0])
-    power = np.mean(np.array(p) <= ALPHA)
+        screens = read_screens(study, simulate_screens(study, _PEOPLE, rng=bench.rng, jobs=1))
+        tests = preference_tests(study, excess_attention(study, screens), bench.rng)
+        p.append(tests.loc[tests["value"] == ALL_PAIRS, "p_adjusted"].item())
+    power = float(np.mean(np.array(p) <= ALPHA))
     yield Claim(
         "Six people are too few to settle Kandinsky’s claim.",
         "A much larger sample is needed",
         f"Six people reveal a planted liking for his pairs in {power:.0%} of studies",
         SIMULATED_PEOPLE,
         [Check("power with six people", power, high=_POWER, style=".0%", strict=True)],
-        _POOL,
-        f"{_STUDIES} studies of condition A2, drawn from the same {_POOL} observers. All like his "
-        "pairs by one SD of taste, a size that we chose, and liking draws their eyes as much as it "
-        "was measured to for snacks.",
+        _STUDIES,
+        "Studies of condition A2, with a perfect tracker. All observers like his pairs by one SD "
+        "of taste, and liking draws their eyes as much as it was measured to for snacks. The paper "
+        "names no size of effect, and the verdict turns on ours.",
         draw=partial(plot_runs, {"studies": p}, "Adjusted p for his pairs", {"0.05": ALPHA}),
     )
 
@@ -256,10 +260,19 @@ def beyond_reach(_: Bench) -> Iterator[Claim]:
         ("Mixed shapes give clearer preferences than one shape.", "A2 against A1, in Figure 3"),
         ("With seven colours, liking spreads over neighbouring hues.", "Figure 4"),
         ("Turning a triangle does not change its colour.", "Figure 5, in three people"),
-        ("Salience alone does not explain the results.", "Yellow wins only for triangles"),
+        ("Salience alone does not explain the results.", "Yellow is far stronger for triangles"),
     ]:
         reason = "We lack the paper’s gaze data. “chromind study” reruns it with new people."
         yield Claim(claim, published, reason, LACKING)
 
 
-EXPERIMENTS = (counts, drift, group, economy, individuals, gaze_and_choice, beyond_reach)
+EXPERIMENTS = (
+    counts,
+    drift,
+    group,
+    sample_size,
+    economy,
+    individuals,
+    gaze_and_choice,
+    beyond_reach,
+)

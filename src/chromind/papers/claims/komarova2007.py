@@ -86,7 +86,7 @@ def optimum(_: Bench) -> Iterator[Claim]:
         "Equal",
         f"They differ by at most {unevenness.max():g} chip",
         ARITHMETIC,
-        [Check("largest difference in size, in chips", unevenness.max(), high=1)],
+        [Check("chips between the largest and smallest", unevenness.max(), high=1)],
         method=method,
         draw=partial(plot_bars, gaps, "Rings whose categories differ by so many chips"),
     )
@@ -216,7 +216,9 @@ def _with_dichromats(
         _RUNS,
         f"{method} Two agents are dichromats, and k = 6. Agreement counts them too, although "
         "they cannot tell red from green.",
-        draw=partial(plot_runs, {"runs": few.table["agreement"]}, "Agreement between agents"),
+        draw=partial(
+            plot_runs, {"runs": few.table["agreement"]}, "Agreement", {"limit": NEARLY_ALL}
+        ),
     )
     alike, offset = concentration(few.table["rotation"]), few.table["axis_offset"].median()
     yield Claim(

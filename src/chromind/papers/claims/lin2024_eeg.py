@@ -105,7 +105,7 @@ def planted_effects(bench: Bench) -> Iterator[Claim]:
         yield from not_here("Needs the extra eeg, which brings MNE.", (claim, published))
         return
     with tempfile.TemporaryDirectory() as folder:
-        study = erp.simulate_study(folder, trials=80, rate_hz=125, jobs=1, rng=bench.rng)
+        study = erp.simulate_study(folder, rate_hz=125, jobs=1, rng=bench.rng)
         result = erp.run_analysis(study, jobs=1, rng=bench.rng)
     summary = result.summary
     planted = summary["contrast"].isin(["context", "composition", "tone"])
@@ -121,8 +121,8 @@ def planted_effects(bench: Bench) -> Iterator[Claim]:
             Check("other effects found", found[~planted].sum(), high=0),
         ],
         1,
-        "Simulated recordings of 16 people and 80 trials, with blinks, and effects of 2 µV. This "
-        "tests the procedure, and says nothing of real brains.",
+        "Simulated recordings of the paper’s 16 people and 240 trials, with blinks, and effects of "
+        "2 µV. This tests the procedure, and says nothing of real brains.",
         draw=partial(report.plot_waveforms, result, result.contrasts[0]),
     )
 

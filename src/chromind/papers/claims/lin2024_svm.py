@@ -73,7 +73,7 @@ def printed_figures(_: Bench) -> Iterator[Claim]:
     )
     nearest = {name: GRID[np.abs(GRID - value).argmin()] for name, value in _BEST_CELL.items()}
     gap = max(abs(nearest[name] - value) for name, value in _BEST_CELL.items())
-    bars = {}
+    bars: dict[str, float] = {}
     for name, value in _BEST_CELL.items():
         bars |= {f"published {name}": value, f"nearest {name}": nearest[name]}
     yield Claim(
