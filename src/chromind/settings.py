@@ -1,5 +1,6 @@
 """The one reader of TOML settings files."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Any, TypeVar
@@ -37,13 +38,24 @@ class Section(BaseModel):
 def read_settings(path: PathLike, model: type[SectionT]) -> SectionT:
     """Read a TOML file into `model`. A mistake is named with its key and the allowed values."""
     try:
-        return model.model_validate(tomllib.loads(decode_text(Path(path).read_bytes(), path)))
+        text = decode_text(Path(path).read_bytes(), path)
+        return model.model_validate(tomllib.loads(text))
     except OSError as error:
         raise ChromindError(f"{path}: {error.strerror}.") from error
     except tomllib.TOMLDecodeError as error:
-        raise ChromindError(f"{path}: this is not valid TOML. {error}.") from error
+        raise ChromindError(f"{path}: {_syntax_mistake(error, text)}") from error
     except ValidationError as error:
         raise ChromindError(f"{path}: {first_mistake(error)}") from error
+
+
+def _syntax_mistake(error: tomllib.TOMLDecodeError, text: str) -> str:
+    lines = text.rstrip().split("\n")
+    number = re.search(r"at line (\d+)", str(error))  # otherwise it is at the end
+    line = lines[min(int(number[1]), len(lines)) - 1 if number else -1].strip()
+    return (
+        f"this is not valid TOML. {error}: {line[:100]!r}\n"
+        'Write text as "text", numbers as 1000.5, and switches as true or false.'
+    )
 
 
 def first_mistake(error: ValidationError) -> str:

@@ -1,4 +1,3 @@
-import colour
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,7 +6,9 @@ from skimage.color import deltaE_ciede2000
 
 from chromind import ChromindError, color
 from chromind.color.deficiency import deficiency_matrix
+from chromind.color.spectra import colour_science
 
+colour = colour_science()
 SRGB = np.random.default_rng(0).uniform(size=(500, 3))
 
 
