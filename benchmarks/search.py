@@ -174,7 +174,7 @@ def one_pool(design, seed):
     Simulating people is the slow part. Those without a taste carry nothing from run to run, so
     each run of a study can be anybody's, which keeps the studies less alike.
     """
-    rng, simulation = np.random.default_rng([1923, seed]), design.settings.simulation
+    rng, simulation = np.random.default_rng([1926, seed]), design.settings.simulation
     count = simulation.participants
     screens = study.read_screens(design, study.simulate_screens(design, 3 * count, rng=rng, jobs=1))
     runs = screens.drop_duplicates(["participant", "run"])

@@ -67,8 +67,11 @@ def test_raw_gaze_gives_back_the_looks_and_a_lost_tracker_gives_nothing(kandinsk
         looks = observer.look(designs)
         centers = ring.areas(SCREEN).centers_px
         time, x, y = evolve.raw_gaze(looks, centers, 1500, SCREEN.size_px(1), rng=seed)
-        errors.append(np.abs(ring.dwell_ms((time, x, y), SCREEN, 0, 1500) - looks.dwell_ms()).sum())
-    assert np.median(errors) < 60
+        if np.diff(looks.positions).all():  # two looks in a row at one design have no gap to find
+            errors.append(
+                np.abs(ring.dwell_ms((time, x, y), SCREEN, 0, 1500) - looks.dwell_ms()).sum()
+            )
+    assert np.median(errors) < 45
     assert ring.dwell_ms((time, np.where(time < 600, x, np.nan), y), SCREEN, 0, 1500) is None
     assert ring.dwell_ms(([], [], []), SCREEN, 0, 1500) is None
     assert not ring.dwell_ms((time, 0 * time + 960, 0 * time + 540), SCREEN, 0, 1500).any()
