@@ -15,7 +15,7 @@ _DESIGN_ROUNDS = 2  # of twelve palettes each
 
 
 class Choice(Message):
-    designs: Annotated[list[dict[str, int | float | str]], Field(max_length=_PER_SCREEN)]
+    designs: Annotated[list[dict[str, float | str]], Field(max_length=_PER_SCREEN)]
     choice: int
 
 

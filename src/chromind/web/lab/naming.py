@@ -17,6 +17,7 @@ from chromind.files import PathLike, cache_dir
 from chromind.naming.vocabulary import category_colors
 from chromind.palette.drawing import ink_on
 from chromind.report.naming_maps import borders, cells
+from chromind.tables import plain_data
 from chromind.web.lab.jobs import Jobs
 from chromind.web.lab.messages import Colors, Message, Seed, table_attachment
 from chromind.web.lab.shelf import Shelf
@@ -44,7 +45,8 @@ class Population(Comparison):
     def settings(self, shelf: Shelf) -> naming.Belpaeme | naming.Komarova:
         if self.stimuli == "pictures" and not shelf.pictures():
             raise ChromindError("There are no pictures yet. Add some on the Pictures page.")
-        shared = self.model_dump(include={"graph", "favor", "agents"}) | {
+        shared: dict[str, Any] = {
+            **self.model_dump(include={"graph", "favor", "agents"}),
             "stimuli": shelf.folder if self.stimuli == "pictures" else self.stimuli,
             "observers": f"deutan={self.deutan_percent}%",
         }
@@ -100,9 +102,13 @@ def naming_routes(shelf: Shelf, jobs: Jobs, find_survey: FindSurvey) -> APIRoute
         return jobs.start("naming", work)
 
     @router.post("/{run_id}/nearest")
-    def compare(run_id: str, asked: Comparison) -> dict[str, str]:
-        vocabulary = kept(run_id)
-        return jobs.start("naming", lambda: _nearest(vocabulary, find_survey(), asked.palette))
+    def compare(run_id: str, asked: Comparison) -> dict[str, Any] | None:
+        vocabulary, survey = kept(run_id), find_survey()
+        if survey is None:
+            return None
+        name, gnid = naming.nearest_language(vocabulary, survey)
+        described = _described(survey.language(name), vocabulary.stimuli, asked.palette)
+        return plain_data(described | {"language": name, "gnid": gnid})
 
     @router.get("/{run_id}/vocabulary.csv")
     def download(run_id: str) -> Response:
@@ -139,13 +145,3 @@ def _described(
         "terms": [vocabulary.terms[label] for label in np.unique(labels)],
         "palette": vocabulary.name(palette) if palette else [],
     }
-
-
-def _nearest(
-    vocabulary: naming.Vocabulary, survey: naming.Survey | None, palette: list[str]
-) -> dict[str, Any] | None:
-    if survey is None:
-        return None
-    scores = naming.score(vocabulary, survey).table.iloc[0].to_dict()
-    language = survey.language(scores["nearest_language"])
-    return _described(language, vocabulary.stimuli, palette) | {"scores": scores}

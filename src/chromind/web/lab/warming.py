@@ -53,8 +53,7 @@ def _rehearsal(folder: Path) -> Iterator[object]:
     yield measure(draw_examples(folder, 1), settings=SETTINGS, jobs=1)
     yield cluster(pd.DataFrame({"x": np.linspace(0, 1, 12) ** 2}), classes=2, jobs=1)
     yield naming.simulate(naming.Komarova(games=1), rng=0)
-    run = naming.simulate(naming.Belpaeme(agents=2, games=1), rng=0)
-    yield naming.score(run.vocabulary, controls=False)
+    yield naming.simulate(naming.Belpaeme(agents=2, games=1), rng=0)
 
 
 if __name__ == "__main__":

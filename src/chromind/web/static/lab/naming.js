@@ -13,7 +13,7 @@ const TRENDS = {
   agreement: ["Agreement", (value) => value.toFixed(2)],
 };
 const form = byId("population"), moment = byId("moment"), attempt = reportingTo("naming-problem");
-const meter = new Meter(byId("naming-meter")), nearestMeter = new Meter(byId("nearest-meter"));
+const meter = new Meter(byId("naming-meter"));
 let run, map, playing;
 
 function showOptions() {
@@ -36,7 +36,6 @@ async function evolve() {
   };
   const { top } = byId("naming-stage").getBoundingClientRect();
   if (top < 0 || top > innerHeight / 2) byId("naming-stage").scrollIntoView();
-  nearestMeter.cancel();
   const { result } = await meter.during("Setting up", () => runJob("naming/run", population, meter));
   if (!result) return;
   run = result;
@@ -53,20 +52,18 @@ async function evolve() {
 }
 
 async function compare(palette) {
-  fill("nearest");
-  const compared = run, { status, result } = await nearestMeter.during("Scoring", () => runJob(`naming/${run.id}/nearest`, { palette }, nearestMeter));
+  fill("nearest", h("p.muted", "Comparing…"));
+  const compared = run, result = await call(`naming/${run.id}/nearest`, { palette });
   if (run !== compared) return;
-  const again = h("button", { type: "button", onclick: () => attempt(() => compare(palette)) }, "Compare now");
-  if (status === "cancelled") return fill("nearest", again);
   if (!result) {
     return fill("nearest",
       h("p", "This needs the World Color Survey, in which speakers of 110 languages named colours."),
-      h("p.muted", "To download it once, run ", h("code", "chromind naming score wcs"), " in a terminal. If you have a copy, start the lab with ", h("code", "--data FOLDER"), "."), again);
+      h("p.muted", "To download it once, run ", h("code", "chromind naming score wcs"), " in a terminal. If you have a copy, start the lab with ", h("code", "--data FOLDER"), "."),
+      h("button", { type: "button", onclick: () => attempt(() => compare(palette)) }, "Look for it again"));
   }
-  const { nearest_language, nearest_gnid } = result.scores;
-  const theirs = new CategoryMap(run.world, `A map of the colour terms of ${nearest_language}`).paint({ ...result, terms: [] });
+  const theirs = new CategoryMap(run.world, `A map of the colour terms of ${result.language}`).paint({ ...result, terms: [] });
   fill("nearest",
-    h("p.score", h("b", nearest_language), h("span.muted", `Distance ${nearest_gnid.toFixed(2)}, where 0 is the same and 1 unrelated (gNID)`)),
+    h("p.score", h("b", result.language), h("span.muted", `Distance ${result.gnid.toFixed(2)}, where 0 is the same and 1 unrelated (gNID)`)),
     theirs.element, legend(result, theirs), named(result),
     h("p.muted.credit", "From the World Color Survey, kept by Cook, Kay and Regier."));
 }

@@ -49,7 +49,7 @@ export function table(pictures, sheet, measure, open) {
     columns.map(({ name, meaning }) => h("th.number", { title: meaning, ariaSort: name === measure.name ? "descending" : null }, measureName(name))));
   const rows = pictures.map((picture) => h("tr",
     h("td", h("button.row", { type: "button", onclick: () => open(picture) }, thumbnail(picture), h("span", picture.name))),
-    h("td", paletteStrip(picture)),
+    h("td", h("div", { role: "img", ariaLabel: paletteOf(picture)?.colors.join(" ") ?? "None" }, paletteStrip(picture))),
     columns.map((column) => h("td.number", picture.row ? figure(picture.row, column) : ""))));
   return h("div.card.scroll", h("table", h("thead", head), h("tbody", rows)));
 }

@@ -119,7 +119,7 @@ export function start() {
     byId("pictures").querySelector("h1").focus();
   };
   byId("pictures-clear").onclick = async () => (await ask(byId("clearing"))) === "yes" && remove("pictures");
-  byId("picture").onclick = ({ target }) => target === byId("picture") && target.close();
+  byId("picture").addEventListener("click", ({ target }) => target === byId("picture") && target.close());
   onMenu(byId("tables"), (format) => attempt(() => download(`pictures/table.${format}`)));
   arrangement.classes.onchange = ({ target }) => {
     const telling = sheet.classes.find(({ column }) => column === target.value)?.differ_most_in;

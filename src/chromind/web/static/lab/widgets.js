@@ -62,7 +62,7 @@ export function onMenu(menu, choose) {
   menu.addEventListener("beforetoggle", () => {
     const { bottom, right } = opener.getBoundingClientRect();
     menu.style.top = `${bottom + scrollY + 6}px`;
-    menu.style.left = `${Math.max(12, right + scrollX - 250)}px`;
+    menu.style.right = `${document.body.clientWidth - right}px`;
   });
   for (const button of menu.children) {
     button.onclick = () => {
@@ -118,7 +118,7 @@ export function completeWords(input) {
   });
 }
 
-const STEPS = { Games: "Playing games", Clustering: "Finding classes", Frontier: "Preparing the comparison", Scoring: "Comparing" };
+const STEPS = { Games: "Playing games", Clustering: "Finding classes" };
 
 /** A progress bar with a button that cancels. New work on a meter cancels the work before. */
 export class Meter {
@@ -140,7 +140,7 @@ export class Meter {
     const [name, count] = this.element.querySelectorAll("span"), progress = this.element.querySelector("progress");
     const step = STEPS[label] ?? label;
     if (name.textContent !== step) [name.textContent, this.since] = [step, performance.now()];
-    count.textContent = total > 1000 || label === "Frontier" ? percent(done / total) : total > 1 ? `${done} of ${total}` : "";
+    count.textContent = total > 1000 ? percent(done / total) : total > 1 ? `${done} of ${total}` : "";
     if (!done && performance.now() - this.since > 5000) count.textContent = "The first time can take a minute.";
     if (total) progress.value = done / total;
     else progress.removeAttribute("value");

@@ -1,0 +1,301 @@
+"""The lab's routes give what the functions and the commands give, and nothing else."""
+
+import io
+import socket
+import tempfile
+import threading
+import webbrowser
+
+import numpy as np
+import pandas as pd
+import pytest
+from fastapi.testclient import TestClient
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+import chromind
+from chromind import ChromindError, Palette, naming
+from chromind.palette import EXPORT_FORMATS, design_palettes, vary_palette
+from chromind.web.lab import app, lab_app, pictures, shelf
+
+TOKEN = "atokenforthetests"
+COLORS = ["#264653", "#2a9d8f", "#e9c46a", "#f4a261", "#e76f51"]
+
+
+def client_of(lab, token=TOKEN):
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    return TestClient(lab, base_url="http://127.0.0.1:8000", headers=headers)
+
+
+@pytest.fixture
+def scratch(tmp_path, monkeypatch):
+    """The folder for temporary files."""
+    (tmp_path / "scratch").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "scratch"))
+    return tmp_path / "scratch"
+
+
+@pytest.fixture
+def client(scratch):
+    with lab_app(TOKEN) as lab, client_of(lab) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def examples(tmp_path_factory):
+    return chromind.draw_examples(tmp_path_factory.mktemp("examples"), 10)
+
+
+def post(client, path, **body):
+    reply = client.post(f"/api/{path}", json=body)
+    assert reply.status_code == 200, reply.text
+    return reply.json()
+
+
+def finished(client, started):
+    while (state := client.get(f"/api/jobs/{started['job']}").json())["status"] == "running":
+        pass
+    return state
+
+
+def upload(client, content, name="a.png", kind="picture"):
+    return client.post(f"/upload/{kind}", params={"name": name}, content=content)
+
+
+def flat(color):
+    file = io.BytesIO()
+    Image.new("RGB", (40, 30), color).save(file, "PNG")
+    return file.getvalue()
+
+
+def files_in(folder):
+    return [path for path in folder.rglob("*") if path.is_file()]
+
+
+def test_palettes_are_those_of_the_functions(client):
+    options = {"avoid": "sad", "lock": ["#0a2540"], "contrast": "AAA"}
+    designed = post(client, "palettes/design", words="calm", n=4, seed=3, **options)
+    expected = design_palettes("calm", 4, count=6, rng=3, **options)
+    assert [tuple(each["colors"]) for each in designed] == [each.hex for each in expected]
+    varied = post(client, "palettes/vary", **designed[0], lock=["#0a2540"], seed=1)
+    assert tuple(varied[0]["colors"]) == vary_palette(expected[0], lock="#0a2540", rng=1)[0].hex
+    for format in EXPORT_FORMATS:
+        exported = client.post("/api/palettes/export", json=designed[0] | {"format": format})
+        assert exported.content == expected[0].export(format)
+
+
+def test_a_check_is_that_of_the_command(client, cli):
+    reading = post(client, "palettes/read", colors=COLORS, words="calm, safe")
+    assert reading.pop("inks")[0] == "#ffffff"
+    assert reading == cli("palette", "check", *COLORS, "--words", "calm,safe", "--json").json
+
+
+def test_a_picture_gives_its_palette_and_is_not_kept(client, examples, scratch):
+    found = upload(client, examples[2].read_bytes(), kind="palette").json()
+    assert tuple(found["colors"]) == Palette.from_picture(examples[2]).hex
+    assert files_in(scratch) == []
+
+
+def test_any_typed_text_is_read_or_explained(client):
+    @given(st.text(max_size=30))
+    def check(text):
+        for path, body in [
+            ("palettes/parse", {"text": text}),
+            ("palettes/read", {"colors": COLORS, "words": text}),
+            ("palettes/export", {"colors": [text], "format": text}),
+        ]:
+            reply = client.post(f"/api/{path}", json=body)
+            assert reply.status_code == 200 or reply.json()["detail"].endswith((".", "?"))
+
+    check()
+
+
+def test_no_field_opens_a_path_or_fetches_an_address(client, examples):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}/a.png"
+        for named in (str(examples[0]), str(examples[0].parent), address):
+            for path, body in [
+                ("palettes/parse", {"text": named}),
+                ("palettes/read", {"colors": [named]}),
+                ("palettes/read", {"colors": COLORS, "model": named}),
+                ("palettes/design", {"words": named}),
+                ("palettes/design", {"words": "calm", "lock": [named]}),
+                ("naming/run", {"stimuli": named}),
+                ("naming/run", {"graph": named}),
+                ("favorite", {"kind": named}),
+                ("favorite", {"kind": "palette", "words": named}),
+            ]:
+                assert client.post(f"/api/{path}", json=body).status_code == 422, (path, body)
+        listener.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            listener.accept()
+
+
+def test_the_table_is_that_of_the_commands(client, examples, cli, tmp_path):
+    for path in examples:
+        upload(client, path.read_bytes(), path.name)
+    assert finished(client, post(client, "pictures/measure"))["status"] == "done"
+    features, measured = ",".join(pictures.SETTINGS.features), tmp_path / "measured.csv"
+    cli("measure", examples[0].parent, "--features", features, "-o", measured)
+    cli("cluster", measured, "--by-family", "-o", tmp_path / "classed.csv")
+    table = pd.read_csv(io.BytesIO(client.get("/api/pictures/table.csv").content))
+    pd.testing.assert_frame_equal(table, pd.read_csv(tmp_path / "classed.csv"))
+
+    view = client.get("/api/pictures").json()
+    assert "class_tone" in [found["column"] for found in view["classes"]]
+    client.delete(f"/api/pictures/{view['pictures'][0]['id']}")
+    assert client.get("/api/pictures").json()["classes"] == []  # they were of other pictures
+
+
+def test_a_name_is_only_a_label(client, scratch):
+    names = ["=1+1.png", "../../up.png", "<b>é\n.JPG", "same.png", "same.png"]
+    for level, name in enumerate(names):
+        assert upload(client, flat((level, 99, 0)), name).status_code == 200
+    upload(client, flat((0, 99, 0)), names[0])  # the very same again
+    finished(client, post(client, "pictures/measure"))
+    table = pd.read_excel(
+        io.BytesIO(client.get("/api/pictures/table.xlsx").content), engine="openpyxl"
+    )
+    assert table["file"].tolist() == [*names[:-1], "same (2).png"]
+    assert "\n'=1+1.png," in client.get("/api/pictures/table.csv").text
+    assert {len(path.stem) for path in files_in(scratch.parent)} == {16}
+
+
+def test_uploads_are_bounded_and_leave_nothing_behind(scratch, monkeypatch):
+    monkeypatch.setattr(shelf, "MAX_FILE_BYTES", 200_000)
+    monkeypatch.setattr(shelf, "MAX_PICTURES", 2)
+    with lab_app(TOKEN) as lab, client_of(lab) as client:
+        assert upload(client, bytes(200_001)).status_code == 413
+        assert upload(client, iter([bytes(150_000)] * 2)).status_code == 413  # of no stated length
+        assert client.post("/api/palettes/parse", json={"text": " " * 100_000}).status_code == 413
+        refusal = upload(client, b"words", "notes.png").json()["detail"]
+        assert refusal.startswith("notes.png: it is empty, damaged or not a picture")
+        assert files_in(scratch) == []
+        replies = [upload(client, flat(color)) for color in ("red", "teal", "gold")]
+        assert "up to 2 pictures" in replies[2].json()["detail"]
+        client.delete("/api/pictures")
+        assert files_in(scratch) == []
+        assert upload(client, flat("gold")).status_code == 200
+    assert list(scratch.iterdir()) == []
+
+
+def test_cancelling_keeps_what_was_measured(client, cache, monkeypatch):
+    first, cancelled = threading.Semaphore(1), threading.Event()
+
+    def held_back(*arguments, **options):
+        if not first.acquire(blocking=False):
+            cancelled.wait(30)
+        return chromind.measure(*arguments, **options)
+
+    monkeypatch.setattr(pictures, "measure", held_back)
+    monkeypatch.setattr("chromind.parallel.worker_count", lambda jobs: jobs or 1)
+    for level in range(5):
+        upload(client, flat((level, 0, 0)))
+    job = post(client, "pictures/measure")
+    while not (state := client.get(f"/api/jobs/{job['job']}").json())["done"]:
+        pass
+    assert state == {"status": "running", "label": "Measuring", "done": 1, "total": 5}
+    client.delete(f"/api/jobs/{job['job']}")
+    cancelled.set()
+    assert finished(client, job) == {"status": "cancelled"}
+    rows = [each["row"] for each in client.get("/api/pictures").json()["pictures"]]
+    assert rows[0]["file"] == "a.png"
+    assert rows[2:] == [None] * 3
+    assert files_in(cache / "unfinished") == []
+
+
+def test_a_run_is_that_of_the_command(client, cli, tmp_path):
+    settings = {"agents": 10, "context": 3, "deutan_percent": 20, "favor": "red=5", "seed": 4}
+    run = finished(client, post(client, "naming/run", **settings))["result"]
+    options = "--agents 10 --context 3 --observers deutan=20% --favor red=5 --seed 4 --runs 1"
+    cli("naming", "run", "belpaeme", *options.split(), "--save", tmp_path / "words.csv")
+    saved = client.get(f"/api/naming/{run['id']}/vocabulary.csv")
+    assert saved.content == (tmp_path / "words.csv").read_bytes()
+    words = naming.read_vocabularies(tmp_path / "words.csv")[0]
+    assert set(run["vocabulary"]["terms"]) == set(words.categories()["term"])
+    assert len(run["frames"]) + 1 == len(run["history"])
+
+
+def test_a_new_run_cancels_the_one_before(client):
+    long = post(client, "naming/run", model="komarova", agents=200)
+    short = post(client, "naming/run", agents=2)
+    assert finished(client, short)["status"] == "done"
+    assert finished(client, long) == {"status": "cancelled"}
+
+
+def test_impossible_populations_are_explained(client):
+    assert "no pictures yet" in client.post("/api/naming/run", json={"stimuli": "pictures"}).text
+    state = finished(client, post(client, "naming/run", agents=2, deutan_percent=1))
+    assert "Use more agents" in state["detail"]
+
+
+def test_the_survey_is_used_once_it_is_cached(client, reference_data, tmp_path, monkeypatch):
+    monkeypatch.setenv("CHROMIND_CACHE", str(tmp_path))
+    monkeypatch.setattr("chromind.naming.survey.fetch", pytest.fail)
+    settings = {"model": "komarova", "stimuli": "ring", "agents": 4}
+    run = finished(client, post(client, "naming/run", **settings))["result"]
+    assert post(client, f"naming/{run['id']}/nearest") is None
+
+    (tmp_path / "wcs").symlink_to(reference_data / "naming" / "wcs")
+    nearest = post(client, f"naming/{run['id']}/nearest", palette=["red"])
+    survey = naming.load_survey(reference_data / "naming")
+    expected = naming.score(naming.simulate(naming.Komarova(agents=4), rng=0).vocabulary, survey)
+    language = expected.table["nearest_language"][0]
+    assert nearest["language"] == language
+    assert nearest["palette"][0]["term"] == survey.language(language).name("red").term[0]
+
+
+def test_a_folder_without_the_survey_is_refused_at_the_start(tmp_path):
+    with pytest.raises(ChromindError, match="World Color Survey"), lab_app(TOKEN, data=tmp_path):
+        pass
+
+
+def test_choices_find_a_planted_favorite(client):
+    def lightness(option):
+        return Palette(option["colors"]).lab[:, 0].mean()
+
+    quest, seen = {"kind": "palette", "words": "calm", "choices": []}, []
+    while options := (step := post(client, "favorite", **quest)).get("options"):
+        seen += options
+        darkest = int(np.argmin([*map(lightness, options)]))
+        quest["choices"].append({"designs": [o["design"] for o in options], "choice": darkest})
+    assert len(quest["choices"]) == 8
+    assert lightness(step["favorite"]) == min(map(lightness, seen))
+
+    quest["choices"][0]["designs"][0] = {"palette": '"/><script>'}
+    assert client.post("/api/favorite", json=quest).status_code == 422
+
+
+def test_everything_but_the_static_files_needs_the_token():
+    with lab_app(TOKEN, ticket="onlyonce") as lab:
+        api = next(route.app for route in lab.routes if getattr(route, "path", "") == "/api")
+        asked = [
+            (method, prefix + path)
+            for prefix, part in (("", lab), ("/api", api))
+            for path, methods in part.openapi()["paths"].items()
+            for method in methods
+        ]
+        assert len(asked) > 20
+        for token, status in ((None, 401), ("someothertokenthanours", 403)):
+            stranger = client_of(lab, token)
+            assert {stranger.request(*each).status_code for each in asked} == {status}
+        other_site = {"Origin": "http://127.0.0.1:9000"}
+        assert client_of(lab).post("/api/pictures/measure", headers=other_site).status_code == 403
+
+        first, second = client_of(lab, None), client_of(lab, None)
+        assert first.get("/?ticket=onlyonce").status_code == 200
+        assert first.get("/api/pictures").status_code == 200
+        assert second.get("/?ticket=onlyonce").status_code == 401
+
+
+def test_the_browser_is_opened_on_loopback_and_is_not_told_the_token(cli, monkeypatch):
+    links, opened = [], threading.Event()
+    monkeypatch.setattr(webbrowser, "open", lambda link: (links.append(link), opened.set()))
+    monkeypatch.setattr(app, "serve", lambda *_: opened.wait(30))
+    for name in ("sys.setswitchinterval", "gc.freeze", "signal.signal"):
+        monkeypatch.setattr(name, lambda *_: None)
+    address, _, token = cli("lab", "--json").json["url"].partition("?token=")
+    assert address.startswith("http://127.0.0.1:")
+    assert links[0].startswith(f"{address}?ticket=")
+    assert token not in links[0]
