@@ -20,5 +20,5 @@ def cached_arrays(name: str, compute: Callable[[], Arrays], *inputs: np.ndarray)
         return dict(stored)
     arrays = compute()
     with suppress(OSError), atomic_path(path) as scratch:  # a read-only cache only costs time
-        np.savez(scratch, allow_pickle=False, **arrays)
+        np.savez_compressed(scratch, allow_pickle=False, **arrays)
     return arrays
