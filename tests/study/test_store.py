@@ -7,8 +7,8 @@ import pytest
 from simulated_trackers import wait_until
 
 from chromind.study import database, init_study, load_study
+from chromind.study.collection import collecting
 from chromind.study.database import StoreError
-from chromind.study.recorded import collecting
 from chromind.study.store import NotOverwritten, Store, Withdrawn
 
 
@@ -36,6 +36,7 @@ def written_together(store, people):
 
 
 def test_waiting_trials_share_one_sync(store):
+    assert store._writer.execute("PRAGMA synchronous").fetchone() == (2,)  # at every commit
     people, statements = [enroll(store, name) for name in "abcde"], []
     store._writer.set_trace_callback(statements.append)
     assert written_together(store, people) == [None] * 5

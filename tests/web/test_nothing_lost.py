@@ -42,6 +42,7 @@ def test_a_repeated_submission_counts_once(served, design):
 def test_kill_9_and_a_full_disk_lose_nothing(design):
     edit_study(design, screens=30, repeats=1)
     with Server(design) as server, httpx.Client(base_url=server.url, timeout=60) as client:
+        assert server.url.startswith("http://127.0.0.1:")
         people, acknowledged = [Visitor(client) for _ in range(3)], {}
 
         def play(person):

@@ -10,6 +10,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter, ScalarFormatter
+from matplotlib.typing import ColorType
 
 from chromind.errors import ChromindError
 from chromind.evolve import Gene
@@ -190,7 +191,7 @@ def _time(analysis: Analysis) -> str:
     return "Generation" if analysis.study.settings.search.method == "genetic" else "Screen"
 
 
-def _inks(gene: Gene, totals: pd.Series) -> dict[str, object]:
+def _inks(gene: Gene, totals: pd.Series) -> dict[str, ColorType]:
     labels = gene.bands[1]
     if gene.kind == "nominal":
         commonest = set(totals.nlargest(len(SERIES)).index)

@@ -19,6 +19,8 @@ class StoreError(ChromindError):
 
 
 class Database:
+    """The file at `path`. A new one gets the `schema`, and one of a later `version` is refused."""
+
     def __init__(self, path: Path, schema: str, version: int) -> None:
         self.path = path
         if not path.exists():
@@ -36,11 +38,8 @@ class Database:
                     f"{path} has format {found}, and this Chromind reads {version}. "
                     "Upgrade Chromind."
                 )
-            if not found:
-                self._writer.executescript(
-                    "PRAGMA journal_mode = WAL; BEGIN IMMEDIATE;"
-                    f"{schema} PRAGMA user_version = {version}; COMMIT"
-                )
+            create = f"BEGIN IMMEDIATE; {schema} PRAGMA user_version = {version}; COMMIT"
+            self._writer.executescript("PRAGMA journal_mode = WAL;" + create * (not found))
 
     def close(self) -> None:
         with self._writing, self._reading:

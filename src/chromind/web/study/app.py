@@ -15,8 +15,8 @@ from threadpoolctl import threadpool_limits
 
 from chromind.files import PathLike
 from chromind.study import RatingStudy, Study, open_study
+from chromind.study.collection import collecting
 from chromind.study.database import StoreError
-from chromind.study.recorded import collecting
 from chromind.study.store import Withdrawn
 from chromind.web.guards import Token, origin_of
 from chromind.web.serving import address_of, guarded_app, host_names, listen, serve

@@ -13,8 +13,8 @@ from chromind.files import atomic_path, cache_dir
 from chromind.images import load_picture, on_white
 from chromind.parallel import run_each
 from chromind.study import RatingStudy
+from chromind.study.collection import file_digest
 from chromind.study.rating import Planned
-from chromind.study.recorded import file_digest
 from chromind.study.store import Participant, Store
 from chromind.web.study.messages import Answer
 from chromind.web.study.procedure import Json, Outcome, Procedure, phase_of

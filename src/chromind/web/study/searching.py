@@ -32,8 +32,8 @@ class Searching(Procedure):
         self._sessions: dict[int, tuple[float, Session]] = {}
         # Threads that take turns at computing all finish late, so they wait in line.
         self._computing = threading.Lock()
-        typical = np.mean([len(study.space.svg(design)) for design in self._rehearse()])
-        self._drawing = lru_cache(int(_CACHED_BYTES / max(typical, 5000)))(self._draw)
+        sizes = [len(study.space.svg(design)) for design in self._rehearse()]
+        self._drawing = lru_cache(_CACHED_BYTES // max(5000, sum(sizes) // len(sizes)))(self._draw)
 
     def describe(self) -> Json:
         settings = self.study.settings

@@ -74,7 +74,7 @@ export function introduce(step) {
     ];
     const over = step.block === 1 && step.opens_block && study.practice > 0;
     const text = over ? "That was the practice. From now on, your ratings count." : study.instruction;
-    show("instruction", part, h("div.lead", paragraphs(text)), h("ul.tips", tips), status);
+    show("instruction", step.block && study.blocks === 1 ? "What to do" : part, h("div.lead", paragraphs(text)), h("ul.tips", tips), status);
   }
   return Promise.all(ready);
 }
