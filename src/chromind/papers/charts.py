@@ -52,7 +52,7 @@ def plot_runs(
         axes.vlines(np.nanmedian(values), row - 0.38, row + 0.38, INK, lw=1.6, zorder=3)
     _mark(axes, marks)
     if percent:
-        axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
     return figure
 
 

@@ -215,7 +215,7 @@ def both_ways(bench: Bench) -> Iterator[Claim]:
     shares = np.ravel(list(beaten.values()))
     yield Claim(
         "One can start from an emotion and get a palette that reads as that emotion.",
-        "Possible, by image search, which Chromind replaces by design",
+        "Possible, by image search",
         f"Designs beat {np.median(shares):.0%} of random palettes; the worst, {shares.min():.0%}",
         OUR_MODEL,
         [nearly_all("share of designs that beat nine random palettes in ten", shares >= 0.9)],

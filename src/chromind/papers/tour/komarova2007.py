@@ -21,8 +21,8 @@ def visit(folder: Path, rng: np.random.Generator) -> Stop:
     medians = normal.table.median()
     return Stop(
         title="Let a population divide the hue circle",
-        text="Agents win when they give near colours one word and far colours two. Equal "
-        "categories form, at any rotation, until a few colour-blind agents pin them in place.",
+        text="Agents win when they give near colours one word and far colours two. Categories "
+        "form at any rotation, until a few colour-blind agents pin them in place.",
         origin="The agents are simulated.",
         numbers={
             "categories in a typical run": f"{medians['categories']:g}",
