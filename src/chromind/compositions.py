@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -67,13 +68,7 @@ class Composition:
 
     def to_svg(self) -> str:
         """A square SVG that scales to any size."""
-        polygons = "".join(
-            f'<polygon fill="{color}" points="'
-            + " ".join([f"{round(1000 * x)},{round(1000 * y)}" for x, y in points])
-            + '"/>'
-            for points, color in self.shapes()
-        )
-        return f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 1000 1000">{polygons}</svg>'
+        return _svg_pattern(replace(self, scheme="primary")).format(*SCHEMES[self.scheme])
 
     def to_image(self, width_px: int = 500, height_px: int = 500) -> Image.Image:
         """An RGB picture: the middle of the square, if the sides differ."""
@@ -85,6 +80,18 @@ class Composition:
         for points, color in self.shapes():
             pen.polygon([(side * x - left, side * y - top) for x, y in points], fill=color)
         return canvas.reduce(oversampling)
+
+
+@lru_cache(2000)  # schemes share their geometry, and a study server draws hundreds a second
+def _svg_pattern(recipe: Composition) -> str:
+    """The SVG, with {0} to {4} where the scheme's colours go."""
+    polygons = "".join(
+        f'<polygon fill="{{{SCHEMES[recipe.scheme].index(color)}}}" points="'
+        + " ".join([f"{round(1000 * x)},{round(1000 * y)}" for x, y in points])
+        + '"/>'
+        for points, color in recipe.shapes()
+    )
+    return f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 1000 1000">{polygons}</svg>'
 
 
 def _box(left: float, top: float, right: float, bottom: float) -> list[Point]:

@@ -11,7 +11,7 @@ from served_study import answer_to, make_study
 from chromind.compositions import draw_examples
 from chromind.erp import Effect, simulate_recordings
 from chromind.study import open_study
-from chromind.study.recorded import collecting
+from chromind.study.collection import collecting
 from chromind.web.study.desk import Desk
 from chromind.web.study.messages import Answer, SignUp
 from chromind.web.study.station import Station
