@@ -1,10 +1,12 @@
 """The lab's routes give what the functions and the commands give, and nothing else."""
 
 import io
+import shutil
 import socket
 import tempfile
 import threading
 import webbrowser
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,7 +18,9 @@ from PIL import Image
 
 import chromind
 from chromind import ChromindError, Palette, naming
+from chromind.naming.survey import ARCHIVE, CHIP_COLORS
 from chromind.palette import EXPORT_FORMATS, design_palettes, vary_palette
+from chromind.tables import plain_data
 from chromind.web.lab import app, lab_app, pictures, shelf
 
 TOKEN = "atokenforthetests"
@@ -57,6 +61,13 @@ def finished(client, started):
     while (state := client.get(f"/api/jobs/{started['job']}").json())["status"] == "running":
         pass
     return state
+
+
+def population(client, **settings):
+    """A finished run's moments, and its last part."""
+    state = finished(client, post(client, "naming/run", **settings))
+    assert state["status"] == "done", state
+    return [part["moment"] for part in state["parts"][1:-1]], state["parts"][-1]
 
 
 def upload(client, content, name="a.png", kind="picture"):
@@ -123,6 +134,7 @@ def test_no_field_opens_a_path_or_fetches_an_address(client, examples):
                 ("palettes/design", {"words": "calm", "lock": [named]}),
                 ("naming/run", {"stimuli": named}),
                 ("naming/run", {"graph": named}),
+                ("naming/run", {"favor": named}),
                 ("favorite", {"kind": named}),
                 ("favorite", {"kind": "palette", "words": named}),
             ]:
@@ -133,7 +145,7 @@ def test_no_field_opens_a_path_or_fetches_an_address(client, examples):
 
 
 def test_the_table_is_that_of_the_commands(client, examples, cli, tmp_path):
-    for path in examples:
+    for path in reversed(examples):  # the order of dropping does not matter
         upload(client, path.read_bytes(), path.name)
     assert finished(client, post(client, "pictures/measure"))["status"] == "done"
     features, measured = ",".join(pictures.SETTINGS.features), tmp_path / "measured.csv"
@@ -145,7 +157,10 @@ def test_the_table_is_that_of_the_commands(client, examples, cli, tmp_path):
     view = client.get("/api/pictures").json()
     assert "class_tone" in [found["column"] for found in view["classes"]]
     client.delete(f"/api/pictures/{view['pictures'][0]['id']}")
-    assert client.get("/api/pictures").json()["classes"] == []  # they were of other pictures
+    after = client.get("/api/pictures").json()
+    assert (view["finished"], after["classes"]) == (True, [])  # they were of other pictures
+    upload(client, flat("teal"))
+    assert not client.get("/api/pictures").json()["finished"]
 
 
 def test_a_name_is_only_a_label(client, scratch):
@@ -157,7 +172,7 @@ def test_a_name_is_only_a_label(client, scratch):
     table = pd.read_excel(
         io.BytesIO(client.get("/api/pictures/table.xlsx").content), engine="openpyxl"
     )
-    assert table["file"].tolist() == [*names[:-1], "same (2).png"]
+    assert table["file"].tolist() == sorted([*names[:-1], "same (2).png"])
     assert "\n'=1+1.png," in client.get("/api/pictures/table.csv").text
     assert {len(path.stem) for path in files_in(scratch.parent)} == {16}
 
@@ -193,51 +208,77 @@ def test_cancelling_keeps_what_was_measured(client, cache, monkeypatch):
     for level in range(5):
         upload(client, flat((level, 0, 0)))
     job = post(client, "pictures/measure")
-    while not (state := client.get(f"/api/jobs/{job['job']}").json())["done"]:
+    while not (state := client.get(f"/api/jobs/{job['job']}").json()).get("done"):
         pass
-    assert state == {"status": "running", "label": "Measuring", "done": 1, "total": 5}
+    assert state == {"status": "running", "label": "Measuring", "done": 1, "total": 5, "parts": []}
+    assert client.get("/api/pictures").json()["job"] == job["job"]  # for a page that is reloaded
     client.delete(f"/api/jobs/{job['job']}")
     cancelled.set()
-    assert finished(client, job) == {"status": "cancelled"}
+    assert finished(client, job)["status"] == "cancelled"
     rows = [each["row"] for each in client.get("/api/pictures").json()["pictures"]]
-    assert rows[0]["file"] == "a.png"
+    assert rows[0]["file"] == "a (2).png"
     assert rows[2:] == [None] * 3
     assert files_in(cache / "unfinished") == []
 
 
 def test_a_run_is_that_of_the_command(client, cli, tmp_path):
     settings = {"agents": 10, "context": 3, "deutan_percent": 20, "favor": "red=5", "seed": 4}
-    run = finished(client, post(client, "naming/run", **settings))["result"]
+    moments, run = population(client, **settings)
     options = "--agents 10 --context 3 --observers deutan=20% --favor red=5 --seed 4 --runs 1"
     cli("naming", "run", "belpaeme", *options.split(), "--save", tmp_path / "words.csv")
     saved = client.get(f"/api/naming/{run['id']}/vocabulary.csv")
     assert saved.content == (tmp_path / "words.csv").read_bytes()
     words = naming.read_vocabularies(tmp_path / "words.csv")[0]
     assert set(run["vocabulary"]["terms"]) == set(words.categories()["term"])
-    assert len(run["frames"]) + 1 == len(run["history"])
+    model = naming.Belpaeme(agents=10, context=3, observers="deutan=20%", favor="red=5")
+    history = [{"games": moment["games"], **moment["measures"]} for moment in moments]
+    assert history == plain_data(naming.simulate(model, rng=4).history)
+
+
+def test_a_world_of_pictures_is_that_of_the_command(client, examples, cli, tmp_path):
+    for path in reversed(examples):
+        upload(client, path.read_bytes(), path.name)
+    _, run = population(client, stimuli="pictures", agents=3)
+    options = ["--stimuli", examples[0].parent, "--agents", 3, "--seed", 0, "--runs", 1]
+    cli("naming", "run", "belpaeme", *options, "--save", tmp_path / "words.csv")
+    saved = client.get(f"/api/naming/{run['id']}/vocabulary.csv")
+    assert saved.content == (tmp_path / "words.csv").read_bytes()
 
 
 def test_a_new_run_cancels_the_one_before(client):
     long = post(client, "naming/run", model="komarova", agents=200)
     short = post(client, "naming/run", agents=2)
     assert finished(client, short)["status"] == "done"
-    assert finished(client, long) == {"status": "cancelled"}
+    assert finished(client, long)["status"] == "cancelled"
 
 
 def test_impossible_populations_are_explained(client):
-    assert "no pictures yet" in client.post("/api/naming/run", json={"stimuli": "pictures"}).text
+    assert (
+        "no pictures yet"
+        in finished(client, post(client, "naming/run", stimuli="pictures"))["detail"]
+    )
     state = finished(client, post(client, "naming/run", agents=2, deutan_percent=1))
     assert "Use more agents" in state["detail"]
 
 
-def test_the_survey_is_used_once_it_is_cached(client, reference_data, tmp_path, monkeypatch):
+def test_the_survey_is_downloaded_only_when_asked_for(
+    client, reference_data, tmp_path, monkeypatch
+):
     monkeypatch.setenv("CHROMIND_CACHE", str(tmp_path))
     monkeypatch.setattr("chromind.naming.survey.fetch", pytest.fail)
     settings = {"model": "komarova", "stimuli": "ring", "agents": 4}
-    run = finished(client, post(client, "naming/run", **settings))["result"]
+    _, run = population(client, **settings)
     assert post(client, f"naming/{run['id']}/nearest") is None
 
-    (tmp_path / "wcs").symlink_to(reference_data / "naming" / "wcs")
+    def fetch(download):
+        asked.append(download.name)
+        return Path(shutil.copy(reference_data / "naming" / "wcs" / download.name, tmp_path))
+
+    asked = []
+    monkeypatch.setattr("chromind.naming.survey.fetch", fetch)
+    post(client, "naming/survey")
+    post(client, "naming/survey")
+    assert asked == [ARCHIVE.name, CHIP_COLORS.name]
     nearest = post(client, f"naming/{run['id']}/nearest", palette=["red"])
     survey = naming.load_survey(reference_data / "naming")
     expected = naming.score(naming.simulate(naming.Komarova(agents=4), rng=0).vocabulary, survey)

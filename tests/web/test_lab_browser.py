@@ -91,6 +91,7 @@ def assert_accessible(page):
     assert found.violations_count == 0, found.generate_report()
     page.set_viewport_size({"width": 360, "height": 740})
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert len({link.bounding_box()["y"] for link in page.locator("nav a").all()}) <= 1
     page.set_viewport_size({"width": 1280, "height": 800})
 
 
@@ -128,6 +129,24 @@ def test_design_lock_vary_undo_and_export(lab):
     assert colors(lab)[0] == "#000080"
 
 
+def test_slow_answers_lose_no_edit(lab):
+    held, before = [], colors(lab)
+    lab.route("**/palettes/parse", lambda route: held.append(route), times=1)
+    for place, color in enumerate(["navy", "gold", "teal"], 1):
+        lab.fill(f"li:nth-child({place}) .hex", color)
+        lab.keyboard.press("Enter")
+    lab.fill("li:nth-child(4) .hex", "tom")
+    held[0].continue_()
+    settled(lab)
+    lab.keyboard.type("ato\n")
+    assert colors(lab) == ("#000080", "#ffd700", "#008080", "#ff6347", before[4])
+
+    lab.route("**/api/**", lambda route: route.abort())
+    lab.click("#vary")
+    expect(lab.locator("#palette-problem")).to_contain_text("The lab does not answer")
+    assert colors(lab)[0] == "#000080"
+
+
 def test_reading_colors_and_a_dropped_picture(lab, tmp_path):
     enter(lab, "#pasted", "teal, #ffd700")
     assert colors(lab) == ("#008080", "#ffd700")
@@ -141,6 +160,19 @@ def test_reading_colors_and_a_dropped_picture(lab, tmp_path):
     drop(lab, picture)
     expect(lab.locator("#palette-title")).to_have_text(MARKUP)
     assert colors(lab) == Palette.from_picture(picture).hex
+    lab.select_option("#brief [name=n]", "3")
+    assert colors(lab) == Palette.from_picture(picture, 3).hex
+
+    paste = """([bytes, text]) => {
+        const clipboardData = new DataTransfer();
+        clipboardData.items.add(new File([new Uint8Array(bytes)], "pasted.png"));
+        if (text) clipboardData.setData("text/plain", text);
+        pasted.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
+    }"""
+    for text, title in (("cells of a spreadsheet", MARKUP), ("", "pasted.png")):
+        lab.evaluate(paste, [list(picture.read_bytes()), text])
+        settled(lab)
+        assert lab.text_content("#palette-title") == title
 
 
 def test_pictures_are_measured_classed_and_downloaded(lab, tmp_path):
@@ -152,8 +184,11 @@ def test_pictures_are_measured_classed_and_downloaded(lab, tmp_path):
     (tmp_path / "notes.png").write_text("words")
     with lab.expect_file_chooser() as chooser:
         press(lab, "#pictures-choose")
-    chooser.value.set_files([*paths, tmp_path / "notes.png"])
-    lab.wait_for_selector("#pictures-problem >> text=notes.png: it is empty, damaged")
+    with lab.expect_response("**/pictures/measure"):
+        chooser.value.set_files([*paths, tmp_path / "notes.png"])
+    expect(lab.locator("#pictures-problem")).to_contain_text("notes.png: it is empty, damaged")
+    lab.reload()  # which goes on showing the work
+    lab.wait_for_selector("[name=classes]:enabled")
 
     press(lab, "#pictures-download")
     table = pd.read_csv(downloaded(lab, "#tables [value=csv]"))
@@ -195,11 +230,17 @@ def test_a_population_is_cancelled_and_then_watched(lab):
     lab.wait_for_selector("#map svg")
     press(lab, "[name=model]", "ArrowRight")
     press(lab, "[name=agents]", "End")
+    lab.emulate_media(reduced_motion="no-preference")
     enter(lab, "[name=seed]", "1")
-    lab.wait_for_selector("#naming-meter >> text=Playing games")
-    press(lab, "#naming-meter button")
-    lab.wait_for_selector("#naming-meter", state="hidden")
-    expect(lab.locator("#player")).to_be_hidden()
+    live = "#naming-stage:has(#naming-meter:not([hidden])) >> text=Categories are forming"
+    lab.wait_for_selector(live)
+    lab.reload()
+    lab.wait_for_selector(live)
+    assert lab.input_value("[name=agents]") == "200"
+    lab.click("#naming-meter button")
+    expect(lab.locator("#naming-title")).to_have_text("Stopped before the end")
+    expect(lab.locator("#naming-download")).to_be_hidden()
+    lab.emulate_media(reduced_motion="reduce")
     assert_accessible(lab)
 
     press(lab, "#trials button")
@@ -208,10 +249,29 @@ def test_a_population_is_cancelled_and_then_watched(lab):
     expect(lab.locator("#naming-title")).to_have_text(f"A language of {len(words)} colour words")
     assert words <= set(pd.read_csv(downloaded(lab, "#naming-download"))["term"])
     assert_accessible(lab)
+    offline = {"status": 422, "json": {"detail": "Could not download it."}}
+    lab.route("**/naming/survey", lambda route: route.fulfill(**offline))
+    press(lab, "#nearest button")
+    expect(lab.locator("#nearest")).to_have_text("Could not download it.Try again")
     press(lab, "#moment", "Home")
     expect(lab.locator("#naming-title")).to_have_text("A world without words")
     press(lab, "#play")
     expect(lab.locator("#naming-title")).to_have_text("Categories are forming")
+
+
+def test_the_last_run_asked_for_wins_and_another_tab_is_named(lab, link):
+    lab.click("nav [href='#/naming']")
+    held = []
+    lab.route("**/naming/run", lambda route: held.append(route), times=1)
+    lab.check("[value=komarova]")
+    lab.fill("[name=agents]", "200")
+    for seed in "12":
+        lab.fill("[name=seed]", seed)
+        lab.keyboard.press("Enter")
+    held[0].continue_()
+    lab.wait_for_selector("#naming-badge >> text=seed 2")
+    lab.request.post(f"{link.partition('?')[0]}api/naming/run", data={"agents": 2})
+    lab.wait_for_selector("#naming-problem >> text=Another tab stopped this run")
 
 
 @pytest.mark.parametrize("kind", ["palette", "composition"])
@@ -226,7 +286,9 @@ def test_eight_choices_end_on_a_favorite(lab, kind):
         press(lab, "#quest .primary")
     lab.wait_for_selector("#question >> text=1 of 8")
     first = lab.inner_html("#options")
-    press(lab, "#options button")
+    lab.dblclick("#options button", delay=200)
+    lab.wait_for_selector("#question >> text=2 of 8")
+    lab.reload()
     lab.wait_for_selector("#question >> text=2 of 8")
     assert_accessible(lab)
     press(lab, "#back")

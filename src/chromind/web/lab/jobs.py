@@ -5,7 +5,7 @@ import logging
 import secrets
 import threading
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import Any
 
@@ -16,17 +16,21 @@ from chromind.errors import ChromindError
 from chromind.parallel import watcher
 from chromind.tables import plain_data
 
-State = dict[str, Any]
+Work = Callable[[], Iterable[object] | None]
 
 _POLL_S = 0.15
 
 
 class Job:
-    """One piece of work. Its `status` is running, and then done, cancelled or failed."""
+    """One piece of work. Its `status` is running, and then done, cancelled or failed.
 
-    def __init__(self, work: Callable[[], object], thread: ThreadPoolExecutor) -> None:
+    Whatever the work yields is kept in `parts`, for a page to show before the end.
+    """
+
+    def __init__(self, work: Work, thread: ThreadPoolExecutor) -> None:
         self.id = secrets.token_hex(8)
-        self.state: State = {"status": "running", "label": "", "done": 0, "total": 0}
+        self.state: dict[str, Any] = {"status": "running"}
+        self.parts: list[Any] = []
         self.cancelled = threading.Event()
         self.future = thread.submit(self._run, work)
 
@@ -35,19 +39,20 @@ class Job:
             raise CancelledError
         self.state = {"status": "running", "label": label, "done": done, "total": total}
 
-    def _run(self, work: Callable[[], object]) -> None:
+    def _run(self, work: Work) -> None:
         watcher.set(self._watch)
         try:
             self._watch("", 0, 0)
-            self.state = {"status": "done", "result": plain_data(work())}
+            for part in work() or ():
+                self.parts.append(plain_data(part))
+            self.state = {"status": "done"}
         except CancelledError:
             self.state = {"status": "cancelled"}
         except ChromindError as error:
             self.state = {"status": "failed", "detail": str(error)}
         except Exception:
             logging.getLogger(__name__).exception("This is a fault in Chromind. Please report it.")
-            detail = "This is a fault in Chromind. The lab's terminal says where."
-            self.state = {"status": "failed", "detail": detail}
+            self.state = {"status": "failed"}
 
 
 class Jobs:
@@ -58,7 +63,7 @@ class Jobs:
         self._threads: dict[str, ThreadPoolExecutor] = defaultdict(lambda: ThreadPoolExecutor(1))
         self._starting = threading.Lock()
 
-    def start(self, page: str, work: Callable[[], object]) -> dict[str, str]:
+    def start(self, page: str, work: Work) -> dict[str, str]:
         with self._starting:
             self.cancel(page)
             job = self._latest[page] = Job(work, self._threads[page])
@@ -67,6 +72,10 @@ class Jobs:
     def cancel(self, page: str) -> None:
         if job := self._latest.get(page):
             job.cancelled.set()
+
+    def running(self, page: str) -> str | None:
+        job = self._latest.get(page)
+        return job.id if job and not (job.future.done() or job.cancelled.is_set()) else None
 
     def find(self, job_id: str) -> Job | None:
         return next((job for job in list(self._latest.values()) if job.id == job_id), None)
@@ -82,14 +91,14 @@ def job_routes(jobs: Jobs) -> APIRouter:
     router = APIRouter(prefix="/jobs")
 
     @router.get("/{job_id}")
-    async def follow(job_id: str) -> JSONResponse:
-        """The state after a moment, or as soon as the job ends."""
+    async def follow(job_id: str, seen: int = 0) -> JSONResponse:
+        """The state and the parts not yet seen, after a moment or as soon as the job ends."""
         job = jobs.find(job_id)
         if job is None:
-            return JSONResponse({"status": "cancelled"})
+            return JSONResponse({"status": "cancelled", "parts": []})
         if not job.future.done():
             await asyncio.wait([asyncio.wrap_future(job.future)], timeout=_POLL_S)
-        return JSONResponse(job.state)
+        return JSONResponse(job.state | {"parts": job.parts[seen:]})
 
     @router.delete("/{job_id}")
     async def cancel(job_id: str) -> None:

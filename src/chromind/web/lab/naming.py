@@ -1,7 +1,8 @@
 """The Naming page: a simulated population, frame by frame, beside the nearest human language."""
 
 import secrets
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from typing import Annotated, Any, Literal
@@ -14,8 +15,10 @@ from chromind import naming
 from chromind.color import lab_to_srgb, to_hex
 from chromind.errors import ChromindError
 from chromind.files import PathLike, cache_dir
+from chromind.naming.picture_colors import picture_colors
 from chromind.naming.vocabulary import category_colors
 from chromind.palette.drawing import ink_on
+from chromind.parallel import progress
 from chromind.report.naming_maps import borders, cells
 from chromind.tables import plain_data
 from chromind.web.lab.jobs import Jobs
@@ -43,13 +46,12 @@ class Population(Comparison):
     seed: Seed = 0
 
     def settings(self, shelf: Shelf) -> naming.Belpaeme | naming.Komarova:
-        if self.stimuli == "pictures" and not shelf.pictures():
-            raise ChromindError("There are no pictures yet. Add some on the Pictures page.")
-        shared: dict[str, Any] = {
-            **self.model_dump(include={"graph", "favor", "agents"}),
-            "stimuli": shelf.folder if self.stimuli == "pictures" else self.stimuli,
-            "observers": f"deutan={self.deutan_percent}%",
-        }
+        shared = self.model_dump(include={"stimuli", "graph", "favor", "agents"})
+        shared["observers"] = f"deutan={self.deutan_percent}%"
+        if self.stimuli == "pictures":
+            if not (paths := [picture.path for picture in shelf.pictures()]):
+                raise ChromindError("There are no pictures yet. Add some on the Pictures page.")
+            shared["stimuli"] = picture_colors(paths)
         if self.model == "belpaeme":
             return naming.Belpaeme(context=self.context, **shared)
         return naming.Komarova(k_sim=self.k_sim, **shared)
@@ -72,6 +74,7 @@ def survey_finder(data: PathLike | None) -> FindSurvey:
 def naming_routes(shelf: Shelf, jobs: Jobs, find_survey: FindSurvey) -> APIRouter:
     router = APIRouter(prefix="/naming")
     latest: dict[str, naming.Vocabulary] = {}
+    downloading = threading.Lock()
 
     def kept(run_id: str) -> naming.Vocabulary:
         if vocabulary := latest.get(run_id):
@@ -84,22 +87,28 @@ def naming_routes(shelf: Shelf, jobs: Jobs, find_survey: FindSurvey) -> APIRoute
 
     @router.post("/run")
     def start(population: Population) -> dict[str, str]:
-        model = population.settings(shelf)
+        """The job's parts are the world, each moment of the run, and the vocabulary."""
 
-        def work() -> dict[str, Any]:
-            run, run_id = naming.simulate(model, rng=population.seed), secrets.token_hex(8)
-            stimuli = run.vocabulary.stimuli
+        def work() -> Iterator[dict[str, Any]]:
+            world = naming.prepare(population.settings(shelf))
+            yield {"world": _world(world.stimuli), "games": world.games}
+            # The first run of an ensemble, which is what the command makes of this seed.
+            simulation = world.start(int(np.random.default_rng(population.seed).integers(2**63)))
+            yield from _moments(simulation)
+            vocabulary, run_id = simulation.vocabulary(f"{world.name} run 1"), secrets.token_hex(8)
             latest.clear()
-            latest[run_id] = run.vocabulary
-            return {
-                "id": run_id,
-                "world": _world(stimuli),
-                "history": run.history,
-                "frames": [_map(stimuli, labels) for labels in run.frames[:-1]],
-                "vocabulary": _described(run.vocabulary, stimuli, population.palette),
-            }
+            latest[run_id] = vocabulary
+            described = _described(vocabulary, world.stimuli, population.palette)
+            yield {"id": run_id, "vocabulary": described}
 
         return jobs.start("naming", work)
+
+    @router.post("/survey")
+    def get_survey() -> None:
+        """The lab's one download: from the survey's own address, when the user asks for it."""
+        with downloading:
+            if find_survey() is None:
+                naming.load_survey()
 
     @router.post("/{run_id}/nearest")
     def compare(run_id: str, asked: Comparison) -> dict[str, Any] | None:
@@ -115,6 +124,24 @@ def naming_routes(shelf: Shelf, jobs: Jobs, find_survey: FindSurvey) -> APIRoute
         return table_attachment(kept(run_id).to_table(), "vocabulary.csv")
 
     return router
+
+
+def _moments(simulation: naming.Simulation) -> Iterator[dict[str, Any]]:
+    """Play a run, giving its measures and its map at the start and after each stage."""
+
+    def moment() -> dict[str, Any]:
+        measures, labels = simulation.snapshot()
+        categories = _map(simulation.world.stimuli, labels)
+        return {"moment": {"games": simulation.played, "measures": measures, **categories}}
+
+    stage = 0
+    yield moment()
+    with progress("Playing games", simulation.world.games) as advance:
+        for games in simulation.steps():
+            advance(games)
+            if simulation.stage > stage:
+                stage = simulation.stage
+                yield moment()
 
 
 def _world(stimuli: naming.Stimuli) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import pandas as pd
 from fastapi import APIRouter, Response
+from fastapi.responses import JSONResponse
 
 from chromind import draw_examples
 from chromind.errors import ChromindError
@@ -34,12 +35,18 @@ class Sheet:
 
     def update(self) -> None:
         """Measure what is new, and class everything."""
-        new = [each for each in self.shelf.pictures() if each.row is None and not each.failure]
-        list(run_each(_measure, new, label="Measuring", ordered=False))
+        list(run_each(_measure, self._untried(), label="Measuring", ordered=False))
         ids, table, classes = self.current()
-        if classes is None and len(ids) >= _FEWEST_TO_CLASS:
+        if self._wants_classes(ids):
             with suppress(ChromindError):  # no family varies, as among copies of one picture
-                self._classed = ids, cluster(table, by_family=True)
+                classes = cluster(table, by_family=True)
+            self._classed = ids, classes
+
+    def _untried(self) -> list[Shelved]:
+        return [each for each in self.shelf.pictures() if each.row is None and not each.failure]
+
+    def _wants_classes(self, ids: list[str]) -> bool:
+        return len(ids) >= _FEWEST_TO_CLASS and ids != self._classed[0]
 
     def current(self) -> tuple[list[str], pd.DataFrame, Classes | None]:
         """The measured pictures, their table, and their classes if they have any."""
@@ -65,6 +72,7 @@ class Sheet:
             "features": plain_data(list_features(SETTINGS)) if ids else [],
             "classes": plain_data(classes.summary()) if classes else [],
             "fewest_to_class": _FEWEST_TO_CLASS,
+            "finished": not (self._untried() or self._wants_classes(ids)),
         }
 
 
@@ -87,12 +95,12 @@ def picture_routes(shelf: Shelf, jobs: Jobs) -> APIRouter:
     router, sheet = APIRouter(prefix="/pictures"), Sheet(shelf)
 
     @router.get("")
-    def view() -> dict[str, Any]:
-        return sheet.view()
+    def view() -> JSONResponse:
+        return JSONResponse({"job": jobs.running("pictures"), **sheet.view()})
 
     @router.post("/examples")
     def examples() -> None:
-        with TemporaryDirectory(dir=shelf.scratch) as folder:
+        with TemporaryDirectory(dir=shelf.folder) as folder:
             for path in draw_examples(folder, _EXAMPLES):
                 shelf.add(path, path.name)
 
@@ -113,7 +121,7 @@ def picture_routes(shelf: Shelf, jobs: Jobs) -> APIRouter:
 
     @router.get("/{picture_id}/views")
     def views(picture_id: str) -> dict[str, Any]:
-        return picture_views(shelf.get(picture_id).path, SETTINGS, 1, True)
+        return picture_views(shelf.get(picture_id).path, SETTINGS, thumbnail_px=1, detailed=True)
 
     @router.delete("/{picture_id}")
     def remove(picture_id: str) -> None:

@@ -5,12 +5,13 @@ import itertools
 import secrets
 import threading
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
 from chromind.errors import ChromindError
-from chromind.images import PICTURE_SUFFIXES, load_picture, on_white
+from chromind.images import load_picture, on_white
 
 MAX_FILE_BYTES = 100 * 10**6
 MAX_TOTAL_BYTES = 4 * 10**9
@@ -34,42 +35,38 @@ class Shelved:
 
 
 class Shelf:
-    """Pictures in the order of their arrival. A name is only ever a label."""
+    """Pictures in the order of their names, as a command finds them. A name is only a label."""
 
     def __init__(self, folder: Path) -> None:
-        self.scratch, self.folder = folder, folder / "pictures"
-        self.folder.mkdir()
+        self.folder = folder
         self._pictures: dict[str, Shelved] = {}
         self._changing = threading.RLock()
 
     def pictures(self) -> list[Shelved]:
-        return list(self._pictures.values())
+        return sorted(self._pictures.copy().values(), key=attrgetter("name"))
 
     def get(self, picture_id: str) -> Shelved:
         if picture := self._pictures.get(picture_id):
             return picture
         raise ChromindError("That picture is no longer in the lab.")
 
-    def add(self, file: Path, name: str) -> Shelved:
+    def add(self, file: Path, name: str) -> None:
         """Move a picture here. The same file under the same name is kept once."""
         with file.open("rb") as content:
             digest = hashlib.file_digest(content, lambda: hashlib.sha256(name.encode())).digest()
         with self._changing:
-            if same := [each for each in self.pictures() if each.digest == digest]:
-                return same[0]
+            if any(each.digest == digest for each in self.pictures()):
+                return
             size_bytes = file.stat().st_size
             self._check_room(size_bytes)
             small = on_white(load_picture(file, draft_px=_THUMBNAIL_PX))
             small.thumbnail((_THUMBNAIL_PX, _THUMBNAIL_PX))
-            picture_id, suffix = secrets.token_hex(8), PurePosixPath(name).suffix.lower()
-            thumbnail = self.scratch / f"{picture_id}.jpg"
+            picture_id = secrets.token_hex(8)
+            path, thumbnail = self.folder / picture_id, self.folder / f"{picture_id}.jpg"
             small.save(thumbnail, quality=88, subsampling=0)
-            # Files are read by their content, but found in a folder by their ending.
-            path = self.folder / (picture_id + (suffix if suffix in PICTURE_SUFFIXES else ".png"))
             file.replace(path)
             picture = Shelved(picture_id, self._unused(name), path, thumbnail, size_bytes, digest)
             self._pictures[picture_id] = picture
-            return picture
 
     def remove(self, picture: Shelved) -> None:
         with self._changing:

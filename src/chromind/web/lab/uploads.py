@@ -26,7 +26,7 @@ def upload_routes(shelf: Shelf) -> APIRouter:
     turns = asyncio.Semaphore(2)  # bounds the files on their way in, and the pixels in memory
 
     async def receive(request: Request, name: str, use: Callable[[Path], Result]) -> Result:
-        file = shelf.scratch / secrets.token_hex(8)
+        file = shelf.folder / secrets.token_hex(8)
         try:
             async with turns:
                 with file.open("wb") as stored:
@@ -43,9 +43,8 @@ def upload_routes(shelf: Shelf) -> APIRouter:
             file.unlink(missing_ok=True)
 
     @router.post("/picture")
-    async def picture(request: Request, name: Name) -> dict[str, str]:
-        shelved = await receive(request, name, lambda file: shelf.add(file, name))
-        return {"id": shelved.id, "name": shelved.name}
+    async def picture(request: Request, name: Name) -> None:
+        await receive(request, name, lambda file: shelf.add(file, name))
 
     @router.post("/palette")
     async def palette(

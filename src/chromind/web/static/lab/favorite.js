@@ -3,7 +3,7 @@
 import { byId, h } from "../dom.js";
 import { openPalette } from "./palettes.js";
 import { call, save } from "./server.js";
-import { completeWords, counted, fill, newSeed, onSubmit, percent, reportingTo, strip } from "./widgets.js";
+import { completeWords, counted, fill, newSeed, onSubmit, percent, recall, remember, reportingTo, strip } from "./widgets.js";
 
 const SCREENS = 8, MORE_SCREENS = 4;
 const form = byId("quest"), page = byId("favorite"), attempt = reportingTo("favorite-problem");
@@ -26,6 +26,7 @@ async function go(next, nextPicks = picks) {
   await attempt(async () => {
     const step = await call("favorite", next);
     [quest, picks] = [next, nextPicks];
+    remember("favorite", [quest, picks]);
     if (step.options) showOptions(step.options);
     else showFavorite(step);
   }).finally(() => (page.ariaBusy = false));
@@ -37,7 +38,7 @@ function showOptions(options) {
   fill("question", "Which do you like best? ", h("span.muted", `${made + 1} of ${quest.screens}`));
   fill("steps", Array.from({ length: quest.screens }, (_, step) => h(step <= made ? "i.reached" : "i")));
   byId("options").className = quest.kind;
-  fill("options", options.map((option, index) => h("button", { type: "button", ariaLabel: `${index + 1}: ${described(option)}`, onclick: ({ detail }) => detail > 1 || choose(index) }, drawing(option), h("kbd", index + 1))));
+  fill("options", options.map((option, index) => h("button", { type: "button", ariaLabel: `${index + 1}: ${described(option)}`, onclick: () => choose(index) }, drawing(option), h("kbd", index + 1))));
   showPart("choosing", byId("question"));
 }
 
@@ -54,7 +55,12 @@ function showFavorite({ favorite, confidence, designs, most_screens }) {
 }
 
 export function start() {
-  const restart = () => showPart("quest", form.querySelector(":checked"));
+  const restart = () => {
+    remember("favorite", null);
+    showPart("quest", form.querySelector(":checked"));
+  };
+  // The second half of a double click would land on the next screen.
+  page.addEventListener("click", (event) => event.detail > 1 && event.stopPropagation(), { capture: true });
   completeWords(form.elements.words);
   form.onchange = () => (byId("quest-words").hidden = form.elements.kind.value !== "palette");
   onSubmit(form, () => go({ kind: form.elements.kind.value, words: form.elements.words.value, seed: newSeed(), screens: SCREENS, choices: [] }, []));
@@ -64,6 +70,7 @@ export function start() {
   byId("choosing").onkeydown = ({ key, repeat, ctrlKey, metaKey, altKey }) => {
     if (/^[1-9]$/.test(key) && !(repeat || ctrlKey || metaKey || altKey)) byId("options").children[key - 1]?.click();
   };
+  if (recall("favorite")) go(...recall("favorite"));
   attempt(async () => {
     for (const kind of ["palette", "composition"]) {
       const { options } = await call("favorite", { kind, seed: 3 });

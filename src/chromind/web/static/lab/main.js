@@ -37,8 +37,3 @@ for (const type of ["dragover", "dragleave", "drop"]) {
     document.body.classList.toggle("dragging", type === "dragover");
   });
 }
-
-for (const slider of document.querySelectorAll(".slider")) {
-  const value = slider.querySelector(".value");
-  slider.addEventListener("input", ({ target }) => (value.textContent = target.value + value.dataset.unit));
-}

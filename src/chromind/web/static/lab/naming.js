@@ -1,10 +1,10 @@
-// The Naming page: run a population, play its history, and compare it with people.
+// The Naming page: run a population, watch it live or played back, and compare it with people.
 
 import { byId, h, sleep } from "../dom.js";
 import { CategoryMap, legend } from "./category_map.js";
 import { currentColors } from "./palettes.js";
-import { call, download, runJob } from "./server.js";
-import { Meter, counted, fill, newSeed, onSubmit, percent, reportingTo, stillness, svg } from "./widgets.js";
+import { Problem, call, download, follow, startJob } from "./server.js";
+import { Meter, counted, fill, newSeed, onSubmit, percent, recall, remember, reportingTo, stillness, svg } from "./widgets.js";
 
 const TRENDS = {
   categories: ["Categories", (value) => String(+value.toFixed(1))],
@@ -14,58 +14,117 @@ const TRENDS = {
 };
 const form = byId("population"), moment = byId("moment"), attempt = reportingTo("naming-problem");
 const meter = new Meter(byId("naming-meter"));
-let run, map, playing;
+let run; // {world, games, moments, map, live} and, once it has finished, {id, vocabulary}
+let playing;
 
 function showOptions() {
   const { model, stimuli } = form.elements, facts = [model.value, stimuli.value === "ring" ? "ring" : "spread"];
   for (const part of form.querySelectorAll("[data-only]")) part.hidden = !part.dataset.only.split(" ").every((fact) => facts.includes(fact));
+  for (const slider of form.querySelectorAll(".slider")) {
+    const value = slider.querySelector(".value");
+    value.textContent = slider.control.value + value.dataset.unit;
+  }
+}
+
+function setOptions(settings) {
+  form.reset();
+  for (const [name, value] of settings) form.elements[name].value = value;
+  showOptions();
 }
 
 async function showWorld() {
-  const stimuli = form.elements.stimuli.value;
-  if (run || stimuli === "pictures") return;
-  const world = await call(`naming/world/${stimuli}`);
-  if (!run) fill("map", new CategoryMap(world, "The colours of the world, before any has a name").element);
+  const { stimuli } = form.elements, asked = stimuli.value;
+  if (run || asked === "pictures") return;
+  const world = await call(`naming/world/${asked}`);
+  if (!run && asked === stimuli.value) fill("map", new CategoryMap(world, "The colours of the world, before any has a name").element);
 }
 
-async function evolve() {
-  const { model, stimuli, graph, favor, agents, context, k_chips, k_lab, deutan_percent, seed } = Object.fromEntries(new FormData(form));
+function evolve() {
+  const settings = [...new FormData(form)];
+  const { model, stimuli, graph, favor, agents, context, k_chips, k_lab, deutan_percent, seed } = Object.fromEntries(settings);
   const population = {
     model, stimuli, graph, favor, agents: +agents, context: +context, k_sim: +(stimuli === "ring" ? k_chips : k_lab),
     deutan_percent: +deutan_percent, seed: seed ? +seed : newSeed(), palette: currentColors(),
   };
   const { top } = byId("naming-stage").getBoundingClientRect();
   if (top < 0 || top > innerHeight / 2) byId("naming-stage").scrollIntoView();
-  const { result } = await meter.during("Setting up", () => runJob("naming/run", population, meter));
-  if (!result) return;
-  run = result;
-  map = new CategoryMap(run.world, "A map of the population's colour categories");
-  fill("map", map.element);
-  fill("naming-badge", `Simulated · ${population.agents} agents · seed ${population.seed}`);
-  fill("terms", legend(run.vocabulary, map), named(run.vocabulary));
-  for (const id of ["naming-badge", "naming-download", "player"]) byId(id).hidden = false;
-  byId("naming-intro").hidden = byId("outcome").hidden = true;
-  moment.max = run.frames.length;
-  showMoment(stillness.matches ? run.frames.length : 0);
-  setPlaying(!stillness.matches);
-  await compare(population.palette);
+  return attempt(() => meter.during("Setting up", async (signal) => {
+    const job = await startJob("naming/run", population);
+    remember("naming", { job, population, settings });
+    if ((await watch(job, population, signal)) === "cancelled" && !signal.aborted) throw new Problem("Another tab stopped this run. The lab plays one at a time.");
+  }));
 }
 
-async function compare(palette) {
-  fill("nearest", h("p.muted", "Comparing…"));
-  const compared = run, result = await call(`naming/${run.id}/nearest`, { palette });
-  if (run !== compared) return;
-  if (!result) {
-    return fill("nearest",
-      h("p", "This needs the World Color Survey, in which speakers of 110 languages named colours."),
-      h("p.muted", "To download it once, run ", h("code", "chromind naming score wcs"), " in a terminal. If you have a copy, start the lab with ", h("code", "--data FOLDER"), "."),
-      h("button", { type: "button", onclick: () => attempt(() => compare(palette)) }, "Look for it again"));
+/** Draw a run from its parts, as they come. */
+async function watch(job, population, signal) {
+  let mine;
+  try {
+    return await follow(job, signal, (state) => {
+      meter.show(state);
+      for (const part of state.parts) {
+        if (part.world) mine = begin(part, population);
+        else if (part.moment) mine.moments.push(part.moment);
+        else finish(part, population);
+      }
+      if (!state.parts.length || !mine.moments.length) return;
+      moment.max = mine.moments.length - 1;
+      if (stillness.matches) showMoment(0);
+      else if (!playing) setPlaying(true);
+    });
+  } finally {
+    if (mine) mine.live = false;
+    if (mine?.moments.length && mine === run) {
+      byId("player").hidden = false;
+      if (!playing || !run.id) seek(+moment.max);
+    }
   }
+}
+
+function begin({ world, games }, { agents, seed }) {
+  setPlaying(false);
+  run = { world, games, moments: [], map: new CategoryMap(world, "A map of the population's colour categories"), live: true };
+  moment.value = 0;
+  fill("map", run.map.element);
+  fill("naming-title", "A world without words");
+  fill("naming-badge", `Simulated · ${agents} agents · seed ${seed}`);
+  byId("naming-badge").hidden = false;
+  for (const id of ["naming-intro", "naming-download", "player", "outcome"]) byId(id).hidden = true;
+  return run;
+}
+
+function finish({ id, vocabulary }, { palette }) {
+  Object.assign(run, { id, vocabulary });
+  byId("naming-download").hidden = false;
+  fill("terms", legend(vocabulary, run.map), named(vocabulary));
+  compare(palette);
+}
+
+async function compare(palette, { downloading = false } = {}) {
+  const compared = run, show = (...parts) => run === compared && fill("nearest", ...parts);
+  const retry = (text) => h("button", { type: "button", onclick: () => compare(palette, { downloading: true }) }, text);
+  if (downloading) byId("nearest").focus();
+  show(h("p.muted", downloading ? "Getting the survey…" : "Comparing…"));
+  try {
+    if (downloading) await call("naming/survey", {});
+    const result = await call(`naming/${compared.id}/nearest`, { palette });
+    show(result ? nearest(result) : [
+      h("p", "This needs the World Color Survey, in which speakers of 110 languages named colours."),
+      retry("Download the survey"),
+      h("p.muted.credit", "It comes once from its archive at Berkeley, and is kept on this computer."),
+    ]);
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    show(h("p.problem", { role: "alert" }, error.message), downloading && retry("Try again"));
+  }
+}
+
+function nearest(result) {
   const theirs = new CategoryMap(run.world, `A map of the colour terms of ${result.language}`).paint({ ...result, terms: [] });
-  fill("nearest",
+  return [
     h("p.score", h("b", result.language), h("span.muted", `Distance ${result.gnid.toFixed(2)}, where 0 is the same and 1 unrelated (gNID)`)),
     theirs.element, legend(result, theirs), named(result),
-    h("p.muted.credit", "From the World Color Survey, kept by Cook, Kay and Regier."));
+    h("p.muted.credit", "From the World Color Survey, kept by Cook, Kay and Regier."),
+  ];
 }
 
 /** The palette of the Palettes page, in a vocabulary's words. A ring has no word for dark or pale. */
@@ -74,56 +133,63 @@ const named = ({ palette }) => palette.length > 0 && run.world.layout !== "ring"
   h("ul", palette.map(({ hex, term }) => h("li", h("i", { style: `background: ${hex}`, title: hex }), term))));
 
 function showMoment(index) {
-  const isLast = index === run.frames.length, { games } = run.history[index];
+  const { games, measures } = run.moments[index], isLast = index === run.moments.length - 1, words = isLast && run.vocabulary;
   moment.value = index;
-  if (isLast) byId("outcome").hidden = false;
   moment.ariaValueText = `After ${counted(games, "game")}`;
-  map.paint(isLast ? run.vocabulary : index ? run.frames[index] : undefined);
+  if (words) byId("outcome").hidden = false;
+  run.map.paint(words || (index ? run.moments[index] : undefined));
   fill("games", counted(games, "game"));
-  fill("naming-title", isLast ? `A language of ${counted(run.vocabulary.terms.length, "colour word")}` : index ? "Categories are forming" : "A world without words");
-  fill("trends", Object.keys(TRENDS).filter((name) => name in run.history[0]).map((name) => trend(name, index)));
+  const unfinished = isLast && !run.live ? "Stopped before the end" : index ? "Categories are forming" : "A world without words";
+  fill("naming-title", words ? `A language of ${counted(words.terms.length, "colour word")}` : unfinished);
+  fill("trends", Object.keys(TRENDS).filter((name) => name in measures).map((name) => trend(name, index)));
 }
 
 function trend(name, index) {
-  const [label, format] = TRENDS[name], values = run.history.map((row) => row[name]), top = Math.max(1, ...values);
-  const line = (count) => values.slice(0, count).flatMap((value, at) => (value === null ? [] : `${(100 * at) / run.frames.length},${30 - (30 * value) / top}`)).join(" ");
-  const perAgent = name === "categories" && "communicative_success" in run.history[0];
+  const { moments } = run, [label, format] = TRENDS[name], values = moments.map(({ measures }) => measures[name]), top = Math.max(1, ...values);
+  const line = (count) => values.slice(0, count).flatMap((value, at) => (value === null ? [] : `${(100 * moments[at].games) / run.games},${30 - (30 * value) / top}`)).join(" ");
+  const perAgent = name === "categories" && "communicative_success" in moments[0].measures;
   return h("div", h("span.muted", perAgent ? "Categories per agent" : label), h("b", values[index] === null ? "–" : format(values[index])),
     svg("svg", { viewBox: "0 -1 100 32", preserveAspectRatio: "none", "aria-hidden": true },
       svg("polyline", { points: line(values.length), class: "whole" }), svg("polyline", { points: line(index + 1) })));
 }
 
+/** Step through the moments no faster than the eye can follow, and wait for those still to come. */
 async function setPlaying(on) {
   const mine = (playing = on && {});
   byId("play").ariaLabel = on ? "Pause" : "Play";
   if (!on) return;
-  if (+moment.value === run.frames.length) showMoment(0);
-  while (+moment.value < run.frames.length) {
+  showMoment(moment.value === moment.max ? 0 : +moment.value);
+  while (run.live || moment.value !== moment.max) {
     await sleep(60 + 500 / (1 + moment.value / 2)); // most happens early
     if (playing !== mine) return;
-    showMoment(+moment.value + 1);
+    if (moment.value !== moment.max) showMoment(+moment.value + 1);
   }
-  setPlaying(false);
+  seek(+moment.max);
 }
 
-function tryOut(settings) {
-  form.reset();
-  for (const [name, value] of settings) form.elements[name].value = value;
-  for (const slider of form.querySelectorAll(".slider input")) slider.dispatchEvent(new Event("input", { bubbles: true }));
-  showOptions();
-  attempt(evolve);
+function seek(index) {
+  setPlaying(false);
+  showMoment(index);
 }
 
 export function start() {
-  onSubmit(form, () => attempt(evolve));
-  form.onchange = showOptions;
+  onSubmit(form, evolve);
+  form.oninput = showOptions;
   form.elements.stimuli.onchange = () => attempt(showWorld);
-  for (const trial of byId("trials").querySelectorAll("button")) trial.onclick = () => tryOut(new URLSearchParams(trial.value));
+  for (const trial of byId("trials").querySelectorAll("button")) {
+    trial.onclick = () => {
+      setOptions(new URLSearchParams(trial.value));
+      evolve();
+    };
+  }
   byId("play").onclick = () => setPlaying(!playing);
-  moment.oninput = () => {
-    setPlaying(false);
-    showMoment(+moment.value);
-  };
+  moment.oninput = () => seek(+moment.value);
   byId("naming-download").onclick = () => attempt(() => download(`naming/${run.id}/vocabulary.csv`));
+
+  const before = recall("naming");
+  if (before) {
+    setOptions(before.settings);
+    attempt(() => meter.during("Setting up", (signal) => watch(before.job, before.population, signal)));
+  }
   attempt(showWorld);
 }

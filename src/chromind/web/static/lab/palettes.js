@@ -3,14 +3,14 @@
 import { byId, h } from "../dom.js";
 import { showReading } from "./reading.js";
 import { call, download, upload } from "./server.js";
-import { capitalized, completeWords, copy, fill, knownWords, newSeed, onFiles, onMenu, onSubmit, reportingTo, strip } from "./widgets.js";
+import { capitalized, completeWords, copy, fill, knownWords, newSeed, onFiles, onMenu, onSubmit, recall, remember, reportingTo, strip } from "./widgets.js";
 
 const MOST_UNDONE = 100, MOST_ACROSS = 7;
 const brief = byId("brief"), check = byId("check"), swatches = byId("swatches");
 const attempt = reportingTo("palette-problem");
-const past = [];
-let now = JSON.parse(sessionStorage.getItem("palette")); // {palette, title, offers, words, avoid, locks, source}
-let waiting = null, working = false;
+const past = [], waiting = [];
+let now = recall("palettes"); // {palette, title, offers, words, avoid, locks, source}
+let picture; // the last file that was read, and its address in this tab
 
 export const currentColors = () => now?.palette.colors ?? [];
 
@@ -22,27 +22,23 @@ export function openPalette(palette, title, source = "") {
 
 const own = (palette, title, source = "") => ({ palette, title, source, offers: [], locks: [] });
 
-/** Apply what `next` gives. Of the changes that are asked for meanwhile, only the last is made. */
-async function change(next, { undoable = true } = {}) {
-  waiting = { next, undoable };
-  if (working) return;
-  byId("palette-stage").ariaBusy = working = true;
-  try {
-    while (waiting) {
-      const { next, undoable } = waiting;
-      waiting = null;
-      await attempt(async () => {
-        const changes = await next(), state = { words: "", avoid: "", locks: [], ...now, ...changes };
-        const reading = await call("palettes/read", { ...state.palette, words: state.words, avoid: state.avoid });
-        if (undoable && now && String(now.palette.colors) !== String(state.palette.colors)) past.push(now);
-        if (past.length > MOST_UNDONE) past.shift();
-        now = { ...state, ...now, ...changes }; // a colour may have been locked meanwhile
-        show(reading);
-      });
-    }
-  } finally {
-    byId("palette-stage").ariaBusy = working = false;
-  }
+/** Apply what `next` gives, in the order asked. One that waits gives way to the next of its `kind`. */
+async function change(next, { kind, undoable = true } = {}) {
+  if (kind && waiting.length > 1 && waiting.at(-1).kind === kind) undoable = waiting.pop().undoable || undoable;
+  if (waiting.push({ next, kind, undoable }) > 1) return;
+  byId("palette-stage").ariaBusy = true;
+  for (; waiting.length; waiting.shift()) await attempt(() => apply(waiting[0])).catch(reportError);
+  byId("palette-stage").ariaBusy = false;
+}
+
+async function apply({ next, undoable }) {
+  const blank = { words: "", avoid: "", locks: [] }, changes = await next();
+  const { palette, words, avoid } = { ...blank, ...now, ...changes };
+  const reading = await call("palettes/read", { ...palette, words, avoid });
+  if (undoable && now && String(now.palette.colors) !== String(palette.colors)) past.push(now);
+  if (past.length > MOST_UNDONE) past.shift();
+  now = { ...blank, ...now, ...changes }; // a colour may have been locked meanwhile
+  show(reading);
 }
 
 let designed = "";
@@ -56,23 +52,28 @@ function design({ again = true } = {}) {
     const offers = await call("palettes/design", { ...asked, seed: isSame ? newSeed() : 0 });
     designed = JSON.stringify(asked);
     return { palette: offers[0], offers, title: capitalized(asked.words.trim()), words: asked.words, avoid: asked.avoid, source: "" };
-  });
+  }, { kind: "design" });
 }
 
 const vary = () => change(async () => {
   const variations = await call("palettes/vary", { ...now.palette, lock: now.locks, seed: newSeed() });
   return { palette: variations[0], offers: [now.palette, ...variations] };
-});
+}, { kind: "vary" });
 
 const recolor = (index, text, options) => change(async () => {
   const [color] = (await call("palettes/parse", { text })).colors, old = now.palette.colors[index];
+  if (!old) return {}; // a shorter palette came meanwhile
   const locks = now.locks.map((locked) => (locked === old ? color : locked));
   return { palette: { ...now.palette, colors: now.palette.colors.with(index, color) }, locks };
 }, options);
 
 const readPicture = ([file]) => file && change(async () => {
   const palette = await upload("palette", file, { n: brief.elements.n.value });
-  return own(palette, file.name, URL.createObjectURL(file));
+  if (file !== picture?.file) {
+    URL.revokeObjectURL(picture?.source);
+    picture = { file, source: URL.createObjectURL(file) };
+  }
+  return own(palette, file.name, picture.source);
 });
 
 function toggleLock(index) {
@@ -88,12 +89,12 @@ function newSwatch(index) {
   swatch.querySelector(".lock").onclick = () => toggleLock(index);
   swatch.querySelector(".copier").onclick = () => copy(now.palette.colors[index]);
   picker.oninput = () => {
-    recolor(index, picker.value, { undoable: !dragging });
+    recolor(index, picker.value, { kind: picker, undoable: !dragging });
     dragging = true;
   };
   picker.onchange = () => (dragging = false);
   hex.onchange = () => recolor(index, hex.value);
-  hex.onblur = () => working || (hex.value = now.palette.colors[index].slice(1));
+  hex.onblur = () => waiting.length || (hex.value = hex.defaultValue);
   return swatch;
 }
 
@@ -107,7 +108,13 @@ function resize(parent, count, make) {
 function showLocks() {
   now.locks = now.locks.filter((color) => now.palette.colors.includes(color));
   swatches.querySelectorAll(".lock").forEach((lock, index) => (lock.ariaPressed = now.locks.includes(now.palette.colors[index])));
-  sessionStorage.setItem("palette", JSON.stringify({ ...now, source: "" }));
+  remember("palettes", { ...now, source: "" });
+}
+
+/** Put a value in a field, unless the user is half-way through typing another. */
+function setField(input, value) {
+  input.defaultValue = value;
+  if (!input.dataset.typing) input.value = value;
 }
 
 function show(reading) {
@@ -120,8 +127,9 @@ function show(reading) {
     swatch.style.cssText = `background-color: ${hex}; color: ${reading.inks[index]}; --own: ${hex}`;
     part(".role").textContent = role ?? (uneven ? `${+(100 * share).toPrecision(2)}%` : "");
     part(".name").textContent = capitalized(name);
-    Object.assign(part(".hex"), { value: hex.slice(1), ariaLabel: `Colour ${index + 1}, ${name}` });
-    Object.assign(part("[type=color]"), { ariaLabel: `Adjust ${name}` }, !waiting && { value: hex });
+    setField(part(".hex"), hex.slice(1));
+    part(".hex").ariaLabel = `Colour ${index + 1}, ${name}`;
+    Object.assign(part("[type=color]"), { ariaLabel: `Adjust ${name}` }, waiting.length < 2 && { value: hex });
     part(".lock").ariaLabel = `Lock ${name}`;
     part(".copier").ariaLabel = `Copy ${hex}`;
   });
@@ -136,7 +144,7 @@ function show(reading) {
   fill("palette-title", now.title);
   Object.assign(byId("palette-source"), { hidden: !now.source }, now.source && { src: now.source });
   byId("undo").ariaDisabled = !past.length;
-  check.elements.words.value = now.words;
+  setField(check.elements.words, now.words);
   showReading(reading, (old, better) => {
     check.querySelector("button").focus();
     recolor(now.palette.colors.indexOf(old), better);
@@ -153,7 +161,11 @@ export function start() {
   byId("brief-options").open = matchMedia("(min-width: 861px)").matches;
   onSubmit(brief, design);
   brief.elements.words.addEventListener("input", designIfKnown);
-  for (const option of brief.querySelectorAll("select, [type=checkbox]")) option.onchange = () => design();
+  for (const type of ["input", "change", "focusout"]) {
+    byId("palette-stage").addEventListener(type, ({ target }) => (target.dataset.typing = type === "input" ? "yes" : ""));
+  }
+  brief.elements.contrast.onchange = brief.elements.cvd_safe.onchange = () => design();
+  brief.elements.n.onchange = () => (picture && now.source === picture.source ? readPicture([picture.file]) : design());
   for (const idea of byId("ideas").children) {
     idea.onclick = () => {
       brief.elements.words.value = idea.textContent;
@@ -161,16 +173,19 @@ export function start() {
     };
   }
   onSubmit(byId("own"), () => change(async () => own(await call("palettes/parse", { text: byId("pasted").value }), "Your colours")));
-  onSubmit(check, () => change(() => ({ words: check.elements.words.value, avoid: "" }), { undoable: false }));
+  onSubmit(check, () => {
+    const words = check.elements.words.value;
+    change(() => ({ words, avoid: "" }));
+  });
   onFiles(byId("palettes"), byId("palette-file"), readPicture);
   byId("palette-choose").onclick = () => byId("palette-file").click();
   byId("palette-source").onerror = ({ target }) => (target.hidden = true); // such as HEIC
   byId("vary").onclick = () => now && vary();
-  byId("undo").onclick = () => past.length && change(() => past.pop(), { undoable: false });
+  byId("undo").onclick = () => past.length && change(() => past.pop() ?? {}, { undoable: false });
   onMenu(byId("exports"), (format) => now && attempt(() => (format ? download("palettes/export", { ...now.palette, format }) : copy(now.palette.colors.join(", ")))));
 
-  if (working) return; // another page has sent a palette
+  if (waiting.length) return; // another page has sent a palette
   if (!now) return design();
-  if (now.words) brief.elements.words.value = now.words;
-  change(() => now, { undoable: false });
+  if (now.words) [brief.elements.words.value, brief.elements.avoid.value] = [now.words, now.avoid];
+  change(() => ({}));
 }

@@ -22,10 +22,19 @@ export const measureName = (name) =>
 /** A measure's value, with the same decimals for every picture: three digits of the largest. */
 function figure(row, { name, low, high }) {
   const decimals = Math.min(8, Math.max(0, 2 - Math.floor(Math.log10(Math.max(-low, high) || 1))));
-  return row[name]?.toFixed(decimals).replace(/^-(?=[0.]*$)/, "").replace("-", "−") ?? "none";
+  return row[name]?.toFixed(decimals).replace(/^-(?=[0.]*$)/, "").replace("-", "−") ?? "–";
 }
 
-const thumbnail = ({ id }) => h("img", { src: `/api/pictures/${id}/thumbnail`, alt: "", loading: "lazy" });
+const thumbnail = (id) => h("img", { src: `/api/pictures/${id}/thumbnail`, alt: "", loading: "lazy" });
+
+// The browser may not store them, so new elements would fetch them again, and flicker.
+let thumbnails = new Map();
+export function keepThumbnails(pictures) {
+  thumbnails = new Map(pictures.map(({ id }) => [id, thumbnails.get(id) ?? thumbnail(id)]));
+}
+
+const opener = (kind, picture, open, ...parts) =>
+  h(`button.${kind}`, { type: "button", value: picture.id, title: picture.name, onclick: () => open(picture) }, thumbnails.get(picture.id), ...parts);
 
 export function paletteOf({ row }) {
   const ranks = [1, 2, 3, 4, 5].filter((rank) => row?.[`palette_color_${rank}`]);
@@ -38,8 +47,7 @@ function paletteStrip(picture) {
 }
 
 export const card = (picture, measure, open) =>
-  h("button.picture", { type: "button", title: picture.name, onclick: () => open(picture) },
-    thumbnail(picture), paletteStrip(picture),
+  opener("picture", picture, open, paletteStrip(picture),
     h("span.caption", h("span", picture.name), picture.row && h("b", figure(picture.row, measure))));
 
 /** The measures of one family, a row a picture. */
@@ -48,7 +56,7 @@ export function table(pictures, sheet, measure, open) {
   const head = h("tr", h("th", "Picture"), h("th", "Palette"),
     columns.map(({ name, meaning }) => h("th.number", { title: meaning, ariaSort: name === measure.name ? "descending" : null }, measureName(name))));
   const rows = pictures.map((picture) => h("tr",
-    h("td", h("button.row", { type: "button", onclick: () => open(picture) }, thumbnail(picture), h("span", picture.name))),
+    h("td", opener("row", picture, open, h("span", picture.name))),
     h("td", h("div", { role: "img", ariaLabel: paletteOf(picture)?.colors.join(" ") ?? "None" }, paletteStrip(picture))),
     columns.map((column) => h("td.number", picture.row ? figure(picture.row, column) : ""))));
   return h("div.card.scroll", h("table", h("thead", head), h("tbody", rows)));
@@ -60,15 +68,15 @@ export function details(picture, sheet) {
     h("figure", h("img", { src: quadtree, alt: "The picture under a grid of its empty cells" }), h("figcaption.muted", "Blank space")),
     h("figure", h("div.tones", tones.map((height) => h("i", { style: `height: ${height}%` }))), h("figcaption.muted", "Tones, dark to light")),
   ), () => {}); // the numbers stand without these
-  const look = h("div.look", thumbnail(picture), paletteStrip(picture),
+  const look = h("div.look", thumbnail(picture.id), paletteStrip(picture),
     h("div.chips", colors.map((color, index) => h("span", dot(color), `${color} `, h("span.muted", percent(shares[index]))))), seen);
   if (!picture.row) return [look, h("p.muted", picture.failure ?? "It has not been measured yet.")];
   const families = Map.groupBy(sheet.features, ({ family }) => family);
   const ordered = [...new Set([...FIRST_OPEN, ...families.keys()])];
   return [look, h("div.measures",
     sheet.pictures.length > 1 && h("p.muted", "A dot shows where it lies between your lowest and highest picture."),
-    picture.row.notes && h("p.notice", `Empty: ${picture.row.notes}.`),
-    ordered.map((family) => h("details", { open: FIRST_OPEN.includes(family) }, h("summary", familyName(family)), families.get(family).map((feature) => placed(feature, picture.row)))))];
+    ordered.map((family) => h("details", { open: FIRST_OPEN.includes(family) }, h("summary", familyName(family)), families.get(family).map((feature) => placed(feature, picture.row)))),
+    picture.row.notes && h("details", h("summary", "Why some are empty"), h("p.muted", `${picture.row.notes}.`)))];
 }
 
 function placed(feature, row) {

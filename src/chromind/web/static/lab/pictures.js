@@ -2,9 +2,9 @@
 
 import { ask, byId, h } from "../dom.js";
 import { openPalette } from "./palettes.js";
-import { card, details, familyName, measureName, paletteOf, table } from "./picture_views.js";
-import { Problem, call, download, runJob, upload } from "./server.js";
-import { Meter, counted, fill, onFiles, onMenu, reportingTo } from "./widgets.js";
+import { card, details, familyName, keepThumbnails, measureName, paletteOf, table } from "./picture_views.js";
+import { call, download, follow, startJob, upload } from "./server.js";
+import { Meter, counted, fill, onFiles, onMenu, report, reportingTo } from "./widgets.js";
 
 const VERDICTS = {
   "strong": "The classes lie far apart.",
@@ -13,39 +13,80 @@ const VERDICTS = {
   "unstable": "The classes change when a few pictures are left out.",
   "no natural gap": "There is no natural gap: read the classes as low and high.",
 };
+const REFRESH_MS = 1500, MOST_PROBLEMS = 5;
 const attempt = reportingTo("pictures-problem"), meter = new Meter(byId("pictures-meter"));
 const arrangement = byId("arrange").elements;
 let sheet = { pictures: [], features: [], classes: [] };
-let queue = Promise.resolve();
+let queue = Promise.resolve(), refreshes = 0, nextRefresh = 0;
 
-/** Do something to the shelf, after whatever came before, and then measure what is new. */
-function update(label, before = async () => []) {
-  queue = queue.then(() => attempt(() => meter.during(label, async () => {
-    const refused = await before();
-    await refresh();
-    if (!meter.signal.aborted && sheet.pictures.length) {
-      meter.show("Measuring");
-      await runJob("pictures/measure", {}, meter);
-      await refresh();
-    }
-    const problems = [...refused, ...sheet.pictures.map(({ failure }) => failure).filter(Boolean)];
-    const rest = problems.length > 5 ? [`${problems.length - 5} more were passed over too.`] : [];
-    if (problems.length) throw new Problem([...problems.slice(0, 5), ...rest].join("\n"));
-  }))).catch(reportError);
+/** Do some work on the meter, after whatever came before. */
+function enqueue(label, work) {
+  queue = queue.then(() => attempt(() => meter.during(label, work))).catch(reportError);
 }
 
-const add = (files) => update("Adding pictures", async () => {
-  const refused = new Set(files.length ? [] : ["There are no pictures in that folder."]), { signal } = meter;
-  for (const [index, file] of files.entries()) {
-    if (signal.aborted) break;
-    meter.show("Adding pictures", index, files.length);
-    await upload("picture", file, {}, signal).catch((error) => signal.aborted || refused.add(error.message));
+/** Do something to the shelf, which may give a list of refusals, and then measure what is new. */
+const update = (label, before) => enqueue(label, async (signal) => {
+  const refused = (await before?.(signal)) ?? [];
+  await refresh();
+  showProblems(refused);
+  if (signal.aborted || sheet.finished) return;
+  meter.show({ label: "Measuring" });
+  await watch(await startJob("pictures/measure"), signal);
+  if (sheet.pictures.some(({ failure }) => failure)) showProblems(refused);
+});
+
+/** Show pictures as they are measured. If another tab takes the work over, follow that. */
+async function watch(job, signal) {
+  for (; job && !signal.aborted; job = sheet.job) {
+    await follow(job, signal, (state) => {
+      meter.show(state);
+      return refreshNowAndThen();
+    });
+    await refresh();
+  }
+}
+
+function showProblems(refused) {
+  const problems = [...refused, ...sheet.pictures.map(({ failure }) => failure).filter(Boolean)];
+  const rest = problems.splice(MOST_PROBLEMS).length;
+  report("pictures-problem", rest ? [...problems, `${rest} more could not be used either.`] : problems);
+}
+
+const add = (files) => update("Adding pictures", async (signal) => {
+  const refused = new Set(files.length ? [] : ["There are no pictures in that folder."]);
+  onbeforeunload = (event) => event.preventDefault(); // the files not yet sent would be lost
+  try {
+    for (const [done, file] of files.entries()) {
+      if (signal.aborted) break;
+      meter.show({ done, total: files.length });
+      await upload("picture", file, {}, signal).catch((error) => signal.aborted || refused.add(error.message));
+      await refreshNowAndThen();
+    }
+  } finally {
+    onbeforeunload = null;
   }
   return refused;
 });
 
+/** Less often as the shelf grows, so that drawing it takes a tenth of the time at most. */
+async function refreshNowAndThen() {
+  const began = performance.now();
+  if (began < nextRefresh) return;
+  await refresh();
+  nextRefresh = began + Math.max(REFRESH_MS, 10 * (performance.now() - began));
+}
+
+/** Show the shelf as it is, after a reload or a visit to another tab. */
+async function catchUp() {
+  await refresh();
+  if (sheet.job && meter.element.hidden) enqueue("Measuring", (signal) => watch(sheet.job, signal));
+}
+
 async function refresh() {
-  sheet = await call("pictures");
+  const mine = ++refreshes, answer = await call("pictures");
+  if (mine < sheet.number) return; // a later answer came first
+  sheet = { ...answer, number: mine };
+  keepThumbnails(sheet.pictures);
   sheet.features = sheet.features.filter(({ name }) => !/^palette_(color|share)_/.test(name));
   const { pictures, features, classes } = sheet, measured = pictures.filter(({ row }) => row).length;
   for (const feature of features) {
@@ -64,15 +105,21 @@ async function refresh() {
   byId("pictures-empty").hidden = pictures.length > 0;
   byId("pictures-actions").hidden = !pictures.length;
   byId("arrange").hidden = byId("pictures-download").hidden = !measured;
-  byId("pictures-rest").hidden = pictures.every(({ row, failure }) => row || failure);
+  byId("pictures-rest").hidden = sheet.finished;
   const total = counted(pictures.length, "picture");
   fill("pictures-summary", pictures.length && (measured < pictures.length ? `${measured} of ${total} measured` : `${total}, with ${features.length} measures and a palette each`));
-  if (wasEmpty && pictures.length) byId("pictures").querySelector("h1").focus();
+  const focused = document.activeElement.closest("#shelf button");
   arrange();
+  if (focused) focusOn(focused.value, { preventScroll: true });
+  else if (wasEmpty && pictures.length) focusOn();
 }
 
+/** Focus a picture or, failing that, the heading. */
+const focusOn = (id, options) => (byId("shelf").querySelector(`[value="${id}"]`) ?? byId("pictures").querySelector("h1")).focus(options);
+
 function offer(select, usual, options) {
-  const chosen = select.value || usual;
+  const chosen = select.value || select.dataset.chosen || usual; // classes come and go
+  if (select.textContent === options.map(({ textContent }) => textContent).join("")) return; // it may be open
   select.replaceChildren(...options);
   select.value = chosen;
   if (select.selectedIndex < 0) select.selectedIndex = 0;
@@ -100,31 +147,42 @@ async function open(picture) {
   const palette = paletteOf(picture);
   byId("picture-palette").hidden = !palette;
   const answer = await ask(byId("picture"));
+  focusOn(picture.id);
   if (answer === "palette") openPalette(palette, picture.name, `/api/pictures/${picture.id}/thumbnail`);
   if (answer === "remove") remove(`pictures/${picture.id}`);
 }
 
-function remove(path) {
-  meter.cancel();
-  byId("pictures").querySelector("h1").focus();
-  update("Removing", () => call(path, undefined, "DELETE").then(() => []));
-}
+/** At once, whatever else is under way. */
+const remove = (path) => attempt(async () => {
+  await call(path, undefined, "DELETE");
+  await refresh();
+  update("Measuring");
+});
 
 export function start() {
   onFiles(byId("pictures"), byId("pictures-file"), add);
   byId("pictures-choose").onclick = byId("pictures-add").onclick = () => byId("pictures-file").click();
-  byId("pictures-examples").onclick = () => update("Drawing examples", () => call("pictures/examples", {}).then(() => []));
+  byId("pictures-examples").onclick = () => update("Drawing examples", () => call("pictures/examples", {}));
   byId("pictures-rest").onclick = () => {
     update("Measuring");
-    byId("pictures").querySelector("h1").focus();
+    focusOn();
   };
-  byId("pictures-clear").onclick = async () => (await ask(byId("clearing"))) === "yes" && remove("pictures");
-  byId("picture").addEventListener("click", ({ target }) => target === byId("picture") && target.close());
+  byId("pictures-clear").onclick = async () => {
+    if ((await ask(byId("clearing"))) !== "yes") return;
+    meter.cancel();
+    focusOn();
+    remove("pictures");
+  };
+  byId("picture").addEventListener("click", ({ target, detail }) => detail < 2 && target === byId("picture") && target.close());
   onMenu(byId("tables"), (format) => attempt(() => download(`pictures/table.${format}`)));
   arrangement.classes.onchange = ({ target }) => {
     const telling = sheet.classes.find(({ column }) => column === target.value)?.differ_most_in;
     if (sheet.features.some(({ name }) => name === telling)) arrangement.measure.value = telling;
   };
-  byId("arrange").onchange = arrange;
-  attempt(refresh);
+  byId("arrange").onchange = ({ target }) => {
+    target.dataset.chosen = target.value;
+    arrange();
+  };
+  document.addEventListener("visibilitychange", () => document.hidden || catchUp().catch(() => {})); // the next click will say why
+  attempt(catchUp);
 }

@@ -2,6 +2,8 @@
 
 import { h } from "../dom.js";
 
+const FAULT = "This is a fault in Chromind. The lab's terminal says where.";
+
 /** Something that the user should be told. Any other error is a fault in the page. */
 export class Problem extends Error {}
 
@@ -13,8 +15,7 @@ async function send(url, options) {
   if (response.ok) return response;
   const { detail } = await response.json().catch(() => ({}));
   // The lab completes words as they are typed, so it needs no command to list them.
-  const plain = detail?.replace(/ `chromind palette words`.*/, "");
-  throw new Problem(plain ?? "This is a fault in Chromind. The lab's terminal says where.");
+  throw new Problem(detail?.replace(/( Try .*)? `chromind palette words`.*/, " Type two letters to see the words that it knows.") ?? FAULT);
 }
 
 const request = (path, body, method = body ? "POST" : "GET") =>
@@ -43,19 +44,24 @@ export async function download(path, body) {
   save(await response.blob(), response.headers.get("Content-Disposition").match(/"(.*)"/)[1]);
 }
 
-/** Start a job and show it on a meter. Gives its last state: done with a result, or cancelled. */
-export async function runJob(path, body, meter) {
-  const { signal } = meter;
-  const { job } = await call(path, body);
-  for (;;) {
-    if (signal.aborted) {
-      await call(`jobs/${job}`, undefined, "DELETE");
-      return { status: "cancelled" };
-    }
-    const state = await call(`jobs/${job}`);
-    if (signal.aborted) continue;
-    if (state.status === "failed") throw new Problem(state.detail);
-    if (state.status !== "running") return state;
-    meter.show(state.label || undefined, state.done, state.total);
+let starting = Promise.resolve();
+
+/** Give a new job's id. Jobs start in the order asked, since each cancels the one before. */
+export async function startJob(path, body = {}) {
+  const start = () => call(path, body);
+  return (await (starting = starting.then(start, start))).job;
+}
+
+/** Call `onNews` with each state of a job and its new parts. Gives done or cancelled. */
+export async function follow(job, signal, onNews) {
+  for (let seen = 0; !signal.aborted; ) {
+    const state = await call(`jobs/${job}?seen=${seen}`);
+    if (signal.aborted) break;
+    if (state.status === "failed") throw new Problem(state.detail ?? FAULT);
+    seen += state.parts.length;
+    await onNews(state);
+    if (state.status !== "running") return state.status;
   }
+  await call(`jobs/${job}`, undefined, "DELETE");
+  return "cancelled";
 }

@@ -45,9 +45,18 @@ export const reportingTo = (id) => async (work) => {
     await work();
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
-    fill(id, error.message.split("\n").map((line) => h("p", line)));
+    report(id, error.message.split("\n"));
   }
 };
+
+export function report(id, lines) {
+  fill(id, lines.map((line) => h("p", line)));
+  if (lines.length) byId(id).scrollIntoView({ block: "nearest" });
+}
+
+/** What a page keeps through a reload of its tab. */
+export const remember = (page, state) => sessionStorage.setItem(page, JSON.stringify(state));
+export const recall = (page) => JSON.parse(sessionStorage.getItem(page));
 
 export function onSubmit(form, work) {
   form.addEventListener("submit", (event) => {
@@ -88,8 +97,10 @@ export function onFiles(page, input, take) {
     });
     take((await Promise.all(found)).flat());
   });
-  addEventListener("paste", ({ clipboardData: { files } }) => {
-    if (!page.hidden && files.length) take([...files]);
+  addEventListener("paste", ({ target, clipboardData: { files, types } }) => {
+    // Cells that are copied from a spreadsheet come as text and as a picture.
+    const isTyping = target.matches("input") && types.includes("text/plain");
+    if (!page.hidden && files.length && !isTyping) take([...files]);
   });
 }
 
@@ -118,7 +129,7 @@ export function completeWords(input) {
   });
 }
 
-const STEPS = { Games: "Playing games", Clustering: "Finding classes" };
+const STEPS = { Clustering: "Finding classes" };
 
 /** A progress bar with a button that cancels. New work on a meter cancels the work before. */
 export class Meter {
@@ -127,18 +138,14 @@ export class Meter {
     element.querySelector("button").onclick = () => this.cancel();
   }
 
-  get signal() {
-    return this.control.signal;
-  }
-
   cancel() {
     this.control?.abort();
   }
 
-  show(label = this.label, done = 0, total = 0) {
-    this.label = label;
+  show({ label, done = 0, total = 0 }) {
+    if (label) this.label = label;
     const [name, count] = this.element.querySelectorAll("span"), progress = this.element.querySelector("progress");
-    const step = STEPS[label] ?? label;
+    const step = STEPS[this.label] ?? this.label;
     if (name.textContent !== step) [name.textContent, this.since] = [step, performance.now()];
     count.textContent = total > 1000 ? percent(done / total) : total > 1 ? `${done} of ${total}` : "";
     if (!done && performance.now() - this.since > 5000) count.textContent = "The first time can take a minute.";
@@ -146,14 +153,15 @@ export class Meter {
     else progress.removeAttribute("value");
   }
 
+  /** `work` is given the signal that it is cancelled. */
   async during(label, work) {
     this.cancel();
     const control = (this.control = new AbortController());
     this.since = performance.now();
-    this.show(label);
+    this.show({ label });
     this.element.hidden = false;
     try {
-      return await work();
+      return await work(control.signal);
     } finally {
       if (this.control === control) {
         if (this.element.contains(document.activeElement)) this.element.closest(".page").querySelector("h1").focus();
