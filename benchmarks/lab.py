@@ -50,10 +50,10 @@ def post(client, path, **body):
 
 
 def finish(client, path, **body):
-    job = post(client, path, **body).json()["job"]
-    while (status := client.get(f"api/jobs/{job}").json()["status"]) == "running":
-        pass
-    assert status == "done"
+    job, seen = post(client, path, **body).json()["job"], 0
+    while (state := client.get(f"api/jobs/{job}?seen={seen}").json())["status"] == "running":
+        seen += len(state["parts"])
+    assert state["status"] == "done"
 
 
 def upload(client, kind, content, name):

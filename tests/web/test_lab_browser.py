@@ -212,7 +212,7 @@ def test_pictures_are_measured_classed_and_downloaded(lab, tmp_path):
     assert colors(lab) == Palette.from_picture(tmp_path / name).hex
 
     lab.go_back()
-    press(lab, "button.row")
+    lab.dblclick("button.row")  # whose second click must not close the picture
     press(lab, "#picture [value=remove]")
     lab.wait_for_selector("#pictures-summary >> text=11 pictures")
     press(lab, "#pictures-clear")

@@ -50,3 +50,8 @@ export function legend({ terms, colors, labels }, map) {
   return h("ul.legend", largestFirst.map((label) => h("li", { onpointerenter: () => map.single(label), onpointerleave: () => map.single() },
     h("i", { style: `background: ${colors[label]}` }), h("b", terms[label]), h("span.muted", percent(shares[label])))));
 }
+
+/** The palette of the Palettes page, in a vocabulary's words. A ring has no word for dark or pale. */
+export const named = ({ palette }, world) => palette.length > 0 && world.layout !== "ring" && h("div.named",
+  h("h3", "Your palette in these words"),
+  h("ul", palette.map(({ hex, term }) => h("li", h("i", { style: `background: ${hex}`, title: hex }), term))));

@@ -3,7 +3,7 @@
 import { byId, h } from "../dom.js";
 import { openPalette } from "./palettes.js";
 import { call, save } from "./server.js";
-import { completeWords, counted, fill, newSeed, onSubmit, percent, recall, remember, reportingTo, strip } from "./widgets.js";
+import { completeWords, counted, fill, ignoreSecondClicks, newSeed, onSubmit, percent, recall, remember, reportingTo, strip } from "./widgets.js";
 
 const SCREENS = 8, MORE_SCREENS = 4;
 const form = byId("quest"), page = byId("favorite"), attempt = reportingTo("favorite-problem");
@@ -59,8 +59,7 @@ export function start() {
     remember("favorite", null);
     showPart("quest", form.querySelector(":checked"));
   };
-  // The second half of a double click would land on the next screen.
-  page.addEventListener("click", (event) => event.detail > 1 && event.stopPropagation(), { capture: true });
+  ignoreSecondClicks(page);
   completeWords(form.elements.words);
   form.onchange = () => (byId("quest-words").hidden = form.elements.kind.value !== "palette");
   onSubmit(form, () => go({ kind: form.elements.kind.value, words: form.elements.words.value, seed: newSeed(), screens: SCREENS, choices: [] }, []));

@@ -1,7 +1,8 @@
-// The Naming page: run a population, watch it live or played back, and compare it with people.
+// The Naming page: run a population, and watch it live or played back.
 
 import { byId, h, sleep } from "../dom.js";
-import { CategoryMap, legend } from "./category_map.js";
+import { CategoryMap, legend, named } from "./category_map.js";
+import { showNearest } from "./nearest.js";
 import { currentColors } from "./palettes.js";
 import { Problem, call, download, follow, startJob } from "./server.js";
 import { Meter, counted, fill, newSeed, onSubmit, percent, recall, remember, reportingTo, stillness, svg } from "./widgets.js";
@@ -95,42 +96,9 @@ function begin({ world, games }, { agents, seed }) {
 function finish({ id, vocabulary }, { palette }) {
   Object.assign(run, { id, vocabulary });
   byId("naming-download").hidden = false;
-  fill("terms", legend(vocabulary, run.map), named(vocabulary));
-  compare(palette);
+  fill("terms", legend(vocabulary, run.map), named(vocabulary, run.world));
+  showNearest(run, palette);
 }
-
-async function compare(palette, { downloading = false } = {}) {
-  const compared = run, show = (...parts) => run === compared && fill("nearest", ...parts);
-  const retry = (text) => h("button", { type: "button", onclick: () => compare(palette, { downloading: true }) }, text);
-  if (downloading) byId("nearest").focus();
-  show(h("p.muted", downloading ? "Getting the survey…" : "Comparing…"));
-  try {
-    if (downloading) await call("naming/survey", {});
-    const result = await call(`naming/${compared.id}/nearest`, { palette });
-    show(result ? nearest(result) : [
-      h("p", "This needs the World Color Survey, in which speakers of 110 languages named colours."),
-      retry("Download the survey"),
-      h("p.muted.credit", "It comes once from its archive at Berkeley, and is kept on this computer."),
-    ]);
-  } catch (error) {
-    if (!(error instanceof Problem)) throw error;
-    show(h("p.problem", { role: "alert" }, error.message), downloading && retry("Try again"));
-  }
-}
-
-function nearest(result) {
-  const theirs = new CategoryMap(run.world, `A map of the colour terms of ${result.language}`).paint({ ...result, terms: [] });
-  return [
-    h("p.score", h("b", result.language), h("span.muted", `Distance ${result.gnid.toFixed(2)}, where 0 is the same and 1 unrelated (gNID)`)),
-    theirs.element, legend(result, theirs), named(result),
-    h("p.muted.credit", "From the World Color Survey, kept by Cook, Kay and Regier."),
-  ];
-}
-
-/** The palette of the Palettes page, in a vocabulary's words. A ring has no word for dark or pale. */
-const named = ({ palette }) => palette.length > 0 && run.world.layout !== "ring" && h("div.named",
-  h("h3", "Your palette in these words"),
-  h("ul", palette.map(({ hex, term }) => h("li", h("i", { style: `background: ${hex}`, title: hex }), term))));
 
 function showMoment(index) {
   const { games, measures } = run.moments[index], isLast = index === run.moments.length - 1, words = isLast && run.vocabulary;

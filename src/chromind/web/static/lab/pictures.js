@@ -4,7 +4,7 @@ import { ask, byId, h } from "../dom.js";
 import { openPalette } from "./palettes.js";
 import { card, details, familyName, keepThumbnails, measureName, paletteOf, table } from "./picture_views.js";
 import { call, download, follow, startJob, upload } from "./server.js";
-import { Meter, counted, fill, onFiles, onMenu, report, reportingTo } from "./widgets.js";
+import { Meter, counted, fill, ignoreSecondClicks, onFiles, onMenu, report, reportingTo } from "./widgets.js";
 
 const VERDICTS = {
   "strong": "The classes lie far apart.",
@@ -106,6 +106,7 @@ async function refresh() {
   byId("pictures-actions").hidden = !pictures.length;
   byId("arrange").hidden = byId("pictures-download").hidden = !measured;
   byId("pictures-rest").hidden = sheet.finished;
+  byId("pictures-download").lastChild.data = sheet.finished ? "Download table" : `Download ${measured} so far`;
   const total = counted(pictures.length, "picture");
   fill("pictures-summary", pictures.length && (measured < pictures.length ? `${measured} of ${total} measured` : `${total}, with ${features.length} measures and a palette each`));
   const focused = document.activeElement.closest("#shelf button");
@@ -173,7 +174,8 @@ export function start() {
     focusOn();
     remove("pictures");
   };
-  byId("picture").addEventListener("click", ({ target, detail }) => detail < 2 && target === byId("picture") && target.close());
+  document.querySelectorAll("dialog").forEach(ignoreSecondClicks);
+  byId("picture").addEventListener("click", ({ target }) => target === byId("picture") && target.close());
   onMenu(byId("tables"), (format) => attempt(() => download(`pictures/table.${format}`)));
   arrangement.classes.onchange = ({ target }) => {
     const telling = sheet.classes.find(({ column }) => column === target.value)?.differ_most_in;

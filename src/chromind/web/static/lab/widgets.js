@@ -65,6 +65,13 @@ export function onSubmit(form, work) {
   });
 }
 
+/** For an element that appears under the pointer, where the second half of a double click would land. */
+export const ignoreSecondClicks = (element) => element.addEventListener("click", (event) => {
+  if (event.detail < 2) return;
+  event.preventDefault();
+  event.stopPropagation();
+}, { capture: true });
+
 /** Call `choose` with the value of whichever button of a popover is pressed. */
 export function onMenu(menu, choose) {
   const opener = document.querySelector(`[popovertarget="${menu.id}"]`);
