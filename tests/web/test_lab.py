@@ -6,6 +6,7 @@ import socket
 import tempfile
 import threading
 import webbrowser
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -48,7 +49,11 @@ def client(scratch):
 
 @pytest.fixture(scope="module")
 def examples(tmp_path_factory):
-    return chromind.draw_examples(tmp_path_factory.mktemp("examples"), 10)
+    """The last is a JPEG that is large enough to be decoded at a reduced size."""
+    *paths, last = chromind.draw_examples(tmp_path_factory.mktemp("examples"), 10)
+    Image.open(last).convert("RGB").resize((1300, 1100)).save(last.with_suffix(".jpg"))
+    last.unlink()
+    return [*paths, last.with_suffix(".jpg")]
 
 
 def post(client, path, **body):
@@ -151,8 +156,7 @@ def test_the_table_is_that_of_the_commands(client, examples, cli, tmp_path):
     features, measured = ",".join(pictures.SETTINGS.features), tmp_path / "measured.csv"
     cli("measure", examples[0].parent, "--features", features, "-o", measured)
     cli("cluster", measured, "--by-family", "-o", tmp_path / "classed.csv")
-    table = pd.read_csv(io.BytesIO(client.get("/api/pictures/table.csv").content))
-    pd.testing.assert_frame_equal(table, pd.read_csv(tmp_path / "classed.csv"))
+    assert client.get("/api/pictures/table.csv").content == (tmp_path / "classed.csv").read_bytes()
 
     view = client.get("/api/pictures").json()
     assert "class_tone" in [found["column"] for found in view["classes"]]
@@ -333,6 +337,7 @@ def test_everything_but_the_static_files_needs_the_token():
 def test_the_browser_is_opened_on_loopback_and_is_not_told_the_token(cli, monkeypatch):
     links, opened = [], threading.Event()
     monkeypatch.setattr(webbrowser, "open", lambda link: (links.append(link), opened.set()))
+    monkeypatch.setattr(app, "warming", nullcontext)
     monkeypatch.setattr(app, "serve", lambda *_: opened.wait(30))
     for name in ("sys.setswitchinterval", "gc.freeze", "signal.signal"):
         monkeypatch.setattr(name, lambda *_: None)

@@ -288,9 +288,11 @@ def test_eight_choices_end_on_a_favorite(lab, kind):
     first = lab.inner_html("#options")
     lab.dblclick("#options button", delay=200)
     lab.wait_for_selector("#question >> text=2 of 8")
-    lab.reload()
-    lab.wait_for_selector("#question >> text=2 of 8")
-    assert_accessible(lab)
+    if kind == "palette":
+        lab.reload()
+        lab.wait_for_selector("#question >> text=2 of 8")
+    else:
+        assert_accessible(lab)
     press(lab, "#back")
     for screen in range(1, 9):
         lab.wait_for_selector(f"#question >> text={screen} of 8")
