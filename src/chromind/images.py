@@ -81,6 +81,12 @@ def load_picture(
         raise PictureError(name, _cause(error, str(name))) from error
 
 
+def is_jpeg(path: Path) -> bool:
+    """Whether `draft_px` can change how this file is decoded, whatever its name says."""
+    with path.open("rb") as file:
+        return file.read(3) == b"\xff\xd8\xff"
+
+
 def on_white(image: Image.Image) -> Image.Image:
     """An RGB image: what `image` looks like on a white page."""
     if image.mode == "RGB":
@@ -143,6 +149,8 @@ def _to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
     image = _in_mode(image, "RGB")
     if alpha is not None and alpha.getextrema() != (255, 255):
         image.putalpha(alpha)
+    if image.format not in (None, "JPEG", "PNG", "TIFF"):  # scans are too large to copy
+        image = image.copy()  # away from a decoder that keeps its state in `info`
     image.info = {}  # the profile and the rotation are spent, and must not be applied again
     return image
 

@@ -135,6 +135,7 @@ def test_measure_adds_colours_and_scores(cli):
 
 def test_measure_and_read_agree_on_a_large_jpeg(cli):
     Image.fromarray(data.coffee()).resize((1500, 1000)).save("photo.jpg")
-    cli("measure", "photo.jpg", "--features", "palette", "-o", "out.csv")
-    measured = pd.read_csv("out.csv").filter(like="palette_color_").iloc[0]
-    assert tuple(measured) == Palette.from_picture("photo.jpg").hex
+    Path("photo.jfif").write_bytes(Path("photo.jpg").read_bytes())
+    cli("measure", "photo.jpg", "photo.jfif", "--features", "palette", "-o", "out.csv")
+    measured = pd.read_csv("out.csv").filter(like="palette_color_").to_numpy()
+    assert [*map(tuple, measured)] == [Palette.from_picture("photo.jpg").hex] * 2

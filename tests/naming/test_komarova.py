@@ -139,7 +139,7 @@ def test_dichromats_leave_a_red_hot_spot_alone():
         ({"hot_spot": "red"}, "Write it like"),
         ({"hot_spot": "red:99:1"}, "covers all"),
         ({"hot_spot": "41:4:1"}, "run from 0 to 39"),
-        ({"dichromats": 0.01}, "no dichromat at all"),
+        ({"dichromats": 0.01}, "leaves no dichromat"),
         ({"stimuli": "lightness", "dichromats": 0.2}, "hue ring"),
         ({"agents": 100_000, "units": 4000}, "GiB"),
         ({"turnover": 100, "games": 10}, "turnover"),

@@ -7,7 +7,7 @@ from chromind.errors import ChromindError
 from chromind.features.family import Family, Feature, Undefined, Values
 from chromind.features.picture import Picture
 from chromind.features.settings import MeasureSettings
-from chromind.images import load_picture
+from chromind.images import is_jpeg, load_picture
 from chromind.palette import EmotionModel, Palette, load_model
 from chromind.palette.extraction import DRAFT_PX
 
@@ -67,7 +67,7 @@ def _features(settings: MeasureSettings) -> list[Feature]:
 def _measure(picture: Picture, settings: MeasureSettings) -> Values | Undefined:
     model = _model(settings)
     image = picture.loaded
-    if picture.path and picture.path.suffix.lower() in (".jpg", ".jpeg"):
+    if picture.path and is_jpeg(picture.path):
         # At reduced size, as `palette read` decodes it, so that the two agree exactly.
         ignore = settings.ignore_profiles
         image = load_picture(picture.path, ignore_profiles=ignore, draft_px=DRAFT_PX)

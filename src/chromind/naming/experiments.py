@@ -93,7 +93,7 @@ def run_ensemble(
         number, seed = task
         return _recorded(world.start(seed), tick, f"{world.name} run {number}", history)
 
-    played = _in_parallel(play, _seeds(rng, runs), runs, runs * world.games, jobs)
+    played = _in_parallel(play, numbered_seeds(rng, runs), runs, runs * world.games, jobs)
     return Ensemble(world, tuple(played))
 
 
@@ -102,7 +102,7 @@ def _check_runs(runs: int) -> None:
         raise ChromindError(f"There can be from 1 to {MAX_RUNS:,} runs in all, not {runs:,}.")
 
 
-def _seeds(rng: Seed, runs: int) -> list[tuple[int, int]]:
+def numbered_seeds(rng: Seed, runs: int) -> list[tuple[int, int]]:
     """Each run's number and seed."""
     return list(enumerate(np.random.default_rng(rng).integers(2**63, size=runs).tolist(), 1))
 
@@ -136,12 +136,11 @@ def _in_parallel(
 
 
 def _recorded(simulation: Simulation, tick: Tick, name: str, history: bool) -> Run:
-    moments, stage = [], -1
-    for games in itertools.chain([0], simulation.steps()):
-        tick(games)
-        if simulation.finished or (history and simulation.stage > stage):
-            stage = simulation.stage
-            moments.append((simulation.played, *simulation.snapshot()))
+    moments = [
+        (simulation.played, *simulation.snapshot())
+        for _ in simulation.stages(tick)
+        if history or simulation.finished
+    ]
     return Run(
         measures=moments[-1][1],
         history=pd.DataFrame([{"games": games, **measures} for games, measures, _ in moments]),
@@ -235,7 +234,7 @@ def sweep(
         return row
 
     games = runs * sum(world_of(index).games for index in range(len(cells)))
-    seeds = _seeds(rng, runs)
+    seeds = numbered_seeds(rng, runs)
     tasks = ((cell, world_of(index), seed) for index, cell in enumerate(cells) for seed in seeds)
     rows = _in_parallel(play, tasks, runs * len(cells), games, jobs)
     return Sweep(type(model).__name__.lower(), tuple(grid), pd.DataFrame(rows))

@@ -66,7 +66,9 @@ def _shaped(shape: str, size: float, agents: int) -> np.ndarray:
         across, down = everyone[:-1][everyone[1:] % width > 0], everyone[:-width]
         return np.column_stack([np.r_[across, down], np.r_[across + 1, down + width]])
     if not 1 <= size <= agents / 2:
-        raise ChromindError(f"{agents} agents can form from 1 to {agents // 2} groups.")
+        raise ChromindError(
+            f"{agents} agents cannot form {size:g} groups. A group needs at least two agents."
+        )
     _check_size(agents**2 / size / 2)
     groups = np.array_split(everyone, int(size))
     return np.vstack([group[np.column_stack(np.triu_indices(len(group), 1))] for group in groups])

@@ -116,6 +116,7 @@ def head_counts(shares: dict[Observer, float], agents: int) -> np.ndarray:
     for (observer, share), count in zip(shares.items(), counts, strict=True):
         if share > 1e-9 and not count and observer != Observer():
             raise ChromindError(
-                f"{share:.1%} of {agents} agents is no {observer} at all. Use more agents."
+                f"With {agents} agents, {share:.1%} leaves no {observer}. "
+                "Use more agents, or a larger share."
             )
     return counts

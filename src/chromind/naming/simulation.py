@@ -1,8 +1,9 @@
 """What the two models share: their world, and a run that can be played a little at a time."""
 
+import itertools
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields
 from typing import Any, Generic, TypeVar
 
@@ -164,6 +165,14 @@ class Simulation(ABC, Generic[WorldT]):
             games = min(self.games_per_step, self._next_of(STAGES) - self.played)
             self.advance(games)
             yield games
+
+    def stages(self, tick: Callable[[int], None]) -> Iterator[int]:
+        """Play to the end, pausing at the start and after each stage. `tick` hears every step."""
+        stage = -1
+        for games in itertools.chain([0], self.steps()):
+            tick(games)
+            if self.finished or self.stage > stage:
+                yield (stage := self.stage)
 
     def agent_name(self, agent: int) -> str:
         """An agent's number and kind of vision."""

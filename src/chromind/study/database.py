@@ -104,7 +104,9 @@ class Database:
                 time.sleep(0.05)
 
     def _connect(self, timeout: float = 5) -> sqlite3.Connection:
-        line = sqlite3.connect(self.path, timeout, isolation_level=None, check_same_thread=False)
+        line = sqlite3.connect(
+            self.path, timeout=timeout, isolation_level=None, check_same_thread=False
+        )
         line.executescript(
             "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
             "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON"

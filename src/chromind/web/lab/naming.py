@@ -15,6 +15,7 @@ from chromind import naming
 from chromind.color import lab_to_srgb, to_hex
 from chromind.errors import ChromindError
 from chromind.files import PathLike, cache_dir
+from chromind.naming.experiments import numbered_seeds
 from chromind.naming.picture_colors import picture_colors
 from chromind.naming.vocabulary import category_colors
 from chromind.palette.drawing import ink_on
@@ -93,7 +94,8 @@ def naming_routes(shelf: Shelf, jobs: Jobs, find_survey: FindSurvey) -> APIRoute
             world = naming.prepare(population.settings(shelf))
             yield {"world": _world(world.stimuli), "games": world.games}
             # The first run of an ensemble, which is what the command makes of this seed.
-            simulation = world.start(int(np.random.default_rng(population.seed).integers(2**63)))
+            [(_, seed)] = numbered_seeds(population.seed, 1)
+            simulation = world.start(seed)
             yield from _moments(simulation)
             vocabulary, run_id = simulation.vocabulary(f"{world.name} run 1"), secrets.token_hex(8)
             latest.clear()
@@ -128,20 +130,11 @@ def naming_routes(shelf: Shelf, jobs: Jobs, find_survey: FindSurvey) -> APIRoute
 
 def _moments(simulation: naming.Simulation) -> Iterator[dict[str, Any]]:
     """Play a run, giving its measures and its map at the start and after each stage."""
-
-    def moment() -> dict[str, Any]:
-        measures, labels = simulation.snapshot()
-        categories = _map(simulation.world.stimuli, labels)
-        return {"moment": {"games": simulation.played, "measures": measures, **categories}}
-
-    stage = 0
-    yield moment()
     with progress("Playing games", simulation.world.games) as advance:
-        for games in simulation.steps():
-            advance(games)
-            if simulation.stage > stage:
-                stage = simulation.stage
-                yield moment()
+        for _ in simulation.stages(advance):
+            measures, labels = simulation.snapshot()
+            categories = _map(simulation.world.stimuli, labels)
+            yield {"moment": {"games": simulation.played, "measures": measures, **categories}}
 
 
 def _world(stimuli: naming.Stimuli) -> dict[str, Any]:
