@@ -6,6 +6,7 @@ python benchmarks/pictures.py [scale]
 `scale` instead measures 1,000 and 10,000 pictures, which are links to the same paintings.
 """
 
+import os
 import sys
 import tempfile
 from functools import partial
@@ -120,13 +121,14 @@ def scale_rows(folder, paintings):
 
 
 def main(folder):
+    os.environ["CHROMIND_CACHE"] = str(folder / "cache")  # or a stopped run would be resumed
     paintings = sorted((REFERENCE_DATA / "images/sidhu2018_abstract/images").glob("*.jpg"))
     paintings = paintings or draw_examples(folder / "examples", 239)
     command_cost("measure", *paintings[:12], "--report", folder / "r.html")  # compiles, once
     if "scale" in sys.argv:
-        return print_rows(
-            ("Pictures", "Seconds", "ms a picture", "Peak MB"), scale_rows(folder, paintings)
-        )
+        header = ("Pictures", "Seconds", "ms a picture", "Peak MB")
+        print_rows(header, scale_rows(folder, paintings))
+        return
     header = ("lin2024, one core", "OpenCV and scikit-image, ms", "Chromind, ms", "Ratio")
     print_rows(header, lin2024_rows(folder, paintings))
     print_rows(("Whole command", "Seconds", "Peak MB"), command_rows(folder, paintings))
