@@ -19,30 +19,18 @@ from PIL import Image
 from timing import REFERENCE_DATA, command_cost, print_rows, seconds
 
 from chromind import Palette, load_picture
-from chromind.color import delta_e_2000, lab_to_srgb, srgb_to_lab
+from chromind.color import delta_e_2000, srgb_to_lab
 from chromind.palette import design_palettes, load_model
 from chromind.palette.kernel import DEFAULT_RIDGE, Ridge
 from chromind.palette.legibility import best_contrast, pair_differences
-from chromind.palette.vocabulary import entries
+from chromind.papers.claims.emotapal import original_scores
 
 EMOTION = REFERENCE_DATA / "emotion"
 RATED = ["happy", "sad", "angry", "fearful", "disgust", "love", "peace", "comfort"]
 
 
 def emotapal_votes(lab, words):
-    """The share of the four nearest training colours that carry each word, or a close synonym."""
-    from sklearn.neighbors import KNeighborsClassifier
-
-    rows = pd.read_csv(EMOTION / "emotapal_training_rows.csv")
-    classifier = KNeighborsClassifier(4).fit(rows[["r", "g", "b"]].to_numpy(), rows["word"])
-    votes = classifier.predict_proba(lab_to_srgb(lab) * 255)
-
-    def main_concept(word):
-        row = entries().get(word)
-        return row and max(row.mix or {row.headword: 1}, key=lambda part: row.mix.get(part, 1))
-
-    concepts = np.array([main_concept(word) for word in classifier.classes_])
-    return np.column_stack([votes[:, concepts == word].sum(axis=1) for word in words])
+    return original_scores(pd.read_csv(EMOTION / "emotapal_training_rows.csv"), lab, words)
 
 
 def correlations(first, second):
