@@ -126,6 +126,14 @@ def test_repeats_are_averaged_and_letter_case_is_forgiven():
     assert run(design(a="Aab")).effects["df1"][0] == 2
 
 
+@pytest.mark.parametrize("typed", ["old\xa0art", "old  art", "\uff4fld art"])
+def test_a_level_is_one_however_it_is_spaced_or_typed(typed):
+    table = design(a=["old art", "new art"])
+    messy = table.copy()
+    messy.loc[messy.index[messy["a"] == "old art"][1], "a"] = typed
+    pd.testing.assert_frame_equal(run(messy).effects, run(table).effects)
+
+
 def test_a_missing_cell_is_named_or_its_subject_left_out():
     table = design(a="xy", b="uv").drop(index=6)
     with pytest.raises(ChromindError, match="No y for id 1, a y, b u"):

@@ -120,6 +120,13 @@ def test_categories_in_any_letter_case_and_what_sets_classes_apart():
     assert (sorted(messy.sizes), messy.differ_most_in) == ([20, 40], "medium")
 
 
+def test_a_category_is_one_however_it_is_spaced():
+    media = ["oil paint", "oil\xa0paint", "oil  paint", "ink", None] * 12
+    result = cluster(pd.DataFrame({"medium": media}), categorical=["medium"], classes=2)
+    assert (sorted(result.solutions[0].sizes), result.solutions[0].unclassed) == ([12, 36], 12)
+    assert result.table["class"][:3].nunique() == 1
+
+
 def test_families_are_classed_apart_as_in_the_paper():
     rng = np.random.default_rng(0)
     truths = {name: rng.integers(2, size=80) for name in ("composition", "gabor_mean", "glcm_45")}

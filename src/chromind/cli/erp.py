@@ -88,6 +88,7 @@ def _model(result: ErpResult, features: Path, seed: int, jobs: int | None) -> Fi
         model = predict.fit(tables, "rating", classify=True, compare=True, rng=seed, jobs=jobs)
     except ChromindError as error:  # the amplitudes and their report still stand
         remark(f"failed: the model of ratings: {error}")
+        remark("For the model's options, write the single trials with -o and use `predict fit`.")
         return None
     for message in (*model.omissions, *model.remarks):
         remark(str(message))
@@ -158,13 +159,30 @@ def inspect(
     lines |= {
         "Marked bad": " ".join(found["bad_channels"]),
         "First values": " ".join(f"{value:.3f}" for value in found["first_values_uv"]) + " µV",
-        "Markers": ", ".join(f"{code} ({n})" for code, n in found["markers"].items()) or "none",
+        "Markers": _marker_counts(found["markers"]) or "none",
         "Stretches marked bad": found["bad_spans"],
         "Breaks": found["breaks"],
         "Epoched": "{:g} to {:g} ms".format(*found["epoched_ms"]) if found["epoched_ms"] else "",
         "Cannot be analysed": found["flaw"],
     }
     print(printable("\n".join(f"{title}: {text}" for title, text in lines.items() if text)))
+
+
+def _marker_counts(counts: dict[str, int]) -> str:
+    """Codes that count up and are equally common make a range, as `events.codes` takes them."""
+    runs: list[list[str]] = []
+    for code, count in counts.items():
+        last = runs[-1][-1] if runs else ""
+        if last.isdecimal() and code == str(int(last) + 1) and count == counts[last]:
+            runs[-1].append(code)
+        else:
+            runs.append([code])
+    return ", ".join(
+        f"{run[0]}-{run[-1]} ({counts[run[0]]} each)"
+        if len(run) > 2
+        else ", ".join(f"{code} ({counts[code]})" for code in run)
+        for run in runs
+    )
 
 
 @app.command

@@ -7,7 +7,7 @@ import pandas as pd
 from chromind.erp.settings import Analysis, ClusterTest
 from chromind.erp.sources import natural_key
 from chromind.erp.trials import matched_by_order_alone
-from chromind.errors import ChromindError
+from chromind.errors import ChromindError, abridged
 from chromind.stats.cells import level_key
 from chromind.tables import find_column
 
@@ -96,6 +96,13 @@ def make_plan(analysis: Analysis, trials: pd.DataFrame | None) -> Plan:
         name: conditions if name == "condition" and conditions else _levels(trials, name)
         for name in dict.fromkeys(used)
     }
+    for name, found in levels.items():
+        words = [level for level in found if any(map(str.isalpha, level))]
+        if words and len(found) - len(words) > 1:
+            notes.append(
+                f"The levels of {name} are numbers, but for {abridged(map(repr, words))}. "
+                "If that is a slip, correct it: it is tested as a level of its own."
+            )
     end = analysis.processing.epoch_ms[1]
     return Plan(measures, [_settled(test, levels, end) for test in searches], levels, notes)
 

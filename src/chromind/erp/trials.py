@@ -42,7 +42,8 @@ def read_trials(settings: Trials, folder: Path) -> pd.DataFrame | None:
 
 def read_tidy(source: TableSource, required: dict[str, str]) -> pd.DataFrame:
     """A table with lower-case column names, and the `required` ones renamed as given."""
-    table = read_table(source, require=required, text=[*required.keys() - {"onset_s"}, "file"])
+    labels = [typed for typed, name in required.items() if name != "onset_s"]
+    table = read_table(source, require=required, text=[*labels, "file"])
     names = {name: required.get(name) or loose_name(name) for name in table.columns}
     replaced = [
         old for old, new in names.items() if new in required.values() and old not in required

@@ -3,11 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 import pandas as pd
 
 from chromind.errors import ChromindError
 from chromind.features.catalog import family_of
+from chromind.stats.cells import level_key
 from chromind.tables import find_column
 
 _IDENTIFIER = re.compile(
@@ -64,6 +66,6 @@ def family_groups(columns: Sequence[str]) -> dict[str, list[str]]:
 
 
 def categories_in(frame: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
-    """These columns as text in one letter case, so that `Oil` and `oil` are one category."""
-    text = {name: frame[name].convert_dtypes().astype("str").str.casefold() for name in columns}
-    return pd.DataFrame(text, frame.index)
+    """These columns as text in one spelling, so that `Oil` and `oil` are one category."""
+    text = {name: frame[name].convert_dtypes().astype("str") for name in columns}
+    return pd.DataFrame(text, frame.index).map(cache(level_key), na_action="ignore")

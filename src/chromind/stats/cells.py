@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -121,8 +122,14 @@ def _check_roles(others: list[str], factors: list[str]) -> None:
 
 
 def level_key(value: object) -> str:
-    """A level without what spreadsheets change: letter case, and the zeros of `07` and `7.0`."""
-    return re.sub(r"^(-?)0*(\d+)(?:[.,]0)?$", r"\1\2", str(value).strip().casefold())
+    """A level without what typing changes: case, spacing, width, the zeros of `07` and `7.0`."""
+    text = unicodedata.normalize("NFKC", _spaced(value)).casefold()
+    return re.sub(r"^(-?)0*(\d+)(?:[.,]0)?$", r"\1\2", text)
+
+
+def _spaced(value: object) -> str:
+    """With single plain spaces: a no-break or a double one looks the same in a spreadsheet."""
+    return " ".join(str(value).split())
 
 
 def _labels(
@@ -132,7 +139,7 @@ def _labels(
     codes, found = pd.factorize(table[column])
     if (codes < 0).any():
         raise ChromindError(f"Data row {np.argmin(codes) + 1} has no {column}. Fill it in.")
-    names = [f"{level:.12g}" if isinstance(level, float) else str(level).strip() for level in found]
+    names = [f"{level:.12g}" if isinstance(level, float) else _spaced(level) for level in found]
     for index in np.flatnonzero(np.isin(names, NO_VALUE)):
         raise ChromindError(
             f"Data row {np.argmax(codes == index) + 1} has {names[index]!r} for {column}, which "
