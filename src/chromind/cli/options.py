@@ -34,7 +34,8 @@ def run_app(app: App, arguments: Sequence[str]) -> int:
         raise ChromindError(f"{str(error).strip()} See: {app.name[0]} --help") from error
     if command.__module__.startswith("chromind."):  # and not cyclopts's own help
         hints = get_type_hints(command, include_extras=True)
-        inputs, outputs = [], []
+        inputs: list[Any] = []
+        outputs: list[Any] = []
         for name, value in bound.arguments.items():
             if _WRITTEN in getattr(hints[name], "__metadata__", ()):
                 outputs.append(value)

@@ -50,6 +50,6 @@ def _levels(image: Image.Image) -> np.ndarray:
     levels = np.empty((height, width, 3) if image.mode == "RGB" else (height, width), np.uint8)
     step = max(1, 2**18 // width)
     for top in range(0, height, step):
-        levels[top : top + step] = image.crop((0, top, width, min(top + step, height)))
+        levels[top : top + step] = np.asarray(image.crop((0, top, width, min(top + step, height))))
     levels.flags.writeable = False
     return levels
