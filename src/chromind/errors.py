@@ -2,12 +2,24 @@
 
 import difflib
 import importlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from types import ModuleType
 
 
 class ChromindError(ValueError):
     """Input that Chromind cannot use. The message names the cause and, where known, the remedy."""
+
+
+@contextmanager
+def blaming(source: object) -> Iterator[None]:
+    """Lead any error's message with the file or the key that it comes from. A frame has no name."""
+    try:
+        yield
+    except ChromindError as error:
+        if hasattr(source, "columns"):
+            raise
+        raise ChromindError(f"{source}: {error}") from error
 
 
 def unknown(kind: str, given: object, known: Iterable[str]) -> ChromindError:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from chromind.color import parse_color, srgb_to_lab
-from chromind.errors import ChromindError
+from chromind.errors import ChromindError, blaming
 from chromind.palette.brief import Words
 from chromind.palette.model_files import ModelSource, load_model
 from chromind.palette.vocabulary import entries
@@ -62,17 +61,6 @@ def score_colors(
     result = pd.concat([rows, columns], axis=1)
     result.attrs["basis"] = {word: scorer.words[word] for word in known}
     return result
-
-
-@contextmanager
-def blaming(table: TableSource) -> Iterator[None]:
-    """Lead errors with the name of the table's file, if it has one."""
-    try:
-        yield
-    except ChromindError as error:
-        if hasattr(table, "columns"):
-            raise
-        raise ChromindError(f"{table}: {error}") from error
 
 
 def column_named(table: pd.DataFrame, *names: str) -> str | None:

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from chromind.color import srgb_to_lab
-from chromind.errors import ChromindError, abridged, unknown
+from chromind.errors import ChromindError, abridged, blaming, unknown
 from chromind.files import PathLike
 from chromind.images import find_pictures
 from chromind.palette.extraction import Swatches, dominant_colors, picture_colors
 from chromind.palette.fitting import Training, fit_neighbors, fit_ratings
-from chromind.palette.scoring import COLOR_COLUMNS, blaming, column_colors, column_named
+from chromind.palette.scoring import COLOR_COLUMNS, column_colors, column_named
 from chromind.palette.sources import OnError
 from chromind.palette.vocabulary import plain_word
 from chromind.parallel import run_each

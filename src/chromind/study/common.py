@@ -1,8 +1,7 @@
 """The settings that every template has."""
 
 import re
-from collections.abc import Iterator, Sized
-from contextlib import contextmanager
+from collections.abc import Sized
 from typing import Annotated, Any
 from urllib.parse import urlsplit
 
@@ -57,15 +56,6 @@ Listed, Once = BeforeValidator(_as_list), AfterValidator(_no_repeats)
 Some = AfterValidator(_not_empty)
 OptionalMs = Annotated[float, Field(ge=0, le=60_000), AfterValidator(_showable)]
 Color = Annotated[str, AfterValidator(lambda typed: to_hex(parse_color(typed)))]
-
-
-@contextmanager
-def blaming(source: object) -> Iterator[None]:
-    """Lead any error's message with the file or the key that it comes from."""
-    try:
-        yield
-    except ChromindError as error:
-        raise ChromindError(f"{source}: {error}") from error
 
 
 class ParticipantSettings(Section):

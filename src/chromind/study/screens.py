@@ -6,9 +6,8 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pandas as pd
 
-from chromind.errors import ChromindError, abridged
+from chromind.errors import ChromindError, abridged, blaming
 from chromind.evolve import Gene
-from chromind.study.common import blaming
 from chromind.study.folder import Study
 from chromind.study.session import Record
 from chromind.tables import TableSource, numbers_in, read_table
