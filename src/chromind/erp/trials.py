@@ -10,7 +10,7 @@ from chromind.erp.alignment import align_by_codes, align_by_times
 from chromind.erp.recording import Recording, marker_code
 from chromind.erp.settings import Events, Trials
 from chromind.erp.sources import person_key
-from chromind.errors import ChromindError, abridged
+from chromind.errors import ChromindError, abridged, blaming
 from chromind.stats.cells import NO_VALUE
 from chromind.tables import TableSource, numbers_in, read_table
 from chromind.tables.columns import loose_name
@@ -33,10 +33,8 @@ def read_trials(settings: Trials, folder: Path) -> pd.DataFrame | None:
         settings.onset_column: "onset_s",
     }
     table = read_tidy(path, {typed: name for typed, name in named.items() if typed})
-    try:
+    with blaming(path):
         table = tidy_trials(table)
-    except ChromindError as error:
-        raise ChromindError(f"{path}: {error}") from error
     return with_classes(table, folder / settings.classes) if settings.classes else table
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from chromind.errors import ChromindError
+from chromind.errors import ChromindError, blaming
 from chromind.gaze.dwell import Areas, areas_around, measure_dwell
 from chromind.gaze.fixations import MIN_DURATION_MS, Fixations, Method, detect_fixations
 from chromind.gaze.recording import Recording
@@ -101,10 +101,8 @@ def analyze_gaze(
 def _read_areas(source: TableSource) -> tuple[Areas, list[str]]:
     table = read_table(source, require=("area", *_BOX), text=("area",))
     name = "The areas" if isinstance(source, pd.DataFrame) else source
-    try:
+    with blaming(name):
         corners, sizes = np.hsplit(np.column_stack([numbers_in(table, side) for side in _BOX]), 2)
-    except ChromindError as error:
-        raise ChromindError(f"{name}: {error}") from error
     wrong = np.flatnonzero(~(np.isfinite(corners) & (sizes > 0)).all(axis=1))
     if len(wrong):
         raise ChromindError(

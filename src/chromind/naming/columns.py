@@ -1,8 +1,7 @@
 """Colours, chips and weights in a user's table, under any of their usual names."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,7 @@ import pandas as pd
 from chromind.color import parse_color, srgb_to_lab
 from chromind.errors import ChromindError
 from chromind.tables import TableSource, numbers_in
-from chromind.tables.columns import loose_name
+from chromind.tables.columns import column_among
 
 COLOR_COLUMNS = ("hex", "color", "colour")
 CHIP_COLUMNS = ("chip", "cnum", "chip_number", "chip_id")
@@ -24,21 +23,6 @@ _RGB_COLUMNS = [("r", "red"), ("g", "green"), ("b", "blue")]
 def source_name(source: TableSource) -> str:
     """What to call a table in results and messages."""
     return "table" if isinstance(source, pd.DataFrame) else Path(source).name
-
-
-@contextmanager
-def errors_about(source: TableSource) -> Iterator[None]:
-    """Lead any error from the block with the table's name."""
-    try:
-        yield
-    except ChromindError as error:
-        raise ChromindError(f"{source_name(source)}: {error}") from error
-
-
-def column_among(table: pd.DataFrame, names: Iterable[str]) -> str | None:
-    """The first of these columns that the table has, however it spells it."""
-    spelling = {loose_name(column): column for column in table.columns}
-    return next((spelling[name] for name in names if name in spelling), None)
 
 
 def filled_numbers(table: pd.DataFrame, columns: Iterable[str]) -> np.ndarray:

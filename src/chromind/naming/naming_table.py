@@ -7,15 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from chromind.errors import ChromindError
+from chromind.errors import ChromindError, blaming
 from chromind.naming.columns import (
     CHIP_COLUMNS,
     COLOR_COLUMNS,
     chip_indices,
     colors_in,
-    column_among,
     distinct_colors,
-    errors_about,
     filled_numbers,
     source_name,
     weights_in,
@@ -24,6 +22,7 @@ from chromind.naming.stimuli import GRID_LABELS, Stimuli, stimuli_from_lab, surv
 from chromind.naming.survey import NO_ANSWER, Survey
 from chromind.naming.vocabulary import Vocabulary
 from chromind.tables import TableSource, read_table
+from chromind.tables.columns import column_among
 
 _TERM_COLUMNS = (
     *("term", "word", "color_term", "colour_term", "color_name", "colour_name"),
@@ -70,7 +69,7 @@ def read_naming_table(source: TableSource) -> pd.DataFrame:
 def read_labelled(source: TableSource, survey: Survey | None = None) -> list[LabelledColors]:
     """The counts behind `read_vocabularies`."""
     table = read_naming_table(source)
-    with errors_about(source):
+    with blaming(source_name(source)):
         return list(_languages(table, Path(source_name(source)).stem, survey))
 
 

@@ -6,13 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from chromind.errors import ChromindError, abridged
+from chromind.errors import ChromindError, abridged, blaming
 from chromind.naming.columns import (
     CHIP_COLUMNS,
     WEIGHT_COLUMNS,
     chip_indices,
-    column_among,
-    errors_about,
     needs_chip_numbers,
     source_name,
     weights_in,
@@ -20,6 +18,7 @@ from chromind.naming.columns import (
 from chromind.naming.stimuli import Stimuli, survey_chips
 from chromind.naming.survey import Survey
 from chromind.tables import TableSource, read_table
+from chromind.tables.columns import column_among
 
 NAMED_PRIORS = ("survey", "own", "uniform")
 
@@ -33,7 +32,7 @@ def with_prior(
     """
     table = read_table(prior, text=CHIP_COLUMNS)
     chip = column_among(table, CHIP_COLUMNS)
-    with errors_about(prior):
+    with blaming(source_name(prior)):
         if chip is None or column_among(table, WEIGHT_COLUMNS) is None:
             raise ChromindError("a prior needs the columns chip and prior.")
         if stimuli.layout == "grid" and chip_numbers is None and needs_chip_numbers(table):

@@ -7,15 +7,13 @@ import numpy as np
 import pandas as pd
 
 from chromind.color.spectra import reflectance_to_lab
-from chromind.errors import ChromindError
+from chromind.errors import ChromindError, blaming
 from chromind.images import PICTURE_SUFFIXES
 from chromind.naming import stimuli as sets
 from chromind.naming.columns import (
     COLOR_COLUMNS,
     colors_in,
-    column_among,
     distinct_colors,
-    errors_about,
     filled_numbers,
     source_name,
     weights_in,
@@ -23,6 +21,7 @@ from chromind.naming.columns import (
 from chromind.naming.picture_colors import picture_colors
 from chromind.naming.stimuli import Stimuli, stimuli_from_lab
 from chromind.tables import TableSource, read_table
+from chromind.tables.columns import column_among
 
 _ORDERED = {
     "ring": sets.hue_ring,
@@ -78,7 +77,7 @@ def _refuse_illuminant(illuminant: str | None) -> None:
 
 def _from_table(source: TableSource, illuminant: str | None) -> Stimuli:
     table = read_table(source, text=COLOR_COLUMNS)
-    with errors_about(source):
+    with blaming(source_name(source)):
         lab, weights = _spectra_in(table, illuminant or "D65"), None
         if lab is None:
             _refuse_illuminant(illuminant)

@@ -34,11 +34,12 @@ def score_colors(
     cell gets empty scores. `attrs["basis"]` says whether each word is `rated` or `estimated`.
     """
     from chromind.tables import read_table
+    from chromind.tables.columns import column_among
 
     scorer = load_model(model)
     known = scorer.resolve_all(words) or scorer.leading
     rows = read_table(table, text=COLOR_COLUMNS)
-    if column := column_named(rows, *COLOR_COLUMNS):
+    if column := column_among(rows, COLOR_COLUMNS):
         rows = rows.rename(columns={column: "hex"})
     else:  # the name helps to find the header below a title, or else makes the error
         rows = read_table(table, require=["hex"], text=["hex"])
@@ -61,14 +62,6 @@ def score_colors(
     result = pd.concat([rows, columns], axis=1)
     result.attrs["basis"] = {word: scorer.words[word] for word in known}
     return result
-
-
-def column_named(table: pd.DataFrame, *names: str) -> str | None:
-    """The first column that has one of these names, in any letter case."""
-    from chromind.tables.columns import loose_name
-
-    present = {loose_name(column): column for column in table.columns}
-    return next((present[name] for name in names if name in present), None)
 
 
 def column_colors(cells: pd.Series, rows_before: int = 0) -> np.ndarray:

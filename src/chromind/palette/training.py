@@ -13,11 +13,12 @@ from chromind.files import PathLike
 from chromind.images import find_pictures
 from chromind.palette.extraction import Swatches, dominant_colors, picture_colors
 from chromind.palette.fitting import Training, fit_neighbors, fit_ratings
-from chromind.palette.scoring import COLOR_COLUMNS, column_colors, column_named
+from chromind.palette.scoring import COLOR_COLUMNS, column_colors
 from chromind.palette.sources import OnError
 from chromind.palette.vocabulary import plain_word
 from chromind.parallel import run_each
 from chromind.tables import TableSource, numbers_in, read_table
+from chromind.tables.columns import column_among
 
 Seed = np.random.Generator | int | None
 
@@ -116,8 +117,8 @@ def train_from_table(
 
 
 def _from_rows(rows: pd.DataFrame, scale: tuple[float, float] | None, rng: Seed) -> Training:
-    channels = [name for channel in "rgb" if (name := column_named(rows, channel))]
-    if color := column_named(rows, *COLOR_COLUMNS):
+    channels = [name for channel in "rgb" if (name := column_among(rows, [channel]))]
+    if color := column_among(rows, COLOR_COLUMNS):
         channels, srgb = [color], column_colors(rows[color])
     elif len(channels) == 3:
         srgb = np.column_stack([numbers_in(rows, name) for name in channels]) / 255
@@ -128,7 +129,7 @@ def _from_rows(rows: pd.DataFrame, scale: tuple[float, float] | None, rng: Seed)
     words = rows["word"].map(plain_word, na_action="ignore")
     if (blank := np.isnan(srgb).any(axis=1) | words.isna().to_numpy()).any():
         raise ChromindError(f"Data row {blank.argmax() + 1:,} lacks its colour or its word.")
-    if rating := column_named(rows, "rating", "ratings"):
+    if rating := column_among(rows, ["rating", "ratings"]):
         ratings = _from_0_to_1(numbers_in(rows, rating), scale)
         rated = ~np.isnan(ratings)
         return fit_ratings(srgb_to_lab(srgb[rated]), words[rated].tolist(), ratings[rated], rng)

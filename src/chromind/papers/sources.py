@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from chromind.errors import ChromindError
-from chromind.tables import find_column, read_table
+from chromind.tables import read_table
 
 
 @dataclass(frozen=True)
@@ -17,12 +17,7 @@ class Source:
     columns: tuple[str, ...] = ()
 
     def read(self, folder: Path) -> pd.DataFrame:
-        table = read_table(folder / self.name)
-        try:
-            found = {find_column(table.columns, column): column for column in self.columns}
-        except ChromindError as error:
-            raise ChromindError(f"{folder / self.name}: {error}") from error
-        return table.rename(columns=found)
+        return read_table(folder / self.name, require=self.columns)
 
 
 DWELLS = [f"cumulative_gaze_{item}" for item in range(9)]

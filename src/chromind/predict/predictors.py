@@ -9,7 +9,7 @@ from pathlib import PurePath
 import numpy as np
 from pandas.api.types import is_numeric_dtype
 
-from chromind.errors import ChromindError, unknown
+from chromind.errors import ChromindError, blaming, unknown
 from chromind.features import family_of
 from chromind.features.catalog import SETS
 from chromind.predict import giveaways, names
@@ -192,10 +192,8 @@ def _predictor(source: Source, column: str, role: str | None) -> Predictor:
 
 def numbers_from(source: Source, column: str) -> np.ndarray:
     """A column of the source's table as floats, or an error that names the table and the cell."""
-    try:
+    with blaming(source.name):
         return numbers_in(source.table, column)
-    except ChromindError as error:
-        raise ChromindError(f"{source.name}: {error}") from error
 
 
 def settle_roles(

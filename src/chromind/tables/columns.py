@@ -27,6 +27,12 @@ def find_column(columns: Iterable[str], name: str) -> str:
     return matches[0]
 
 
+def column_among(table: pd.DataFrame, names: Iterable[str]) -> str | None:
+    """The first of these columns that the table has, however it spells it."""
+    spelling = {loose_name(column): column for column in table.columns}
+    return next((spelling[name] for name in names if name in spelling), None)
+
+
 def numbers_in(table: pd.DataFrame, column: str) -> np.ndarray:
     """A column as floats, NaN where empty. Anything but a finite number is named in an error."""
     cells = table[column]

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from chromind import naming, report
-from chromind.color import parse_color, srgb_to_lab
+from chromind.palette.drawing import ink_on
 from chromind.papers.tour.maps import map_uri
 from chromind.papers.tour.stop import Stop
 
@@ -32,10 +32,6 @@ def visit(folder: Path, rng: np.random.Generator) -> Stop:
         exhibit={
             "chips": map_uri(words.stimuli),
             "map": map_uri(words.stimuli, words.modes),
-            "terms": terms.assign(ink=terms["hex"].map(_legible_on)).to_dict("records"),
+            "terms": terms.assign(ink=terms["hex"].map(ink_on)).to_dict("records"),
         },
     )
-
-
-def _legible_on(code: str) -> str:
-    return "#000" if srgb_to_lab(parse_color(code))[0] > 50 else "#fff"

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 import pandas as pd
 
 from chromind.errors import ChromindError
-from chromind.images import PICTURE_SUFFIXES, load_picture, on_white
+from chromind.images import load_picture, on_white
 
 MAX_FILE_BYTES = 100 * 10**6
 MAX_TOTAL_BYTES = 4 * 10**9
@@ -61,9 +61,8 @@ class Shelf:
             self._check_room(size_bytes)
             small = on_white(load_picture(file, draft_px=_THUMBNAIL_PX))
             small.thumbnail((_THUMBNAIL_PX, _THUMBNAIL_PX))
-            picture_id, suffix = secrets.token_hex(8), PurePosixPath(name).suffix.lower()
-            # `measure` knows a JPEG by its ending.
-            path = self.folder / (picture_id + (suffix if suffix in PICTURE_SUFFIXES else ""))
+            picture_id = secrets.token_hex(8)
+            path = self.folder / picture_id
             thumbnail = self.folder / f"{picture_id}.thumbnail"
             small.save(thumbnail, "JPEG", quality=88, subsampling=0)
             file.replace(path)
