@@ -26,7 +26,7 @@ from chromind.features.catalog import families_named
 from chromind.features.family import Undefined
 from chromind.features.picture import Picture
 from chromind.features.settings import MeasureSettings
-from chromind.images import load_picture
+from chromind.io.pictures import load_picture
 
 
 def peer_classic(path):

@@ -5,7 +5,7 @@ from .features.catalog import list_features as list_features
 from .features.classes import cluster as cluster
 from .features.matching import match_sets as match_sets
 from .features.settings import MeasureSettings as MeasureSettings
-from .images import load_picture as load_picture
+from .io.pictures import load_picture as load_picture
 from .palette import Palette as Palette
 from .parallel import on_scheduler as on_scheduler
 from .tables import read_table as read_table

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from chromind.errors import ChromindError, unknown
-from chromind.files import PathLike, atomic_path
+from chromind.io.files import PathLike, atomic_path
 
 # The ground, the line colour, then the accents.
 SCHEMES = {

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from chromind.cli.options import Jobs, Json, Output, Report, Seed, command_app
 from chromind.cli.output import print_json, print_table, printable, remark, save_table
 from chromind.errors import ChromindError
-from chromind.files import check_writable, refuse_overwriting
+from chromind.io.files import check_writable, refuse_overwriting
 
 if TYPE_CHECKING:
     from chromind.erp import ErpResult

@@ -92,7 +92,7 @@ def measure(
             paths = (Path(stack.enter_context(tempfile.TemporaryDirectory())),)
             draw_examples(paths[0])
         if report:
-            from chromind.images import find_pictures
+            from chromind.io.pictures import find_pictures
             from chromind.report.pictures import check_report_size
 
             check_report_size(len(find_pictures(paths)))

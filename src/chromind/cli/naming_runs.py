@@ -8,7 +8,7 @@ from cyclopts import App, Parameter
 
 from chromind.cli.options import Jobs, Json, NewFile, Output, Report, Scheduler, Seed
 from chromind.cli.output import print_json, print_table, printable, remark, save_table
-from chromind.files import refuse_overwriting
+from chromind.io.files import refuse_overwriting
 from chromind.naming.settings import Belpaeme, Komarova, Model
 from chromind.parallel import on_scheduler
 from chromind.tables import check_table_path

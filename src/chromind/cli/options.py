@@ -8,7 +8,7 @@ from cyclopts import App, CycloptsError, Parameter, validators
 
 from chromind.cli import COMMANDS
 from chromind.errors import ChromindError
-from chromind.files import check_writable, refuse_overwriting
+from chromind.io.files import check_writable, refuse_overwriting
 from chromind.tables import check_table_path
 
 _WRITTEN = "a file that the command writes"

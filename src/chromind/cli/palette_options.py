@@ -11,7 +11,7 @@ from chromind import palette as library
 from chromind.cli.options import Json, Names, Output, Report
 from chromind.cli.output import print_json, remark, save_table
 from chromind.errors import ChromindError
-from chromind.files import refuse_overwriting
+from chromind.io.files import refuse_overwriting
 
 
 def _export_paths(_: object, paths: list[Path] | None) -> None:

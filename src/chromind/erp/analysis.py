@@ -20,9 +20,9 @@ from chromind.erp.sources import find_recordings, person_key
 from chromind.erp.tally import event_table, participant_table, processing_notes
 from chromind.erp.trials import read_tidy, read_trials, trial_keys
 from chromind.errors import ChromindError, abridged, unknown
-from chromind.files import PathLike
+from chromind.io.files import PathLike
+from chromind.io.settings import read_settings
 from chromind.parallel import run_each
-from chromind.settings import read_settings
 from chromind.stats import Anova, repeated_anova
 from chromind.stats.cells import level_key
 from chromind.tables import find_column

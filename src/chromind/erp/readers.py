@@ -15,7 +15,7 @@ from chromind.erp.recording import Recording, marker_table
 from chromind.erp.settings import Reading
 from chromind.erp.streams import read_muse, read_xdf
 from chromind.errors import ChromindError, import_extra
-from chromind.files import PathLike
+from chromind.io.files import PathLike
 
 FORMATS = {
     ".cnt": "Neuroscan CNT",

@@ -9,7 +9,7 @@ from chromind.erp.channels import Positions
 from chromind.erp.contrasts import SUMMARY, ContrastResult
 from chromind.erp.permutation import ClusterResult
 from chromind.erp.settings import Analysis
-from chromind.files import PathLike
+from chromind.io.files import PathLike
 from chromind.stats import Anova, adjust_p
 from chromind.tables import write_table
 

@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from chromind.errors import ChromindError
-from chromind.files import PathLike, write_text
-from chromind.settings import Section
+from chromind.io.files import PathLike, write_text
+from chromind.io.settings import Section
 
 
 def _text(value: Any) -> Any:

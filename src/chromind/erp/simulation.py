@@ -13,7 +13,7 @@ from chromind.erp.settings import template
 from chromind.erp.synthesis import Effect, Signal, write_recording
 from chromind.erp.trials import read_tidy, tidy_trials, with_classes
 from chromind.errors import ChromindError
-from chromind.files import PathLike, write_text
+from chromind.io.files import PathLike, write_text
 from chromind.parallel import run_each
 from chromind.tables import TableSource, find_column, numbers_in, write_table
 

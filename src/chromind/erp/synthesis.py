@@ -13,7 +13,7 @@ from chromind.erp.channels import channel_name, standard_positions
 from chromind.erp.epochs import epoch_offsets, window_slice
 from chromind.erp.recording import SIMULATED
 from chromind.errors import unknown
-from chromind.files import atomic_path, write_text
+from chromind.io.files import atomic_path, write_text
 
 # A 60-channel Neuroscan cap. It is recorded against M1, which is therefore not in the file.
 CAP = """Fp1 Fpz Fp2 AF3 AF4 F7 F5 F3 F1 Fz F2 F4 F6 F8 FT7 FC5 FC3 FC1 FCz FC2 FC4 FC6 FT8

@@ -15,8 +15,8 @@ from chromind.compositions import SCHEMES, STYLES, Composition
 from chromind.errors import ChromindError
 from chromind.evolve.genes import MAX_VALUES, Gene, continuous_gene
 from chromind.evolve.space import Design, Space, square_svg
-from chromind.files import PathLike
-from chromind.images import find_pictures, load_picture, on_white
+from chromind.io.files import PathLike
+from chromind.io.pictures import find_pictures, load_picture, on_white
 from chromind.parallel import run_each
 
 # Each colour's turn from the base hue, from the darkest colour to the lightest.

@@ -14,8 +14,8 @@ import pandas as pd
 from chromind.features.journal import Journal, fingerprint
 from chromind.features.rows import Row, measure_files, prepared_families
 from chromind.features.settings import MeasureSettings
-from chromind.files import PathLike
-from chromind.images import find_pictures
+from chromind.io.files import PathLike
+from chromind.io.pictures import find_pictures
 from chromind.parallel import progress, run_each
 
 BOOKKEEPING = ("file", "notes", "measured_with")

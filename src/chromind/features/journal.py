@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from chromind.errors import ChromindError
-from chromind.files import cache_dir
+from chromind.io.files import cache_dir
 
 
 def fingerprint(path: Path) -> str:

@@ -11,8 +11,8 @@ import pandas as pd
 from chromind.errors import ChromindError, abridged
 from chromind.features.catalog import family_of
 from chromind.features.class_columns import columns_named, measures_in
-from chromind.files import PathLike, atomic_path
-from chromind.images import find_pictures
+from chromind.io.files import PathLike, atomic_path
+from chromind.io.pictures import find_pictures
 from chromind.tables import TableSource, find_column, numbers_in, read_table
 
 MAX_SET_SIZE = 500

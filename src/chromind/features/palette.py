@@ -7,7 +7,7 @@ from chromind.errors import ChromindError
 from chromind.features.family import Family, Feature, Undefined, Values
 from chromind.features.picture import Picture
 from chromind.features.settings import MeasureSettings
-from chromind.images import is_jpeg, load_picture
+from chromind.io.pictures import is_jpeg, load_picture
 from chromind.palette import EmotionModel, Palette, load_model
 from chromind.palette.extraction import DRAFT_PX
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 from PIL import Image
 
-from chromind.images import on_white
+from chromind.io.pictures import on_white
 
 View = TypeVar("View")
 

@@ -10,7 +10,7 @@ from chromind.features.catalog import families_named
 from chromind.features.family import Family, Undefined, Values
 from chromind.features.picture import Picture
 from chromind.features.settings import MeasureSettings
-from chromind.images import PictureError, load_picture
+from chromind.io.pictures import PictureError, load_picture
 
 
 class Row(NamedTuple):

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from chromind.files import atomic_path, cache_dir
+from chromind.io.files import atomic_path, cache_dir
 
 Arrays = dict[str, np.ndarray]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import pandas as pd
 
 from chromind.errors import ChromindError
-from chromind.files import PathLike
+from chromind.io.files import PathLike
 from chromind.naming.columns import needs_chip_numbers
 from chromind.naming.naming_table import read_naming_table, read_vocabularies
 from chromind.naming.priors import NAMED_PRIORS, prior_name, under_prior

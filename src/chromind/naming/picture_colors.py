@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from chromind.color import srgb_to_lab
-from chromind.files import PathLike
-from chromind.images import find_pictures, load_picture
+from chromind.io.files import PathLike
+from chromind.io.pictures import find_pictures, load_picture
 from chromind.naming.stimuli import Stimuli, stimuli_from_lab
 from chromind.parallel import run_each
 

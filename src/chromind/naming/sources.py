@@ -8,7 +8,7 @@ import pandas as pd
 
 from chromind.color.spectra import reflectance_to_lab
 from chromind.errors import ChromindError, blaming
-from chromind.images import PICTURE_SUFFIXES
+from chromind.io.pictures import PICTURE_SUFFIXES
 from chromind.naming import stimuli as sets
 from chromind.naming.columns import (
     COLOR_COLUMNS,

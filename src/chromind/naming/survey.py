@@ -15,9 +15,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from chromind.downloads import Download, fetch
 from chromind.errors import ChromindError, unknown
-from chromind.files import PathLike
+from chromind.io.downloads import Download, fetch
+from chromind.io.files import PathLike
 from chromind.naming.information import capacity_prior
 from chromind.naming.stimuli import GRID_LABELS, Stimuli
 from chromind.naming.vocabulary import Vocabulary

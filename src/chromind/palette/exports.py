@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from chromind.errors import ChromindError, unknown
-from chromind.files import PathLike, atomic_path, check_writable
+from chromind.io.files import PathLike, atomic_path, check_writable
 from chromind.palette import drawing
 
 if TYPE_CHECKING:

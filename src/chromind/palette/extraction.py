@@ -9,7 +9,7 @@ from PIL import Image
 
 from chromind.color import srgb_to_lab
 from chromind.errors import ChromindError
-from chromind.images import PictureError, load_picture
+from chromind.io.pictures import PictureError, load_picture
 
 PictureSource: TypeAlias = str | os.PathLike[str] | BinaryIO | Image.Image | np.ndarray
 

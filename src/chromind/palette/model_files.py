@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from chromind.errors import ChromindError
-from chromind.files import PathLike, write_text
+from chromind.io.files import PathLike, write_text
 from chromind.palette.kernel import similarity
 from chromind.palette.models import ESTIMATED, EmotionModel, NeighborModel, RatingModel
 from chromind.palette.vocabulary import DATA, entries, plain_word

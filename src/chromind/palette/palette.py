@@ -11,7 +11,7 @@ import numpy as np
 
 from chromind.color import parse_color, srgb_to_lab, to_hex
 from chromind.errors import ChromindError
-from chromind.files import PathLike
+from chromind.io.files import PathLike
 from chromind.palette import drawing, exports, reading
 from chromind.palette.model_files import ModelSource, load_model
 from chromind.palette.models import EmotionModel

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 import httpx
 
 from chromind.errors import ChromindError, unknown
-from chromind.files import atomic_path, cache_dir
+from chromind.io.files import atomic_path, cache_dir
 from chromind.palette import fetching
 from chromind.palette.extraction import Swatches, picture_colors
 from chromind.parallel import progress

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from chromind.color import parse_color
 from chromind.errors import ChromindError
-from chromind.files import PathLike
+from chromind.io.files import PathLike
 from chromind.palette.model_files import ModelSource, load_model
 from chromind.palette.palette import Color, Palette, hex_codes
 from chromind.parallel import progress
@@ -87,7 +87,7 @@ def _is_picture(text: str) -> bool:
 def _pictures_at(source: PathLike) -> list[PathLike]:
     if _is_url(source) or not Path(source).is_dir():
         return [source]
-    from chromind.images import find_pictures
+    from chromind.io.pictures import find_pictures
 
     return [*find_pictures(source).values()]
 

@@ -9,8 +9,8 @@ import pandas as pd
 
 from chromind.color import srgb_to_lab
 from chromind.errors import ChromindError, abridged, blaming, unknown
-from chromind.files import PathLike
-from chromind.images import find_pictures
+from chromind.io.files import PathLike
+from chromind.io.pictures import find_pictures
 from chromind.palette.extraction import Swatches, dominant_colors, picture_colors
 from chromind.palette.fitting import Training, fit_neighbors, fit_ratings
 from chromind.palette.scoring import COLOR_COLUMNS, column_colors

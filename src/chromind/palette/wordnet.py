@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chromind.downloads import Download, fetch
 from chromind.errors import ChromindError
+from chromind.io.downloads import Download, fetch
 from chromind.palette.vocabulary import entries
 
 ARCHIVE = Download(

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from chromind.errors import unknown
-from chromind.files import PathLike
+from chromind.io.files import PathLike
 from chromind.papers.bench import Bench, Experiment
 from chromind.papers.sources import check_data
 from chromind.papers.verdicts import VERDICTS, Check, Claim

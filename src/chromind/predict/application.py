@@ -9,8 +9,8 @@ import pandas as pd
 
 from chromind.errors import ChromindError, abridged
 from chromind.features import MeasureSettings, family_of
-from chromind.files import PathLike
-from chromind.images import PICTURE_SUFFIXES
+from chromind.io.files import PathLike
+from chromind.io.pictures import PICTURE_SUFFIXES
 from chromind.predict.dataset import listed, read_tables
 from chromind.predict.identity import key_columns
 from chromind.predict.inputs import encode, missing_values

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import Field, TypeAdapter, ValidationError
 
 from chromind.errors import ChromindError
-from chromind.files import PathLike, write_text
+from chromind.io.files import PathLike, write_text
 from chromind.predict.predictors import Predictor
 from chromind.predict.regression import Regression
 from chromind.predict.svm import Classifier

@@ -2,7 +2,7 @@
 
 from matplotlib.figure import Figure
 
-from chromind.files import PathLike
+from chromind.io.files import PathLike
 from chromind.report.figures import SERIES, figure_uri, styled
 from chromind.report.page import write_page
 from chromind.stats import Anova, marginal_means

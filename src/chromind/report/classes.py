@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from chromind.features.class_columns import categories_in
 from chromind.features.classes import Classes, Solution
-from chromind.files import PathLike
+from chromind.io.files import PathLike
 from chromind.report.figures import MUTED, RULE, SERIES, figure_uri, styled
 from chromind.report.page import write_page
 from chromind.tables import numbers_in

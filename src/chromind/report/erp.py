@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from chromind.erp import ContrastResult, ErpResult
-from chromind.files import PathLike
+from chromind.io.files import PathLike
 from chromind.report.erp_figures import (
     FEWEST_FOR_A_MAP,
     plot_cluster_test,

@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from PIL import Image
 
-from chromind.files import PathLike
 from chromind.gaze import Fixations, GazeAnalysis, Samples, Screen
-from chromind.images import load_picture, on_white
+from chromind.io.files import PathLike
+from chromind.io.pictures import load_picture, on_white
 from chromind.report.figures import INK, MUTED, RULE, SERIES, figure_uri, styled
 from chromind.report.page import write_page
 

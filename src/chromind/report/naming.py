@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from chromind.color import to_hex
-from chromind.files import PathLike
+from chromind.io.files import PathLike
 from chromind.naming.experiments import Ensemble, Sweep
 from chromind.naming.frontier import Frontier
 from chromind.naming.scores import Scores, score

@@ -13,7 +13,7 @@ from PIL import Image, ImageDraw
 
 from chromind.color import lab_to_lch, lab_to_srgb
 from chromind.errors import ChromindError
-from chromind.files import PathLike, atomic_path, check_writable
+from chromind.io.files import PathLike, atomic_path, check_writable
 from chromind.naming.simulation import Run
 from chromind.naming.stimuli import GRID_ROWS, Stimuli
 from chromind.naming.vocabulary import Vocabulary, category_colors

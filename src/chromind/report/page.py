@@ -11,7 +11,7 @@ import jinja2
 from markupsafe import Markup
 from PIL import Image
 
-from chromind.files import PathLike, write_text
+from chromind.io.files import PathLike, write_text
 
 
 def write_page(path: PathLike, template: str, **context: Any) -> None:

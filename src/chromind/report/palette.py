@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from chromind.color import lab_to_srgb
-from chromind.files import PathLike
+from chromind.io.files import PathLike
 from chromind.palette import Palette, PaletteCheck, contrast_pairs, deficiency_views
 from chromind.palette.drawing import ink_on
 from chromind.palette.models import reference_colors

@@ -12,7 +12,7 @@ from chromind.features.lin2024.gabor import gabor_responses
 from chromind.features.lin2024.tone import tone_histogram
 from chromind.features.picture import Picture
 from chromind.features.settings import MeasureSettings
-from chromind.images import PictureError, load_picture
+from chromind.io.pictures import PictureError, load_picture
 from chromind.report.page import picture_uri
 
 _PREVIEW_PX = 400

@@ -8,7 +8,7 @@ import pandas as pd
 
 from chromind.errors import ChromindError
 from chromind.features import Classes, Measurement, cluster, list_features
-from chromind.files import PathLike
+from chromind.io.files import PathLike
 from chromind.parallel import run_each
 from chromind.report.page import write_page
 from chromind.report.picture_views import picture_views

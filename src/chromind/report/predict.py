@@ -1,6 +1,6 @@
 """The report on a model of ratings."""
 
-from chromind.files import PathLike
+from chromind.io.files import PathLike
 from chromind.predict import Fit
 from chromind.predict.names import key_kind
 from chromind.predict.result import SCORE_NAMES

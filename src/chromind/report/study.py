@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from chromind.errors import abridged
-from chromind.files import PathLike
+from chromind.io.files import PathLike
 from chromind.report import study_figures as figures
 from chromind.report.figures import figure_uri
 from chromind.report.page import data_uri, write_page

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from chromind.errors import ChromindError, abridged
-from chromind.files import PathLike
-from chromind.images import load_picture, on_white
+from chromind.io.files import PathLike
+from chromind.io.pictures import load_picture, on_white
 from chromind.report.figures import MUTED, SERIES, figure_uri, styled
 from chromind.report.page import picture_uri, write_page
 from chromind.stats import apa_test, marginal_means

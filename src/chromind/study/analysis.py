@@ -9,7 +9,7 @@ import pandas as pd
 
 from chromind.errors import ChromindError
 from chromind.evolve import Trial
-from chromind.files import PathLike
+from chromind.io.files import PathLike
 from chromind.parallel import progress
 from chromind.study.folder import Study, load_study
 from chromind.study.quality import Quality, data_quality

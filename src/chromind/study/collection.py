@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from chromind.errors import ChromindError, abridged
-from chromind.images import find_pictures
+from chromind.io.pictures import find_pictures
 from chromind.study.common import CommonSettings
 from chromind.study.folder import STUDY_FILE, Study
 from chromind.study.rating import RatingStudy

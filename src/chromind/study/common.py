@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator
 
 from chromind.color import parse_color, to_hex
 from chromind.errors import ChromindError
-from chromind.settings import Section
+from chromind.io.settings import Section
 
 STUDY_FORMAT = 1
 

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from chromind.errors import ChromindError, abridged
-from chromind.files import PathLike, write_text
+from chromind.io.files import PathLike, write_text
 from chromind.study.bids import bids_files
 from chromind.study.dictionary import data_dictionary
 from chromind.study.recorded import read_recorded

@@ -15,8 +15,8 @@ from chromind import evolve
 from chromind.compositions import draw_examples
 from chromind.errors import ChromindError, blaming, unknown
 from chromind.evolve import Space
-from chromind.files import PathLike, decode_text, write_text
-from chromind.settings import Section, first_mistake, read_settings
+from chromind.io.files import PathLike, decode_text, write_text
+from chromind.io.settings import Section, first_mistake, read_settings
 from chromind.study.common import Lower
 from chromind.study.rating import RatingStudy
 from chromind.study.rating_settings import RatingSettings

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError, abridged, blaming
-from chromind.images import find_pictures
+from chromind.io.pictures import find_pictures
 from chromind.study.counterbalance import balanced_sets
 from chromind.study.rating_settings import RatingSettings
 from chromind.tables import read_table

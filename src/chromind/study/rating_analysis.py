@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from chromind.errors import ChromindError
-from chromind.files import PathLike
+from chromind.io.files import PathLike
 from chromind.stats import Anova, adjust_p, repeated_anova
 from chromind.study.quality import Quality, data_quality
 from chromind.study.rating import class_columns

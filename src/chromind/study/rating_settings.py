@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, StringConstraints, model_validator
 
 from chromind.errors import ChromindError
-from chromind.settings import Section
+from chromind.io.settings import Section
 from chromind.study.common import (
     Color,
     CommonSettings,

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from chromind.errors import ChromindError
-from chromind.files import PathLike
+from chromind.io.files import PathLike
 from chromind.study.folder import open_study, study_folder
 from chromind.study.rating_settings import RatingSettings
 from chromind.study.settings import StudySettings

@@ -8,7 +8,7 @@ from chromind.errors import ChromindError
 from chromind.evolve.genes import Gene, Kind, Value, continuous_gene
 from chromind.evolve.observers import CHOICE_BETA, GAZE_BETA
 from chromind.evolve.search import MAX_PER_SCREEN, MAX_SCREENS
-from chromind.settings import Section
+from chromind.io.settings import Section
 from chromind.study.common import (
     Color,
     CommonSettings,

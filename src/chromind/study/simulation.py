@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError
-from chromind.files import PathLike, write_text
+from chromind.io.files import PathLike, write_text
 from chromind.parallel import run_each
 from chromind.study.folder import Study, load_study
 from chromind.study.participants import SimulatedParticipant

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from chromind.errors import ChromindError
-from chromind.files import decode_text
+from chromind.io.files import decode_text
 from chromind.tables.cells import typed_columns
 from chromind.tables.columns import find_column, loose_name
 from chromind.tables.delimited import delimited_columns

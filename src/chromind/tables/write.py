@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from chromind.errors import ChromindError
-from chromind.files import PathLike, atomic_path, check_writable
+from chromind.io.files import PathLike, atomic_path, check_writable
 
 if TYPE_CHECKING:
     import pandas as pd

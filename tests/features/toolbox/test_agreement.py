@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from chromind.features.family import Undefined
-from chromind.images import load_picture
+from chromind.io.pictures import load_picture
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -8,11 +8,11 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from chromind.downloads import Download, fetch
 from chromind.features.family import Family, Feature, Values
 from chromind.features.picture import Picture, rgb_levels
 from chromind.features.settings import MeasureSettings
 from chromind.features.toolbox.resample import to_square
+from chromind.io.downloads import Download, fetch
 
 FILTER_BANK = Download(
     "bvlc_alexnet_conv1.npy",

@@ -7,7 +7,7 @@ import pandas as pd
 
 from chromind import features, predict, report
 from chromind.compositions import draw_examples
-from chromind.images import load_picture
+from chromind.io.pictures import load_picture
 from chromind.papers.tour.stop import Stop
 from chromind.report.page import picture_uri
 from chromind.stats import repeated_anova

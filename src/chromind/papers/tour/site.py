@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from chromind.errors import ChromindError
-from chromind.files import PathLike, check_writable, write_text
+from chromind.io.files import PathLike, check_writable, write_text
 from chromind.papers.tour.stop import Stop
 from chromind.papers.works import WORKS
 from chromind.parallel import run_each

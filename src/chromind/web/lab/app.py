@@ -16,7 +16,7 @@ from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request
 from fastapi.responses import HTMLResponse
 from threadpoolctl import threadpool_limits
 
-from chromind.files import PathLike
+from chromind.io.files import PathLike
 from chromind.web.guards import Token
 from chromind.web.lab import shelf as limits
 from chromind.web.lab.favorite import favorite_routes

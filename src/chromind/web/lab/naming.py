@@ -14,7 +14,7 @@ from pydantic import Field
 from chromind import naming
 from chromind.color import lab_to_srgb, to_hex
 from chromind.errors import ChromindError
-from chromind.files import PathLike, cache_dir
+from chromind.io.files import PathLike, cache_dir
 from chromind.naming.experiments import numbered_seeds
 from chromind.naming.picture_colors import picture_colors
 from chromind.naming.vocabulary import category_colors

@@ -12,7 +12,7 @@ from fastapi.responses import JSONResponse
 from chromind import draw_examples
 from chromind.errors import ChromindError
 from chromind.features import Classes, MeasureSettings, cluster, list_features, measure
-from chromind.images import PictureError
+from chromind.io.pictures import PictureError
 from chromind.parallel import run_each
 from chromind.report.picture_views import picture_views
 from chromind.tables import plain_data

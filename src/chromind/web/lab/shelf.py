@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 import pandas as pd
 
 from chromind.errors import ChromindError
-from chromind.images import load_picture, on_white
+from chromind.io.pictures import load_picture, on_white
 
 MAX_FILE_BYTES = 100 * 10**6
 MAX_TOTAL_BYTES = 4 * 10**9

@@ -11,7 +11,7 @@ from fastapi.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect
 
 from chromind.errors import ChromindError
-from chromind.images import PictureError
+from chromind.io.pictures import PictureError
 from chromind.palette import Palette
 from chromind.web.lab.messages import MAX_COLORS
 from chromind.web.lab.palettes import as_given

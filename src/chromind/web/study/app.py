@@ -13,7 +13,7 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from threadpoolctl import threadpool_limits
 
-from chromind.files import PathLike
+from chromind.io.files import PathLike
 from chromind.study import RatingStudy, Study, open_study
 from chromind.study.collection import collecting
 from chromind.study.database import StoreError

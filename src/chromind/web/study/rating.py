@@ -9,8 +9,8 @@ from PIL import Image
 
 from chromind.errors import ChromindError
 from chromind.evolve.space import square_svg
-from chromind.files import atomic_path, cache_dir
-from chromind.images import load_picture, on_white
+from chromind.io.files import atomic_path, cache_dir
+from chromind.io.pictures import load_picture, on_white
 from chromind.parallel import run_each
 from chromind.study import RatingStudy
 from chromind.study.collection import file_digest

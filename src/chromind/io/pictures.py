@@ -14,7 +14,7 @@ from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 from PIL.ExifTags import Base as Tag
 
 from chromind.errors import ChromindError
-from chromind.files import PathLike
+from chromind.io.files import PathLike
 
 MAX_PIXELS = 400_000_000
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from chromind.errors import ChromindError, unknown
-from chromind.files import PathLike, decode_text
+from chromind.io.files import PathLike, decode_text
 
 SectionT = TypeVar("SectionT", bound="Section")
 

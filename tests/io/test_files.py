@@ -3,8 +3,8 @@ from typing import Literal
 import pytest
 
 from chromind import ChromindError
-from chromind.files import atomic_path
-from chromind.settings import Section, read_settings
+from chromind.io.files import atomic_path
+from chromind.io.settings import Section, read_settings
 
 
 def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path):

@@ -10,7 +10,7 @@ from PIL import Image, ImageCms
 
 from chromind import ChromindError, load_picture
 from chromind.color.spaces import LINEAR_TO_XYZ, linear_to_srgb
-from chromind.images import find_pictures, on_white
+from chromind.io.pictures import find_pictures, on_white
 
 ORANGE = (200, 120, 40)
 
@@ -140,7 +140,7 @@ def test_a_profile_is_honoured_unless_ignored(mode, stored, space):
 
 
 def test_heic_as_a_phone_held_upright_saves_it():
-    picture = load_picture(Path(__file__).parent / "data" / "rotated.heic")
+    picture = load_picture(Path(__file__).parents[1] / "data" / "rotated.heic")
     assert picture.size == (64, 128)
     np.testing.assert_allclose(picture.getpixel((32, 10)), ORANGE, atol=4)
 

@@ -6,7 +6,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 
 from chromind import ChromindError
-from chromind.downloads import Download, fetch
+from chromind.io.downloads import Download, fetch
 
 DIGEST = hashlib.sha256(b"genuine").hexdigest()
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from chromind.errors import ChromindError
-from chromind.files import cache_dir
+from chromind.io.files import cache_dir
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 import pytest
 
 from chromind import ChromindError
-from chromind.settings import Section, read_settings
+from chromind.io.settings import Section, read_settings
 
 
 @pytest.mark.parametrize("after", ["", "\n", "\r\nlast = 2\n"])

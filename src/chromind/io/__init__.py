@@ -1,0 +1,1 @@
+"""What every part reads and writes alike: pictures, keys, settings, stored files, downloads."""
