@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from chromind import ChromindError
-from chromind.parallel import run_each, watcher
+from chromind.parallel import run_each
 
 
 @pytest.mark.parametrize("options", [{"jobs": 1}, {"jobs": 3}, {"jobs": 2, "processes": True}])
@@ -12,16 +12,18 @@ def test_results_come_in_order(options):
     assert list(run_each(math.isqrt, range(99), **options)) == [math.isqrt(n) for n in range(99)]
 
 
-def test_work_stays_near_the_reader_and_stops_with_it():
+def test_work_stops_with_its_reader():
     started = []
-    results = run_each(started.append, range(10_000), jobs=2)
+    release = threading.Event()
+    results = run_each(lambda n: n and (started.append(n), release.wait()), range(999), jobs=2)
     next(results)
     results.close()
-    assert len(started) <= 16
+    release.set()
+    assert len(started) <= 2
 
 
 def test_no_workers_is_refused():
-    with pytest.raises(ChromindError, match="jobs must be"):
+    with pytest.raises(ChromindError, match="`jobs=` must be"):
         list(run_each(abs, [1], jobs=0))
 
 
@@ -33,16 +35,14 @@ def test_unordered_results_do_not_wait_for_a_slow_task():
     assert list(results) == [True]
 
 
-def test_a_watcher_follows_the_work_and_can_cancel_it():
+def test_progress_follows_the_work_and_can_cancel_it():
     seen = []
 
     def watch(*step):
         seen.append(step)
-        if len(seen) == 2:
+        if len(seen) == 3:
             raise InterruptedError
 
-    token = watcher.set(watch)
     with pytest.raises(InterruptedError):
-        list(run_each(abs, range(9), label="Counting"))
-    watcher.reset(token)
-    assert seen == [("Counting", 1, 9), ("Counting", 2, 9)]
+        list(run_each(abs, range(9), progress=watch, label="Counting"))
+    assert seen == [("Counting", 0, 9), ("Counting", 1, 9), ("Counting", 2, 9)]

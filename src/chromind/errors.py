@@ -8,7 +8,10 @@ from types import ModuleType
 
 
 class ChromindError(ValueError):
-    """Input that Chromind cannot use. The message names the cause and, where known, the remedy."""
+    """Input that Chromind cannot use. The message names the cause and, where known, the remedy.
+
+    It writes an argument as `folds=` or `where="task=beauty"`. The command line shows its flag.
+    """
 
 
 @contextmanager

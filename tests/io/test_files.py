@@ -35,7 +35,7 @@ def test_settings_in_any_case_and_encoding(tmp_path):
     [
         ("", "timing is missing"),
         ("[timing]\ncros_ms = 5", "timing: There is no setting 'cros_ms'. Choose from: cross_ms"),
-        ("[timing]\nmask = 'dots'", "timing.mask: Input should be 'noise' or 'none', not 'dots'"),
+        ("[timing]\nmask = 'dots'", "timing.mask should be 'noise' or 'none', not 'dots'"),
         ("[timing\n", "not valid TOML.*line 1"),
     ],
 )

@@ -7,8 +7,8 @@ import sys
 from collections.abc import Sequence
 
 from chromind.cli.output import remark
+from chromind.cli.progress import show_progress
 from chromind.errors import ChromindError, unknown
-from chromind.parallel import show_progress
 
 # Each is the attribute `app` of the module of that name, imported only when it is called.
 COMMANDS = {
@@ -58,7 +58,6 @@ def _usage() -> str:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. Return 0 if done, 1 if some inputs failed, 2 if nothing was done."""
-    showing = show_progress.set(True)
     try:
         return _run(sys.argv[1:] if arguments is None else arguments)
     except KeyboardInterrupt:
@@ -73,7 +72,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         remark(f"error: {_message(error)}")
         return 2
     finally:
-        show_progress.reset(showing)
+        show_progress.close()
 
 
 def _message(error: Exception) -> str:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from chromind.cli.options import Jobs, Seed, command_app
 from chromind.cli.output import printable, remark
+from chromind.cli.progress import show_progress
 
 app = command_app("demo")
 
@@ -20,5 +21,5 @@ def demo(*, out: Path = Path("chromind-demo"), seed: Seed = 0, jobs: Jobs = None
     from chromind.papers import write_demo
 
     remark("Running all five systems. The first time takes up to a minute, to compile them.")
-    index = write_demo(out, rng=seed, jobs=jobs)
+    index = write_demo(out, rng=seed, jobs=jobs, progress=show_progress)
     print(printable(f"Wrote {index}. Open it in a browser:\n{index.resolve().as_uri()}"))

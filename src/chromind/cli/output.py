@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import ast
 import json
 import re
+import shlex
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +15,9 @@ from chromind.tables import plain_data, write_table
 if TYPE_CHECKING:
     import pandas as pd
 
+# Arguments whose flag is not their own name.
+FLAGS = {"rng": "--seed"}
+
 
 def printable(text: object) -> str:
     """Text that cannot act on the terminal, wherever it came from."""
@@ -21,7 +26,24 @@ def printable(text: object) -> str:
 
 def remark(message: str) -> None:
     """Tell the user something beside the result."""
-    print(printable(message), file=sys.stderr)
+    print(printable(with_flags(message)), file=sys.stderr)
+
+
+def with_flags(message: str) -> str:
+    """A message with its Python arguments as flags: `folds=4` becomes --folds 4."""
+    return re.sub(r"`([a-z_]\w*)=([^`]*)`", lambda found: _flag(*found.groups()), message)
+
+
+def _flag(argument: str, written: str) -> str:
+    flag = FLAGS.get(argument, f"--{argument.replace('_', '-')}")
+    try:
+        value = ast.literal_eval(written)
+    except (ValueError, SyntaxError):  # no value, or a placeholder such as COLUMN
+        return f"{flag} {written}".strip()
+    if isinstance(value, bool):
+        return flag if value else flag.replace("--", "--no-")
+    text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    return f"{flag} {shlex.quote(text)}"
 
 
 def print_json(result: Any) -> None:

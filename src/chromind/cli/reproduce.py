@@ -9,6 +9,7 @@ from chromind.cli.output import print_json, remark, save_table
 
 if TYPE_CHECKING:
     from chromind.papers import Claim, Reproduction
+from chromind.cli.progress import show_progress
 
 app = command_app("reproduce")
 
@@ -36,7 +37,9 @@ def reproduce(
     """
     from chromind import papers
 
-    result = papers.reproduce(paper, data=data, figures=bool(report), rng=seed, jobs=jobs)
+    result = papers.reproduce(
+        paper, data=data, figures=bool(report), rng=seed, jobs=jobs, progress=show_progress
+    )
     save_table(result.table, output)
     if report:
         papers.reproduction_report(result, report)

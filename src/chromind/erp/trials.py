@@ -11,9 +11,9 @@ from chromind.erp.recording import Recording, marker_code
 from chromind.erp.settings import Events, Trials
 from chromind.erp.sources import person_key
 from chromind.errors import ChromindError, abridged, blaming
+from chromind.io.keys import column_key
 from chromind.stats.cells import NO_VALUE
 from chromind.tables import TableSource, numbers_in, read_table
-from chromind.tables.columns import loose_name
 
 _YES, _NO = ("true", "yes", "y", "1", "1.0"), ("false", "no", "n", "0", "0.0", "")
 
@@ -42,7 +42,7 @@ def read_tidy(source: TableSource, required: dict[str, str]) -> pd.DataFrame:
     """A table with lower-case column names, and the `required` ones renamed as given."""
     labels = [typed for typed, name in required.items() if name != "onset_s"]
     table = read_table(source, require=required, text=[*labels, "file"])
-    names = {name: required.get(name) or loose_name(name) for name in table.columns}
+    names = {name: required.get(name) or column_key(name) for name in table.columns}
     replaced = [
         old for old, new in names.items() if new in required.values() and old not in required
     ]

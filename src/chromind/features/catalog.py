@@ -10,7 +10,7 @@ import pandas as pd
 from chromind.errors import unknown
 from chromind.features.family import Family
 from chromind.features.settings import MeasureSettings
-from chromind.tables.columns import loose_name
+from chromind.io.keys import column_key
 
 # A family is the attribute FAMILY of its module here, imported only when it is asked for.
 _MODULES = {
@@ -77,7 +77,7 @@ def family_of(column: str, *, parts: bool = False) -> str | None:
     With `parts`, Gabor features are told apart by statistic and GLCM features by angle, as the
     paper classes them.
     """
-    name = loose_name(column)
+    name = column_key(column)
     prefix = name.partition("_")[0]
     if prefix in MODEL_FAMILIES:
         return prefix

@@ -1,11 +1,10 @@
 """Public data that Chromind may not ship: fetched once, and trusted only by digest."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
 from chromind.errors import ChromindError
-from chromind.io.files import cache_dir
+from chromind.io.files import cache_dir, file_digest
 
 
 @dataclass(frozen=True)
@@ -20,7 +19,7 @@ class Download:
 def fetch(download: Download) -> Path:
     """The path of a download in the cache, fetching it if it is absent or damaged."""
     path = cache_dir() / download.name
-    if path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == download.sha256:
+    if path.is_file() and file_digest(path) == download.sha256:
         return path
 
     import pooch

@@ -1,5 +1,6 @@
 """Reading text, writing files whole or not at all, and where the cache lives."""
 
+import hashlib
 import os
 import secrets
 from collections.abc import Iterable, Iterator
@@ -64,3 +65,9 @@ def cache_dir() -> Path:
     import platformdirs
 
     return Path(os.environ.get("CHROMIND_CACHE") or platformdirs.user_cache_dir("chromind"))
+
+
+def file_digest(path: PathLike) -> str:
+    """The SHA-256 of a file, by which anything that depends on it records it."""
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from chromind.errors import ChromindError, unknown
 from chromind.io.files import PathLike, decode_text
+from chromind.options import complaint
 
 SectionT = TypeVar("SectionT", bound="Section")
 
@@ -62,10 +63,6 @@ def first_mistake(error: ValidationError) -> str:
     """The first complaint of a validation, led by its key."""
     mistake = error.errors()[0]
     key = ".".join(str(part) for part in mistake["loc"])
-    if mistake["type"] == "missing":
-        return f"{key} is missing."
-    if mistake["type"] == "value_error":
-        reason = str(mistake["ctx"]["error"])
-    else:
-        reason = f"{mistake['msg']}, not {mistake['input']!r}."
-    return f"{key}: {reason}" if key else reason
+    if not key:
+        return complaint(error)
+    return f"{key}{':' * (mistake['type'] == 'value_error')} {complaint(error)}"

@@ -13,12 +13,12 @@ import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError, unknown
+from chromind.io.keys import column_key
 from chromind.naming.belpaeme import BelpaemeWorld
 from chromind.naming.komarova import KomarovaWorld
 from chromind.naming.settings import Komarova, Model
 from chromind.naming.simulation import Run, Seed, Simulation, World
-from chromind.parallel import dask_client, progress, run_each
-from chromind.tables.columns import loose_name
+from chromind.parallel import on_cluster, progress, run_each
 
 MAX_RUNS = 100_000
 
@@ -115,7 +115,7 @@ def _in_parallel(
     jobs: int | None,
 ) -> list[Outcome]:
     """Do tasks on threads. Each calls a tick with its games, which stops it after Ctrl-C."""
-    if dask_client.get():  # other machines cannot tick, so whole runs are counted
+    if on_cluster():  # other machines cannot tick, so whole runs are counted
         alone = run_each(
             lambda task: work(task, lambda _: None), tasks, total=runs, label="Runs", portable=True
         )
@@ -242,9 +242,9 @@ def sweep(
 
 def _setting_name(model: Model, given: str) -> str:
     names = [field.name for field in fields(model)]
-    if loose_name(given) not in names:
+    if column_key(given) not in names:
         raise unknown("setting", given, names)
-    return loose_name(given)
+    return column_key(given)
 
 
 def _typed(model: Model, name: str, value: Any) -> Any:

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError, abridged
+from chromind.io.keys import column_key
 from chromind.naming.columns import source_name
 from chromind.naming.notation import amount
 from chromind.tables import TableSource, read_table
-from chromind.tables.columns import loose_name
 
 _SHAPES = {"complete": 0, "ring": 1, "grid": 0, "star": 0, "small-world": 0.1, "groups": 2}
 _MAX_LINKS = 20_000_000
@@ -83,7 +83,7 @@ def _listed(source: TableSource, agents: int) -> np.ndarray:
     ends = ["source", "target"]
     table = read_table(source, require=ends, text=ends)[ends]
     # Otherwise Ann and ann would be two agents, with half of her links each.
-    codes, names = pd.factorize(table.map(loose_name, na_action="ignore").to_numpy().ravel())
+    codes, names = pd.factorize(table.map(column_key, na_action="ignore").to_numpy().ravel())
     if (codes < 0).any():
         raise ChromindError(f"{source_name(source)}: data row {codes.argmin() // 2 + 1} has a gap.")
     if len(names) != agents:

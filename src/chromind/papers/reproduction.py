@@ -13,11 +13,12 @@ import pandas as pd
 
 from chromind.errors import unknown
 from chromind.io.files import PathLike
+from chromind.options import checked
 from chromind.papers.bench import Bench, Experiment
 from chromind.papers.sources import check_data
 from chromind.papers.verdicts import VERDICTS, Check, Claim
 from chromind.papers.works import WORKS
-from chromind.parallel import run_each, show_progress
+from chromind.parallel import Progress, run_each
 from chromind.report.figures import figure_uri
 from chromind.report.page import write_page
 
@@ -66,6 +67,7 @@ def _check_row(check: Check) -> dict[str, Any]:
     return row
 
 
+@checked
 def reproduce(
     papers: str | Iterable[str] | None = None,
     *,
@@ -73,6 +75,7 @@ def reproduce(
     figures: bool = True,
     rng: np.random.Generator | int = 0,
     jobs: int | None = None,
+    progress: Progress = None,
 ) -> Reproduction:
     """Rerun and judge the claims of some works, or of all five. Nothing is downloaded.
 
@@ -98,7 +101,9 @@ def reproduce(
         for experiment in importlib.import_module(f"chromind.papers.claims.{name}").EXPERIMENTS
     ]
     run = partial(_run, None if data is None else Path(data).resolve(), seed, figures)
-    results = run_each(run, tasks, jobs=jobs, label="Experiments", processes=True)
+    results = run_each(
+        run, tasks, jobs=jobs, progress=progress, label="Experiments", processes=True
+    )
     return Reproduction([claim for claims in results for claim in claims], seed)
 
 
@@ -106,15 +111,11 @@ def _run(data: Path | None, seed: int, figures: bool, task: tuple[str, Experimen
     paper, experiment = task
     # Seeded by name, so that a result does not depend on what else is run.
     rng = np.random.default_rng([seed, zlib.crc32(f"{paper} {experiment.__name__}".encode())])
-    quiet = show_progress.set(False)
-    try:
-        claims = []
-        for claim in experiment(Bench(rng, data)):
-            figure = figure_uri(claim.draw()) if figures and claim.draw else None
-            claims.append(replace(claim, paper=paper, draw=None, figure=figure))
-        return claims
-    finally:
-        show_progress.reset(quiet)
+    claims = []
+    for claim in experiment(Bench(rng, data)):
+        figure = figure_uri(claim.draw()) if figures and claim.draw else None
+        claims.append(replace(claim, paper=paper, draw=None, figure=figure))
+    return claims
 
 
 def reproduction_report(reproduction: Reproduction, path: PathLike) -> None:

@@ -10,6 +10,7 @@ import pandas as pd
 from chromind.errors import ChromindError, abridged
 from chromind.features import MeasureSettings, family_of
 from chromind.io.files import PathLike
+from chromind.io.keys import column_key
 from chromind.io.pictures import PICTURE_SUFFIXES
 from chromind.predict.dataset import listed, read_tables
 from chromind.predict.identity import key_columns
@@ -21,7 +22,6 @@ from chromind.predict.names import key_kind
 from chromind.predict.overlap import stack_parts
 from chromind.predict.predictors import Predictor
 from chromind.tables import TableSource
-from chromind.tables.columns import loose_name
 
 
 @dataclass(frozen=True)
@@ -61,8 +61,8 @@ def apply(
     failures: list[str] = []
     if pictures:
         tables |= _measure(model, pictures, failures, jobs)
-    wanted = {loose_name(p.column) for p in model.predictors if p.role == "object"}
-    separate = all(wanted <= set(map(loose_name, table)) for table in tables.values())
+    wanted = {column_key(p.column) for p in model.predictors if p.role == "object"}
+    separate = all(wanted <= set(map(column_key, table)) for table in tables.values())
     if separate and wanted:
         batches = [{name: table} for name, table in tables.items()]
     else:
@@ -106,26 +106,26 @@ def _measure(
 
 
 def _score(model: Model, tables: dict[str, pd.DataFrame]) -> Predictions:
-    of_trials = {loose_name(p.column) for p in model.predictors if p.role != "object"}
+    of_trials = {column_key(p.column) for p in model.predictors if p.role != "object"}
     name = max(
-        tables, key=lambda n: (bool(of_trials & set(map(loose_name, tables[n]))), len(tables[n]))
+        tables, key=lambda n: (bool(of_trials & set(map(column_key, tables[n]))), len(tables[n]))
     )
     base = Source(name, tables[name], np.arange(len(tables[name])))
     others = {other: table for other, table in tables.items() if other != name}
     sources, omissions, remarks = join(base, others, model.target, ())
-    places = {loose_name(c): (s.name, c) for s in reversed(sources) for c in s.table.columns}
+    places = {column_key(c): (s.name, c) for s in reversed(sources) for c in s.table.columns}
     learnt, predictors = model.learnt, model.predictors
     if model.for_pictures and not of_trials & set(places):
         learnt, predictors = model.for_pictures, [p for p in predictors if p.role == "object"]
         remarks.append("With no context or subject given, the picture alone is scored.")
-    if lacking := [p.column for p in predictors if loose_name(p.column) not in places]:
+    if lacking := [p.column for p in predictors if column_key(p.column) not in places]:
         raise ChromindError(
             f"The model needs {abridged(lacking)}, which {' and '.join(tables)} cannot give. "
             "Add a table with these columns."
         )
     found = []
     for predictor in predictors:
-        table, column = places[loose_name(predictor.column)]
+        table, column = places[column_key(predictor.column)]
         found.append(replace(predictor, table=table, column=column))
     _check_measuring(model, predictors, found, recorded_settings(sources, found))
     # Medians alone would give a row with no values a score that means nothing.

@@ -11,6 +11,7 @@ import pandas as pd
 
 from chromind.errors import ChromindError, abridged, unknown
 from chromind.features import family_of
+from chromind.io.keys import column_key
 from chromind.predict import names
 from chromind.predict.identity import (
     MIN_PICTURES,
@@ -34,7 +35,6 @@ from chromind.predict.predictors import (
 )
 from chromind.predict.spelling import as_typed, loosely
 from chromind.tables import TableSource, find_column, read_table
-from chromind.tables.columns import loose_name
 
 MAX_ROWS = 1_000_000
 _MISSING_CODES = (99, -99, 999, -999, 9999, -9999)
@@ -177,20 +177,20 @@ def _column(columns: list[str], name: str) -> str:
     """The column that a name means, though tables may spell it in several ways."""
     if name in columns:
         return name
-    return find_column({loose_name(column): column for column in reversed(columns)}.values(), name)
+    return find_column({column_key(column): column for column in reversed(columns)}.values(), name)
 
 
 def _respelt(table: pd.DataFrame, name: str) -> pd.DataFrame:
     if name in table:
         return table
-    return table.rename(columns={c: name for c in table if loose_name(c) == loose_name(name)})
+    return table.rename(columns={c: name for c in table if column_key(c) == column_key(name)})
 
 
 def _find_target(
     tables: Mapping[str, pd.DataFrame], columns: list[str], target: str
 ) -> tuple[str, dict[str, object]]:
     """The column to predict. The target may also name one scale of a long table."""
-    if loose_name(target) in map(loose_name, columns):
+    if column_key(target) in map(column_key, columns):
         return _column(columns, target), {}
     for table in tables.values():
         answer = next(filter(names.is_answer, table.columns), None)

@@ -10,13 +10,13 @@ from scipy.sparse.csgraph import connected_components
 
 from chromind.errors import ChromindError
 from chromind.features import family_of
+from chromind.io.keys import column_key
 from chromind.predict import names
 from chromind.predict.inputs import Inputs, combinations
 from chromind.predict.join import Source, keys_of_kind
 from chromind.predict.predictors import Predictor
 from chromind.predict.spelling import loosely
 from chromind.tables import find_column
-from chromind.tables.columns import loose_name
 
 MIN_PICTURES = 10
 
@@ -42,7 +42,7 @@ def key_codes(sources: Sequence[Source], kind: str) -> np.ndarray | None:
 def group_codes(sources: Sequence[Source], group: str) -> np.ndarray:
     """Codes for the values of the column that the user wants held out."""
     source = next(
-        source for source in sources if loose_name(group) in map(loose_name, source.table)
+        source for source in sources if column_key(group) in map(column_key, source.table)
     )
     cells = source.cells(find_column(source.table.columns, group))
     if cells.isna().any():

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from chromind.errors import ChromindError
 from chromind.features import MeasureSettings, family_of
+from chromind.io.keys import column_key
 from chromind.predict.join import Source
 from chromind.predict.predictors import Predictor
-from chromind.tables.columns import loose_name
 
 
 def recorded_settings(sources: Sequence[Source], predictors: Sequence[Predictor]) -> dict[str, str]:
@@ -15,7 +15,7 @@ def recorded_settings(sources: Sequence[Source], predictors: Sequence[Predictor]
     measured = {predictor.table for predictor in predictors if family_of(predictor.column)}
     settings = {}
     for source in sources:
-        column = next((c for c in source.table if loose_name(c) == "measured_with"), None)
+        column = next((c for c in source.table if column_key(c) == "measured_with"), None)
         if column and source.name in measured:
             texts = [str(text) for text in source.cells(column).dropna().unique()]
             if not same_method(texts):

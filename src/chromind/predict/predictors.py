@@ -12,11 +12,11 @@ from pandas.api.types import is_numeric_dtype
 from chromind.errors import ChromindError, blaming, unknown
 from chromind.features import family_of
 from chromind.features.catalog import SETS
+from chromind.io.keys import column_key
 from chromind.predict import giveaways, names
 from chromind.predict.join import Source
 from chromind.predict.spelling import loosely
 from chromind.tables import numbers_in
-from chromind.tables.columns import loose_name
 
 ROLES = ("object", "context", "subject")
 MAX_LEVELS = 200
@@ -63,8 +63,8 @@ def choose_predictors(
     places: dict[str, tuple[Source, str]] = {}
     for source in sources:
         for column in source.table.columns:
-            places.setdefault(loose_name(column), (source, column))
-    del places[loose_name(target)]
+            places.setdefault(column_key(column), (source, column))
+    del places[column_key(target)]
     columns = [column for _, column in places.values()]
     roles = dict.fromkeys(_selected(choice.context, columns), "context")
     roles |= dict.fromkeys(_selected(choice.subject, columns), "subject")
@@ -113,11 +113,11 @@ def choose_predictors(
 def _selected(wishes: Sequence[str], columns: list[str]) -> set[str]:
     selected: set[str] = set()
     for wish in [wishes] if isinstance(wishes, str) else wishes:
-        pattern = loose_name(wish)
-        found = [column for column in columns if loose_name(column) == pattern] or [
+        pattern = column_key(wish)
+        found = [column for column in columns if column_key(column) == pattern] or [
             column
             for column in columns
-            if fnmatchcase(loose_name(column), pattern)
+            if fnmatchcase(column_key(column), pattern)
             or family_of(column) in SETS.get(pattern, [pattern])
         ]
         if not found:

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError, abridged, blaming
+from chromind.io.keys import column_key
 from chromind.io.pictures import find_pictures
 from chromind.study.counterbalance import balanced_sets
 from chromind.study.rating_settings import RatingSettings
 from chromind.tables import read_table
-from chromind.tables.columns import loose_name
 
 MOST_TRIALS = 5000
 
@@ -118,7 +118,7 @@ def _pictures_in(folder: Path, key: str) -> dict[str, Path]:
 
 def _classes(path: Path, files: pd.Series) -> pd.DataFrame:
     """The classes of `files`. The table's paths may start in a folder further up."""
-    table = read_table(path, require=["file"], text=["file"]).rename(columns=loose_name)
+    table = read_table(path, require=["file"], text=["file"]).rename(columns=column_key)
     table, columns = table.dropna(subset="file"), class_columns(table)
     if not columns:
         raise ChromindError(f"{path} has no column that starts with 'class'.")

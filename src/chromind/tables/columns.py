@@ -1,17 +1,12 @@
 """Finding a column by the name that a person typed, and getting numbers out of it."""
 
-import re
 from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError, unknown
-
-
-def loose_name(name: object) -> str:
-    """A column's name without the differences that people do not mean: case and separators."""
-    return re.sub(r"[\s_-]+", "_", str(name).strip()).casefold()
+from chromind.io.keys import column_key
 
 
 def find_column(columns: Iterable[str], name: str) -> str:
@@ -19,7 +14,7 @@ def find_column(columns: Iterable[str], name: str) -> str:
     known = list(columns)
     if name in known:
         return name
-    matches = [column for column in known if loose_name(column) == loose_name(name)]
+    matches = [column for column in known if column_key(column) == column_key(name)]
     if len(matches) > 1:
         raise ChromindError(f"{name!r} could mean any of the columns {matches}. Spell it exactly.")
     if not matches:
@@ -29,7 +24,7 @@ def find_column(columns: Iterable[str], name: str) -> str:
 
 def column_among(table: pd.DataFrame, names: Iterable[str]) -> str | None:
     """The first of these columns that the table has, however it spells it."""
-    spelling = {loose_name(column): column for column in table.columns}
+    spelling = {column_key(column): column for column in table.columns}
     return next((spelling[name] for name in names if name in spelling), None)
 
 

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice, pairwise
 
-from chromind.tables.columns import loose_name
+from chromind.io.keys import column_key
 
 ROWS_INSPECTED = 100
 _SEPARATORS = "\t;|,"  # a comma is last because it also turns up inside numbers and names
@@ -45,9 +45,9 @@ def find_header(rows: Sequence[Sequence[str]], expected: Collection[str]) -> int
         for index, row in enumerate(rows)
         if any(cell.strip() for cell in row)
     }
-    wanted = {loose_name(name) for name in expected}
+    wanted = {column_key(name) for name in expected}
     for index, row in filled.items():
-        if wanted and wanted <= {loose_name(cell) for cell in row}:
+        if wanted and wanted <= {column_key(cell) for cell in row}:
             return index
 
     def names(row: list[str]) -> int:

@@ -17,8 +17,9 @@ import pyarrow.compute as pc
 
 from chromind.errors import ChromindError
 from chromind.io.files import decode_text
+from chromind.io.keys import column_key
 from chromind.tables.cells import typed_columns
-from chromind.tables.columns import find_column, loose_name
+from chromind.tables.columns import find_column
 from chromind.tables.delimited import delimited_columns
 from chromind.tables.layout import looks_like_data
 from chromind.tables.workbook import workbook_columns
@@ -90,10 +91,10 @@ def _read(
         table = table.reset_index(drop=table.index.names == [None])
         return table[[name for name in table.columns if wanted(str(name))]]
     cells = _tidied(_text_cells(path, require, wanted))
-    keep = {loose_name(name) for name in text}
+    keep = {column_key(name) for name in text}
     names = cells.column_names
     typed = typed_columns(
-        dict(zip(names, cells.columns, strict=True)), [n for n in names if loose_name(n) in keep]
+        dict(zip(names, cells.columns, strict=True)), [n for n in names if column_key(n) in keep]
     )
     del cells
     pa.default_memory_pool().release_unused()  # the text was several times the size of the numbers

@@ -7,7 +7,7 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook
 
 from chromind.errors import ChromindError
-from chromind.tables.columns import loose_name
+from chromind.io.keys import column_key
 from chromind.tables.layout import ROWS_INSPECTED, find_header
 
 
@@ -28,8 +28,8 @@ def workbook_columns(
         raise ValueError(error) from error
 
     def merit(sheet: Sequence[Sequence[object]]) -> tuple[bool, int]:
-        names = {loose_name(cell) for row in sheet[:ROWS_INSPECTED] for cell in row}
-        return names.issuperset(map(loose_name, expected)), sum(map(len, sheet))
+        names = {column_key(cell) for row in sheet[:ROWS_INSPECTED] for cell in row}
+        return names.issuperset(map(column_key, expected)), sum(map(len, sheet))
 
     rows = [[_text(cell) for cell in row] for row in max(sheets, key=merit)]
     if not rows:

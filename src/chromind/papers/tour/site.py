@@ -12,7 +12,7 @@ from chromind.errors import ChromindError
 from chromind.io.files import PathLike, check_writable, write_text
 from chromind.papers.tour.stop import Stop
 from chromind.papers.works import WORKS
-from chromind.parallel import run_each
+from chromind.parallel import Progress, run_each
 from chromind.report.page import write_page
 
 _INDEX, _REPORTS = "index.html", "tour"
@@ -32,6 +32,7 @@ def write_demo(
     *,
     rng: np.random.Generator | int = 0,
     jobs: int | None = None,
+    progress: Progress = None,
 ) -> Path:
     """Write a tour of the five systems, offline, and give the path of its `index.html`.
 
@@ -45,7 +46,9 @@ def write_demo(
     tasks = list(zip(_SLOWEST_FIRST, np.random.default_rng(rng).spawn(len(WORKS)), strict=True))
     with tempfile.TemporaryDirectory() as scratch:
         visit = partial(_visit, Path(scratch))
-        visits = run_each(visit, tasks, jobs=jobs, label="Touring the systems", processes=True)
+        visits = run_each(
+            visit, tasks, jobs=jobs, progress=progress, label="Touring the systems", processes=True
+        )
         stops = dict(zip(_SLOWEST_FIRST, visits, strict=True))
         write_page(index, "demo.html", works=WORKS, stops=stops, reports=_REPORTS)
         _link_pages(Path(scratch), stops)

@@ -13,10 +13,10 @@ from fastapi import APIRouter
 from fastapi.responses import JSONResponse
 
 from chromind.errors import ChromindError
-from chromind.parallel import watcher
+from chromind.parallel import Progress
 from chromind.tables import plain_data
 
-Work = Callable[[], Iterable[object] | None]
+Work = Callable[[Progress], Iterable[object] | None]
 
 _POLL_S = 0.15
 
@@ -40,10 +40,9 @@ class Job:
         self.state = {"status": "running", "label": label, "done": done, "total": total}
 
     def _run(self, work: Work) -> None:
-        watcher.set(self._watch)
         try:
             self._watch("", 0, 0)
-            for part in work() or ():
+            for part in work(self._watch) or ():
                 self.parts.append(plain_data(part))
             self.state = {"status": "done"}
         except CancelledError:

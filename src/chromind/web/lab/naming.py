@@ -19,7 +19,7 @@ from chromind.naming.experiments import numbered_seeds
 from chromind.naming.picture_colors import picture_colors
 from chromind.naming.vocabulary import category_colors
 from chromind.palette.drawing import ink_on
-from chromind.parallel import progress
+from chromind.parallel import Progress, counter
 from chromind.report.naming_maps import borders, cells
 from chromind.tables import plain_data
 from chromind.web.lab.jobs import Jobs
@@ -90,13 +90,13 @@ def naming_routes(shelf: Shelf, jobs: Jobs, find_survey: FindSurvey) -> APIRoute
     def start(population: Population) -> dict[str, str]:
         """The job's parts are the world, each moment of the run, and the vocabulary."""
 
-        def work() -> Iterator[dict[str, Any]]:
+        def work(progress: Progress) -> Iterator[dict[str, Any]]:
             world = naming.prepare(population.settings(shelf))
             yield {"world": _world(world.stimuli), "games": world.games}
             # The first run of an ensemble, which is what the command makes of this seed.
             [(_, seed)] = numbered_seeds(population.seed, 1)
             simulation = world.start(seed)
-            yield from _moments(simulation)
+            yield from _moments(simulation, progress)
             vocabulary, run_id = simulation.vocabulary(f"{world.name} run 1"), secrets.token_hex(8)
             latest.clear()
             latest[run_id] = vocabulary
@@ -128,13 +128,12 @@ def naming_routes(shelf: Shelf, jobs: Jobs, find_survey: FindSurvey) -> APIRoute
     return router
 
 
-def _moments(simulation: naming.Simulation) -> Iterator[dict[str, Any]]:
+def _moments(simulation: naming.Simulation, progress: Progress) -> Iterator[dict[str, Any]]:
     """Play a run, giving its measures and its map at the start and after each stage."""
-    with progress("Playing games", simulation.world.games) as advance:
-        for _ in simulation.stages(advance):
-            measures, labels = simulation.snapshot()
-            categories = _map(simulation.world.stimuli, labels)
-            yield {"moment": {"games": simulation.played, "measures": measures, **categories}}
+    for _ in simulation.stages(counter(progress, "Playing games", simulation.world.games)):
+        measures, labels = simulation.snapshot()
+        categories = _map(simulation.world.stimuli, labels)
+        yield {"moment": {"games": simulation.played, "measures": measures, **categories}}
 
 
 def _world(stimuli: naming.Stimuli) -> dict[str, Any]:

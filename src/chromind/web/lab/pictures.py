@@ -1,6 +1,5 @@
 """The Pictures page: measures, classes and palettes of the pictures on the shelf."""
 
-import contextvars
 from contextlib import suppress
 from tempfile import TemporaryDirectory
 from typing import Any, Literal
@@ -13,7 +12,7 @@ from chromind import draw_examples
 from chromind.errors import ChromindError
 from chromind.features import Classes, MeasureSettings, cluster, list_features, measure
 from chromind.io.pictures import PictureError
-from chromind.parallel import run_each
+from chromind.parallel import Progress, run_each
 from chromind.report.picture_views import picture_views
 from chromind.tables import plain_data
 from chromind.web.lab.jobs import Jobs
@@ -33,9 +32,11 @@ class Sheet:
         self.shelf = shelf
         self._classed: tuple[list[str], Classes | None] = [], None
 
-    def update(self) -> None:
+    def update(self, progress: Progress) -> None:
         """Measure what is new, and class everything."""
-        list(run_each(_measure, self._untried(), label="Measuring", ordered=False))
+        list(
+            run_each(_measure, self._untried(), progress=progress, label="Measuring", ordered=False)
+        )
         ids, table, classes = self.current()
         if self._wants_classes(ids):
             with suppress(ChromindError):  # no family varies, as among copies of one picture
@@ -77,10 +78,10 @@ class Sheet:
 
 
 def _measure(picture: Shelved) -> None:
-    # One at a time and out of the watcher's sight, so that cancelling keeps what is finished and
-    # leaves no record of an unfinished batch in the cache.
+    # One at a time, so that cancelling keeps what is finished and leaves no record of an
+    # unfinished batch in the cache.
     try:
-        found = contextvars.Context().run(measure, picture.path, settings=SETTINGS, jobs=1)
+        found = measure(picture.path, settings=SETTINGS, jobs=1)
     except (ChromindError, OSError):
         if picture.path.exists():  # or it was removed while it waited
             raise

@@ -1,0 +1,92 @@
+"""When two columns, levels, participants or pictures are the same. Nothing else decides it."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import PurePosixPath
+
+import numpy as np
+import pandas as pd
+
+Key = Callable[[object], str]
+
+
+def as_typed(value: object) -> str:
+    """A cell as text: the same for 7 and 7.0, and empty where it is missing."""
+    if pd.isna(value):
+        return ""
+    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def _folded(value: object) -> str:
+    """Text without letter case, character width or extra spaces, which a sheet does not show."""
+    return " ".join(unicodedata.normalize("NFKC", as_typed(value)).casefold().split())
+
+
+def column_key(name: object) -> str:
+    """A column's name in snake case: `Trial ID`, `trial-id` and R's `trial.id` are `trial_id`."""
+    return re.sub(r"[\s_.-]+", "_", _folded(name))
+
+
+def level_key(value: object) -> str:
+    """A label without what typing changes: case, spacing, a full stop, the zeros of 07 and 7.0."""
+    text = _folded(value)
+    return re.sub(r"^(-?)0*(\d+)(?:[.,]0)?$", r"\1\2", text.rstrip(".") or text)
+
+
+def participant_key(value: object) -> str:
+    """A participant's name, also without the prefix of BIDS: `sub-007` is `7`."""
+    return level_key(_folded(value).removeprefix("sub-"))
+
+
+def picture_key(value: object) -> str:
+    """A picture's name or path, also whichever way its slashes lean."""
+    return level_key(value).replace("\\", "/").removeprefix("./")
+
+
+def key_codes(cells: pd.Series, key: Key = level_key) -> np.ndarray:
+    """A code from 0 up for each cell, equal where the keys are, in the keys' order."""
+    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    return pd.factorize(np.array([key(value) for value in distinct]), sort=True)[0][codes]
+
+
+def match_keys(wanted: Sequence[object], known: Sequence[object], key: Key) -> np.ndarray:
+    """Where each wanted value is among the known ones, or -1.
+
+    The exact spelling is tried first, and a spelling counts only if it fits one known value.
+    With `picture_key`, one side may lack the folders or the extension. Two that give different
+    ones mean two files.
+    """
+    found = np.full(len(wanted), -1)
+    for spell in (as_typed, key):
+        places = _unambiguous(known, spell)
+        found = np.where(found >= 0, found, [places.get(spell(value), -1) for value in wanted])
+    for spell in (_file_name, _stem) if key is picture_key else ():
+        places = _unambiguous(known, spell)
+        for name, index in _unambiguous(wanted, spell).items():
+            if found[index] < 0 and name in places:
+                short, long = sorted((key(wanted[index]), key(known[places[name]])), key=len)
+                if short == name or long.endswith(f"/{short}"):
+                    found[index] = places[name]
+    return found.astype(int)
+
+
+def _file_name(value: object) -> str:
+    return PurePosixPath(picture_key(value)).name
+
+
+def _stem(value: object) -> str:
+    return level_key(PurePosixPath(picture_key(value)).stem)
+
+
+def _unambiguous(values: Sequence[object], spell: Key) -> dict[str, int]:
+    spelt = [spell(value) for value in values]
+    counts = Counter(spelt)
+    return {text: index for index, text in enumerate(spelt) if counts[text] == 1}
+
+
+def natural_order(name: object) -> list[tuple[int, str]]:
+    """A key for sorting `run-2` before `run-10`."""
+    parts = re.split(r"(\d+)", _folded(name))
+    return [(int(part), "") if index % 2 else (-1, part) for index, part in enumerate(parts)]
