@@ -1,0 +1,36 @@
+"""How results show themselves: briefly in a terminal, and as a table in a notebook."""
+
+from __future__ import annotations
+
+from html import escape
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_ROWS, _COLUMNS = 10, 8
+
+
+class Displayed:
+    """A result with a summary. A dataclass that inherits this needs `repr=False`."""
+
+    def _summary(self) -> tuple[str, pd.DataFrame | None]:
+        """One line that says what this is, and its main table."""
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        line, table = self._summary()
+        head = f"<{type(self).__name__}: {line}>"
+        if table is None or table.empty:
+            return head
+        return f"{head}\n{table.to_string(max_cols=_COLUMNS, max_colwidth=30, **_STYLE)}"
+
+    def _repr_html_(self) -> str:
+        line, table = self._summary()
+        head = f"<p><strong>{type(self).__name__}</strong>: {escape(line)}</p>"
+        if table is None or table.empty:
+            return head
+        return head + table.to_html(max_cols=2 * _COLUMNS, border=0, **_STYLE)
+
+
+_STYLE: dict = {"index": False, "max_rows": _ROWS, "na_rep": "", "float_format": "{:.3g}".format}
