@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chromind import ChromindError
-from chromind.erp.alignment import align_by_codes, align_by_times
+from chromind.erp.preprocessing.alignment import align_by_codes, align_by_times
 
 
 def session(rng, codes, n=250, regular=False):

@@ -11,8 +11,8 @@ from scipy import stats
 
 from chromind import ChromindError
 from chromind.erp import Analysis, run_analysis, simulate_study
+from chromind.erp.readers.sources import find_recordings
 from chromind.erp.settings import Recordings, template
-from chromind.erp.sources import find_recordings
 
 KEYS = ["participant", "block", "trial", "file", "context", "rating"]
 FRONT = {"name": "front", "window_ms": [200, 1000], "channels": ["Fpz", "Fp1", "Fp2"]}

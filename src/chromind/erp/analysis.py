@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from chromind.erp.channels import load_mne
-from chromind.erp.contrasts import ContrastResult, summarize_contrast
 from chromind.erp.methods import describe_methods
-from chromind.erp.participant import Participant, process_participant
-from chromind.erp.permutation import cluster_test
 from chromind.erp.plan import Plan, make_plan
-from chromind.erp.readers import recording_format
+from chromind.erp.preprocessing.participant import Participant, process_participant
+from chromind.erp.readers.formats import recording_format
+from chromind.erp.readers.sources import find_recordings, person_key
 from chromind.erp.result import ErpResult
 from chromind.erp.settings import EVERYONE, Analysis
-from chromind.erp.sources import find_recordings, person_key
+from chromind.erp.statistics.contrasts import ContrastResult, summarize_contrast
+from chromind.erp.statistics.permutation import cluster_test
 from chromind.erp.tally import event_table, participant_table, processing_notes
 from chromind.erp.trials import read_tidy, read_trials, trial_keys
 from chromind.errors import ChromindError, abridged, unknown

@@ -5,10 +5,10 @@ from importlib.metadata import version
 
 import numpy as np
 
-from chromind.erp.contrasts import ContrastResult
-from chromind.erp.participant import Participant
-from chromind.erp.permutation import ClusterResult
+from chromind.erp.preprocessing.participant import Participant
 from chromind.erp.settings import Analysis, Processing
+from chromind.erp.statistics.contrasts import ContrastResult
+from chromind.erp.statistics.permutation import ClusterResult
 from chromind.stats.anova import CORRECTIONS
 from chromind.stats.multiplicity import ADJUSTMENTS
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from chromind.erp.readers.sources import natural_key
 from chromind.erp.settings import Analysis, ClusterTest
-from chromind.erp.sources import natural_key
 from chromind.erp.trials import matched_by_order_alone
 from chromind.errors import ChromindError, abridged
 from chromind.stats.cells import level_key

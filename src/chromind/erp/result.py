@@ -6,9 +6,9 @@ from pathlib import Path
 import pandas as pd
 
 from chromind.erp.channels import Positions
-from chromind.erp.contrasts import SUMMARY, ContrastResult
-from chromind.erp.permutation import ClusterResult
 from chromind.erp.settings import Analysis
+from chromind.erp.statistics.contrasts import SUMMARY, ContrastResult
+from chromind.erp.statistics.permutation import ClusterResult
 from chromind.io.files import PathLike
 from chromind.stats import Anova, adjust_p
 from chromind.tables import write_table

@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import pandas as pd
 
-from chromind.erp.participant import Participant
-from chromind.erp.sources import natural_key
+from chromind.erp.preprocessing.participant import Participant
+from chromind.erp.readers.sources import natural_key
 from chromind.erp.trials import trial_keys
 from chromind.errors import abridged
 

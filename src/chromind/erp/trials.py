@@ -6,10 +6,10 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 import pandas as pd
 
-from chromind.erp.alignment import align_by_codes, align_by_times
-from chromind.erp.recording import Recording, marker_code
+from chromind.erp.preprocessing.alignment import align_by_codes, align_by_times
+from chromind.erp.readers.recording import Recording, marker_code
+from chromind.erp.readers.sources import person_key
 from chromind.erp.settings import Events, Trials
-from chromind.erp.sources import person_key
 from chromind.errors import ChromindError, abridged, blaming
 from chromind.io.keys import column_key
 from chromind.stats.cells import NO_VALUE

@@ -11,7 +11,7 @@ import pandas as pd
 from PIL import Image
 
 from chromind import features
-from chromind.erp.plan import LIN2024
+from chromind.erp import LIN2024
 from chromind.papers.bench import Bench, not_here
 from chromind.papers.charts import plot_bars, plot_runs
 from chromind.papers.sources import PAINTINGS

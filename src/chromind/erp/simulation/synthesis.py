@@ -10,8 +10,8 @@ from scipy.signal import lfilter
 from scipy.signal.windows import tukey
 
 from chromind.erp.channels import channel_name, standard_positions
-from chromind.erp.epochs import epoch_offsets, window_slice
-from chromind.erp.recording import SIMULATED
+from chromind.erp.preprocessing.epochs import epoch_offsets, window_slice
+from chromind.erp.readers.recording import SIMULATED
 from chromind.errors import unknown
 from chromind.io.files import atomic_path, write_text
 

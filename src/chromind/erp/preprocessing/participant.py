@@ -10,13 +10,13 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from chromind.erp.channels import Positions, channels_among
-from chromind.erp.cleaning import Montage, clean_epochs, plan_montage
-from chromind.erp.epochs import cut_epochs, epoch_faults, epoch_offsets, window_slice
 from chromind.erp.plan import Measure, Plan
-from chromind.erp.readers import read_recording
-from chromind.erp.recording import Recording
+from chromind.erp.preprocessing.cleaning import Montage, clean_epochs, plan_montage
+from chromind.erp.preprocessing.epochs import cut_epochs, epoch_faults, epoch_offsets, window_slice
+from chromind.erp.readers.formats import read_recording
+from chromind.erp.readers.recording import Recording
+from chromind.erp.readers.sources import person_key
 from chromind.erp.settings import EVERYONE, Analysis
-from chromind.erp.sources import person_key
 from chromind.erp.trials import join_markers
 from chromind.errors import ChromindError, abridged, unknown
 from chromind.stats.cells import level_key

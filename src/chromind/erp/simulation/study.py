@@ -10,7 +10,7 @@ import pandas as pd
 
 from chromind.erp.plan import LIN2024
 from chromind.erp.settings import template
-from chromind.erp.synthesis import Effect, Signal, write_recording
+from chromind.erp.simulation.synthesis import Effect, Signal, write_recording
 from chromind.erp.trials import read_tidy, tidy_trials, with_classes
 from chromind.errors import ChromindError
 from chromind.io.files import PathLike, write_text

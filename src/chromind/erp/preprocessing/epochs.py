@@ -7,7 +7,7 @@ import numpy as np
 from scipy import fft
 
 from chromind.erp.channels import load_mne
-from chromind.erp.recording import Recording
+from chromind.erp.readers.recording import Recording
 from chromind.erp.settings import Processing
 from chromind.errors import ChromindError
 

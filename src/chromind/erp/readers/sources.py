@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from chromind.erp.readers import is_in_bids, recording_format
+from chromind.erp.readers.formats import is_in_bids, recording_format
 from chromind.erp.settings import Recordings
 from chromind.errors import ChromindError, abridged
 

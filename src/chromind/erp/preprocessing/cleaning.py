@@ -14,7 +14,7 @@ from chromind.erp.channels import (
     load_mne,
     placed_info,
 )
-from chromind.erp.recording import Recording
+from chromind.erp.readers.recording import Recording
 from chromind.erp.settings import Processing
 from chromind.errors import ChromindError, abridged, unknown
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from chromind.erp.channels import load_mne, placed_info
-from chromind.erp.epochs import window_slice
-from chromind.erp.participant import Participant
+from chromind.erp.preprocessing.epochs import window_slice
+from chromind.erp.preprocessing.participant import Participant
 from chromind.erp.settings import ClusterTest
 from chromind.errors import ChromindError
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtrc, stdtrit
 
-from chromind.erp.participant import Participant, cell_numbers
 from chromind.erp.plan import Measure
+from chromind.erp.preprocessing.participant import Participant, cell_numbers
 from chromind.erp.settings import Statistics
 from chromind.errors import ChromindError
 from chromind.stats import Anova, repeated_anova

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.ndimage import minimum_filter1d
 
 from chromind.erp.channels import channel_kind
-from chromind.erp.recording import Recording, marker_table
+from chromind.erp.readers.recording import Recording, marker_table
 from chromind.erp.settings import Reading
 from chromind.errors import ChromindError, abridged, import_extra, unknown
 from chromind.tables import numbers_in, read_table

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from chromind.erp.channels import channel_kind, channel_name, load_mne
-from chromind.erp.neuroscan import open_cnt
-from chromind.erp.recording import Recording, marker_table
+from chromind.erp.readers.neuroscan import open_cnt
+from chromind.erp.readers.recording import Recording, marker_table
+from chromind.erp.readers.streams import read_muse, read_xdf
 from chromind.erp.settings import Reading
-from chromind.erp.streams import read_muse, read_xdf
 from chromind.errors import ChromindError, import_extra
 from chromind.io.files import PathLike
 

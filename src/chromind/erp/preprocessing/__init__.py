@@ -1,0 +1,1 @@
+"""From the recordings of one participant to clean epochs and their amplitudes."""

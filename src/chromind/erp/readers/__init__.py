@@ -1,0 +1,1 @@
+"""Finding recordings, and opening them in any format."""

@@ -1,0 +1,1 @@
+"""Simulated studies with effects of known size."""

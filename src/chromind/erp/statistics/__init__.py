@@ -1,0 +1,1 @@
+"""Tests across participants: planned contrasts and cluster permutation tests."""
