@@ -2,8 +2,8 @@ from .compositions import draw_examples as draw_examples
 from .errors import ChromindError as ChromindError
 from .features.batch import measure as measure
 from .features.catalog import list_features as list_features
-from .features.classes import cluster as cluster
-from .features.matching import match_sets as match_sets
+from .features.classes.clustering import cluster as cluster
+from .features.classes.matching import match_sets as match_sets
 from .features.settings import MeasureSettings as MeasureSettings
 from .io.pictures import load_picture as load_picture
 from .palette import Palette as Palette

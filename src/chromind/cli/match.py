@@ -40,7 +40,7 @@ def match(
     copy_to
         A new folder to copy the chosen pictures into, for a rating study.
     """
-    from chromind.features.matching import WELL_MATCHED_SD, match_sets
+    from chromind.features.classes.matching import WELL_MATCHED_SD, match_sets
 
     if (pictures is None) != (copy_to is None):
         raise ChromindError("--pictures and --copy-to go together.")

@@ -4,8 +4,8 @@ from .batch import measure as measure
 from .batch import measuring as measuring
 from .catalog import family_of as family_of
 from .catalog import list_features as list_features
-from .classes import Classes as Classes
-from .classes import cluster as cluster
-from .matching import MatchedSets as MatchedSets
-from .matching import match_sets as match_sets
+from .classes.clustering import Classes as Classes
+from .classes.clustering import cluster as cluster
+from .classes.matching import MatchedSets as MatchedSets
+from .classes.matching import match_sets as match_sets
 from .settings import MeasureSettings as MeasureSettings

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from chromind.features.class_columns import categories_in
-from chromind.features.classes import Classes, Solution
+from chromind.features.classes.clustering import Classes, Solution
+from chromind.features.classes.columns import categories_in
 from chromind.io.files import PathLike
 from chromind.report.figures import MUTED, RULE, SERIES, figure_uri, styled
 from chromind.report.page import write_page

@@ -7,7 +7,12 @@ import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError, abridged
-from chromind.features.class_columns import categories_in, columns_named, family_groups, measures_in
+from chromind.features.classes.columns import (
+    categories_in,
+    columns_named,
+    family_groups,
+    measures_in,
+)
 from chromind.parallel import run_each
 from chromind.stats.cluster_quality import chance_silhouette, silhouette, stability
 from chromind.stats.twostep import two_step

@@ -10,7 +10,7 @@ import pandas as pd
 
 from chromind.errors import ChromindError, abridged
 from chromind.features.catalog import family_of
-from chromind.features.class_columns import columns_named, measures_in
+from chromind.features.classes.columns import columns_named, measures_in
 from chromind.io.files import PathLike, atomic_path
 from chromind.io.pictures import find_pictures
 from chromind.tables import TableSource, find_column, numbers_in, read_table

@@ -1,0 +1,1 @@
+"""Classes of similar pictures, and matched sets of them."""
