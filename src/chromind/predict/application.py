@@ -12,15 +12,15 @@ from chromind.features import MeasureSettings, family_of
 from chromind.io.files import PathLike
 from chromind.io.keys import column_key
 from chromind.io.pictures import PICTURE_SUFFIXES
-from chromind.predict.dataset import listed, read_tables
-from chromind.predict.identity import key_columns
-from chromind.predict.inputs import encode, missing_values
-from chromind.predict.join import Source, join, omission
-from chromind.predict.measured import recorded_settings, same_method
+from chromind.predict.data.dataset import listed, read_tables
+from chromind.predict.data.identity import key_columns
+from chromind.predict.data.inputs import encode, missing_values
+from chromind.predict.data.join import Source, join, omission
+from chromind.predict.data.measured import recorded_settings, same_method
+from chromind.predict.data.names import key_kind
+from chromind.predict.data.overlap import stack_parts
+from chromind.predict.data.predictors import Predictor
 from chromind.predict.model import Model, load_model
-from chromind.predict.names import key_kind
-from chromind.predict.overlap import stack_parts
-from chromind.predict.predictors import Predictor
 from chromind.tables import TableSource
 
 

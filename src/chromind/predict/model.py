@@ -10,9 +10,9 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from chromind.errors import ChromindError
 from chromind.io.files import PathLike, write_text
-from chromind.predict.predictors import Predictor
-from chromind.predict.regression import Regression
-from chromind.predict.svm import Classifier
+from chromind.predict.data.predictors import Predictor
+from chromind.predict.estimators.regression import Regression
+from chromind.predict.estimators.svm import Classifier
 
 FORMAT, VERSION = "chromind rating model", 1
 

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from chromind.predict.join import Omission
+from chromind.predict.data.join import Omission
 from chromind.predict.model import Model
-from chromind.predict.scores import Score
+from chromind.predict.validation.scores import Score
 
 if TYPE_CHECKING:
-    from chromind.predict.paper import PaperResult
+    from chromind.predict.lin2024.procedure import PaperResult
 
 SCORE_NAMES = {
     "r": "r",

@@ -2,7 +2,7 @@
 
 from chromind.io.files import PathLike
 from chromind.predict import Fit
-from chromind.predict.names import key_kind
+from chromind.predict.data.names import key_kind
 from chromind.predict.result import SCORE_NAMES
 from chromind.report import predict_figures as draw
 from chromind.report.figures import figure_uri

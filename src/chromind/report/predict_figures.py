@@ -6,8 +6,8 @@ from matplotlib.figure import Figure
 
 from chromind.errors import ChromindError
 from chromind.predict import Fit
-from chromind.predict.names import key_kind
-from chromind.predict.predictors import ROLES
+from chromind.predict.data.names import key_kind
+from chromind.predict.data.predictors import ROLES
 from chromind.predict.result import SCORE_NAMES
 from chromind.report.figures import INK, MUTED, SERIES, styled
 

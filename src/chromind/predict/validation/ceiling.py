@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from chromind.predict.inputs import combinations
-from chromind.predict.scores import CLASSIFICATION, correlation, plain
+from chromind.predict.data.inputs import combinations
+from chromind.predict.validation.scores import CLASSIFICATION, correlation, plain
 
 _SPLITS = 100
 _FEWEST_ITEMS = 5

@@ -7,11 +7,16 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from chromind.predict.arrays import Array
-from chromind.predict.folds import deal
-from chromind.predict.inputs import Inputs, Part, combinations, count, take
-from chromind.predict.scaling import Scaler, family_shares, fit_scalers, squared_distances
-from chromind.predict.scores import auc
+from chromind.predict.data.inputs import Inputs, Part, combinations, count, take
+from chromind.predict.estimators.arrays import Array
+from chromind.predict.estimators.scaling import (
+    Scaler,
+    family_shares,
+    fit_scalers,
+    squared_distances,
+)
+from chromind.predict.validation.folds import deal
+from chromind.predict.validation.scores import auc
 
 GAMMAS = (1 / 16, 1 / 4, 1.0, 4.0)
 COSTS = (1 / 4, 1.0, 4.0, 16.0, 64.0)

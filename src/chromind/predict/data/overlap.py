@@ -7,9 +7,9 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from chromind.errors import ChromindError, abridged
-from chromind.predict import names
-from chromind.predict.join import Source
-from chromind.predict.spelling import loosely
+from chromind.predict.data import names
+from chromind.predict.data.join import Source
+from chromind.predict.data.spelling import loosely
 
 
 def stack_parts(tables: Mapping[str, pd.DataFrame], target: str) -> dict[str, pd.DataFrame]:

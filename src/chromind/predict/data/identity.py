@@ -11,11 +11,11 @@ from scipy.sparse.csgraph import connected_components
 from chromind.errors import ChromindError
 from chromind.features import family_of
 from chromind.io.keys import column_key
-from chromind.predict import names
-from chromind.predict.inputs import Inputs, combinations
-from chromind.predict.join import Source, keys_of_kind
-from chromind.predict.predictors import Predictor
-from chromind.predict.spelling import loosely
+from chromind.predict.data import names
+from chromind.predict.data.inputs import Inputs, combinations
+from chromind.predict.data.join import Source, keys_of_kind
+from chromind.predict.data.predictors import Predictor
+from chromind.predict.data.spelling import loosely
 from chromind.tables import find_column
 
 MIN_PICTURES = 10

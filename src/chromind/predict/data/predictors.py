@@ -13,9 +13,9 @@ from chromind.errors import ChromindError, blaming, unknown
 from chromind.features import family_of
 from chromind.features.catalog import SETS
 from chromind.io.keys import column_key
-from chromind.predict import giveaways, names
-from chromind.predict.join import Source
-from chromind.predict.spelling import loosely
+from chromind.predict.data import giveaways, names
+from chromind.predict.data.join import Source
+from chromind.predict.data.spelling import loosely
 from chromind.tables import numbers_in
 
 ROLES = ("object", "context", "subject")

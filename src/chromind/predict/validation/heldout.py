@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from chromind.parallel import run_each
-from chromind.predict import ceiling, scores
-from chromind.predict.dataset import Dataset
-from chromind.predict.folds import Folds
-from chromind.predict.importance import Shuffled, rank_families, shuffle_families
-from chromind.predict.inputs import combinations, take
-from chromind.predict.regression import fit_regression
-from chromind.predict.scores import Score
-from chromind.predict.svm import fit_classifier
+from chromind.predict.data.dataset import Dataset
+from chromind.predict.data.inputs import combinations, take
+from chromind.predict.estimators.regression import fit_regression
+from chromind.predict.estimators.svm import fit_classifier
+from chromind.predict.validation import ceiling, scores
+from chromind.predict.validation.folds import Folds
+from chromind.predict.validation.importance import Shuffled, rank_families, shuffle_families
+from chromind.predict.validation.scores import Score
 
 Roles = tuple[str, ...]
 

@@ -10,12 +10,12 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from chromind.predict.arrays import Array
-from chromind.predict.folds import deal
-from chromind.predict.inputs import Inputs, count
-from chromind.predict.kernel import GAMMAS, PictureKernel, learn_kernel
-from chromind.predict.ridge import PENALTIES, KernelBasis, leave_folds_out, leave_one_out
-from chromind.predict.scaling import Scaler, fit_scalers, squared_distances
+from chromind.predict.data.inputs import Inputs, count
+from chromind.predict.estimators.arrays import Array
+from chromind.predict.estimators.kernel import GAMMAS, PictureKernel, learn_kernel
+from chromind.predict.estimators.ridge import PENALTIES, KernelBasis, leave_folds_out, leave_one_out
+from chromind.predict.estimators.scaling import Scaler, fit_scalers, squared_distances
+from chromind.predict.validation.folds import deal
 
 _INNER_FOLDS = 5
 _CENTERS = 100

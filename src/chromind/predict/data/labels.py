@@ -3,7 +3,7 @@
 import numpy as np
 
 from chromind.errors import ChromindError
-from chromind.predict.dataset import Dataset
+from chromind.predict.data.dataset import Dataset
 
 _FEWEST_PICTURES = 5
 

@@ -22,8 +22,8 @@ from sklearn.model_selection import StratifiedKFold
 
 from chromind.errors import ChromindError
 from chromind.parallel import run_each
-from chromind.predict.folds import Split
-from chromind.predict.svm import solve
+from chromind.predict.estimators.svm import solve
+from chromind.predict.validation.folds import Split
 
 MAX_ROWS = 5000
 _DOUBT = 2e-3  # twice LIBSVM's tolerance

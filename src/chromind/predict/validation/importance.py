@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from chromind.predict import scores
-from chromind.predict.inputs import Inputs, Part, take
+from chromind.predict.data.inputs import Inputs, Part, take
+from chromind.predict.validation import scores
 
 _SHUFFLES = 4
 _ROWS_PER_FOLD = 200

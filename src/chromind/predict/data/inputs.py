@@ -8,9 +8,9 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from chromind.errors import ChromindError, abridged
-from chromind.predict.join import Source
-from chromind.predict.predictors import ROLES, Predictor, numbers_from
-from chromind.predict.spelling import loosely
+from chromind.predict.data.join import Source
+from chromind.predict.data.predictors import ROLES, Predictor, numbers_from
+from chromind.predict.data.spelling import loosely
 
 
 @dataclass(frozen=True)

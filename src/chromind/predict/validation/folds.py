@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chromind.predict.inputs import combinations
+from chromind.predict.data.inputs import combinations
 
 _CROSSED_FOLDS = 5
 _ENOUGH_GROUPS = 20  # a bootstrap of fewer gives intervals that are too narrow

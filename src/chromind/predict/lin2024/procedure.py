@@ -9,9 +9,9 @@ from sklearn.model_selection import StratifiedKFold, train_test_split
 from sklearn.preprocessing import scale
 
 from chromind.errors import ChromindError
-from chromind.predict.grid import check_size, decision_values, mean_accuracy
-from chromind.predict.inputs import Inputs
-from chromind.predict.scores import auc, plain
+from chromind.predict.data.inputs import Inputs
+from chromind.predict.lin2024.grid import check_size, decision_values, mean_accuracy
+from chromind.predict.validation.scores import auc, plain
 
 GRID = np.linspace(0.01, 100, 50)
 LEAST_AUC = 0.7

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from chromind import ChromindError
-from chromind.predict.dataset import assemble, read_tables
-from chromind.predict.predictors import Choice
+from chromind.predict.data.dataset import assemble, read_tables
+from chromind.predict.data.predictors import Choice
 
 FEATURES = dict.fromkeys("abcd", "object")
 

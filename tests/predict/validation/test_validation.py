@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 from sklearn.metrics import r2_score, roc_auc_score
 
 from chromind import ChromindError
-from chromind.predict import fit, kernel, svm
-from chromind.predict.folds import make_folds
-from chromind.predict.labels import choose_cutoffs
+from chromind.predict import fit
+from chromind.predict.data.labels import choose_cutoffs
+from chromind.predict.estimators import kernel, svm
+from chromind.predict.validation.folds import make_folds
 
 
 def repeated_noise(seed):
@@ -85,7 +86,7 @@ def test_no_prediction_depends_on_anything_else_in_its_fold(study, monkeypatch, 
         plans.append(make_folds(*arguments))
         return plans[0]
 
-    monkeypatch.setattr("chromind.predict.validation.make_folds", same_folds)
+    monkeypatch.setattr("chromind.predict.fitting.make_folds", same_folds)
     before = fit([ratings, data.features, erp], "rating", classify=classify, folds=3).predictions
     fold = before["fold"] == 1
     kept = before["file"] == before["file"][fold].iloc[0]

@@ -7,7 +7,7 @@ from sklearn.model_selection import GridSearchCV, PredefinedSplit, cross_val_pre
 from sklearn.svm import SVC
 
 from chromind.predict import svm_grid
-from chromind.predict.ridge import PENALTIES, leave_folds_out, leave_one_out
+from chromind.predict.estimators.ridge import PENALTIES, leave_folds_out, leave_one_out
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,7 @@ def test_small_costs_need_no_fit_and_give_the_same_scores(pictures, high, monkey
     costs, gammas = [1e-4, 0.01], [0.1, 2, 10]
     search = GridSearchCV(SVC(), {"C": costs, "gamma": gammas}, cv=2, refit=False)
     expected = search.fit(features, labels).cv_results_["mean_test_score"]
-    monkeypatch.delattr("chromind.predict.grid.solve")
+    monkeypatch.delattr("chromind.predict.lin2024.grid.solve")
     np.testing.assert_allclose(svm_grid(features, labels, costs, gammas, 2).ravel(), expected)
 
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 from chromind.errors import ChromindError
 from chromind.features import MeasureSettings, family_of
 from chromind.io.keys import column_key
-from chromind.predict.join import Source
-from chromind.predict.predictors import Predictor
+from chromind.predict.data.join import Source
+from chromind.predict.data.predictors import Predictor
 
 
 def recorded_settings(sources: Sequence[Source], predictors: Sequence[Predictor]) -> dict[str, str]:

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from chromind.predict.dataset import Dataset
-from chromind.predict.identity import MIN_PICTURES, linked
-from chromind.predict.scaling import squared_distances
+from chromind.predict.data.dataset import Dataset
+from chromind.predict.data.identity import MIN_PICTURES, linked
+from chromind.predict.estimators.scaling import squared_distances
 
 MAX_PICTURES = 50_000  # the search compares every pair
 _MOST_COPIES = 6

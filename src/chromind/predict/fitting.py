@@ -5,16 +5,16 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from chromind.errors import ChromindError
-from chromind.predict.copies import unite_near_copies
-from chromind.predict.dataset import Dataset, assemble, check_enough, read_tables
-from chromind.predict.folds import Folds, lies_within, make_folds
-from chromind.predict.heldout import Experiment
-from chromind.predict.inputs import Inputs
-from chromind.predict.labels import choose_cutoffs, keep_clear_ratings
+from chromind.predict.data.copies import unite_near_copies
+from chromind.predict.data.dataset import Dataset, assemble, check_enough, read_tables
+from chromind.predict.data.inputs import Inputs
+from chromind.predict.data.labels import choose_cutoffs, keep_clear_ratings
+from chromind.predict.data.names import key_kind
+from chromind.predict.data.predictors import Choice
 from chromind.predict.model import Model
-from chromind.predict.names import key_kind
-from chromind.predict.predictors import Choice
 from chromind.predict.result import Fit
+from chromind.predict.validation.folds import Folds, lies_within, make_folds
+from chromind.predict.validation.heldout import Experiment
 from chromind.tables import TableSource
 
 _FEWEST_TRAINING_ROWS = 4
@@ -92,7 +92,7 @@ def fit(
     role_sets = _role_sets(data.inputs) if compare else [tuple(data.inputs)]
     literal = None
     if paper:
-        from chromind.predict.paper import paper_procedure
+        from chromind.predict.lin2024.procedure import paper_procedure
 
         literal = paper_procedure(data.inputs, observed, data.pictures, seed, jobs)
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.linalg import eigh
 
-from chromind.predict.arrays import Array
-from chromind.predict.inputs import Part
+from chromind.predict.data.inputs import Part
+from chromind.predict.estimators.arrays import Array
 
 WIDE = 256  # a family with more columns than this is an embedding
 _EMBEDDING_WORTH = 3

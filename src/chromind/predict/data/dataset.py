@@ -12,8 +12,8 @@ import pandas as pd
 from chromind.errors import ChromindError, abridged, unknown
 from chromind.features import family_of
 from chromind.io.keys import column_key
-from chromind.predict import names
-from chromind.predict.identity import (
+from chromind.predict.data import names
+from chromind.predict.data.identity import (
     MIN_PICTURES,
     group_codes,
     key_codes,
@@ -22,18 +22,18 @@ from chromind.predict.identity import (
     renumbered,
     repeated_rows,
 )
-from chromind.predict.inputs import Inputs, encode, missing_values, take
-from chromind.predict.join import Omission, Source, join, omission
-from chromind.predict.measured import recorded_settings
-from chromind.predict.overlap import disagreements, stack_parts
-from chromind.predict.predictors import (
+from chromind.predict.data.inputs import Inputs, encode, missing_values, take
+from chromind.predict.data.join import Omission, Source, join, omission
+from chromind.predict.data.measured import recorded_settings
+from chromind.predict.data.overlap import disagreements, stack_parts
+from chromind.predict.data.predictors import (
     Choice,
     Predictor,
     choose_predictors,
     numbers_from,
     settle_roles,
 )
-from chromind.predict.spelling import as_typed, loosely
+from chromind.predict.data.spelling import as_typed, loosely
 from chromind.tables import TableSource, find_column, read_table
 
 MAX_ROWS = 1_000_000

@@ -7,8 +7,8 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from chromind.features import family_of
-from chromind.predict import names
-from chromind.predict.join import Source, find_key
+from chromind.predict.data import names
+from chromind.predict.data.join import Source, find_key
 
 USUAL_LEVELS = 20  # text with more values than this is names, not categories
 _SCALE_POINTS = 11

@@ -9,8 +9,8 @@ from pandas.api.types import is_float_dtype, is_numeric_dtype
 
 from chromind.errors import ChromindError, abridged
 from chromind.features import family_of
-from chromind.predict import names
-from chromind.predict.spelling import as_typed, match_keys
+from chromind.predict.data import names
+from chromind.predict.data.spelling import as_typed, match_keys
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,15 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from scipy.optimize import minimize
 
-from chromind.predict.arrays import Array
-from chromind.predict.inputs import Part
-from chromind.predict.ridge import KernelBasis, leave_one_out
-from chromind.predict.scaling import Scaler, family_shares, fit_scalers, squared_distances
+from chromind.predict.data.inputs import Part
+from chromind.predict.estimators.arrays import Array
+from chromind.predict.estimators.ridge import KernelBasis, leave_one_out
+from chromind.predict.estimators.scaling import (
+    Scaler,
+    family_shares,
+    fit_scalers,
+    squared_distances,
+)
 
 GAMMAS = (0.25, 0.5, 1.0, 2.0)
 # Following every small lead of another gamma would add more noise than it removes.

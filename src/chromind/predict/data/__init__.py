@@ -1,0 +1,1 @@
+"""From users' tables to ratings and predictors: joins, roles and pictures."""

@@ -1,0 +1,1 @@
+"""The regression and the classifier, as scikit-learn estimators."""

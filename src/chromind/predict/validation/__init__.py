@@ -1,0 +1,1 @@
+"""Grouped folds, and the scores of held-out predictions."""
