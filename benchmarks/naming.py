@@ -17,7 +17,8 @@ from threadpoolctl import threadpool_limits
 from timing import REFERENCE_DATA, print_rows
 
 from chromind import naming
-from chromind.naming import bottleneck, frontier, information
+from chromind.naming import information
+from chromind.naming.scoring import bottleneck, frontier
 
 SLIDES = {"chips": 40, "k_sim": 5, "words": 8, "units": 8}
 

@@ -2,8 +2,8 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from chromind.naming import survey
-from chromind.naming.stimuli import GRID_LABELS
+from chromind.naming.languages import survey
+from chromind.naming.stimuli.sets import GRID_LABELS
 
 SCORES = [
     "language",

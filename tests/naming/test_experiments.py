@@ -9,7 +9,7 @@ from scipy import stats
 from chromind import ChromindError
 from chromind.naming import Belpaeme, Komarova, prepare, run_ensemble, simulate, summarize, sweep
 from chromind.naming.experiments import parse_variations
-from chromind.naming.graphs import talking_links
+from chromind.naming.population.graphs import talking_links
 
 MODELS = [
     Komarova(games=30_011, dichromats=0.2, turnover=1, graph="small-world"),

@@ -19,7 +19,7 @@ from PIL import Image
 
 import chromind
 from chromind import ChromindError, Palette, naming
-from chromind.naming.survey import ARCHIVE, CHIP_COLORS
+from chromind.naming.languages.survey import ARCHIVE, CHIP_COLORS
 from chromind.palette import EXPORT_FORMATS, design_palettes, vary_palette
 from chromind.tables import plain_data
 from chromind.web.lab import app, lab_app, pictures, shelf
@@ -269,7 +269,7 @@ def test_the_survey_is_downloaded_only_when_asked_for(
     client, reference_data, tmp_path, monkeypatch
 ):
     monkeypatch.setenv("CHROMIND_CACHE", str(tmp_path))
-    monkeypatch.setattr("chromind.naming.survey.fetch", pytest.fail)
+    monkeypatch.setattr("chromind.naming.languages.survey.fetch", pytest.fail)
     settings = {"model": "komarova", "stimuli": "ring", "agents": 4}
     _, run = population(client, **settings)
     assert post(client, f"naming/{run['id']}/nearest") is None
@@ -279,7 +279,7 @@ def test_the_survey_is_downloaded_only_when_asked_for(
         return Path(shutil.copy(reference_data / "naming" / "wcs" / download.name, tmp_path))
 
     asked = []
-    monkeypatch.setattr("chromind.naming.survey.fetch", fetch)
+    monkeypatch.setattr("chromind.naming.languages.survey.fetch", fetch)
     post(client, "naming/survey")
     post(client, "naming/survey")
     assert asked == [ARCHIVE.name, CHIP_COLORS.name]

@@ -14,10 +14,10 @@ import pandas as pd
 
 from chromind.errors import ChromindError, unknown
 from chromind.io.keys import column_key
-from chromind.naming.belpaeme import BelpaemeWorld
-from chromind.naming.komarova import KomarovaWorld
+from chromind.naming.belpaeme.model import BelpaemeWorld
+from chromind.naming.komarova.model import KomarovaWorld
+from chromind.naming.population.simulation import Run, Seed, Simulation, World
 from chromind.naming.settings import Komarova, Model
-from chromind.naming.simulation import Run, Seed, Simulation, World
 from chromind.parallel import on_cluster, progress, run_each
 
 MAX_RUNS = 100_000

@@ -5,7 +5,7 @@ A `naming` is the chance of each term for each stimulus, and a `prior` that of e
 
 import numpy as np
 
-from chromind.naming.stimuli import Stimuli
+from chromind.naming.stimuli.sets import Stimuli
 
 MEANING_SIGMA = 8.0  # the paper's perceptual uncertainty, in CIELAB
 

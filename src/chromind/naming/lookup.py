@@ -6,12 +6,12 @@ import pandas as pd
 
 from chromind.errors import ChromindError
 from chromind.io.files import PathLike
-from chromind.naming.columns import needs_chip_numbers
-from chromind.naming.naming_table import read_naming_table, read_vocabularies
-from chromind.naming.priors import NAMED_PRIORS, prior_name, under_prior
-from chromind.naming.stimuli import Stimuli
-from chromind.naming.survey import Survey, load_survey
-from chromind.naming.vocabulary import Vocabulary
+from chromind.naming.languages.survey import Survey, load_survey
+from chromind.naming.languages.tables import read_naming_table, read_vocabularies
+from chromind.naming.languages.vocabulary import Vocabulary
+from chromind.naming.scoring.priors import NAMED_PRIORS, prior_name, under_prior
+from chromind.naming.stimuli.columns import needs_chip_numbers
+from chromind.naming.stimuli.sets import Stimuli
 from chromind.tables import TableSource, read_table
 
 

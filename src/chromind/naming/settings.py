@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 from chromind.errors import ChromindError, unknown
 
 if TYPE_CHECKING:
-    from chromind.naming.stimuli import Stimuli
+    from chromind.naming.stimuli.sets import Stimuli
     from chromind.tables import TableSource
 
     StimulusSource: TypeAlias = Stimuli | TableSource

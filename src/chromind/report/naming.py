@@ -9,12 +9,12 @@ from matplotlib.figure import Figure
 
 from chromind.color import to_hex
 from chromind.io.files import PathLike
+from chromind.naming.belpaeme.teaching import Pupil
 from chromind.naming.experiments import Ensemble, Sweep
-from chromind.naming.frontier import Frontier
-from chromind.naming.scores import Scores, score
-from chromind.naming.simulation import Run
-from chromind.naming.teaching import Pupil
-from chromind.naming.vocabulary import Vocabulary, category_colors
+from chromind.naming.languages.vocabulary import Vocabulary, category_colors
+from chromind.naming.population.simulation import Run
+from chromind.naming.scoring.frontier import Frontier
+from chromind.naming.scoring.scores import Scores, score
 from chromind.report import naming_figures as charts
 from chromind.report.figures import figure_uri
 from chromind.report.naming_maps import borders, cells, plot_category_maps

@@ -11,9 +11,9 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from chromind.color import lab_to_srgb
 from chromind.naming.experiments import Ensemble, Sweep, summarize
-from chromind.naming.frontier import Frontier
-from chromind.naming.scores import Scores
-from chromind.naming.vocabulary import Vocabulary
+from chromind.naming.languages.vocabulary import Vocabulary
+from chromind.naming.scoring.frontier import Frontier
+from chromind.naming.scoring.scores import Scores
 from chromind.report.figures import INK, MUTED, SERIES, styled
 
 TITLES = {

@@ -14,9 +14,9 @@ from PIL import Image, ImageDraw
 from chromind.color import lab_to_lch, lab_to_srgb
 from chromind.errors import ChromindError
 from chromind.io.files import PathLike, atomic_path, check_writable
-from chromind.naming.simulation import Run
-from chromind.naming.stimuli import GRID_ROWS, Stimuli
-from chromind.naming.vocabulary import Vocabulary, category_colors
+from chromind.naming.languages.vocabulary import Vocabulary, category_colors
+from chromind.naming.population.simulation import Run
+from chromind.naming.stimuli.sets import GRID_ROWS, Stimuli
 from chromind.report.figures import INK, styled
 
 _SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])

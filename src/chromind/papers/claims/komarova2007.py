@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from chromind import naming
 from chromind.naming import Ensemble, Komarova, concentration
-from chromind.naming.partitions import arc_sizes
+from chromind.naming.population.partitions import arc_sizes
 from chromind.papers.bench import Bench
 from chromind.papers.charts import plot_bars, plot_maps, plot_runs
 from chromind.papers.verdicts import (

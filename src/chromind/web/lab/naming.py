@@ -16,8 +16,8 @@ from chromind.color import lab_to_srgb, to_hex
 from chromind.errors import ChromindError
 from chromind.io.files import PathLike, cache_dir
 from chromind.naming.experiments import numbered_seeds
-from chromind.naming.picture_colors import picture_colors
-from chromind.naming.vocabulary import category_colors
+from chromind.naming.languages.vocabulary import category_colors
+from chromind.naming.stimuli.pictures import picture_colors
 from chromind.palette.drawing import ink_on
 from chromind.parallel import Progress, counter
 from chromind.report.naming_maps import borders, cells

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from chromind.color import lab_to_srgb, parse_color, srgb_to_lab, to_hex
-from chromind.naming.stimuli import Stimuli
+from chromind.naming.stimuli.sets import Stimuli
 
 
 @dataclass(frozen=True, eq=False)

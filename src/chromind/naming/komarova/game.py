@@ -7,7 +7,7 @@ one unit, so words are used in proportion to their units and no game has to look
 import numpy as np
 from numba import njit
 
-from chromind.naming.chance import draw_partners, draw_stimulus, peel
+from chromind.naming.population.sampling import draw_partners, draw_stimulus, peel
 
 DRAWN_AHEAD = 128
 FIXTURES = (DRAWN_AHEAD, 5)  # coming games: two agents, two chips and a scratch cell

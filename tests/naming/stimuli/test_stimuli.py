@@ -9,8 +9,8 @@ from chromind import ChromindError
 from chromind.color import simulate_deficiency, srgb_to_lab
 from chromind.color.spectra import colour_science, reflectance_to_lab
 from chromind.naming import Observer, load_stimuli, with_prior
-from chromind.naming.observers import head_counts, observer_shares
-from chromind.naming.vocabulary import word_form
+from chromind.naming.languages.vocabulary import word_form
+from chromind.naming.population.observers import head_counts, observer_shares
 
 
 @pytest.mark.parametrize(

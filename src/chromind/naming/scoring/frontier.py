@@ -7,10 +7,10 @@ import pandas as pd
 
 from chromind.errors import ChromindError
 from chromind.naming import information
-from chromind.naming.bottleneck import anneal
 from chromind.naming.cached import Arrays, cached_arrays
-from chromind.naming.stimuli import Stimuli
-from chromind.naming.vocabulary import Vocabulary, word_form
+from chromind.naming.languages.vocabulary import Vocabulary, word_form
+from chromind.naming.scoring.bottleneck import anneal
+from chromind.naming.stimuli.sets import Stimuli
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ import numpy as np
 from chromind.color import srgb_to_lab
 from chromind.io.files import PathLike
 from chromind.io.pictures import find_pictures, load_picture
-from chromind.naming.stimuli import Stimuli, stimuli_from_lab
+from chromind.naming.stimuli.sets import Stimuli, stimuli_from_lab
 from chromind.parallel import run_each
 
 _PICTURE_SIDE_PX = 128

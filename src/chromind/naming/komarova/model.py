@@ -7,15 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from chromind.errors import ChromindError
-from chromind.naming import partitions
-from chromind.naming.komarova_game import FIXTURES, play
-from chromind.naming.notation import amount, entries
-from chromind.naming.observers import blue_yellow_axis
-from chromind.naming.optimum import Optimum, analytic_optimum, exact_optimum, pair_stakes
+from chromind.naming.komarova.game import FIXTURES, play
+from chromind.naming.komarova.optimum import Optimum, analytic_optimum, exact_optimum, pair_stakes
+from chromind.naming.languages.vocabulary import Vocabulary, word_form
+from chromind.naming.population import partitions
+from chromind.naming.population.notation import amount, entries
+from chromind.naming.population.observers import blue_yellow_axis
+from chromind.naming.population.simulation import STAGES, Seed, Simulation, World
 from chromind.naming.settings import Komarova
-from chromind.naming.simulation import STAGES, Seed, Simulation, World
-from chromind.naming.stimuli import Stimuli
-from chromind.naming.vocabulary import Vocabulary, word_form
+from chromind.naming.stimuli.sets import Stimuli
 
 _SPARE_WORDS = 1.5
 _POOLED_UNITS = 160  # over the whole population: enough that selection outweighs drift

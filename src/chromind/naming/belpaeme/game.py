@@ -3,8 +3,8 @@
 import numpy as np
 from numba import njit
 
-from chromind.naming import networks
-from chromind.naming.chance import draw_partners, draw_stimulus
+from chromind.naming.belpaeme import networks
+from chromind.naming.population.sampling import draw_partners, draw_stimulus
 
 PAPER, HEARER, ANCHOR = range(3)  # the order of `settings.RULES`
 GAMES, DISCRIMINATED, UNDERSTOOD = range(3)  # the places in a tally

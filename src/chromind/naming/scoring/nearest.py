@@ -3,10 +3,10 @@
 import numpy as np
 
 from chromind.naming.information import gnid, shared_information
-from chromind.naming.priors import under_prior
-from chromind.naming.stimuli import Stimuli
-from chromind.naming.survey import Survey
-from chromind.naming.vocabulary import Vocabulary
+from chromind.naming.languages.survey import Survey
+from chromind.naming.languages.vocabulary import Vocabulary
+from chromind.naming.scoring.priors import under_prior
+from chromind.naming.stimuli.sets import Stimuli
 from chromind.tables import TableSource
 
 

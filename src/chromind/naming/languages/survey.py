@@ -19,8 +19,8 @@ from chromind.errors import ChromindError, unknown
 from chromind.io.downloads import Download, fetch
 from chromind.io.files import PathLike
 from chromind.naming.information import capacity_prior
-from chromind.naming.stimuli import GRID_LABELS, Stimuli
-from chromind.naming.vocabulary import Vocabulary
+from chromind.naming.languages.vocabulary import Vocabulary
+from chromind.naming.stimuli.sets import GRID_LABELS, Stimuli
 
 ARCHIVE = Download(
     "WCS-Data-20110316.zip",

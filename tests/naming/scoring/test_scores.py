@@ -13,11 +13,12 @@ from hypothesis import strategies as st
 from sklearn.metrics import mutual_info_score
 
 from chromind import ChromindError, naming, write_table
-from chromind.naming import frontier, information
-from chromind.naming import survey as archive
-from chromind.naming.priors import survey_needs
-from chromind.naming.scores import hue_rotations
-from chromind.naming.stimuli import GRID_LABELS
+from chromind.naming import information
+from chromind.naming.languages import survey as archive
+from chromind.naming.scoring import frontier
+from chromind.naming.scoring.priors import survey_needs
+from chromind.naming.scoring.scores import hue_rotations
+from chromind.naming.stimuli.sets import GRID_LABELS
 
 
 @pytest.fixture(scope="module")

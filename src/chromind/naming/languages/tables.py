@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError, blaming
-from chromind.naming.columns import (
+from chromind.naming.languages.survey import NO_ANSWER, Survey
+from chromind.naming.languages.vocabulary import Vocabulary
+from chromind.naming.stimuli.columns import (
     CHIP_COLUMNS,
     COLOR_COLUMNS,
     chip_indices,
@@ -18,9 +20,7 @@ from chromind.naming.columns import (
     source_name,
     weights_in,
 )
-from chromind.naming.stimuli import GRID_LABELS, Stimuli, stimuli_from_lab, survey_chips
-from chromind.naming.survey import NO_ANSWER, Survey
-from chromind.naming.vocabulary import Vocabulary
+from chromind.naming.stimuli.sets import GRID_LABELS, Stimuli, stimuli_from_lab, survey_chips
 from chromind.tables import TableSource, read_table
 from chromind.tables.columns import column_among
 

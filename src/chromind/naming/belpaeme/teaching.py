@@ -7,11 +7,11 @@ import numpy as np
 from numba import njit
 
 from chromind.errors import ChromindError
-from chromind.naming import networks
-from chromind.naming.naming_table import LabelledColors, read_labelled
-from chromind.naming.simulation import Seed
-from chromind.naming.survey import Survey
-from chromind.naming.vocabulary import Vocabulary
+from chromind.naming.belpaeme import networks
+from chromind.naming.languages.survey import Survey
+from chromind.naming.languages.tables import LabelledColors, read_labelled
+from chromind.naming.languages.vocabulary import Vocabulary
+from chromind.naming.population.simulation import Seed
 from chromind.tables import TableSource
 
 _FOLDS = 5

@@ -8,8 +8,8 @@ import pandas as pd
 
 from chromind.errors import ChromindError, abridged
 from chromind.io.keys import column_key
-from chromind.naming.columns import source_name
-from chromind.naming.notation import amount
+from chromind.naming.population.notation import amount
+from chromind.naming.stimuli.columns import source_name
 from chromind.tables import TableSource, read_table
 
 _SHAPES = {"complete": 0, "ring": 1, "grid": 0, "star": 0, "small-world": 0.1, "groups": 2}

@@ -8,9 +8,9 @@ from sklearn.metrics import adjusted_rand_score
 
 from chromind import ChromindError
 from chromind.naming import Komarova, analytic_optimum, concentration, prepare, run_ensemble
-from chromind.naming import partitions as measures
-from chromind.naming.chance import alias_table
-from chromind.naming.optimum import exact_optimum
+from chromind.naming.komarova.optimum import exact_optimum
+from chromind.naming.population import partitions as measures
+from chromind.naming.population.sampling import alias_table
 
 SLIDES_RULE = {"anneal": False, "words": 8, "games": 700_000}
 

@@ -9,8 +9,8 @@ import pandas as pd
 from chromind.color.spectra import reflectance_to_lab
 from chromind.errors import ChromindError, blaming
 from chromind.io.pictures import PICTURE_SUFFIXES
-from chromind.naming import stimuli as sets
-from chromind.naming.columns import (
+from chromind.naming.stimuli import sets
+from chromind.naming.stimuli.columns import (
     COLOR_COLUMNS,
     colors_in,
     distinct_colors,
@@ -18,8 +18,8 @@ from chromind.naming.columns import (
     source_name,
     weights_in,
 )
-from chromind.naming.picture_colors import picture_colors
-from chromind.naming.stimuli import Stimuli, stimuli_from_lab
+from chromind.naming.stimuli.pictures import picture_colors
+from chromind.naming.stimuli.sets import Stimuli, stimuli_from_lab
 from chromind.tables import TableSource, read_table
 from chromind.tables.columns import column_among
 

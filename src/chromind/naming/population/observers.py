@@ -8,8 +8,8 @@ from chromind.color import DEFICIENCIES, xyz_to_lab
 from chromind.color.deficiency import deficiency_matrix
 from chromind.color.spaces import LINEAR_TO_XYZ, lab_to_linear
 from chromind.errors import ChromindError, unknown
-from chromind.naming.notation import amount, entries
-from chromind.naming.stimuli import Stimuli, distances_between
+from chromind.naming.population.notation import amount, entries
+from chromind.naming.stimuli.sets import Stimuli, distances_between
 
 _KINDS = ("normal", "dichromat", *DEFICIENCIES)
 _SEVERITIES = {"minimal": 0.0, "intermediate": 0.5, "extreme": 1.0}

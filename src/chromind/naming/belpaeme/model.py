@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from chromind.errors import ChromindError
-from chromind.naming import networks
-from chromind.naming.belpaeme_game import fill_context, play
-from chromind.naming.coherence import coherence
-from chromind.naming.partitions import agreement
+from chromind.naming.belpaeme import networks
+from chromind.naming.belpaeme.coherence import coherence
+from chromind.naming.belpaeme.game import fill_context, play
+from chromind.naming.languages.vocabulary import Vocabulary, word_form
+from chromind.naming.population.partitions import agreement
+from chromind.naming.population.simulation import STAGES, Seed, Simulation, World, ratio
 from chromind.naming.settings import RULES, Belpaeme
-from chromind.naming.simulation import STAGES, Seed, Simulation, World, ratio
-from chromind.naming.vocabulary import Vocabulary, word_form
 
 _SEPARATION = 50.0
 _NOVELTY = 0.12  # of the separation

@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 
 from chromind import ChromindError
-from chromind.naming import Belpaeme, load_stimuli, networks, prepare, run_ensemble, teach
-from chromind.naming.coherence import coherence
+from chromind.naming import Belpaeme, load_stimuli, prepare, run_ensemble, teach
+from chromind.naming.belpaeme import networks
+from chromind.naming.belpaeme.coherence import coherence
 
 
 def ensemble(runs=3, history=False, **settings):

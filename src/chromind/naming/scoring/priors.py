@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from chromind.errors import ChromindError, abridged, blaming
-from chromind.naming.columns import (
+from chromind.naming.languages.survey import Survey
+from chromind.naming.stimuli.columns import (
     CHIP_COLUMNS,
     WEIGHT_COLUMNS,
     chip_indices,
@@ -15,8 +16,7 @@ from chromind.naming.columns import (
     source_name,
     weights_in,
 )
-from chromind.naming.stimuli import Stimuli, survey_chips
-from chromind.naming.survey import Survey
+from chromind.naming.stimuli.sets import Stimuli, survey_chips
 from chromind.tables import TableSource, read_table
 from chromind.tables.columns import column_among
 

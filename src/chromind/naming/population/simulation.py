@@ -11,16 +11,16 @@ import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError
-from chromind.naming.chance import alias_table
-from chromind.naming.columns import source_name
-from chromind.naming.graphs import talking_links
-from chromind.naming.notation import amount, entries
-from chromind.naming.observers import head_counts, observer_shares
-from chromind.naming.optimum import Optimum
+from chromind.naming.komarova.optimum import Optimum
+from chromind.naming.languages.vocabulary import Vocabulary
+from chromind.naming.population.graphs import talking_links
+from chromind.naming.population.notation import amount, entries
+from chromind.naming.population.observers import head_counts, observer_shares
+from chromind.naming.population.sampling import alias_table
 from chromind.naming.settings import Population
-from chromind.naming.sources import load_stimuli
-from chromind.naming.stimuli import Stimuli
-from chromind.naming.vocabulary import Vocabulary
+from chromind.naming.stimuli.columns import source_name
+from chromind.naming.stimuli.sets import Stimuli
+from chromind.naming.stimuli.sources import load_stimuli
 
 STAGES = 50  # a run's history has a row for each, and annealing moves on with each
 MEASURED_AGENTS = 30  # so that measuring, like playing, costs no more in a large population

@@ -11,13 +11,13 @@ import pandas as pd
 
 from chromind.errors import ChromindError
 from chromind.naming import information
-from chromind.naming.frontier import Frontier, compute_frontier
-from chromind.naming.naming_table import read_vocabularies
-from chromind.naming.nearest import HumanNamings
-from chromind.naming.priors import prior_name, under_prior
-from chromind.naming.stimuli import Stimuli
-from chromind.naming.survey import Survey
-from chromind.naming.vocabulary import Vocabulary
+from chromind.naming.languages.survey import Survey
+from chromind.naming.languages.tables import read_vocabularies
+from chromind.naming.languages.vocabulary import Vocabulary
+from chromind.naming.scoring.frontier import Frontier, compute_frontier
+from chromind.naming.scoring.nearest import HumanNamings
+from chromind.naming.scoring.priors import prior_name, under_prior
+from chromind.naming.stimuli.sets import Stimuli
 from chromind.parallel import run_each
 from chromind.tables import TableSource
 

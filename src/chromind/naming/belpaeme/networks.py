@@ -7,7 +7,7 @@ is one record of `MIND`, and all zeros is a newborn.
 import numpy as np
 from numba import njit
 
-from chromind.naming.stimuli import distances_between
+from chromind.naming.stimuli.sets import distances_between
 
 MAX_UNITS, MAX_CATEGORIES, MAX_SYNONYMS = 2048, 128, 6
 FORGOTTEN = 0.01  # a unit with less weight than this is dropped

@@ -1,0 +1,1 @@
+"""Belpaeme's agents, their games, and teaching one."""

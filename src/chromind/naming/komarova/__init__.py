@@ -1,0 +1,1 @@
+"""The game of Komarova, Jameson and Narens, and its optimum."""

@@ -1,0 +1,1 @@
+"""Vocabularies, from the World Color Survey or from a user's table."""

@@ -1,0 +1,1 @@
+"""What both models share: agents' vision, who talks to whom, and runs."""

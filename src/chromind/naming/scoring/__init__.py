@@ -1,0 +1,1 @@
+"""The information-bottleneck frontier, and scores against it."""

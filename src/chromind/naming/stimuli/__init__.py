@@ -1,0 +1,1 @@
+"""The colours to be named: built in, or from tables, spectra and pictures."""
