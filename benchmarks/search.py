@@ -21,8 +21,8 @@ from timing import print_rows
 from chromind import evolve, gaze, study
 from chromind.evolve import BayesianSearch, Gene, GeneticSearch, Space, TasteModel
 from chromind.parallel import run_each
-from chromind.study.settings import DisplaySettings
-from chromind.study.significance import excess_attention, preference_tests
+from chromind.study.search.settings import DisplaySettings
+from chromind.study.search.significance import excess_attention, preference_tests
 
 SCREEN = gaze.Screen(1920, 1080, 509, 286, 570)
 RING = study.Ring(DisplaySettings(), 8)

@@ -25,9 +25,9 @@ from urllib.parse import urlencode
 import numpy as np
 from timing import print_rows
 
-from chromind.study.quality import within_a_frame
+from chromind.study.analysis.quality import within_a_frame
+from chromind.study.export.tables import timing_table
 from chromind.study.recorded import read_recorded
-from chromind.study.tidy import timing_table
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "support"))
 from browser_play import calibrate, consent, on_page

@@ -12,9 +12,9 @@ from chromind.compositions import draw_examples
 from chromind.erp import Effect, simulate_recordings
 from chromind.study import open_study
 from chromind.study.collection import collecting
-from chromind.web.study.desk import Desk
-from chromind.web.study.messages import Answer, SignUp
-from chromind.web.study.station import Station
+from chromind.study.runner import Desk
+from chromind.study.trials.equipment import Station
+from chromind.study.trials.messages import Answer, SignUp
 
 PEOPLE, PICTURES, PRACTICE = 8, 62, 2
 EFFECTS = [

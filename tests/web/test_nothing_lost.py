@@ -13,7 +13,7 @@ from chromind import draw_examples
 from chromind.errors import ChromindError
 from chromind.study import Session, load_study, withdraw_participant
 from chromind.study.recorded import read_recorded
-from chromind.study.store import Store
+from chromind.study.storage.store import Store
 
 
 def first(_):

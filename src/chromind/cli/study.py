@@ -192,9 +192,9 @@ def report(
     """
     from chromind.report.study import findings, study_report
     from chromind.study import analyze_study
-    from chromind.study.folder import study_folder
     from chromind.study.recorded import template_of
-    from chromind.study.simulation import SIMULATED_FOLDER
+    from chromind.study.search.simulation import SIMULATED_FOLDER
+    from chromind.study.search.study import study_folder
 
     _spare_data(folder, output, report, screens=screens)
     home = study_folder(folder)
@@ -240,9 +240,9 @@ def _report_ratings(folder: Path, page: Path, output: Path | None, json: bool) -
 
 
 def _spare_data(folder: Path, *outputs: Path | None, screens: Path | None = None) -> None:
-    from chromind.study.analysis import SCREENS_FILE
-    from chromind.study.folder import STUDY_FILE, study_folder
-    from chromind.study.store import STORE_FILE
+    from chromind.study.analysis.search import SCREENS_FILE
+    from chromind.study.search.study import STUDY_FILE, study_folder
+    from chromind.study.storage.store import STORE_FILE
 
     own = [study_folder(folder) / name for name in (SCREENS_FILE, STUDY_FILE, STORE_FILE)]
     kept = {path.resolve() for path in (*own, screens) if path}

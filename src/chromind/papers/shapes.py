@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from chromind.study import Study
-from chromind.study.settings import StudySettings
+from chromind.study.search.settings import StudySettings
 
 
 def shapes_study(

@@ -13,7 +13,7 @@ from chromind.report.figures import figure_uri
 from chromind.report.page import data_uri, write_page
 from chromind.stats import apa_p
 from chromind.study import Analysis
-from chromind.study.planning import FEWEST_PARTICIPANTS
+from chromind.study.search.planning import FEWEST_PARTICIPANTS
 
 _MOST_PEOPLE, _MOST_TESTS, _MOST_GENES = 200, 12, 10
 _KINDS = {

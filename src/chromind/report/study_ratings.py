@@ -17,7 +17,7 @@ from chromind.report.page import picture_uri, write_page
 from chromind.stats import apa_test, marginal_means
 from chromind.stats.apa import ALPHA
 from chromind.study import RatingAnalysis
-from chromind.study.rating_analysis import mean_ratings
+from chromind.study.analysis.rating import mean_ratings
 
 _MOST_PICTURES, _THUMBNAIL_PX = 48, 260
 

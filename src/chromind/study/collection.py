@@ -12,10 +12,10 @@ from typing import Any
 
 from chromind.errors import ChromindError, abridged
 from chromind.io.pictures import find_pictures
-from chromind.study.common import CommonSettings
-from chromind.study.folder import STUDY_FILE, Study
-from chromind.study.rating import RatingStudy
-from chromind.study.store import STORE_FILE, Store
+from chromind.study.rating.study import RatingStudy
+from chromind.study.search.study import STUDY_FILE, Study
+from chromind.study.settings import CommonSettings
+from chromind.study.storage.store import STORE_FILE, Store
 from chromind.tables import plain_data
 
 # These may change while a study runs, since they do not change what a response means.

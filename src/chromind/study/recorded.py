@@ -8,10 +8,10 @@ import pandas as pd
 
 from chromind.errors import ChromindError
 from chromind.io.files import PathLike
-from chromind.study.folder import open_study, study_folder
-from chromind.study.rating_settings import RatingSettings
-from chromind.study.settings import StudySettings
-from chromind.study.store import STORE_FILE, Participant, Store
+from chromind.study.rating.settings import RatingSettings
+from chromind.study.search.settings import StudySettings
+from chromind.study.search.study import open_study, study_folder
+from chromind.study.storage.store import STORE_FILE, Participant, Store
 
 
 @dataclass(frozen=True)

@@ -31,8 +31,8 @@ from chromind.papers.verdicts import (
     most,
 )
 from chromind.study import Analysis, Study, analyze_study, simulate_screens
-from chromind.study.screens import read_screens
-from chromind.study.significance import ALL_PAIRS, excess_attention, preference_tests
+from chromind.study.search.screens import read_screens
+from chromind.study.search.significance import ALL_PAIRS, excess_attention, preference_tests
 
 _PEOPLE, _REPEATS = 6, 4  # the paper's: 12 runs of a condition are four for each shape
 _OBSERVERS, _STUDIES, _RUNS = 18, 40, 120

@@ -12,12 +12,12 @@ from pathlib import Path
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse, JSONResponse
 
-from chromind.study.store import Participant, Withdrawn
+from chromind.study.runner import Desk
+from chromind.study.storage.store import Participant, Withdrawn
+from chromind.study.trials.procedure import Json
 from chromind.web.guards import Token
-from chromind.web.study.desk import Desk
 from chromind.web.study.pages import page
 from chromind.web.study.participant_routes import picture_response
-from chromind.web.study.procedure import Json
 
 _ACTIVE_S = 120
 _WATCHED = 12

@@ -16,15 +16,15 @@ from threadpoolctl import threadpool_limits
 from chromind.io.files import PathLike
 from chromind.study import RatingStudy, Study, open_study
 from chromind.study.collection import collecting
-from chromind.study.database import StoreError
-from chromind.study.store import Withdrawn
+from chromind.study.runner import Desk
+from chromind.study.storage.database import StoreError
+from chromind.study.storage.store import Withdrawn
+from chromind.study.trials.equipment import open_station
 from chromind.web.guards import Token, origin_of
 from chromind.web.serving import address_of, guarded_app, host_names, listen, serve
 from chromind.web.study.admin_routes import admin_routes
-from chromind.web.study.desk import Desk
 from chromind.web.study.pages import page
 from chromind.web.study.participant_routes import participant_routes
-from chromind.web.study.station import open_station
 
 
 @dataclass(frozen=True)

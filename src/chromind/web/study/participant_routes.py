@@ -11,11 +11,11 @@ from fastapi.responses import JSONResponse
 
 from chromind.errors import ChromindError
 from chromind.study import Study
+from chromind.study.runner import Desk
+from chromind.study.trials.messages import AccuracyCheck, Answer, Events, Onset, SignUp
+from chromind.study.trials.procedure import Json
 from chromind.web.guards import bearer
-from chromind.web.study.desk import Desk
-from chromind.web.study.messages import AccuracyCheck, Answer, Events, Onset, SignUp
 from chromind.web.study.pages import blocks, page
-from chromind.web.study.procedure import Json
 
 _LAST_MARKERS_S = 60  # they may come after the last trial has been stored
 

@@ -1,0 +1,1 @@
+"""From a study's data to its results and their verdicts."""

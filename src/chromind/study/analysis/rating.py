@@ -1,0 +1,129 @@
+"""From a rating study's trials to the context effect and each stimulus's mean."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtrit
+
+from chromind.errors import ChromindError
+from chromind.io.files import PathLike
+from chromind.stats import Anova, adjust_p, repeated_anova
+from chromind.study.analysis.quality import Quality, data_quality
+from chromind.study.export.tables import trials_table
+from chromind.study.rating.settings import RatingSettings
+from chromind.study.rating.study import class_columns
+from chromind.study.recorded import read_recorded
+
+
+@dataclass(frozen=True)
+class RatingAnalysis:
+    """A rating study's results. Practice is left out.
+
+    Attributes
+    ----------
+    trials
+        A row a rating, with its picture's classes.
+    stimuli
+        A row a stimulus: `n`, and the `mean` with its 95% interval.
+    context
+        The analysis of the cues, with each pair compared; None if it cannot be done yet. The
+        counterbalancing `group` is its factor between people.
+    classes
+        For each column of classes, the tests of it and of its interaction with the context.
+        `p_adjusted` is Holm's, over the columns.
+    notes
+        What was left out or could not be tested, and why.
+    """
+
+    folder: Path
+    settings: RatingSettings
+    trials: pd.DataFrame
+    stimuli: pd.DataFrame
+    context: Anova | None
+    classes: pd.DataFrame
+    quality: Quality
+    notes: list[str]
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {
+            "participants": self.trials["participant"].nunique(),
+            "stimuli": len(self.stimuli),
+            "ratings": len(self.trials),
+        }
+
+
+def analyze_ratings(study: PathLike) -> RatingAnalysis:
+    """Analyse the data that a rating study has stored."""
+    data = read_recorded(study)
+    if not isinstance(data.settings, RatingSettings):
+        raise ChromindError(f"The data in {study} are not those of a rating study.")
+    trials = trials_table(data)
+    trials = trials[~trials["practice"]].drop(columns="practice")
+    if trials.empty:
+        raise ChromindError(f"Nobody in {study} has got past the practice yet.")
+    columns, keys = class_columns(data.stimuli), ["file"] if "file" in trials else ["color", "word"]
+    if columns:
+        trials = trials.merge(data.stimuli[["file", *columns]], on="file")
+    notes: list[str] = []
+    # Each group pairs the pictures with other cues. As a factor, groups count equally whatever
+    # their sizes, so a difference between the sets of pictures cannot pass for the cues' effect.
+    groups = {visit.person.name: visit.person.rotation + 1 for visit in data.visits}
+    trials["group"] = trials["participant"].map(groups)
+    cues = len(data.settings.stimuli.cues) or 1
+    cued = ["context"] * (cues > 1)
+    context = _tested(trials, cued, cues, notes) if cued else None
+    tests = [
+        found.effects[found.effects["effect"].isin([column, f"context:{column}"])]
+        for column in columns
+        if (found := _tested(trials, [*cued, column], cues, notes))
+    ]
+    classes = pd.concat(tests, ignore_index=True) if tests else pd.DataFrame()
+    if tests:
+        classes["p_adjusted"] = classes.groupby(classes["effect"].str.startswith("context:"))[
+            "p"
+        ].transform(lambda p: adjust_p(p, "holm"))
+    stimuli = mean_ratings(trials, keys)
+    notes = list(dict.fromkeys(notes))
+    return RatingAnalysis(
+        data.folder, data.settings, trials, stimuli, context, classes, data_quality(data), notes
+    )
+
+
+def mean_ratings(trials: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    """The mean of people's means, with its 95% interval."""
+    own = trials.groupby([*by, "participant"])["rating"].mean()
+    table = own.groupby(by).agg(n="size", mean="mean", sem="sem").reset_index()
+    margin = table.pop("sem") * stdtrit(np.maximum(table["n"] - 1, 1), 0.975)
+    return table.assign(ci_low=table["mean"] - margin, ci_high=table["mean"] + margin)
+
+
+def _tested(trials: pd.DataFrame, within: list[str], groups: int, notes: list[str]) -> Anova | None:
+    name, cells = " × ".join(within), trials.drop_duplicates(["participant", *within])
+    needed = groups * trials[[n for n in within if n != "context"]].nunique().prod()
+    whole = trials[trials["participant"].map(cells["participant"].value_counts()) == needed]
+    people = whole["participant"].nunique()
+    if whole["group"].nunique() < groups or people <= groups:
+        everywhere = ", and one in each counterbalancing group" * (groups > 1)
+        notes.append(f"A test needs {groups + 1} people who rated every kind{everywhere}.")
+        return None
+    if left_out := trials["participant"].nunique() - people:
+        notes.append(f"The test of {name} leaves out {left_out} who did not rate every kind.")
+    try:
+        found = repeated_anova(
+            whole,
+            subject="participant",
+            value="rating",
+            within=within,
+            between=["group"] * (groups > 1),
+            pairs="context" if within == ["context"] else None,
+        )
+    except ChromindError as error:
+        notes.append(f"No test of {name}: {error}")
+        return None
+    if np.isfinite(found.effects.set_index("effect")["F"][within[-1]]):
+        return found
+    notes.append(f"No test of {name}: its effect does not vary between people.")
+    return None

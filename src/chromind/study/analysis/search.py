@@ -1,0 +1,175 @@
+"""From a table of screens to proportions, favourites and tests."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from chromind.errors import ChromindError
+from chromind.evolve import Trial
+from chromind.io.files import PathLike
+from chromind.parallel import progress
+from chromind.study.analysis.quality import Quality, data_quality
+from chromind.study.export.tables import recorded_screens
+from chromind.study.recorded import has_people, read_recorded
+from chromind.study.search.screens import SCREEN_KEY, read_screens
+from chromind.study.search.session import Tally
+from chromind.study.search.settings import StudySettings
+from chromind.study.search.significance import excess_attention, on_target, preference_tests
+from chromind.study.search.simulation import Plan, stored_simulation
+from chromind.study.search.study import Study, load_study
+from chromind.tables import TableSource
+
+SCREENS_FILE = "screens.csv"
+
+_RUN = ["participant", "run"]
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """A study's results.
+
+    Attributes
+    ----------
+    screens
+        As `read_screens` gives them.
+    favorites
+        A row for each person and target: the `gene_<name>` columns, the fields of `Favorite`, the
+        probability of `indifference`, and whether the person's runs agree (`consistent`).
+    tests
+        As `preference_tests` gives them.
+    plan
+        What the simulation estimated, if the screens are the study's stored simulation.
+    quality
+        How the browsers did, if the screens are the server's.
+    """
+
+    study: Study
+    screens: pd.DataFrame
+    favorites: pd.DataFrame
+    tests: pd.DataFrame
+    plan: Plan | None = None
+    quality: Quality | None = None
+
+    @property
+    def simulated(self) -> bool:
+        return bool(self.screens["simulated"].iloc[0])
+
+    @property
+    def preference_found(self) -> bool:
+        """Whether any test is significant after allowing for all the others."""
+        return bool(self.tests["found"].any())
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """How many participants, runs, answered screens and lost screens there are."""
+        evidence = self.evidence
+        return {
+            "participants": self.screens["participant"].nunique(),
+            "runs": self.screens.groupby(_RUN).ngroups,
+            "screens": sum(evidence.values()) - evidence.get("none", 0),
+            "lost_screens": evidence.get("none", 0),
+        }
+
+    @property
+    def evidence(self) -> dict[str, int]:
+        """How many screens had each source of evidence."""
+        return self.screens.drop_duplicates(SCREEN_KEY)["evidence"].value_counts().to_dict()
+
+    def proportions(
+        self, genes: Sequence[str], by: Sequence[str] = (), *, final: bool = False
+    ) -> pd.DataFrame:
+        """The mean `share` of a run's population that has each value of `genes`.
+
+        Without a population, as in a Bayesian search, it is the share of the designs shown. Only
+        the target shape is counted, so shares in mixed conditions add up to less than 1. `by` names
+        columns to keep apart, such as `generation`; `final` keeps the last generation of each run,
+        and leaves out unfinished runs.
+        """
+        rows = self.screens[self.screens["role"] == "population"]
+        rows = rows if len(rows) else self.screens[self.screens["evidence"] != "none"]
+        if final:
+            rows = rows[rows["generation"] == rows.groupby(_RUN)["generation"].transform("max")]
+            if not self.study.settings.search.stop_at:
+                rows = rows[rows["generation"] == rows["generation"].max()]
+        generations = rows.groupby([*_RUN, "generation"])
+        rows = rows.assign(share=rows["count"] / generations["count"].transform("sum"), all=0)
+        groups = rows.groupby(["all", *by])
+        rows["share"] /= groups["share"].transform("sum")
+        for name in genes:
+            band, labels = self.study.space.gene(name).bands
+            rows[name] = pd.Categorical.from_codes(band[rows[f"gene_{name}"]], labels)
+        counted = rows[on_target(self.study, rows)]
+        return counted.groupby([*by, *genes], as_index=False)["share"].sum()
+
+
+def analyze_study(
+    study: PathLike | Study,
+    screens: TableSource | None = None,
+    *,
+    simulated: bool = False,
+    rng: np.random.Generator | int = 0,
+) -> Analysis:
+    """Analyse a table of screens.
+
+    The default is the people's: what the server has stored, or else `screens.csv` in the study's
+    folder. If there is neither, or with `simulated`, it is the last simulation.
+    """
+    folder = study.folder if isinstance(study, Study) else study
+    plan = quality = None
+    if screens is None and not simulated and has_people(folder):
+        data = read_recorded(folder)
+        if not isinstance(data.settings, StudySettings):
+            raise ChromindError(f"The data in {folder} are those of a rating study.")
+        study = Study(data.folder, data.settings)
+        screens, quality = recorded_screens(data), data_quality(data)
+    study = load_study(study)
+    if simulated and screens is not None:
+        raise ChromindError("Ask for the simulation or give a table of screens, not both.")
+    if screens is None:
+        screens = Path(study.folder / SCREENS_FILE)
+        if simulated or not screens.exists():
+            screens, plan = stored_simulation(study)
+    table = read_screens(study, screens)
+    tests = preference_tests(study, excess_attention(study, table), rng)
+    consistent = tests.loc[tests["found"], "participant"]
+    favorites = _favorites(study, table)
+    favorites["consistent"] = favorites["participant"].isin(consistent)
+    return Analysis(study, table, favorites, tests, plan, quality)
+
+
+def _favorites(study: Study, screens: pd.DataFrame) -> pd.DataFrame:
+    groups = screens[screens["role"] == "shown"].groupby(["participant", "target"])
+    rows = []
+    with progress("Favourites", groups.ngroups) as advance:
+        for (participant, target), own in groups:
+            tally = Tally(study, target or None)
+            for trial in _trials(study, own):
+                tally.add(trial)
+            best = tally.model.favorite()
+            rows.append(
+                {"participant": participant, "target": target}
+                | {f"gene_{name}": value for name, value in best.design.items()}
+                | {"utility": best.utility, "sd": best.sd, "confidence": best.confidence}
+                | {"indifference": tally.model.indifference}
+            )
+            advance(1)
+    return pd.DataFrame(rows)
+
+
+def _trials(study: Study, shown: pd.DataFrame) -> Iterator[Trial]:
+    count, space = study.settings.search.per_screen, study.space
+    genotypes = shown[[f"gene_{name}" for name in space.names]].to_numpy()
+    for alleles, dwell, chosen in zip(
+        genotypes.reshape(-1, count, len(space.genes)),
+        shown["dwell_ms"].to_numpy().reshape(-1, count),
+        shown["chosen"].to_numpy().reshape(-1, count) == 1,
+        strict=True,
+    ):
+        yield Trial(
+            space.decode(alleles),
+            dwell_ms=None if np.isnan(dwell[0]) else tuple(dwell),
+            choice=int(chosen.argmax()) if chosen.any() else None,
+        )

@@ -1,0 +1,108 @@
+"""The `rating` procedure, and its pictures as participants get them."""
+
+import time
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+
+from chromind.errors import ChromindError
+from chromind.evolve.space import square_svg
+from chromind.io.files import atomic_path, cache_dir
+from chromind.io.pictures import load_picture, on_white
+from chromind.parallel import run_each
+from chromind.study import RatingStudy
+from chromind.study.collection import file_digest
+from chromind.study.rating.study import Planned
+from chromind.study.storage.store import Participant, Store
+from chromind.study.trials.messages import Answer
+from chromind.study.trials.procedure import Json, Outcome, Procedure, phase_of
+
+_LONGEST_PX = 1600
+_LOSSY = (".jpg", ".jpeg", ".jpe", ".jfif", ".heic", ".heif", ".avif")
+
+
+class Rating(Procedure):
+    def __init__(self, study: RatingStudy, store: Store) -> None:
+        super().__init__(store)
+        self.study, self.settings, self.rotations = study, study.settings, study.groups
+        names = study.stimuli.columns.intersection(["file", "color", "word"])
+        self._stimuli = study.stimuli[names].to_dict("records")
+        self._names = set(map(str, range(len(self._stimuli))))
+        prepare = partial(_prepared, grayscale=self.settings.stimuli.grayscale)
+        self._files = list(run_each(prepare, [*study.pictures.values()], label="Reading pictures"))
+
+    def describe(self) -> Json:
+        return {
+            "kind": "rating",
+            "instruction": self.settings.instruction,
+            "scale": self.settings.wording.model_dump(),
+            "blocks": self.settings.trials.blocks,
+            "practice": self.settings.trials.practice,
+        }
+
+    def begin(self, seed: int, rotation: int) -> Any:
+        return self.study.sequence(rotation, seed)
+
+    def step(self, person: Participant, resumed: bool) -> Json:
+        sequence = self._sequence(person)
+        trial = sequence[person.trials]
+        before = sequence[person.trials - 1].block if person.trials else None
+        step: Json = {"block": trial.block, "opens_block": trial.block != before}
+        step |= {"stimulus": trial.stimulus, "cue": self._cue(trial)}
+        step |= {k: v for k, v in self._stimuli[trial.stimulus].items() if k != "file"}
+        ahead = [t.stimulus for t in sequence[person.trials :] if t.block == trial.block]
+        step["left_in_block"] = len(ahead)
+        if resumed or step["opens_block"]:
+            step["preload"] = ahead if self._files else []
+        if before and step["opens_block"]:
+            step["rest_s"] = max(self.settings.trials.rest_s - (time.time() - person.saved_s), 0)
+        return step
+
+    def answer(self, person: Participant, answer: Answer) -> Outcome:
+        points = self.settings.scale.points
+        if answer.rating not in range(1, points + 1) or answer.response_ms is None:
+            raise ChromindError(f"An answer needs a rating from 1 to {points}, and its time.")
+        if answer.choice is not None or answer.dwell_ms is not None:
+            raise ChromindError("This study's answers are ratings.")
+        phase_of(answer, "picture")
+        sequence = self._sequence(person)
+        trial = sequence[person.trials]
+        record = self._stimuli[trial.stimulus] | {"block": trial.block, "rating": answer.rating}
+        record["context"] = self._cue(trial)
+        return Outcome(record, None, answer.number / len(sequence))
+
+    def glimpse(self, person: Participant) -> list[str]:
+        return [str(trial.stimulus) for trial in self._sequence(person)[: person.trials + 1][-8:]]
+
+    def picture(self, name: str) -> tuple[bytes, str]:
+        if name not in self._names:
+            raise ChromindError("This study has no such stimulus.")
+        if not self._files:
+            patch = f'<rect width="100" height="100" fill="{self._stimuli[int(name)]["color"]}"/>'
+            return square_svg(patch).encode(), "image/svg+xml"
+        path = self._files[int(name)]
+        return path.read_bytes(), f"image/{path.suffix[1:]}"
+
+    def _sequence(self, person: Participant) -> list[Planned]:
+        return [Planned(*trial) for trial in self.store.upcoming(person)]
+
+    def _cue(self, trial: Planned) -> str | None:
+        cues = self.settings.stimuli.cues
+        return cues[trial.cue] if cues else None
+
+
+def _prepared(path: Path, grayscale: bool) -> Path:
+    """A copy for browsers: upright, sRGB, not huge, with no name or metadata to give it away."""
+    kind = "jpeg" if path.suffix.lower() in _LOSSY else "png"
+    copy = cache_dir() / "stimuli-1" / f"{file_digest(path)}{'-gray' * grayscale}.{kind}"
+    if not copy.exists():
+        picture = on_white(load_picture(path, draft_px=_LONGEST_PX))
+        picture.thumbnail((_LONGEST_PX, _LONGEST_PX), Image.Resampling.LANCZOS)
+        options: Json = (
+            {"quality": 95, "subsampling": 0} if kind == "jpeg" else {"compress_level": 3}
+        )
+        with atomic_path(copy) as scratch:
+            (picture.convert("L") if grayscale else picture).save(scratch, **options)
+    return copy

@@ -1,0 +1,1 @@
+"""The templates that search for a favourite: `kandinsky` and `design`."""

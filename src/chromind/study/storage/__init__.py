@@ -1,0 +1,1 @@
+"""The database of a study. It knows no template."""

@@ -1,0 +1,236 @@
+"""People's data: one SQLite file in the study's folder. A write returns once it is on disk."""
+
+import hashlib
+import json
+import secrets
+import time
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from chromind.errors import ChromindError
+from chromind.study.storage.database import Database, StoreError
+
+STORE_FILE = "study.sqlite"
+STORE_FORMAT = 1
+MOST_EVENTS = 5000  # for one participant
+
+_GIVEN_UP_AFTER_S = 1800
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS study (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS participants (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,  -- so that a withdrawn number is never given again
+    key_digest TEXT NOT NULL UNIQUE,
+    prolific_id TEXT UNIQUE COLLATE NOCASE,
+    seed INTEGER NOT NULL,
+    rotation INTEGER NOT NULL,
+    trials INTEGER NOT NULL DEFAULT 0,
+    progress REAL NOT NULL DEFAULT 0,
+    started_s REAL NOT NULL,
+    saved_s REAL NOT NULL,
+    details TEXT NOT NULL,
+    upcoming TEXT NOT NULL
+);
+CREATE TABLE IF NOT EXISTS trials (
+    participant INTEGER NOT NULL REFERENCES participants ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    record TEXT NOT NULL,
+    PRIMARY KEY (participant, number)
+);
+CREATE TABLE IF NOT EXISTS events (
+    participant INTEGER NOT NULL REFERENCES participants ON DELETE CASCADE,
+    id TEXT NOT NULL,
+    record TEXT NOT NULL,
+    PRIMARY KEY (participant, id)
+);
+"""
+_PERSON = (
+    "SELECT id, prolific_id, seed, rotation, trials, progress, started_s, saved_s FROM participants"
+)
+
+
+class NotOverwritten(ChromindError):
+    """A person's data are deleted, but the bytes that held them are still there."""
+
+
+class Withdrawn(ChromindError):
+    """The person has withdrawn since they were looked up, perhaps through another process."""
+
+
+@dataclass(frozen=True)
+class Participant:
+    """Where one person stands. `rotation` is their counterbalancing group, from 0."""
+
+    id: int
+    prolific_id: str | None
+    seed: int
+    rotation: int
+    trials: int
+    progress: float
+    started_s: float
+    saved_s: float
+
+    @property
+    def name(self) -> str:
+        return f"p{self.id:03}"
+
+    @property
+    def finished(self) -> bool:
+        return self.progress == 1
+
+
+class Store(Database):
+    """A study's participants, trials and events. Any thread may use it."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder / STORE_FILE, _SCHEMA, STORE_FORMAT)
+
+    def facts(self) -> dict[str, Any]:
+        """What is stored of the study itself."""
+        return {key: json.loads(value) for key, value in self._run("SELECT * FROM study")}
+
+    def set_facts(self, **facts: Any) -> None:
+        with self.transaction():
+            for key, value in facts.items():
+                self._run("REPLACE INTO study VALUES (?, ?)", key, _json(value))
+
+    def participants(self) -> list[Participant]:
+        return [Participant(*row) for row in self._run(f"{_PERSON} ORDER BY id")]
+
+    def by_key(self, key: str) -> Participant | None:
+        """The participant whose browser holds this secret."""
+        return self._one("key_digest = ?", _digest(key))
+
+    def by_prolific_id(self, prolific_id: str) -> Participant | None:
+        return self._one("prolific_id = ?", prolific_id)
+
+    def by_name(self, name: str) -> Participant | None:
+        """The participant with this name in the exports, such as p007, or this Prolific ID."""
+        return self._one("printf('p%03d', id) = lower(?)", name) or self.by_prolific_id(name)
+
+    def count(self) -> int:
+        return self._run("SELECT count(*) FROM participants")[0][0]
+
+    def withdrawn(self) -> int:
+        """How many people have withdrawn. Nothing else is kept of them."""
+        return self._run("SELECT coalesce(max(seq), 0) FROM sqlite_sequence")[0][0] - self.count()
+
+    def enroll(
+        self,
+        key: str,
+        prolific_id: str | None,
+        details: Mapping[str, Any],
+        rotations: int,
+        begin: Callable[[int, int], Any],
+    ) -> Participant:
+        """Add a person to the emptiest group. `begin(seed, rotation)` gives what lies ahead."""
+        with self.transaction():
+            seed, now = secrets.randbits(63), time.time()
+            rows = self._run(
+                "SELECT rotation, sum(progress = 1 OR saved_s > ?), count(*) "
+                "FROM participants GROUP BY rotation",
+                now - _GIVEN_UP_AFTER_S,
+            )
+            filled = {rotation: counts for rotation, *counts in rows}
+            rotation = min(range(rotations), key=lambda group: filled.get(group, [0, 0]))
+            self._run(
+                "INSERT INTO participants VALUES (NULL, ?, ?, ?, ?, 0, 0, ?, ?, ?, ?)",
+                *(_digest(key), prolific_id, seed, rotation, now, now),
+                *(_json(details), _json(begin(seed, rotation))),
+            )
+            person = self.by_key(key)
+        assert person
+        return person
+
+    def replace_key(self, person: Participant, key: str) -> None:
+        with self.transaction():
+            self._run(
+                "UPDATE participants SET key_digest = ? WHERE id = ?", _digest(key), person.id
+            )
+
+    def details(self, person: Participant) -> dict[str, Any]:
+        """What was noted at sign-up."""
+        return self._documents("details FROM participants WHERE id = ?", person)[0]
+
+    def upcoming(self, person: Participant) -> Any:
+        """What the person is to be shown. It is stored, so that no restart can draw another."""
+        found = self._documents("upcoming FROM participants WHERE id = ?", person)
+        if not found:
+            raise Withdrawn(f"{person.name} has withdrawn.")
+        return found[0]
+
+    def records(self, person: Participant) -> list[dict[str, Any]]:
+        return self._documents("record FROM trials WHERE participant = ? ORDER BY number", person)
+
+    def events(self, person: Participant) -> list[dict[str, Any]]:
+        return self._documents("record FROM events WHERE participant = ? ORDER BY rowid", person)
+
+    def add_trial(
+        self, person: Participant, record: Mapping[str, Any], upcoming: Any, progress: float
+    ) -> None:
+        """Store the person's next trial and, unless it is None, what now lies ahead of them."""
+        number, stored = person.trials + 1, _json(record)
+        following = None if upcoming is None else _json(upcoming)
+
+        def write() -> None:
+            self._run("INSERT INTO trials VALUES (?, ?, ?)", person.id, number, stored)
+            self._run(
+                "UPDATE participants SET trials = ?, progress = ?, saved_s = ?, "
+                "upcoming = coalesce(?, upcoming) WHERE id = ?",
+                *(number, progress, time.time(), following, person.id),
+            )
+
+        self._write_for(person, write)
+
+    def add_events(self, person: Participant, events: Iterable[Mapping[str, Any]]) -> None:
+        """Store events, each `id` once, up to `MOST_EVENTS`."""
+        rows = [(person.id, event["id"], _json(event)) for event in events]
+
+        def write() -> None:
+            [(held,)] = self._run("SELECT count(*) FROM events WHERE participant = ?", person.id)
+            for row in rows[: MOST_EVENTS - held]:
+                self._run("INSERT OR IGNORE INTO events VALUES (?, ?, ?)", *row)
+
+        self._write_for(person, write)
+
+    def withdraw(self, person: Participant) -> None:
+        """Delete all of a person's data, and overwrite the bytes that held them."""
+        with self.transaction():
+            self._run("DELETE FROM participants WHERE id = ?", person.id)
+        try:
+            self.finish_withdrawals()
+        except StoreError as error:
+            raise NotOverwritten(
+                f"{person.name}'s data are deleted, but their bytes are not yet overwritten "
+                f"({str(error).rstrip('.')}). That is done at the server's next start."
+            ) from error
+
+    def finish_withdrawals(self) -> None:
+        """Overwrite the bytes of deleted data, unless that has been done."""
+        if (withdrawn := self.withdrawn()) > self.facts().get("overwritten", 0):
+            self._scrub()
+            self.set_facts(overwritten=withdrawn)
+
+    def _write_for(self, person: Participant, write: Callable[[], None]) -> None:
+        def unless_withdrawn() -> None:
+            if not self._run("SELECT 1 FROM participants WHERE id = ?", person.id):
+                raise Withdrawn(f"{person.name} has withdrawn.")
+            write()
+
+        self._write_with_others(unless_withdrawn)
+
+    def _one(self, condition: str, value: object) -> Participant | None:
+        rows = self._run(f"{_PERSON} WHERE {condition}", value)
+        return Participant(*rows[0]) if rows else None
+
+    def _documents(self, query: str, person: Participant) -> list[Any]:
+        return [json.loads(text) for (text,) in self._run(f"SELECT {query}", person.id)]
+
+
+def _digest(key: str) -> str:
+    return hashlib.sha256(key.encode()).hexdigest()
+
+
+def _json(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"), allow_nan=False)

@@ -1,0 +1,1 @@
+"""What the trials of every template share: answers, markers and equipment."""
