@@ -21,8 +21,8 @@ from timing import REFERENCE_DATA, command_cost, print_rows, seconds
 from chromind import Palette, load_picture
 from chromind.color import delta_e_2000, srgb_to_lab
 from chromind.palette import design_palettes, load_model
-from chromind.palette.kernel import DEFAULT_RIDGE, Ridge
-from chromind.palette.legibility import best_contrast, pair_differences
+from chromind.palette.design.legibility import best_contrast, pair_differences
+from chromind.palette.emotion.kernel import DEFAULT_RIDGE, Ridge
 from chromind.papers.claims.emotapal import original_scores
 
 EMOTION = REFERENCE_DATA / "emotion"

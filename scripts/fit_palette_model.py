@@ -13,8 +13,8 @@ from pathlib import Path
 import pandas as pd
 
 from chromind.palette import RatingModel, save_model
-from chromind.palette.kernel import DEFAULT_RIDGE, Ridge
-from chromind.palette.model_files import SHIPPED_MODEL
+from chromind.palette.emotion.kernel import DEFAULT_RIDGE, Ridge
+from chromind.palette.emotion.model_files import SHIPPED_MODEL
 
 ABOUT = (
     "Fitted to the UW-71 ratings of US students, collected by Kushin Mukherjee, Timothy Rogers, "

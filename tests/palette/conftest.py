@@ -119,6 +119,6 @@ def server(monkeypatch, tmp_path):
 
 @pytest.fixture
 def wordnet():
-    from chromind.palette.wordnet import installed_wordnet
+    from chromind.palette.emotion.wordnet import installed_wordnet
 
     return installed_wordnet() or pytest.skip("no WordNet: install wordnet-base or set WNSEARCHDIR")

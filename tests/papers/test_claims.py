@@ -6,7 +6,7 @@ import pytest
 
 from chromind.color import srgb_to_lab
 from chromind.palette import load_model
-from chromind.palette.wordnet import installed_wordnet
+from chromind.palette.emotion.wordnet import installed_wordnet
 from chromind.papers import sources
 from chromind.papers.bench import Bench
 from chromind.papers.claims import (

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from chromind.cli.output import printable
 from chromind.errors import abridged
-from chromind.palette.drawing import terminal_blocks, terminal_swatches
+from chromind.palette.formats.drawing import terminal_blocks, terminal_swatches
 
 if TYPE_CHECKING:
     import pandas as pd

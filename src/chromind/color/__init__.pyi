@@ -2,8 +2,11 @@ from .deficiency import DEFICIENCIES as DEFICIENCIES
 from .deficiency import simulate_deficiency as simulate_deficiency
 from .difference import contrast_ratio as contrast_ratio
 from .difference import delta_e_2000 as delta_e_2000
+from .difference import ink_on as ink_on
 from .notation import parse_color as parse_color
 from .notation import to_hex as to_hex
+from .oklch import oklch_to_srgb as oklch_to_srgb
+from .oklch import srgb_to_oklch as srgb_to_oklch
 from .spaces import in_gamut as in_gamut
 from .spaces import lab_to_lch as lab_to_lch
 from .spaces import lab_to_srgb as lab_to_srgb

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from chromind.color.notation import parse_color
 from chromind.color.spaces import LINEAR_TO_XYZ, srgb_to_linear
 
 
@@ -40,3 +41,9 @@ def contrast_ratio(srgb1: ArrayLike, srgb2: ArrayLike) -> np.ndarray:
     weights = LINEAR_TO_XYZ[1].round(4)  # WCAG states them to four places
     first, second = (srgb_to_linear(srgb) @ weights + 0.05 for srgb in (srgb1, srgb2))
     return np.maximum(first, second) / np.minimum(first, second)
+
+
+def ink_on(code: str) -> str:
+    """Black or white, whichever is easier to read on a colour."""
+    on_black, on_white = contrast_ratio(parse_color(code), [[0, 0, 0], [1, 1, 1]])
+    return "#000000" if on_black > on_white else "#ffffff"

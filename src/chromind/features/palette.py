@@ -9,7 +9,7 @@ from chromind.features.picture import Picture
 from chromind.features.settings import MeasureSettings
 from chromind.io.pictures import is_jpeg, load_picture
 from chromind.palette import EmotionModel, Palette, load_model
-from chromind.palette.extraction import DRAFT_PX
+from chromind.palette.sources.extraction import DRAFT_PX
 
 _COLORS = 5
 _OWN = "Chromind"

@@ -12,18 +12,19 @@ import numpy as np
 from chromind.color import parse_color, srgb_to_lab, to_hex
 from chromind.errors import ChromindError
 from chromind.io.files import PathLike
-from chromind.palette import drawing, exports, reading
-from chromind.palette.model_files import ModelSource, load_model
-from chromind.palette.models import EmotionModel
-from chromind.palette.names import color_names
-from chromind.palette.reading import Emotion
-from chromind.palette.scales import color_scales, pair_harmony
+from chromind.palette.emotion import reading
+from chromind.palette.emotion.model_files import ModelSource, load_model
+from chromind.palette.emotion.models import EmotionModel
+from chromind.palette.emotion.names import color_names
+from chromind.palette.emotion.reading import Emotion
+from chromind.palette.emotion.scales import color_scales, pair_harmony
+from chromind.palette.formats import drawing, exports
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from chromind.palette.extraction import PictureSource
-    from chromind.palette.search import Credit
+    from chromind.palette.sources.extraction import PictureSource
+    from chromind.palette.sources.search import Credit
 
 Color: TypeAlias = str | Sequence[float] | np.ndarray
 
@@ -116,14 +117,14 @@ class Palette:
         cls, picture: PictureSource, n: int = 5, *, model: ModelSource = None
     ) -> Palette:
         """The `n` dominant colours of a picture: a path, open file, Pillow image or array."""
-        from chromind.palette.extraction import dominant_colors, picture_colors
+        from chromind.palette.sources.extraction import dominant_colors, picture_colors
 
         return cls(*dominant_colors(picture_colors(picture), n), model=model)
 
     @classmethod
     def from_url(cls, url: str, n: int = 5, *, model: ModelSource = None) -> Palette:
         """The `n` dominant colours of the picture at an http or https address."""
-        from chromind.palette.fetching import download_picture
+        from chromind.palette.sources.fetching import download_picture
 
         return cls.from_picture(download_picture(url), n, model=model)
 
@@ -138,7 +139,7 @@ class Palette:
         model: ModelSource = None,
     ) -> Palette:
         """The `n` dominant colours of the first `pictures` found on `openverse` or `commons`."""
-        from chromind.palette.sources import search_palette
+        from chromind.palette.read import search_palette
 
         return search_palette(query, n, pictures=pictures, service=service, model=model)
 

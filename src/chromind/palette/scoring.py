@@ -9,9 +9,9 @@ import numpy as np
 
 from chromind.color import parse_color, srgb_to_lab
 from chromind.errors import ChromindError, blaming
-from chromind.palette.brief import Words
-from chromind.palette.model_files import ModelSource, load_model
-from chromind.palette.vocabulary import entries
+from chromind.palette.design.brief import Words
+from chromind.palette.emotion.model_files import ModelSource, load_model
+from chromind.palette.emotion.vocabulary import entries
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from chromind.color import lab_to_srgb
+from chromind.color import ink_on, lab_to_srgb
 from chromind.io.files import PathLike
 from chromind.palette import Palette, PaletteCheck, contrast_pairs, deficiency_views
-from chromind.palette.drawing import ink_on
-from chromind.palette.models import reference_colors
+from chromind.palette.emotion.models import reference_colors
 from chromind.palette.palette import hex_codes
 from chromind.report.page import write_page
 

@@ -10,8 +10,8 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from chromind.color import lab_to_srgb, srgb_to_lab
 from chromind.palette import design_palettes, load_model, train_from_table
-from chromind.palette.vocabulary import entries
-from chromind.palette.wordnet import installed_wordnet
+from chromind.palette.emotion.vocabulary import entries
+from chromind.palette.emotion.wordnet import installed_wordnet
 from chromind.papers.bench import Bench, not_here
 from chromind.papers.charts import plot_bars, plot_beside, plot_runs
 from chromind.papers.sources import COLOR_RATINGS, EMOTAPAL_ROWS

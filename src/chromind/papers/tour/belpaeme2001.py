@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from chromind import naming, report
-from chromind.palette.drawing import ink_on
+from chromind.color import ink_on
 from chromind.papers.tour.maps import map_uri
 from chromind.papers.tour.stop import Stop
 

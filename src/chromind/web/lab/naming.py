@@ -12,13 +12,12 @@ from fastapi import APIRouter, Response
 from pydantic import Field
 
 from chromind import naming
-from chromind.color import lab_to_srgb, to_hex
+from chromind.color import ink_on, lab_to_srgb, to_hex
 from chromind.errors import ChromindError
 from chromind.io.files import PathLike, cache_dir
 from chromind.naming.experiments import numbered_seeds
 from chromind.naming.languages.vocabulary import category_colors
 from chromind.naming.stimuli.pictures import picture_colors
-from chromind.palette.drawing import ink_on
 from chromind.parallel import Progress, counter
 from chromind.report.naming_maps import borders, cells
 from chromind.tables import plain_data

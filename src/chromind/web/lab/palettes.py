@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Response
 from pydantic import Field
 
+from chromind.color import ink_on
 from chromind.errors import ChromindError
 from chromind.palette import (
     EXPORT_FORMATS,
@@ -17,7 +18,6 @@ from chromind.palette import (
     split_colors,
     vary_palette,
 )
-from chromind.palette.drawing import ink_on
 from chromind.tables import plain_data
 from chromind.web.lab.messages import MAX_COLORS, Colors, Message, Seed, attachment
 

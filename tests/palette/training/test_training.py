@@ -11,7 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from chromind import ChromindError, Palette
 from chromind.color import srgb_to_lab, to_hex
 from chromind.palette import load_model, save_model, train_from_table
-from chromind.palette import wordnet as wordnet_module
+from chromind.palette.emotion import wordnet as wordnet_module
 
 CENTERS = {"angry": (0.8, 0.1, 0.1), "calm": (0.5, 0.7, 0.9), "happy": (0.9, 0.8, 0.1)}
 

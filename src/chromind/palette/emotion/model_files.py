@@ -10,9 +10,9 @@ import numpy as np
 
 from chromind.errors import ChromindError
 from chromind.io.files import PathLike, write_text
-from chromind.palette.kernel import similarity
-from chromind.palette.models import ESTIMATED, EmotionModel, NeighborModel, RatingModel
-from chromind.palette.vocabulary import DATA, entries, plain_word
+from chromind.palette.emotion.kernel import similarity
+from chromind.palette.emotion.models import ESTIMATED, EmotionModel, NeighborModel, RatingModel
+from chromind.palette.emotion.vocabulary import DATA, entries, plain_word
 
 ModelSource: TypeAlias = EmotionModel | str | os.PathLike[str] | None
 

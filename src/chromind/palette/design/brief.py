@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from chromind.errors import ChromindError
-from chromind.palette.models import EmotionModel, reference_colors
-from chromind.palette.reading import Emotion, scored
+from chromind.palette.emotion.models import EmotionModel, reference_colors
+from chromind.palette.emotion.reading import Emotion, scored
 
 Words = str | Iterable[str]
 

@@ -15,8 +15,8 @@ import httpx
 
 from chromind.errors import ChromindError, unknown
 from chromind.io.files import atomic_path, cache_dir
-from chromind.palette import fetching
-from chromind.palette.extraction import Swatches, picture_colors
+from chromind.palette.sources import fetching
+from chromind.palette.sources.extraction import Swatches, picture_colors
 from chromind.parallel import progress
 
 Parsed = TypeVar("Parsed")

@@ -4,12 +4,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from chromind.color import delta_e_2000, srgb_to_lab
+from chromind.color import delta_e_2000, oklch_to_srgb, srgb_to_lab, srgb_to_oklch
 from chromind.errors import ChromindError
-from chromind.palette.composition import harshness
-from chromind.palette.design import check_palette_count
-from chromind.palette.legibility import DISTINCT, pair_differences
-from chromind.palette.oklch import oklch_to_srgb, srgb_to_oklch
+from chromind.palette.design.composition import harshness
+from chromind.palette.design.generate import check_palette_count
+from chromind.palette.design.legibility import DISTINCT, pair_differences
 from chromind.palette.palette import Color, Palette, hex_codes
 
 MAX_VARIED_COLORS = 24

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 from chromind.color import parse_color
 from chromind.errors import ChromindError
 from chromind.io.files import PathLike
-from chromind.palette.model_files import ModelSource, load_model
+from chromind.palette.emotion.model_files import ModelSource, load_model
 from chromind.palette.palette import Color, Palette, hex_codes
 from chromind.parallel import progress
 
 if TYPE_CHECKING:
-    from chromind.palette.extraction import Swatches
+    from chromind.palette.sources.extraction import Swatches
 
 OnError = Callable[[ChromindError], None]
 
@@ -96,7 +96,7 @@ def _pooled_pictures(
     pictures: Sequence[PathLike], n: int, on_error: OnError | None
 ) -> tuple[Swatches, int]:
     """The dominant colours of the pictures together, and how many could be read."""
-    from chromind.palette.extraction import ColorPool, check_swatch_count, picture_colors
+    from chromind.palette.sources.extraction import ColorPool, check_swatch_count, picture_colors
 
     check_swatch_count(n)
     pool, errors = ColorPool(), []
@@ -104,7 +104,7 @@ def _pooled_pictures(
         for picture in pictures:
             try:
                 if _is_url(picture):
-                    from chromind.palette.fetching import download_picture
+                    from chromind.palette.sources.fetching import download_picture
 
                     pool.add(picture_colors(download_picture(str(picture))))
                 else:
@@ -132,8 +132,8 @@ def search_palette(
 
     Dead links are common, so a picture that cannot be had is passed over; `on_error` is told.
     """
-    from chromind.palette.extraction import ColorPool, check_swatch_count
-    from chromind.palette.search import searched_colors
+    from chromind.palette.sources.extraction import ColorPool, check_swatch_count
+    from chromind.palette.sources.search import searched_colors
 
     check_swatch_count(n)
     scorer = load_model(model)

@@ -11,11 +11,11 @@ from chromind.color import srgb_to_lab
 from chromind.errors import ChromindError, abridged, blaming, unknown
 from chromind.io.files import PathLike
 from chromind.io.pictures import find_pictures
-from chromind.palette.extraction import Swatches, dominant_colors, picture_colors
-from chromind.palette.fitting import Training, fit_neighbors, fit_ratings
+from chromind.palette.emotion.vocabulary import plain_word
+from chromind.palette.read import OnError
 from chromind.palette.scoring import COLOR_COLUMNS, column_colors
-from chromind.palette.sources import OnError
-from chromind.palette.vocabulary import plain_word
+from chromind.palette.sources.extraction import Swatches, dominant_colors, picture_colors
+from chromind.palette.training.fitting import Training, fit_neighbors, fit_ratings
 from chromind.parallel import run_each
 from chromind.tables import TableSource, numbers_in, read_table
 from chromind.tables.columns import column_among
@@ -81,7 +81,7 @@ def train_from_searches(
 
     Answers are cached, so a run that a rate limit stops carries on when it is repeated.
     """
-    from chromind.palette.search import searched_colors
+    from chromind.palette.sources.search import searched_colors
 
     tell = on_error or (lambda error: None)
     labels, colors, credits = [], [], []

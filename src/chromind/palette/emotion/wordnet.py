@@ -12,7 +12,7 @@ import numpy as np
 
 from chromind.errors import ChromindError
 from chromind.io.downloads import Download, fetch
-from chromind.palette.vocabulary import entries
+from chromind.palette.emotion.vocabulary import entries
 
 ARCHIVE = Download(
     "WNdb-3.0.tar.gz",

@@ -8,13 +8,12 @@ import pytest
 from sklearn.kernel_ridge import KernelRidge
 
 from chromind import ChromindError, Palette
-from chromind.color import lch_to_lab
+from chromind.color import lch_to_lab, oklch_to_srgb, srgb_to_oklch
 from chromind.palette import color_scales, list_words, load_model, pair_harmony
-from chromind.palette.kernel import DEFAULT_RIDGE, Ridge
-from chromind.palette.model_files import SHIPPED_MODEL
-from chromind.palette.models import reference_colors
-from chromind.palette.oklch import oklch_to_srgb, srgb_to_oklch
-from chromind.palette.vocabulary import data_rows
+from chromind.palette.emotion.kernel import DEFAULT_RIDGE, Ridge
+from chromind.palette.emotion.model_files import SHIPPED_MODEL
+from chromind.palette.emotion.models import reference_colors
+from chromind.palette.emotion.vocabulary import data_rows
 
 EMOTIONS = ["happy", "sad", "angry", "fearful", "disgust", "love", "peace", "comfort"]
 
@@ -45,7 +44,7 @@ def test_accuracy_on_another_study(reference_data):
 
 
 def test_the_script_makes_the_shipped_model(reference_data, tmp_path):
-    script = runpy.run_path(Path(__file__).parents[2] / "scripts/fit_palette_model.py")
+    script = runpy.run_path(Path(__file__).parents[3] / "scripts/fit_palette_model.py")
     script["main"](reference_data / "emotion", tmp_path / "model.json")
     made, shipped = load_model(tmp_path / "model.json"), load_model(SHIPPED_MODEL)
     assert made.words == shipped.words

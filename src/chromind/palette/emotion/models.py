@@ -11,8 +11,8 @@ import numpy as np
 
 from chromind.color import in_gamut, lch_to_lab
 from chromind.errors import ChromindError, abridged
-from chromind.palette.kernel import similarity
-from chromind.palette.vocabulary import entries, plain_word
+from chromind.palette.emotion.kernel import similarity
+from chromind.palette.emotion.vocabulary import entries, plain_word
 
 RATED, ESTIMATED = "rated", "estimated"
 
@@ -85,7 +85,7 @@ class EmotionModel(ABC):
         return tuple(dict.fromkeys(map(self.resolve, found)))
 
     def _suggestions(self, word: str) -> list[str]:
-        from chromind.palette.wordnet import installed_wordnet
+        from chromind.palette.emotion.wordnet import installed_wordnet
 
         wordnet = installed_wordnet()
         by_meaning = wordnet.synonyms(word) if wordnet else []

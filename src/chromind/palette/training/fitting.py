@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError, abridged
-from chromind.palette.kernel import Ridge
-from chromind.palette.models import EmotionModel, NeighborModel, RatingModel, tally
-from chromind.palette.wordnet import load_wordnet
+from chromind.palette.emotion.kernel import Ridge
+from chromind.palette.emotion.models import EmotionModel, NeighborModel, RatingModel, tally
+from chromind.palette.emotion.wordnet import load_wordnet
 
 if TYPE_CHECKING:
-    from chromind.palette.search import Credit
+    from chromind.palette.sources.search import Credit
 
 MAX_WORDS = 1000
 

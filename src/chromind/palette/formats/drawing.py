@@ -9,18 +9,12 @@ import sys
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from chromind import color
+from chromind.color import ink_on
 
 if TYPE_CHECKING:
     from chromind.palette.palette import Palette
 
 _WIDTH, _HEIGHT, _BAR, _PER_ROW = 150, 170, 14, 8
-
-
-def ink_on(code: str) -> str:
-    """Black or white, whichever is easier to read on a colour."""
-    on_black, on_white = color.contrast_ratio(color.parse_color(code), [[0, 0, 0], [1, 1, 1]])
-    return "#000000" if on_black > on_white else "#ffffff"
 
 
 def terminal_blocks(codes: Iterable[str], width: int = 6) -> str:

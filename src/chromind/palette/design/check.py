@@ -10,19 +10,20 @@ from chromind.color import (
     DEFICIENCIES,
     contrast_ratio,
     delta_e_2000,
+    oklch_to_srgb,
     simulate_deficiency,
     srgb_to_lab,
+    srgb_to_oklch,
 )
-from chromind.palette.brief import Brief, WordFit, Words, verdict
-from chromind.palette.composition import harshness
-from chromind.palette.legibility import (
+from chromind.palette.design.brief import Brief, WordFit, Words, verdict
+from chromind.palette.design.composition import harshness
+from chromind.palette.design.legibility import (
     DISTINCT,
     WCAG_LEVELS,
     best_contrast,
     deficient_differences,
     wcag_level,
 )
-from chromind.palette.oklch import oklch_to_srgb, srgb_to_oklch
 from chromind.palette.palette import Palette, hex_codes
 
 _NEAR = 25  # CIEDE2000

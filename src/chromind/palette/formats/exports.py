@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from chromind.errors import ChromindError, unknown
 from chromind.io.files import PathLike, atomic_path, check_writable
-from chromind.palette import drawing
+from chromind.palette.formats import drawing
 
 if TYPE_CHECKING:
     from chromind.palette.palette import Palette

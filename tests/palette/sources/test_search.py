@@ -5,7 +5,8 @@ from email.utils import format_datetime
 import pytest
 
 from chromind import ChromindError, Palette
-from chromind.palette import fetching, search_pictures, train_from_searches
+from chromind.palette import search_pictures, train_from_searches
+from chromind.palette.sources import fetching
 
 SERVICES = ["openverse", "commons"]
 API = "/v1/images/"

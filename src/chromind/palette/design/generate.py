@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from chromind.color import delta_e_2000, lab_to_srgb, srgb_to_lab
+from chromind.color import delta_e_2000, lab_to_srgb, oklch_to_srgb, srgb_to_lab, srgb_to_oklch
 from chromind.errors import ChromindError
-from chromind.palette.brief import Brief, Words
-from chromind.palette.composition import (
+from chromind.palette.design.brief import Brief, Words
+from chromind.palette.design.composition import (
     ACCENT,
     DARK,
     LIGHT,
@@ -22,7 +22,7 @@ from chromind.palette.composition import (
     sketches,
     style_cost,
 )
-from chromind.palette.legibility import (
+from chromind.palette.design.legibility import (
     DISTINCT,
     WCAG_LEVELS,
     best_contrast,
@@ -30,11 +30,10 @@ from chromind.palette.legibility import (
     pair_differences,
     parse_contrast,
 )
-from chromind.palette.model_files import ModelSource, load_model
-from chromind.palette.models import reference_colors
-from chromind.palette.oklch import oklch_to_srgb, srgb_to_oklch
+from chromind.palette.emotion.model_files import ModelSource, load_model
+from chromind.palette.emotion.models import reference_colors
+from chromind.palette.emotion.scales import pair_harmony
 from chromind.palette.palette import Color, Palette, hex_codes
-from chromind.palette.scales import pair_harmony
 
 MAX_PALETTES = 12
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chromind.palette.models import EmotionModel, reference_colors
-from chromind.palette.vocabulary import entries
+from chromind.palette.emotion.models import EmotionModel, reference_colors
+from chromind.palette.emotion.vocabulary import entries
 
 _ECHO = 0.93  # words whose scores correlate more than this, over all colours, say the same thing
 

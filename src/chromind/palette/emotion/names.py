@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from chromind.color import delta_e_2000, srgb_to_lab
-from chromind.palette.vocabulary import data_rows
+from chromind.palette.emotion.vocabulary import data_rows
 
 
 def color_names(lab: np.ndarray) -> list[str]:

@@ -1,0 +1,1 @@
+"""Designing, checking and varying palettes for a brief."""

@@ -1,0 +1,1 @@
+"""Models that score colours on words, and what a set of colours says."""

@@ -1,0 +1,1 @@
+"""Swatches as pictures, and in the formats of design tools."""

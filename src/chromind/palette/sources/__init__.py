@@ -1,0 +1,1 @@
+"""Where colours come from: pictures, addresses and image searches."""

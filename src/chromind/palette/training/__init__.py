@@ -1,0 +1,1 @@
+"""Fitting emotion models to a user's own pictures, searches or ratings."""
