@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import signal
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -99,3 +100,20 @@ def page(browser):
     yield tab
     tab.close()
     assert not errors
+
+
+@pytest.fixture
+def room_for():
+    """In `with room_for(n)`, a write past a file's first n bytes fails, as on a full disk."""
+    import resource
+
+    @contextmanager
+    def limited(size):
+        before = resource.getrlimit(resource.RLIMIT_FSIZE)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+        try:
+            yield
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+    return limited

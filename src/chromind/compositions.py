@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from chromind.errors import ChromindError, unknown
-from chromind.io.files import PathLike, atomic_path
+from chromind.io.files import PathLike, atomic_folder
 
 # The ground, the line colour, then the accents.
 SCHEMES = {
@@ -197,7 +197,7 @@ def draw_examples(
     """Write varied compositions into a folder as PNG files, and give their paths."""
     rng = np.random.default_rng(rng)
     styles, schemes = list(STYLES), list(SCHEMES)
-    paths = []
+    pictures = {}
     for index in range(count):
         recipe = Composition(
             style=styles[index % len(styles)],
@@ -207,7 +207,8 @@ def draw_examples(
             layout=int(rng.integers(2**31)),
         )
         size = [(500, 500), (480, 600), (600, 450)][rng.integers(3)]
-        paths.append(Path(folder) / f"{index + 1:03}-{recipe.style}-{recipe.scheme}.png")
-        with atomic_path(paths[-1]) as scratch:
-            recipe.to_image(*size).save(scratch, compress_level=1)
-    return paths
+        pictures[f"{index + 1:03}-{recipe.style}-{recipe.scheme}.png"] = recipe, size
+    with atomic_folder(folder) as scratch:
+        for name, (recipe, size) in pictures.items():
+            recipe.to_image(*size).save(scratch / name, compress_level=1)
+    return [Path(folder, name) for name in pictures]

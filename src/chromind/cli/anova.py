@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Literal
 
-from chromind.cli.options import Flag, Json, Names, NewFile, Output, Report, command_app
+from chromind.cli.options import Flag, Json, Names, NewTable, Output, Report, command_app
 from chromind.cli.output import print_json, print_table, printable, remark, save_table
-from chromind.tables import check_table_path
 
 app = command_app("anova")
 
@@ -25,7 +24,7 @@ def anova(
     adjust: Literal["holm", "bonferroni", "fdr", "none"] = "holm",
     drop_incomplete: Flag = False,
     output: Output = None,
-    follow_up_output: NewFile = None,
+    follow_up_output: NewTable = None,
     report: Report = None,
     json: Json = False,
 ) -> None:
@@ -58,8 +57,6 @@ def anova(
     """
     from chromind.stats import repeated_anova
 
-    if follow_up_output:
-        check_table_path(follow_up_output)
     result = repeated_anova(
         table,
         subject=subject,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from chromind.cli.options import Jobs, Json, Output, Report, Seed, command_app
 from chromind.cli.output import print_json, print_table, printable, remark, save_table
 from chromind.errors import ChromindError
-from chromind.io.files import check_writable, refuse_overwriting
+from chromind.io.outputs import check_folder, guarding, refuse_overwriting
 
 if TYPE_CHECKING:
     from chromind.erp import ErpResult
@@ -48,19 +48,19 @@ def analyze(
         A table from `chromind measure`. With it, high ratings are told from low ones by the
         picture alone, then with its context and the amplitudes, as in the paper.
     """
-    from chromind.erp import run_analysis
+    from chromind.erp import TABLE_FILES, run_analysis
 
+    written = [tables / name for name in TABLE_FILES] if tables else []
+    refuse_overwriting(filter(None, [features]), output, report, *written)
     if tables:
-        check_writable(tables / "summary.csv")
-    result = run_analysis(analysis, jobs=jobs, rng=seed)
+        check_folder(tables, TABLE_FILES)
+    with guarding(*written):
+        result = run_analysis(analysis, jobs=jobs, rng=seed)
     if result.simulated:
         remark("These data are simulated.")
     for message in [*(f"failed: {failure}" for failure in result.failures), *result.notes]:
         remark(message)
     found = result.tables()
-    written = [tables / f"{name}.csv" for name in found] if tables else []
-    inputs = (analysis, *result.inputs, *filter(None, [features]))
-    refuse_overwriting(inputs, output, report, *written)
     save_table(found["single_trials"], output)
     if tables:
         result.write_tables(tables)

@@ -4,10 +4,9 @@ import re
 from pathlib import Path
 from typing import Literal
 
-from chromind.cli.options import Flag, Json, Names, NewFile, Output, Report, command_app
+from chromind.cli.options import Flag, Json, Names, NewTable, Output, Report, command_app
 from chromind.cli.output import print_json, print_table, remark, save_table
 from chromind.errors import ChromindError
-from chromind.tables import check_table_path
 
 app = command_app("gaze")
 
@@ -29,7 +28,7 @@ def fixations(
     fractions: Flag = False,
     scene_camera: Flag = False,
     areas: Path | None = None,
-    dwell: NewFile = None,
+    dwell: NewTable = None,
     picture: Path | None = None,
     output: Output = None,
     report: Report = None,
@@ -72,8 +71,6 @@ def fixations(
     """
     from chromind.gaze import analyze_gaze, read_recording
 
-    if dwell:
-        check_table_path(dwell)
     recording = read_recording(
         file,
         screen_px=_size("--screen-px", screen_px),

@@ -1,17 +1,14 @@
 """chromind naming run and chromind naming sweep, each for either model."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated
 
 from cyclopts import App, Parameter
 
-from chromind.cli.options import Jobs, Json, NewFile, Output, Report, Scheduler, Seed
+from chromind.cli.options import Jobs, Json, NewFile, NewTable, Output, Report, Scheduler, Seed
 from chromind.cli.output import print_json, print_table, printable, remark, save_table
-from chromind.io.files import refuse_overwriting
 from chromind.naming.settings import Belpaeme, Komarova, Model
 from chromind.parallel import on_scheduler
-from chromind.tables import check_table_path
 
 run = App(name="run", help="Evolve colour categories in a simulated population.")
 sweep = App(name="sweep", help="Run a model at every combination of some settings.")
@@ -35,7 +32,7 @@ class Experiment:
     jobs: Jobs = None
     scheduler: Scheduler = None
     output: Annotated[Output, Parameter(help="Write a table with a row for each run here.")] = None
-    summary: Path | None = None
+    summary: NewTable = None
     report: Report = None
     json: Json = False
 
@@ -57,8 +54,8 @@ class RunOptions(Experiment):
         Write a GIF of the first run's categories forming here.
     """
 
-    history: Path | None = None
-    save: Path | None = None
+    history: NewTable = None
+    save: NewTable = None
     animation: NewFile = None
 
 
@@ -102,24 +99,13 @@ def sweep_belpaeme(*, model: BelpaemeOptions = None, options: SweepOptions) -> N
     _sweep(model or Belpaeme(), options)
 
 
-def _check_outputs(
-    model: Model, options: Experiment, *tables: Path | None, animation: Path | None = None
-) -> None:
-    """Refuse, before any game, an output that cannot be written or would replace another file."""
-    tables = (options.output, options.summary, *tables)
-    for path in filter(None, tables):
-        check_table_path(path)
-    if animation:
-        from chromind.report.naming_maps import check_animation_path
-
-        check_animation_path(animation)
-    refuse_overwriting([str(model.stimuli), str(model.graph)], *tables, options.report, animation)
-
-
 def _run(model: Model, options: RunOptions) -> None:
     from chromind import naming, report
 
-    _check_outputs(model, options, options.history, options.save, animation=options.animation)
+    if options.animation:
+        from chromind.report.naming_maps import check_animation_path
+
+        check_animation_path(options.animation)
     over_time = any((options.history, options.report, options.animation))
     with on_scheduler(options.scheduler):
         ensemble = naming.run_ensemble(
@@ -155,7 +141,6 @@ def _sweep(model: Model, options: SweepOptions) -> None:
     from chromind import naming, report
     from chromind.naming.experiments import parse_variations
 
-    _check_outputs(model, options)
     vary = parse_variations(options.vary)
     with on_scheduler(options.scheduler):
         result = naming.sweep(model, vary, options.runs, rng=options.seed, jobs=options.jobs)

@@ -1,6 +1,7 @@
 """Options that mean the same in every command."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Annotated, Any, get_type_hints
 
@@ -8,10 +9,12 @@ from cyclopts import App, CycloptsError, Parameter, validators
 
 from chromind.cli import COMMANDS
 from chromind.errors import ChromindError
-from chromind.io.files import check_writable, refuse_overwriting
+from chromind.io.files import check_writable
+from chromind.io.outputs import guarding, refuse_overwriting
 from chromind.tables import check_table_path
 
-_WRITTEN = "a file that the command writes"
+# In an option's annotation, this has `run_app` keep the file apart from the command's inputs.
+WRITTEN = "a file that the command writes"
 
 
 def command_app(name: str) -> App:
@@ -32,17 +35,25 @@ def run_app(app: App, arguments: Sequence[str]) -> int:
         command, bound, _ = app.parse_args(arguments)
     except CycloptsError as error:
         raise ChromindError(f"{str(error).strip()} See: {app.name[0]} --help") from error
+    inputs: list[Path] = []
+    outputs: list[Path] = []
     if command.__module__.startswith("chromind."):  # and not cyclopts's own help
-        hints = get_type_hints(command, include_extras=True)
-        inputs: list[Any] = []
-        outputs: list[Any] = []
-        for name, value in bound.arguments.items():
-            if _WRITTEN in getattr(hints[name], "__metadata__", ()):
-                outputs.append(value)
-            else:
-                inputs += value if isinstance(value, list | tuple) else [value]
-        refuse_overwriting((item for item in inputs if isinstance(item, str | Path)), *outputs)
-    return command(*bound.args, **bound.kwargs) or 0
+        for path, written in _paths_in(command, bound.arguments):
+            (outputs if written else inputs).append(path)
+    refuse_overwriting(inputs, *outputs)
+    with guarding(*outputs):
+        return command(*bound.args, **bound.kwargs) or 0
+
+
+def _paths_in(owner: object, arguments: Mapping[str, Any]) -> Iterator[tuple[Path, bool]]:
+    """Each argument that could name a file, and whether its annotation has `WRITTEN`."""
+    hints = get_type_hints(owner, include_extras=True)
+    for name, value in arguments.items():
+        for item in value if isinstance(value, list | tuple) else [value]:
+            if isinstance(item, str | Path):
+                yield Path(item), WRITTEN in getattr(hints.get(name), "__metadata__", ())
+            elif is_dataclass(item) or hasattr(type(item), "model_fields"):  # a group of options
+                yield from _paths_in(type(item), vars(item))
 
 
 def _table_path(_: object, path: Path | None) -> None:
@@ -73,14 +84,15 @@ Output = Annotated[
         help="Write the table here: csv, tsv, xlsx, parquet or json.",
         validator=_table_path,
     ),
-    _WRITTEN,
+    WRITTEN,
 ]
 Report = Annotated[
     Path | None,
     Parameter(help="Write a self-contained HTML report here.", validator=_page_path),
-    _WRITTEN,
+    WRITTEN,
 ]
-NewFile = Annotated[Path | None, Parameter(validator=_file_path), _WRITTEN]
+NewFile = Annotated[Path | None, Parameter(validator=_file_path), WRITTEN]
+NewTable = Annotated[Path | None, Parameter(validator=_table_path), WRITTEN]
 Json = Annotated[bool, Parameter(name="--json", negative=(), help="Print one JSON object.")]
 Seed = Annotated[
     int, Parameter(help="The same seed gives the same result.", validator=validators.Number(gte=0))

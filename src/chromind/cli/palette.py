@@ -52,7 +52,7 @@ def read(
     to: Outputs = NOWHERE,
 ) -> int:
     """Say what a palette makes people feel."""
-    palette, status = given_palette(sources, n, shares, model, to)
+    palette, status = given_palette(sources, n, shares, model)
     _deliver_reading(palette, to)
     return status
 
@@ -89,7 +89,6 @@ def design(
     cvd_safe
         Keep all colours distinct for people with a colour-vision deficiency.
     """
-    to.spare(model)
     palettes = library.design_palettes(
         words,
         n,
@@ -128,7 +127,7 @@ def check(
     words
         What it should feel like, such as calm,trustworthy.
     """
-    palette, status = given_palette(sources, n, shares, model, to)
+    palette, status = given_palette(sources, n, shares, model)
     result = library.check_palette(palette, words or (), avoid=avoid or ())
     if to.report:
         from chromind.report.palette import palette_check_report
@@ -162,7 +161,7 @@ def vary(
     lock
         Colours to leave as they are.
     """
-    palette, status = given_palette(sources, n, shares, model, to)
+    palette, status = given_palette(sources, n, shares, model)
     found = library.vary_palette(palette, count, amount=amount, lock=given_colors(lock), rng=seed)
     numbers = picked_first(len(found), pick)
     variations = [found[number - 1] for number in numbers]
@@ -195,7 +194,6 @@ def search(
     service
         openverse or commons.
     """
-    to.spare(model)
     failures = Failures()
     palette = library.search_palette(
         " ".join(query), n, pictures=pictures, service=service, model=model, on_error=failures.note

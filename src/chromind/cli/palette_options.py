@@ -8,10 +8,9 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from chromind import palette as library
-from chromind.cli.options import Json, Names, Output, Report
+from chromind.cli.options import WRITTEN, Json, Names, Output, Report
 from chromind.cli.output import print_json, remark, save_table
 from chromind.errors import ChromindError
-from chromind.io.files import refuse_overwriting
 
 
 def _export_paths(_: object, paths: list[Path] | None) -> None:
@@ -40,6 +39,7 @@ Exports = Annotated[
         help="Save the palette as .css, tailwind.css, .js (Tailwind 3), .json (design tokens), "
         ".gpl, .ase, .svg or .png. Can be repeated.",
     ),
+    WRITTEN,
 ]
 
 
@@ -52,10 +52,6 @@ class Outputs:
     output: Output = None
     report: Report = None
     json: Json = False
-
-    def spare(self, *inputs: str | Path | None) -> None:
-        """Refuse to write over an input, or to write two results to one file."""
-        refuse_overwriting(filter(None, inputs), *(self.export or ()), self.output, self.report)
 
     def deliver(self, palettes: Sequence["library.Palette"], data: Any, summary: str) -> None:
         """Export the first palette, tabulate them all, and print."""
@@ -88,10 +84,9 @@ class Failures(list[ChromindError]):
 
 
 def given_palette(
-    sources: Sequence[str], n: int, shares: list[str] | None, model: Path | None, to: Outputs
+    sources: Sequence[str], n: int, shares: list[str] | None, model: Path | None
 ) -> tuple["library.Palette", int]:
     """The palette that the sources name, and the exit status."""
-    to.spare(*sources, model)
     failures = Failures()
     palette = library.read_palette(
         sources, n, shares=_shares(shares), model=model, on_error=failures.note

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from chromind.cli.options import Flag, Jobs, Json, Output, Report, Scheduler, Seed, command_app
 from chromind.cli.output import print_json, print_table, printable, remark, save_table
 from chromind.errors import ChromindError
+from chromind.io.outputs import refuse_overwriting
 from chromind.parallel import on_scheduler
 
 if TYPE_CHECKING:
@@ -196,13 +197,13 @@ def report(
     from chromind.study.search.simulation import SIMULATED_FOLDER
     from chromind.study.search.study import study_folder
 
-    _spare_data(folder, output, report, screens=screens)
+    _spare_data(folder, output, report)
     home = study_folder(folder)
     if not (screens or simulated) and template_of(folder) == "rating":
-        _report_ratings(folder, report or home / "report.html", output, json)
+        _report_ratings(folder, report or _default_page(home), output, json)
         return
     analysis = analyze_study(folder, screens, simulated=simulated, rng=seed)
-    page = report or home / (SIMULATED_FOLDER if analysis.simulated else "") / "report.html"
+    page = report or _default_page(home / SIMULATED_FOLDER if analysis.simulated else home)
     study_report(analysis, page)
     remark(f"Wrote {page}")
     favorites = analysis.favorites.assign(simulated=analysis.simulated)
@@ -239,13 +240,23 @@ def _report_ratings(folder: Path, page: Path, output: Path | None, json: bool) -
     print_table(analysis.stimuli.sort_values("mean", ascending=False).round(2), most_rows=12)
 
 
-def _spare_data(folder: Path, *outputs: Path | None, screens: Path | None = None) -> None:
+def _default_page(folder: Path) -> Path:
+    page = folder / "report.html"
+    if page.exists() and "· Chromind</title>".encode() not in page.read_bytes():
+        raise ChromindError(f"{page} is not a Chromind report. Move it, or give --report.")
+    return page
+
+
+def _spare_data(folder: Path, *outputs: Path | None) -> None:
+    from chromind.io.settings import texts_in
     from chromind.study.analysis.search import SCREENS_FILE
     from chromind.study.search.study import STUDY_FILE, study_folder
     from chromind.study.storage.store import STORE_FILE
 
-    own = [study_folder(folder) / name for name in (SCREENS_FILE, STUDY_FILE, STORE_FILE)]
-    kept = {path.resolve() for path in (*own, screens) if path}
+    home = study_folder(folder)
+    named = texts_in(folder if folder.is_file() else home / STUDY_FILE)
+    refuse_overwriting((home / text for text in named), *outputs)
+    kept = {(home / name).resolve() for name in (SCREENS_FILE, STUDY_FILE, STORE_FILE)}
     for path in outputs:
         if path and path.resolve() in kept:
             raise ChromindError(f"{path} is for the study's own data. Write to another file.")

@@ -2,6 +2,7 @@ from .analysis import run_analysis as run_analysis
 from .plan import LIN2024 as LIN2024
 from .readers.formats import read_recording as read_recording
 from .readers.recording import Recording as Recording
+from .result import TABLE_FILES as TABLE_FILES
 from .result import ErpResult as ErpResult
 from .settings import Analysis as Analysis
 from .settings import Reading as Reading

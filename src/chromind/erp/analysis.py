@@ -21,6 +21,7 @@ from chromind.erp.tally import event_table, participant_table, processing_notes
 from chromind.erp.trials import read_tidy, read_trials, trial_keys
 from chromind.errors import ChromindError, abridged, unknown
 from chromind.io.files import PathLike
+from chromind.io.outputs import will_read
 from chromind.io.settings import read_settings
 from chromind.parallel import run_each
 from chromind.stats import Anova, repeated_anova
@@ -57,6 +58,7 @@ def run_analysis(
     groups = _groups(analysis, folder, trials, [name for name, _, _ in work])
     tables = (analysis.trials.table, analysis.trials.classes, analysis.trials.participants)
     inputs = [folder / name for name in tables if name] + [p for job in work for p in job[1]]
+    will_read(inputs)
     # Threads share the work, except where pyxdf would parse in Python.
     in_python = any(recording_format(path) == "XDF" for _, paths, _ in work for path in paths)
     with mne.use_log_level("error"):

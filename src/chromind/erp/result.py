@@ -10,8 +10,19 @@ from chromind.erp.settings import Analysis
 from chromind.erp.statistics.contrasts import SUMMARY, ContrastResult
 from chromind.erp.statistics.permutation import ClusterResult
 from chromind.io.files import PathLike
+from chromind.io.outputs import output_folder
 from chromind.stats import Anova, adjust_p
 from chromind.tables import write_table
+
+# What `write_tables` may write, so that a folder can be checked before the work.
+TABLE_FILES = tuple(
+    f"{name}.csv"
+    for name in (
+        *("participants", "summary", "means", "conditions", "participant_tests", "waveforms"),
+        *("planned_effects", "planned_pairs", "omnibus_effects", "channel_tests", "clusters"),
+        *("rating_effects", "events", "single_trials"),
+    )
+)
 
 
 @dataclass(frozen=True)
@@ -72,6 +83,7 @@ class ErpResult:
         return {name: table.assign(**label) for name, table in tables.items() if len(table)}
 
     def write_tables(self, folder: PathLike) -> None:
-        """Write each of `tables` as a CSV file."""
-        for name, table in self.tables().items():
-            write_table(table, Path(folder) / f"{name}.csv")
+        """Write each of `tables` as a CSV file. Only an earlier analysis's files are replaced."""
+        with output_folder(folder) as scratch:
+            for name, table in self.tables().items():
+                write_table(table, scratch / f"{name}.csv")

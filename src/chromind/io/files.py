@@ -3,9 +3,11 @@
 import hashlib
 import os
 import secrets
-from collections.abc import Iterable, Iterator
+import tempfile
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from chromind.errors import ChromindError
 
@@ -22,17 +24,48 @@ def decode_text(data: bytes, source: object) -> str:
     return data.decode(encoding)
 
 
+class WriteError(ChromindError, OSError):
+    """A file could not be written, as when the disk is full."""
+
+
+@contextmanager
+def _writing(path: PathLike) -> Iterator[None]:
+    """Name the user's file in an error, and not the scratch file."""
+    try:
+        yield
+    except OSError as error:
+        cause: Any = error.__cause__ if isinstance(error, WriteError) else error
+        reason = os.strerror(cause.errno) if getattr(cause, "errno", None) else cause
+        raise WriteError(
+            f"{path} could not be written: {reason}. Make room on the disk or choose another place."
+        ) from cause
+
+
 @contextmanager
 def atomic_path(path: PathLike) -> Iterator[Path]:
     """A scratch path to write to, which replaces `path` only once the block has succeeded."""
     target = Path(path).resolve()  # write through a link instead of replacing it
-    target.parent.mkdir(parents=True, exist_ok=True)
     scratch = target.with_name(f".{secrets.token_hex(6)}{target.suffix}")
-    try:
-        yield scratch
-        scratch.replace(target)
-    finally:
-        scratch.unlink(missing_ok=True)
+    with _writing(path):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield scratch
+            scratch.replace(target)
+        finally:
+            scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_folder(folder: PathLike) -> Iterator[Path]:
+    """A scratch folder to write to, whose files move to `folder` once the block has succeeded."""
+    with _writing(folder):
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".", dir=folder) as scratch:
+            yield Path(scratch)
+            for path in sorted(filter(Path.is_file, Path(scratch).rglob("*"))):
+                target = Path(folder, path.relative_to(scratch))
+                target.parent.mkdir(parents=True, exist_ok=True)
+                path.replace(target)
 
 
 def write_text(path: PathLike, text: str) -> None:
@@ -46,18 +79,11 @@ def check_writable(path: PathLike) -> None:
     target = Path(path).resolve()
     if target.is_dir():
         raise ChromindError(f"{path} is a folder. Give the name of a file to write.")
+    if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+        raise ChromindError(f"{path} is read-only, or not an ordinary file. Choose another name.")
     folder = next(parent for parent in target.parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise ChromindError(f"{path}: cannot write in {folder}. Choose another place.")
-
-
-def refuse_overwriting(inputs: Iterable[PathLike], *outputs: PathLike | None) -> None:
-    """Refuse an output that would replace an input, or another output."""
-    taken = {os.path.realpath(path) for path in inputs}
-    for path in filter(None, outputs):
-        if os.path.realpath(path) in taken:
-            raise ChromindError(f"{path} is already an input or an output. Choose another name.")
-        taken.add(os.path.realpath(path))
 
 
 def cache_dir() -> Path:

@@ -15,6 +15,7 @@ from PIL.ExifTags import Base as Tag
 
 from chromind.errors import ChromindError
 from chromind.io.files import PathLike
+from chromind.io.outputs import will_read
 
 MAX_PIXELS = 400_000_000
 
@@ -231,6 +232,7 @@ def find_pictures(paths: PathLike | Iterable[PathLike]) -> dict[str, Path]:
     if not found:
         where = ", ".join(map(str, roots)) or "an empty list"
         raise ChromindError(f"Found no pictures ({', '.join(_SUFFIXES)}) in {where}.")
+    will_read(found)
     if len(set(found.values())) < len(found):
         common = os.path.commonpath(list(found))
         found = {path: path.relative_to(common) for path in found}

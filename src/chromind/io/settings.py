@@ -49,6 +49,21 @@ def read_settings(path: PathLike, model: type[SectionT]) -> SectionT:
         raise ChromindError(f"{path}: {first_mistake(error)}") from error
 
 
+def texts_in(path: PathLike) -> list[str]:
+    """Every text value in a TOML file, and so every file that it names. Empty if unreadable."""
+
+    def texts(value: object) -> list[str]:
+        if isinstance(value, dict | list):
+            items = value.values() if isinstance(value, dict) else value
+            return [text for item in items for text in texts(item)]
+        return [value] if isinstance(value, str) else []
+
+    try:
+        return texts(tomllib.loads(decode_text(Path(path).read_bytes(), path)))
+    except (OSError, ValueError):
+        return []
+
+
 def _syntax_mistake(error: tomllib.TOMLDecodeError, text: str) -> str:
     lines = text.rstrip().split("\n")
     number = re.search(r"at line (\d+)", str(error))  # otherwise it is at the end

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ from chromind.erp.settings import template
 from chromind.erp.simulation.synthesis import Effect, Signal, write_recording
 from chromind.erp.trials import read_tidy, tidy_trials, with_classes
 from chromind.errors import ChromindError
-from chromind.io.files import PathLike, write_text
+from chromind.io.files import PathLike, atomic_folder, write_text
 from chromind.parallel import run_each
 from chromind.tables import TableSource, find_column, numbers_in, write_table
 
@@ -141,18 +142,18 @@ def simulate_recordings(
     for name in (name for name in sessions.groups if not re.fullmatch(r"[\w-]+", str(name))):
         raise ChromindError(f"The participant {name!r} cannot name a file. Use letters and digits.")
 
-    def record(job: tuple[int, tuple[tuple[str, pd.DataFrame], np.random.Generator]]) -> None:
+    def record(
+        scratch: Path, job: tuple[int, tuple[tuple[str, pd.DataFrame], np.random.Generator]]
+    ) -> None:
         number, ((name, rows), generator) = job
         blinks = _BLINKS_PER_S if number % 4 else _RESTLESS_BLINKS_PER_S
         signal = Signal(rate_hz, noise_uv, blinks, effects)
         write_recording(
-            folder / "eeg" / f"{name}.vhdr", rows, scores[rows.index], signal, generator
+            scratch / "eeg" / f"{name}.vhdr", rows, scores[rows.index], signal, generator
         )
 
     seeds = np.random.default_rng(rng).spawn(len(sessions))
     work = list(enumerate(zip(sessions, seeds, strict=True), 1))
-    list(run_each(record, work, jobs=jobs, label="Simulated recordings"))
-
     settings = template().replace("Event-related potentials", "A simulated study")
     tables = {"trials": table}
     if classes is None:
@@ -161,9 +162,11 @@ def simulate_recordings(
         tables["classes"] = read_tidy(classes, {"file": "file"})
     if effects:
         tables["planted"] = pd.DataFrame(map(_described, effects))
-    for name, rows in tables.items():
-        write_table(rows.assign(simulated=True), folder / f"{name}.csv")
-    write_text(folder / "analysis.toml", settings)
+    with atomic_folder(folder) as scratch:
+        list(run_each(partial(record, scratch), work, jobs=jobs, label="Simulated recordings"))
+        for name, rows in tables.items():
+            write_table(rows.assign(simulated=True), scratch / f"{name}.csv")
+        write_text(scratch / "analysis.toml", settings)
     return folder / "analysis.toml"
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from chromind.errors import ChromindError, abridged
 from chromind.features.catalog import family_of
 from chromind.features.classes.columns import columns_named, measures_in
-from chromind.io.files import PathLike, atomic_path
+from chromind.io.files import PathLike, atomic_folder
 from chromind.io.pictures import find_pictures
 from chromind.tables import TableSource, find_column, numbers_in, read_table
 
@@ -48,9 +48,10 @@ class MatchedSets:
             raise ChromindError(f"{source} lacks {abridged(absent)}. Name the folder you measured.")
         if Path(target).exists() and any(Path(target).iterdir()):
             raise ChromindError(f"{target} is not empty. Name a new folder for the pictures.")
-        for name in self.table["file"]:
-            with atomic_path(Path(target) / name) as scratch:
-                shutil.copyfile(found[name], scratch)
+        with atomic_folder(target) as scratch:
+            for name in self.table["file"]:
+                (scratch / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(found[name], scratch / name)
 
 
 def match_sets(

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError
-from chromind.io.files import PathLike, write_text
+from chromind.io.files import PathLike, atomic_folder, write_text
 from chromind.parallel import run_each
 from chromind.study.search.observers import SimulatedParticipant
 from chromind.study.search.planning import MOST_PARTICIPANTS, Plan, plan_study
@@ -79,12 +79,16 @@ def simulate_study(
 ) -> Simulation:
     """Simulate a study and estimate its size. The result replaces that in `simulated/`."""
     study, rng = load_study(study), np.random.default_rng(rng)
+    folder = study.folder / SIMULATED_FOLDER
+    if (folder / _SCREENS).exists() and not (folder / _SUMMARY).exists():
+        raise ChromindError(f"{folder / _SCREENS} is not from a simulation. Move it elsewhere.")
     screens = simulate_screens(study, participants, rng=rng, jobs=jobs)
     plan = plan_study(study, excess_attention(study, read_screens(study, screens)), rng)
-    folder = study.folder / SIMULATED_FOLDER
-    (folder / _SUMMARY).unlink(missing_ok=True)  # it must never vouch for other screens
-    write_table(screens, folder / _SCREENS)
-    write_text(folder / _SUMMARY, json.dumps(_origin(study) | {"plan": asdict(plan)}, indent=1))
+    with atomic_folder(folder) as scratch:  # the summary must never vouch for other screens
+        write_table(screens, scratch / _SCREENS)
+        write_text(
+            scratch / _SUMMARY, json.dumps(_origin(study) | {"plan": asdict(plan)}, indent=1)
+        )
     return Simulation(screens, plan)
 
 
