@@ -1,7 +1,6 @@
 """The one cache of slow results, on `joblib.Memory`."""
 
 import hashlib
-import os
 import pickle
 import warnings
 from collections.abc import Callable
@@ -45,7 +44,7 @@ def cached(name: str, compute: Callable[[], T], *inputs: object) -> T:
         entries = _entries(name)
         entries.call(inputs, content)
         if not entries.check_call_in_cache(inputs, b""):  # joblib leaves what it half wrote
-            for part in (cache_dir() / "results" / name).rglob(f"*-pid-{os.getpid()}"):
+            for part in (cache_dir() / "results" / name).rglob("output.pkl.*"):
                 part.unlink()
     return result
 
