@@ -88,7 +88,7 @@ def test_score_joins_the_pieces_of_a_long_table(cli):
         (["read", "logo.png", "-n", "0"], "1 to 64"),
         (["read", "logo.png", "--export", "./logo.png"], "already an input"),
         (["read", "red", "--shares", "most"], "takes numbers"),
-        (["read", "red", "--model", "logo.png"], "not a model"),
+        (["read", "red", "--model", "logo.png"], "not a whole palette model"),
         (["read", "red", "--export", "p.json", "-o", "p.json"], "already an input or an output"),
         (["design"], "at least one word"),
         (["design", "calm", "--export", "p.txt"], "must end in"),

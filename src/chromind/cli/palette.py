@@ -27,6 +27,7 @@ from chromind.cli.palette_options import (
     given_palette,
     picked_first,
 )
+from chromind.cli.progress import show_progress
 from chromind.errors import ChromindError
 
 # NumPy, which is not loaded yet, would spend longer on waking threads than on such small matrices.
@@ -196,7 +197,13 @@ def search(
     """
     failures = Failures()
     palette = library.search_palette(
-        " ".join(query), n, pictures=pictures, service=service, model=model, on_error=failures.note
+        " ".join(query),
+        n,
+        pictures=pictures,
+        service=service,
+        model=model,
+        on_error=failures.note,
+        progress=show_progress,
     )
     _deliver_reading(palette, to)
     return failures.status
@@ -270,11 +277,16 @@ def train(
     failures = Failures()
     if source and not search:
         result = library.train_model(
-            source, scale=scale, jobs=jobs, rng=seed, on_error=failures.note
+            source, scale=scale, jobs=jobs, rng=seed, on_error=failures.note, progress=show_progress
         )
     elif search and not source:
         result = library.train_from_searches(
-            search, pictures=pictures, service=service, rng=seed, on_error=failures.note
+            search,
+            pictures=pictures,
+            service=service,
+            rng=seed,
+            on_error=failures.note,
+            progress=show_progress,
         )
     else:
         raise ChromindError("Give either a folder or table, or --search WORD,WORD.")

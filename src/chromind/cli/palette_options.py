@@ -10,6 +10,7 @@ from cyclopts import Parameter
 from chromind import palette as library
 from chromind.cli.options import WRITTEN, Json, Names, Output, Report
 from chromind.cli.output import print_json, remark, save_table
+from chromind.cli.progress import show_progress
 from chromind.errors import ChromindError
 
 
@@ -88,17 +89,11 @@ def given_palette(
 ) -> tuple["library.Palette", int]:
     """The palette that the sources name, and the exit status."""
     failures = Failures()
+    amounts: Any = [share.removesuffix("%") for share in shares] if shares else None
     palette = library.read_palette(
-        sources, n, shares=_shares(shares), model=model, on_error=failures.note
+        sources, n, shares=amounts, model=model, on_error=failures.note, progress=show_progress
     )
     return palette, failures.status
-
-
-def _shares(given: list[str] | None) -> list[float] | None:
-    try:
-        return [float(share.removesuffix("%")) for share in given] if given else None
-    except ValueError as error:
-        raise ChromindError(f"--shares takes numbers, such as 60,30,10, not {given}.") from error
 
 
 def given_colors(given: list[str] | None) -> list[str]:

@@ -7,9 +7,9 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from chromind import palette as library
 from chromind.cli.output import printable
 from chromind.errors import abridged
-from chromind.palette.formats.drawing import terminal_blocks, terminal_swatches
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,7 +29,7 @@ def _listed(emotions: Sequence[Emotion]) -> str:
 
 
 def _strip(colors: Sequence[str]) -> str:
-    return terminal_blocks(colors, 4) + " ".join(colors)
+    return library.terminal_blocks(colors, 4) + " ".join(colors)
 
 
 def _signed(value: float | None) -> str:
@@ -57,7 +57,7 @@ def reading(palette: Palette) -> str:
             f"  {c.title or 'Untitled'}, by {c.creator or 'unknown'} ({c.license}) {c.page}"
             for c in palette.credits
         ]
-    return terminal_swatches(palette) + "\n\n" + printable("\n".join(rows))
+    return library.terminal_swatches(palette.colors) + "\n\n" + printable("\n".join(rows))
 
 
 def _word_rows(result: PaletteCheck) -> str:
@@ -82,7 +82,12 @@ def _best_pair(result: PaletteCheck) -> list[str]:
 
 def designs(checks: Sequence[PaletteCheck], numbers: Sequence[int]) -> str:
     first = checks[0]
-    rows = [terminal_swatches(first.palette), "", _word_rows(first), *_best_pair(first)]
+    rows = [
+        library.terminal_swatches(first.palette.colors),
+        "",
+        _word_rows(first),
+        *_best_pair(first),
+    ]
     if len(checks) > 1:
         rows += ["", "Others (--pick NUMBER takes one; another --seed gives more)"]
     for number, other in zip(numbers[1:], checks[1:], strict=True):
@@ -91,7 +96,7 @@ def designs(checks: Sequence[PaletteCheck], numbers: Sequence[int]) -> str:
 
 
 def check(result: PaletteCheck) -> str:
-    rows = [terminal_swatches(result.palette), "", _word_rows(result), ""]
+    rows = [library.terminal_swatches(result.palette.colors), "", _word_rows(result), ""]
     rows.append(f"The palette {result.verdict} the brief ({result.fit:.0%}).")
     weakest = result.weakest
     lead = "Works against it" if weakest.works_against else "No colour works against it. Weakest"

@@ -3,7 +3,9 @@ from .deficiency import simulate_deficiency as simulate_deficiency
 from .difference import contrast_ratio as contrast_ratio
 from .difference import delta_e_2000 as delta_e_2000
 from .difference import ink_on as ink_on
+from .notation import hex_codes as hex_codes
 from .notation import parse_color as parse_color
+from .notation import parse_colors as parse_colors
 from .notation import to_hex as to_hex
 from .oklch import oklch_to_srgb as oklch_to_srgb
 from .oklch import srgb_to_oklch as srgb_to_oklch

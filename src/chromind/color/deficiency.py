@@ -6,7 +6,7 @@ from importlib.resources import files
 import numpy as np
 from numpy.typing import ArrayLike
 
-from chromind.color.spaces import linear_to_srgb, srgb_to_linear
+from chromind.color.spaces import linear_to_srgb, srgb_to_linear, triples
 from chromind.errors import ChromindError, unknown
 
 DEFICIENCIES = ("protan", "deutan", "tritan")
@@ -24,8 +24,23 @@ def deficiency_matrix(kind: str, severity: float = 1.0) -> np.ndarray:
 
 
 def simulate_deficiency(srgb: ArrayLike, kind: str, severity: float = 1.0) -> np.ndarray:
-    """The sRGB colours that look to a normal observer as `srgb` looks with this deficiency."""
-    return linear_to_srgb(srgb_to_linear(srgb) @ deficiency_matrix(kind, severity).T)
+    """The sRGB colours that look to a normal observer as `srgb` looks with this deficiency.
+
+    Parameters
+    ----------
+    srgb
+        sRGB from 0 to 1, of shape (..., 3), or hex codes, names or a `Palette`.
+    kind
+        `protan`, `deutan` or `tritan`.
+    severity
+        From 0 (normal) to 1 (dichromat).
+
+    Returns
+    -------
+    numpy.ndarray
+        Shape (..., 3).
+    """
+    return linear_to_srgb(triples(srgb_to_linear(srgb)) @ deficiency_matrix(kind, severity).T)
 
 
 @cache

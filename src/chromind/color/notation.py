@@ -1,22 +1,44 @@
 """Colours as people write them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Real
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from chromind.errors import ChromindError
 
+Color: TypeAlias = str | Sequence[float] | np.ndarray
+Colors: TypeAlias = Color | Iterable[Color]
 
-def parse_color(color: str | Sequence[float] | np.ndarray) -> np.ndarray:
+_TRIPLE = r"\(?(\s*\d{1,3}(\s*,\s*\d{1,3}){2}\s*)\)?"
+
+
+def parse_color(color: Color) -> np.ndarray:
     """sRGB from 0 to 1, from hex (`#` optional), a CSS name, `rgb()`, `hsl()` or three numbers.
 
     Three integers run from 0 to 255; with any float among them, all run from 0 to 1.
+
+    Parameters
+    ----------
+    color
+        Text, or three numbers.
+
+    Returns
+    -------
+    numpy.ndarray
+        Red, green and blue.
+
+    Examples
+    --------
+    >>> parse_color("red").tolist()
+    [1.0, 0.0, 0.0]
     """
     if isinstance(color, str):
         return _parse_text(color)
-    values = np.asarray(color)
+    values = _as_array(color)
     top = 255 if values.dtype.kind in "iu" else 1
     if values.shape != (3,) or values.dtype.kind not in "iuf" or not _within(values, top):
         raise ChromindError(
@@ -26,12 +48,21 @@ def parse_color(color: str | Sequence[float] | np.ndarray) -> np.ndarray:
     return values / top
 
 
+def _as_array(values: object) -> np.ndarray:
+    try:
+        return np.asarray(values)
+    except ValueError:  # a list that mixes notations
+        return np.asarray(None)
+
+
 def _parse_text(color: str) -> np.ndarray:
     from PIL import ImageColor
 
     text = color.strip().lower()
     if re.fullmatch(r"[0-9a-f]{3}|[0-9a-f]{6}", text):
         text = f"#{text}"
+    elif triple := re.fullmatch(_TRIPLE, text):
+        text = f"rgb({triple[1]})"
     # Modern CSS separates arguments with spaces; Pillow wants commas, and no space in a name.
     text = re.sub(r"(?<=[\d%])(deg)?[\s,]+(?=\d)", ",", text).replace(" ", "")
     try:
@@ -51,6 +82,100 @@ def _within(values: np.ndarray, top: int) -> bool:
     return bool(values.min() >= 0 and values.max() <= top)
 
 
+def is_color(text: str) -> bool:
+    """Whether text is one colour."""
+    try:
+        parse_color(text)
+    except ChromindError:
+        return False
+    return True
+
+
+def parse_colors(colors: Colors) -> np.ndarray:
+    """sRGB from 0 to 1, from one colour or many.
+
+    Parameters
+    ----------
+    colors
+        Hex codes, CSS names, triples, an array with a row for each colour, a `Palette`, or pasted
+        text such as "#264653, gold".
+
+    Returns
+    -------
+    numpy.ndarray
+        Shape (colours, 3).
+    """
+    if isinstance(colors, str):
+        colors = _split(colors)
+    if isinstance(colors, Mapping) or hasattr(colors, "columns"):
+        raise ChromindError("Give the colours alone, such as one column of the table.")
+    listed = list(colors) if np.iterable(colors) else [colors]
+    if listed and isinstance(listed[0], Real) and not any(isinstance(c, str) for c in listed):
+        listed = [listed]  # the three numbers of one colour
+    return np.array([parse_color(color) for color in listed]).reshape(-1, 3)  # type: ignore[arg-type]
+
+
+def _split(text: str) -> list[str]:
+    if is_color(text) or re.fullmatch(_TRIPLE, text):
+        return [text]
+    if re.fullmatch(r"[0-9a-fA-F]{6}(-[0-9a-fA-F]{6})+", text):  # as in palette sites' links
+        return text.split("-")
+    parts = re.findall(r"(?:\([^()]*\)|[^,;\n])+", text)
+    return [
+        c for part in parts for c in ([part] if is_color(part) or "(" in part else part.split())
+    ]
+
+
+def is_numeric(colors: object) -> bool:
+    """Whether colours are given as an array of numbers, or as lists that make one."""
+    return _as_array(colors).dtype.kind in "biuf"
+
+
+def as_srgb(colors: ArrayLike | Colors) -> np.ndarray:
+    """Numbers as they are, and any other notation as sRGB from 0 to 1."""
+    if is_numeric(colors):
+        return np.asarray(colors, dtype=float)
+    return parse_color(colors) if isinstance(colors, str) else parse_colors(colors)  # type: ignore[arg-type]
+
+
+def hex_codes(colors: Colors) -> tuple[str, ...]:
+    """Each colour as `#rrggbb`.
+
+    Parameters
+    ----------
+    colors
+        Hex codes, CSS names, triples, an array with a row for each colour, a `Palette`, or pasted
+        text such as "#264653, gold".
+
+    Returns
+    -------
+    tuple of str
+        The codes, in order.
+
+    Examples
+    --------
+    >>> hex_codes(["gold", (0, 0, 128)])
+    ('#ffd700', '#000080')
+    """
+    return tuple(
+        f"#{row.tobytes().hex()}" for row in np.rint(255 * parse_colors(colors)).astype("B")
+    )
+
+
 def to_hex(srgb: ArrayLike) -> str:
-    """`#rrggbb` for one sRGB colour from 0 to 1."""
-    return "#" + bytes(round(float(value) * 255) for value in np.asarray(srgb)).hex()
+    """`#rrggbb` for one sRGB colour from 0 to 1.
+
+    Parameters
+    ----------
+    srgb
+        Red, green and blue.
+
+    Returns
+    -------
+    str
+        The code, in lower case.
+    """
+    levels = [round(value * 255) for value in np.nan_to_num(as_srgb(srgb), nan=-1).ravel().tolist()]
+    if len(levels) != 3 or not 0 <= min(levels) <= max(levels) <= 255:
+        raise ChromindError("`to_hex` takes three numbers from 0 to 1. `hex_codes` takes a list.")
+    return f"#{bytes(levels).hex()}"

@@ -22,11 +22,33 @@ _FROM_CONES, _FROM_OKLAB = np.linalg.inv(_TO_CONES), np.linalg.inv(_TO_OKLAB)
 
 
 def srgb_to_oklch(srgb: np.ndarray) -> np.ndarray:
-    """Lightness from 0 to 100, chroma from 0 to about 32, and hue in degrees."""
+    """Lightness from 0 to 100, chroma from 0 to about 32, and hue in degrees.
+
+    Parameters
+    ----------
+    srgb
+        sRGB from 0 to 1, of shape (..., 3), or hex codes, names or a `Palette`.
+
+    Returns
+    -------
+    numpy.ndarray
+        Shape (..., 3).
+    """
     return lab_to_lch(100 * np.cbrt(srgb_to_linear(srgb) @ _TO_CONES.T) @ _TO_OKLAB.T)
 
 
 def oklch_to_srgb(oklch: np.ndarray) -> np.ndarray:
-    """The nearest 8-bit colours, from 0 to 1. Negative chroma counts as none."""
+    """The nearest 8-bit colours, from 0 to 1. Negative chroma counts as none.
+
+    Parameters
+    ----------
+    oklch
+        Shape (..., 3).
+
+    Returns
+    -------
+    numpy.ndarray
+        Shape (..., 3).
+    """
     cones = lch_to_lab(np.maximum(oklch, [0, 0, -np.inf])) / 100 @ _FROM_OKLAB.T
     return np.rint(linear_to_srgb(cones * cones * cones @ _FROM_CONES.T) * 255) / 255

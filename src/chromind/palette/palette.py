@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+from html import escape
+from numbers import Real
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from chromind.color import parse_color, srgb_to_lab, to_hex
+from chromind.color import srgb_to_lab
+from chromind.color.notation import Colors, hex_codes, is_numeric
 from chromind.errors import ChromindError
-from chromind.io.files import PathLike
+from chromind.io.files import PathLike, atomic_path
 from chromind.palette.emotion import reading
 from chromind.palette.emotion.model_files import ModelSource, load_model
 from chromind.palette.emotion.models import EmotionModel
 from chromind.palette.emotion.names import color_names
-from chromind.palette.emotion.reading import Emotion
+from chromind.palette.emotion.reading import Emotion, Swatch
 from chromind.palette.emotion.scales import color_scales, pair_harmony
 from chromind.palette.formats import drawing, exports
 
@@ -26,22 +29,9 @@ if TYPE_CHECKING:
     from chromind.palette.sources.extraction import PictureSource
     from chromind.palette.sources.search import Credit
 
-Color: TypeAlias = str | Sequence[float] | np.ndarray
-
 MAX_COLORS = 256
 
 _MOST_LEADING, _MOST_ESTIMATED = 12, 5
-
-
-@dataclass(frozen=True)
-class Swatch:
-    """One colour of a palette, with its own strongest feelings."""
-
-    hex: str
-    share: float
-    name: str
-    role: str | None
-    emotions: tuple[Emotion, ...]
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -76,7 +66,7 @@ class Palette:
 
     def __init__(
         self,
-        colors: str | Iterable[Color],
+        colors: Colors,
         shares: Iterable[float] | None = None,
         *,
         model: ModelSource = None,
@@ -86,16 +76,11 @@ class Palette:
         codes = hex_codes(colors)
         if not 1 <= len(codes) <= MAX_COLORS:
             raise ChromindError(f"A palette has 1 to {MAX_COLORS} colours, not {len(codes):,}.")
-        amounts = np.ones(len(codes)) if shares is None else np.array([*shares], dtype=float)
-        if amounts.shape != (len(codes),):
-            raise ChromindError(f"There are {len(codes)} colours but {amounts.size} shares.")
-        if not (np.isfinite(amounts.sum()) and amounts.min() > 0):
-            raise ChromindError(f"Shares must be numbers above 0, not {amounts.tolist()}.")
         vars(self).update(
             hex=codes,
-            shares=tuple((amounts / amounts.sum()).tolist()),
+            shares=_normalized(shares, len(codes)),
             model=load_model(model),
-            roles=tuple(roles),
+            roles=(roles,) if isinstance(roles, str) else tuple(roles),
             credits=tuple(credits),
         )
         if len(self.roles) not in (0, len(codes)):
@@ -104,7 +89,7 @@ class Palette:
     @classmethod
     def from_colors(
         cls,
-        colors: str | Iterable[Color],
+        colors: Colors,
         shares: Iterable[float] | None = None,
         *,
         model: ModelSource = None,
@@ -139,9 +124,11 @@ class Palette:
         model: ModelSource = None,
     ) -> Palette:
         """The `n` dominant colours of the first `pictures` found on `openverse` or `commons`."""
-        from chromind.palette.read import search_palette
+        from chromind.palette.sources.pooling import pool_search
 
-        return search_palette(query, n, pictures=pictures, service=service, model=model)
+        scorer = load_model(model)
+        found, credits = pool_search(query, n, pictures, service, None, None)
+        return cls(*found, model=scorer, credits=credits)
 
     @property
     def srgb(self) -> np.ndarray:
@@ -214,7 +201,7 @@ class Palette:
         pairs = pair_harmony(lab[first], lab[second])
         return round(float(np.average(pairs, weights=shares[first] * shares[second])), 4)
 
-    def recolored(self, colors: Iterable[Color]) -> Palette:
+    def recolored(self, colors: Colors) -> Palette:
         """Other colours with the same shares, roles and model."""
         return Palette(colors, self.shares, model=self.model, roles=self.roles)
 
@@ -249,18 +236,24 @@ class Palette:
 
     def export(self, format: str) -> bytes:
         """The palette as a file's content, in one of `EXPORT_FORMATS`."""
-        return exports.exported(self, format)
+        return exports.exported(self.colors, format)
 
     def save(self, path: PathLike) -> None:
         """Write the palette in the format that the file's ending names."""
-        exports.save(self, path)
+        content = self.export(exports.export_format(path))
+        with atomic_path(path) as scratch:
+            scratch.write_bytes(content)
 
     def show(self) -> None:
         """Print swatches in the terminal."""
-        print(drawing.terminal_swatches(self))
+        print(drawing.terminal_swatches(self.colors))
 
     def _repr_svg_(self) -> str:
-        return drawing.svg(self)
+        return drawing.svg(self.colors)
+
+    def _repr_html_(self) -> str:
+        feelings = ", ".join(f"{each.word} {each.score:.2f}" for each in self.emotions[:4])
+        return f'<div style="overflow-x:auto">{self._repr_svg_()}</div><p>{escape(feelings)}</p>'
 
     def __len__(self) -> int:
         return len(self.hex)
@@ -272,7 +265,56 @@ class Palette:
         return f"Palette({list(self.hex)}, {[float(f'{share:.3g}') for share in self.shares]})"
 
 
-def hex_codes(colors: str | Iterable[Color]) -> tuple[str, ...]:
-    """Each colour as `#rrggbb`. Text alone is one colour."""
-    listed = [colors] if isinstance(colors, str) else colors
-    return tuple(to_hex(parse_color(color)) for color in listed)
+class Palettes(list[Palette]):
+    """A list of palettes, which a notebook shows as swatches."""
+
+    def _repr_html_(self) -> str:
+        return "".join(drawing.html_strip(index, each) for index, each in enumerate(self))
+
+
+def as_palette(colors: Colors) -> Palette:
+    """A palette as it is, and anything else as a palette with equal shares.
+
+    Parameters
+    ----------
+    colors
+        A `Palette`, or what makes one.
+
+    Returns
+    -------
+    Palette
+        The palette.
+    """
+    return colors if isinstance(colors, Palette) else Palette(colors)
+
+
+def as_palettes(given: Colors | Iterable[Colors]) -> list[Palette]:
+    """Several palettes, from a list of them or from one.
+
+    Parameters
+    ----------
+    given
+        One palette or a list of them. Each is a `Palette` or a list of colours.
+
+    Returns
+    -------
+    list of Palette
+        The palettes.
+    """
+    listed = list(given) if np.iterable(given) and not isinstance(given, str | Palette) else [given]
+    is_one = any(isinstance(each, str | Real) for each in listed)
+    if is_one or (is_numeric(listed) and np.ndim(listed) == 2):  # type: ignore[arg-type]
+        return [as_palette(listed)]  # type: ignore[arg-type]
+    return [as_palette(each) for each in listed]  # type: ignore[arg-type]
+
+
+def _normalized(shares: Iterable[float] | None, count: int) -> tuple[float, ...]:
+    try:
+        amounts = np.ones(count) if shares is None else np.array([*shares], dtype=float)
+    except (TypeError, ValueError):
+        raise ChromindError(f"`shares=` takes numbers, such as 60,30,10, not {shares!r}.") from None
+    if amounts.shape != (count,):
+        raise ChromindError(f"There are {count} colours but {amounts.size} shares.")
+    if not (np.isfinite(amounts.sum()) and amounts.min() > 0):
+        raise ChromindError(f"Shares must be numbers above 0, not {amounts.tolist()}.")
+    return tuple((amounts / amounts.sum()).tolist())

@@ -5,56 +5,121 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from chromind.color import ink_on, lab_to_srgb
+from chromind.color import ink_on
+from chromind.errors import ChromindError
 from chromind.io.files import PathLike
-from chromind.palette import Palette, PaletteCheck, contrast_pairs, deficiency_views
-from chromind.palette.emotion.models import reference_colors
-from chromind.palette.palette import hex_codes
+from chromind.palette import (
+    Palette,
+    PaletteCheck,
+    as_palette,
+    as_palettes,
+    contrast_pairs,
+    deficiency_views,
+)
 from chromind.report.page import write_page
 
 if TYPE_CHECKING:
     from chromind.palette import Training
 
 _MOST_PAIRS = 12
-_BEST_COLORS = 10
 
 
 def palette_report(palette: Palette, path: PathLike) -> None:
-    """What a palette says, and how it can be used."""
+    """What a palette says, and how it can be used.
+
+    Parameters
+    ----------
+    palette
+        A `Palette`, or a list of colours.
+    path
+        The HTML file to write.
+
+    Returns
+    -------
+    None
+        The page is self-contained.
+    """
     pairs, views = contrast_pairs(palette), deficiency_views(palette)
-    _write(path, "reading", palette=palette, pairs=pairs, views=views)
+    _write(path, "reading", palette=as_palette(palette), pairs=pairs, views=views)
 
 
 def palette_design_report(checks: Sequence[PaletteCheck], path: PathLike) -> None:
-    """Designed palettes, each checked against its brief and shown in use."""
-    _write(path, "design", checks=checks)
+    """Designed palettes, each checked against its brief and shown in use.
+
+    Parameters
+    ----------
+    checks
+        The result of `check_palette` for each design.
+    path
+        The HTML file to write.
+
+    Returns
+    -------
+    None
+        The page is self-contained.
+    """
+    listed = checks if isinstance(checks, Sequence) else [checks]
+    if not listed or not all(isinstance(check, PaletteCheck) for check in listed):
+        raise ChromindError("`checks=` takes the result of `check_palette` for each design.")
+    _write(path, "design", checks=listed)
 
 
 def palette_check_report(check: PaletteCheck, path: PathLike) -> None:
-    """How well a palette fits its words, with contrast and colour-vision previews."""
+    """How well a palette fits its words, with contrast and colour-vision previews.
+
+    Parameters
+    ----------
+    check
+        The result of `check_palette`.
+    path
+        The HTML file to write.
+
+    Returns
+    -------
+    None
+        The page is self-contained.
+    """
     _write(path, "check", check=check)
 
 
 def palette_variations_report(palette: Palette, others: Sequence[Palette], path: PathLike) -> None:
-    """A palette above its variations, all scored on its strongest feelings."""
+    """A palette above its variations, all scored on its strongest feelings.
+
+    Parameters
+    ----------
+    palette
+        A `Palette`, or a list of colours.
+    others
+        Its variations.
+    path
+        The HTML file to write.
+
+    Returns
+    -------
+    None
+        The page is self-contained.
+    """
+    palette, others = as_palette(palette), as_palettes(others)
     words = [emotion.word for emotion in palette.emotions[:4]]
     _write(path, "variations", palette=palette, others=others, words=words)
 
 
 def palette_training_report(training: Training, path: PathLike) -> None:
-    """A trained model's score against chance, and the colours that it gives each word."""
-    lab = reference_colors()
-    # Near-greys repeat at every hue, and would fill a strip with one colour.
-    lab = lab[np.unique(np.rint(lab / 9), axis=0, return_index=True)[1]]
-    words = [*training.model.words]
-    scores = training.model.score(lab, words)
-    best = {}
-    for word, column in zip(words, scores.T, strict=True):
-        top = np.argsort(-column, kind="stable")[:_BEST_COLORS]
-        best[word] = hex_codes(lab_to_srgb(lab[top[column[top] > 0]]))
-    _write(path, "training", training=training, best=best)
+    """A trained model's score against chance, and the colours that it gives each word.
+
+    Parameters
+    ----------
+    training
+        The result of `train_model` or its like.
+    path
+        The HTML file to write.
+
+    Returns
+    -------
+    None
+        The page is self-contained.
+    """
+    _write(path, "training", training=training, best=training.best_colors())
 
 
 def _write(path: PathLike, kind: str, **context: Any) -> None:

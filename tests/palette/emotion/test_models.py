@@ -108,7 +108,7 @@ def test_an_unknown_word_gets_suggestions(wordnet):
     ("change", "message"),
     [
         ({"version": 2}, "version 2"),
-        ({"format": "other"}, "not a model"),
+        ({"format": "other"}, "not a whole palette model"),
         ({"means": [1]}, "damaged"),
         ({"anchors": 3}, "damaged"),
         ({"kind": "neighbors", "k": 1, "labels": [99] * 71}, "damaged"),

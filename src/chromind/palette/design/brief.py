@@ -20,8 +20,15 @@ _VERDICTS = ((0.7, "fits"), (0.5, "partly fits"), (0, "does not fit"))
 class WordFit(Emotion):
     """How a palette does on one word of a brief.
 
-    `fit` is the share of all colours that it beats: by scoring higher on a wanted word, or lower
-    on one to avoid.
+    Attributes
+    ----------
+    word, score, basis
+        As in `Emotion`.
+    wanted
+        False for a word to avoid.
+    fit, verdict
+        The share of all colours that the palette beats, by scoring higher on a wanted word or lower
+        on one to avoid, and the same in words.
     """
 
     wanted: bool

@@ -15,6 +15,8 @@ from chromind.color import (
     srgb_to_lab,
     srgb_to_oklch,
 )
+from chromind.color.notation import Colors, hex_codes
+from chromind.io.display import Displayed
 from chromind.palette.design.brief import Brief, WordFit, Words, verdict
 from chromind.palette.design.composition import harshness
 from chromind.palette.design.legibility import (
@@ -24,7 +26,8 @@ from chromind.palette.design.legibility import (
     deficient_differences,
     wcag_level,
 )
-from chromind.palette.palette import Palette, hex_codes
+from chromind.palette.formats.drawing import html_strip
+from chromind.palette.palette import Palette, as_palette
 
 _NEAR = 25  # CIEDE2000
 
@@ -64,12 +67,25 @@ class DeficiencyView:
     confused: tuple[tuple[str, str], ...]
 
 
-@dataclass(frozen=True)
-class PaletteCheck:
+@dataclass(frozen=True, repr=False)
+class PaletteCheck(Displayed):
     """The result of `check_palette`.
 
-    `fit` is the mean over `words`. `support` gives, for each colour, how many standard deviations
-    better than the average colour it suits the brief. `improved` has the replacement in place.
+    Attributes
+    ----------
+    palette
+        The palette that was checked.
+    words
+        Its fit to each word.
+    fit, verdict
+        The mean fit, and the same in words.
+    support
+        For each colour, by how many standard deviations it suits the brief better than the average
+        colour.
+    weakest, improved
+        The colour that helps least, and the palette with its replacement, if there is one.
+    contrast, deficiencies
+        As `contrast_pairs` and `deficiency_views` give them.
     """
 
     palette: Palette
@@ -94,9 +110,42 @@ class PaletteCheck:
             "deficiencies": [asdict(view) for view in self.deficiencies],
         }
 
+    def _summary(self) -> tuple[str, Any]:
+        import pandas as pd
 
-def check_palette(palette: Palette, words: Words, *, avoid: Words = ()) -> PaletteCheck:
-    """Judge a palette against the words that it should, and should not, bring to mind."""
+        line = f"{' '.join(self.palette)} {self.verdict} the brief ({self.fit:.0%})"
+        return line, pd.DataFrame(self.words)
+
+    def _repr_html_(self) -> str:
+        strips = {"Given": self.palette.hex, "Improved": self.improved and self.improved.hex}
+        strips |= {view.kind.title(): view.colors for view in self.deficiencies}
+        shown = (html_strip(label, codes) for label, codes in strips.items() if codes)
+        return super()._repr_html_() + "".join(shown)
+
+
+def check_palette(palette: Colors, words: Words, *, avoid: Words = ()) -> PaletteCheck:
+    """Judge a palette against the words that it should, and should not, bring to mind.
+
+    Parameters
+    ----------
+    palette
+        A `Palette`, or a list of colours.
+    words
+        What the palette should bring to mind, as a list or as text such as "calm, safe".
+    avoid
+        Words that it should not bring to mind.
+
+    Returns
+    -------
+    PaletteCheck
+        The fit, the weakest colour, contrasts and colour-vision previews.
+
+    Examples
+    --------
+    >>> check_palette(["gold", "hotpink"], "happy").verdict
+    'fits'
+    """
+    palette = as_palette(palette)
     brief = Brief(palette.model, words, avoid)
     shares = np.array(palette.shares)
     fits = brief.fits(palette.lab, shares)
@@ -151,8 +200,20 @@ def _with_replacement(palette: Palette, index: int, brief: Brief) -> Palette | N
     return palette.recolored(swapped[np.where(usable, worth, -np.inf).argmax()])
 
 
-def contrast_pairs(palette: Palette) -> tuple[ContrastPair, ...]:
-    """Every pair of colours, highest contrast first."""
+def contrast_pairs(palette: Colors) -> tuple[ContrastPair, ...]:
+    """Every pair of colours, highest contrast first.
+
+    Parameters
+    ----------
+    palette
+        A `Palette`, or a list of colours.
+
+    Returns
+    -------
+    tuple of ContrastPair
+        Each has `colors`, their WCAG `ratio`, and the `level` that it meets for text.
+    """
+    palette = as_palette(palette)
     first, second = np.triu_indices(len(palette), 1)
     ratios = contrast_ratio(palette.srgb[first], palette.srgb[second])
     pairs = (
@@ -163,8 +224,20 @@ def contrast_pairs(palette: Palette) -> tuple[ContrastPair, ...]:
     return tuple(sorted(pairs, key=lambda pair: -pair.ratio))
 
 
-def deficiency_views(palette: Palette) -> tuple[DeficiencyView, ...]:
-    """The palette as seen with protanopia, deuteranopia and tritanopia."""
+def deficiency_views(palette: Colors) -> tuple[DeficiencyView, ...]:
+    """The palette as seen with protanopia, deuteranopia and tritanopia.
+
+    Parameters
+    ----------
+    palette
+        A `Palette`, or a list of colours.
+
+    Returns
+    -------
+    tuple of DeficiencyView
+        Each has its `kind`, the `colors` as seen, and the pairs that are `confused`.
+    """
+    palette = as_palette(palette)
     pairs = [*combinations(palette.hex, 2)]
     return tuple(
         DeficiencyView(

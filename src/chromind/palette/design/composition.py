@@ -85,7 +85,7 @@ class Mood:
         return ranges.min(axis=-1), ranges.max(axis=-1)
 
 
-def sketches(mood: Mood, n: int, count: int, rng: np.random.Generator) -> np.ndarray:
+def random_palettes(mood: Mood, n: int, count: int, rng: np.random.Generator) -> np.ndarray:
     """Random palettes that follow the rules roughly."""
     low, high = mood.bounds(n)
     hues = rng.uniform(0, 360, (count, 1)) + rng.normal(0, 15, (count, n))

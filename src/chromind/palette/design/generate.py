@@ -1,6 +1,5 @@
 """Palettes that fit a brief and can be used."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from chromind.color import delta_e_2000, lab_to_srgb, oklch_to_srgb, srgb_to_lab, srgb_to_oklch
+from chromind.color.notation import Colors, hex_codes
 from chromind.errors import ChromindError
 from chromind.palette.design.brief import Brief, Words
 from chromind.palette.design.composition import (
@@ -19,7 +19,7 @@ from chromind.palette.design.composition import (
     SECONDARY,
     SHOWN_ORDER,
     Mood,
-    sketches,
+    random_palettes,
     style_cost,
 )
 from chromind.palette.design.legibility import (
@@ -33,16 +33,36 @@ from chromind.palette.design.legibility import (
 from chromind.palette.emotion.model_files import ModelSource, load_model
 from chromind.palette.emotion.models import reference_colors
 from chromind.palette.emotion.scales import pair_harmony
-from chromind.palette.palette import Color, Palette, hex_codes
+from chromind.palette.palette import Palette, Palettes
 
 MAX_PALETTES = 12
 
-_SKETCHES, _CLIMBERS, _FINALISTS, _MOST_ROUNDS = 1000, 24, 6, 10
-_STRIDE = np.array([6, 2.5, 16])  # of a first step in Oklch
+_CANDIDATES, _CLIMBERS, _FINALISTS, _MOST_ROUNDS = 1000, 24, 6, 10
+_STEP = np.array([6, 2.5, 16])  # of a first step in Oklch
 
 
 def design_palette(words: Words, n: int = 5, **options: Any) -> Palette:
-    """The best of `design_palettes`, with the same options."""
+    """The best of `design_palettes`, with the same options.
+
+    Parameters
+    ----------
+    words
+        What the palette should bring to mind, as a list or as text such as "calm, safe".
+    n
+        How many colours, up to 12.
+    **options
+        Those of `design_palettes`, except `count`.
+
+    Returns
+    -------
+    Palette
+        The design, with a role for each colour.
+
+    Examples
+    --------
+    >>> design_palette("calm", 3).roles
+    ('dark', 'primary', 'light')
+    """
     return design_palettes(words, n, count=1, **options)[0]
 
 
@@ -52,7 +72,7 @@ def design_palettes(
     *,
     count: int = 3,
     avoid: Words = (),
-    lock: str | Iterable[Color] = (),
+    lock: Colors = (),
     contrast: float | str | None = None,
     cvd_safe: bool = False,
     model: ModelSource = None,
@@ -62,46 +82,61 @@ def design_palettes(
 
     Parameters
     ----------
+    words
+        What the palette should bring to mind, as a list or as text such as "calm, safe".
+    n
+        How many colours, up to 12.
+    count
+        How many palettes, up to 12.
     avoid
-        Words that they should not bring to mind.
+        Words that it should not bring to mind.
     lock
         Colours that each must contain, exactly.
     contrast
         The WCAG contrast that the lightest and darkest colours must reach: a ratio, AA or AAA.
     cvd_safe
         Keep every pair distinct for people with protanopia, deuteranopia or tritanopia.
+    model
+        A trained model or its file. The default is the built-in one.
+    rng
+        A seed or a NumPy generator.
+
+    Returns
+    -------
+    list of Palette
+        The designs. A notebook shows the list as swatches.
+
+    Examples
+    --------
+    >>> ["#0a2540" in each for each in design_palettes("calm", count=2, lock="#0a2540")]
+    [True, True]
     """
     brief = Brief(load_model(model), words, avoid)
-    locked = [*dict.fromkeys(hex_codes(lock))]
-    if not 1 <= n <= len(ROLES):
-        raise ChromindError(f"A design has 1 to {len(ROLES)} colours, not {n}.")
-    check_palette_count(count)
+    locked = [*dict.fromkeys(hex_codes(() if lock is None else lock))]
+    # Not `@checked`, whose import of pydantic would slow the command's start.
+    for name, value, most in (("n", n, len(ROLES)), ("count", count, MAX_PALETTES)):
+        if not isinstance(value, int | np.integer) or not 1 <= value <= most:
+            raise ChromindError(f"`{name}=` runs from 1 to {most}, not {value!r}.")
     if len(locked) > n:
         raise ChromindError(f"{len(locked)} colours are locked, but the palette has only {n}.")
     reference = reference_colors()
     mood = Mood.of(srgb_to_oklch(lab_to_srgb(reference)), brief.support(reference).mean(axis=-1))
     ratio = 1.0 if contrast is None else parse_contrast(contrast)
-    task = _Task(brief, mood, n, _placed(locked, brief, mood, n), ratio, cvd_safe)
-    task.check_locks()
+    objective = _Objective(brief, mood, n, _assign_roles(locked, brief, mood, n), ratio, cvd_safe)
+    objective.check_locks()
 
-    srgb = _search(task, np.random.default_rng(rng))
-    merit, shortfall = task.judge(srgb)
-    if shortfall.all():
-        raise task.impossible()
+    srgb = _search(objective, np.random.default_rng(rng))
+    merit, violation = objective.evaluate(srgb)
+    if violation.all():
+        raise objective.impossible()
     shown = [role for role in SHOWN_ORDER if role < n]
     roles = [ROLES[role].name for role in shown]
-    srgb, merit = srgb[shortfall == 0], merit[shortfall == 0]
-    chosen = srgb[_unlike(srgb, merit, count)]
-    return [Palette(colors[shown], model=brief.model, roles=roles) for colors in chosen]
+    srgb, merit = srgb[violation == 0], merit[violation == 0]
+    chosen = srgb[_diverse_best(srgb, merit, count)]
+    return Palettes(Palette(each[shown], model=brief.model, roles=roles) for each in chosen)
 
 
-def check_palette_count(count: int) -> None:
-    """Refuse more palettes than one search can keep apart."""
-    if not 1 <= count <= MAX_PALETTES:
-        raise ChromindError(f"Ask for 1 to {MAX_PALETTES} palettes, not {count}.")
-
-
-def _placed(locked: list[str], brief: Brief, mood: Mood, n: int) -> dict[int, np.ndarray]:
+def _assign_roles(locked: list[str], brief: Brief, mood: Mood, n: int) -> dict[int, np.ndarray]:
     """Each locked colour, in turn, under the free role that it suits best."""
     low, high = mood.bounds(n)
     placed: dict[int, np.ndarray] = {}
@@ -116,7 +151,7 @@ def _placed(locked: list[str], brief: Brief, mood: Mood, n: int) -> dict[int, np
 
 
 @dataclass(frozen=True)
-class _Task:
+class _Objective:
     brief: Brief
     mood: Mood
     n: int
@@ -131,21 +166,21 @@ class _Task:
             srgb[..., role, :] = color
         return srgb
 
-    def judge(self, srgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def evaluate(self, srgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each palette's merit, and by how much it misses what is required."""
         lab = srgb_to_lab(srgb)
         support = self.brief.support(lab)
         weights = np.array([role.weight for role in ROLES[: self.n]])
-        # Support levels off, or it would only buy extremes.
+        # Support saturates, so that the search does not favour extreme colours.
         by_word = np.einsum("pcw,c->pw", 4 * np.tanh(support / 4), weights / weights.sum())
         against = np.maximum(-support.mean(axis=-1), 0) @ weights / weights.sum()
         merit = 1.5 * by_word.mean(axis=1) + 0.7 * by_word.min(axis=1) - 0.6 * against
-        merit += 0.55 * self._signature(lab)
+        merit += 0.55 * self._coverage(lab)
         merit -= style_cost(srgb_to_oklch(srgb), self.mood)
         contrast = best_contrast(srgb, lab)
-        shortfall = np.maximum(self.contrast - contrast.round(12), 0) / 5
+        violation = np.maximum(self.contrast - contrast.round(12), 0) / 5
         if self.n == 1:
-            return merit - 20 * shortfall, shortfall
+            return merit - 20 * violation, violation
 
         first, second = np.triu_indices(self.n, 1)
         is_free = [not {*pair} <= self.locked.keys() for pair in zip(first, second, strict=True)]
@@ -155,18 +190,18 @@ class _Task:
         merit -= 0.5 * np.maximum(WCAG_LEVELS["AA"] + 0.2 - contrast, 0)
         if self.cvd_safe:
             gaps = np.minimum(gaps, deficient_differences(srgb).min(axis=0)[:, is_free])
-        shortfall += np.maximum(1 - gaps / DISTINCT, 0).sum(axis=1)
-        return merit - 20 * shortfall - 0.2 * (shortfall > 0), shortfall
+        violation += np.maximum(1 - gaps / DISTINCT, 0).sum(axis=1)
+        return merit - 20 * violation - 0.2 * (violation > 0), violation
 
     @cached_property
     def _ingredients(self) -> tuple[Brief, np.ndarray]:
         weights = self.brief.ingredients()
         return Brief(self.brief.model, weights), np.array([*weights.values()])
 
-    def _signature(self, lab: np.ndarray) -> np.ndarray:
-        """Whether each side of the brief has a main colour that speaks for it.
+    def _coverage(self, lab: np.ndarray) -> np.ndarray:
+        """How well each concept in the brief is matched by one of the main colours.
 
-        Luxurious wants its black, its purple and its gold, not one colour halfway between them.
+        Luxurious needs a black, a purple and a gold, not one colour halfway between them.
         """
         ingredients, weights = self._ingredients
         main = [role for role in (PRIMARY, ACCENT, SECONDARY) if role < self.n]
@@ -196,40 +231,44 @@ class _Task:
         )
 
 
-def _search(task: _Task, rng: np.random.Generator) -> np.ndarray:
-    """Sketch many palettes, improve the best few that differ, and polish the best of those."""
-    # Comparing pairs is most of the work, so large palettes start with fewer rivals.
-    thrift = max(1, task.n * (1 + task.cvd_safe) / 7)
-    drawn = sketches(task.mood, task.n, int(_SKETCHES / thrift), rng)
-    if task.contrast > 15 and task.n > 1:  # only near black on near white gets there
-        drawn[:, LIGHT], drawn[:, DARK if task.n > DARK else PRIMARY] = (100, 0, 0), 0
-    srgb = task.realized(drawn)
-    srgb = srgb[_unlike(srgb, task.judge(srgb)[0], round(_CLIMBERS / thrift))]
-    srgb = _climbed(task, srgb, 6, np.linspace(1.1, 0.6, 12), rng)
-    finalists = _unlike(srgb, task.judge(srgb)[0], max(3, round(_FINALISTS / thrift)))
+def _search(objective: _Objective, rng: np.random.Generator) -> np.ndarray:
+    """Draw many palettes, improve the best few that differ, and polish the best of those."""
+    # Comparing pairs is most of the work, so large palettes start with fewer candidates.
+    reduction = max(1, objective.n * (1 + objective.cvd_safe) / 7)
+    drawn = random_palettes(objective.mood, objective.n, int(_CANDIDATES / reduction), rng)
+    if objective.contrast > 15 and objective.n > 1:  # only near black on near white gets there
+        drawn[:, LIGHT], drawn[:, DARK if objective.n > DARK else PRIMARY] = (100, 0, 0), 0
+    srgb = objective.realized(drawn)
+    srgb = srgb[_diverse_best(srgb, objective.evaluate(srgb)[0], round(_CLIMBERS / reduction))]
+    srgb = _hill_climb(objective, srgb, 6, np.linspace(1.1, 0.6, 12), rng)
+    finalists = _diverse_best(
+        srgb, objective.evaluate(srgb)[0], max(3, round(_FINALISTS / reduction))
+    )
     for _ in range(_MOST_ROUNDS):  # more than one only if the requirements are hard to meet
-        srgb[finalists] = _climbed(task, srgb[finalists], 20, np.linspace(0.9, 0.2, 14), rng)
-        if not task.judge(srgb[finalists])[1].all():
+        srgb[finalists] = _hill_climb(
+            objective, srgb[finalists], 20, np.linspace(0.9, 0.2, 14), rng
+        )
+        if not objective.evaluate(srgb[finalists])[1].all():
             break
     return srgb
 
 
-def _climbed(
-    task: _Task, srgb: np.ndarray, tries: int, strides: np.ndarray, rng: np.random.Generator
+def _hill_climb(
+    objective: _Objective, srgb: np.ndarray, tries: int, steps: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    """For each stride, move a colour or two of each palette at random, and keep the best try."""
+    """For each step, move a colour or two of each palette at random, and keep the best try."""
     rows = np.arange(len(srgb))
-    for stride in strides:
-        moves = rng.normal(size=(len(srgb), tries, task.n, 3)) * stride * _STRIDE
-        moves *= rng.random((*moves.shape[:3], 1)) < 1.7 / task.n
-        tried = task.realized(srgb_to_oklch(srgb)[:, None] + moves)
+    for step in steps:
+        moves = rng.normal(size=(len(srgb), tries, objective.n, 3)) * step * _STEP
+        moves *= rng.random((*moves.shape[:3], 1)) < 1.7 / objective.n
+        tried = objective.realized(srgb_to_oklch(srgb)[:, None] + moves)
         tried[:, 0] = srgb
-        merits = task.judge(tried.reshape(-1, task.n, 3))[0].reshape(-1, tries)
+        merits = objective.evaluate(tried.reshape(-1, objective.n, 3))[0].reshape(-1, tries)
         srgb = tried[rows, merits.argmax(axis=1)]
     return srgb
 
 
-def _unlike(srgb: np.ndarray, merit: np.ndarray, count: int) -> list[int]:
+def _diverse_best(srgb: np.ndarray, merit: np.ndarray, count: int) -> list[int]:
     """The best palette, then each time the best that does not resemble one already taken."""
     order = np.argsort(-merit)[:200]
     lab, merit = srgb_to_lab(srgb[order]), merit[order]

@@ -1,44 +1,62 @@
 """Variations of a palette that keep its feeling."""
 
-from collections.abc import Iterable
+from typing import Annotated
 
 import numpy as np
+from annotated_types import Interval
 
 from chromind.color import delta_e_2000, oklch_to_srgb, srgb_to_lab, srgb_to_oklch
+from chromind.color.notation import Colors, hex_codes
 from chromind.errors import ChromindError
+from chromind.options import checked
 from chromind.palette.design.composition import harshness
-from chromind.palette.design.generate import check_palette_count
+from chromind.palette.design.generate import MAX_PALETTES
 from chromind.palette.design.legibility import DISTINCT, pair_differences
-from chromind.palette.palette import Color, Palette, hex_codes
+from chromind.palette.palette import Palette, Palettes, as_palette
 
 MAX_VARIED_COLORS = 24
 
 _TRIES = 3000
 
 
+@checked
 def vary_palette(
-    palette: Palette,
-    count: int = 5,
+    palette: Colors,
+    count: Annotated[int, Interval(ge=1, le=MAX_PALETTES)] = 5,
     *,
-    amount: float = 9,
-    lock: str | Iterable[Color] = (),
+    amount: Annotated[float, Interval(ge=2, le=30)] = 9,
+    lock: Colors = (),
     rng: np.random.Generator | int | None = 0,
 ) -> list[Palette]:
     """Up to `count` palettes that look different from this one and from each other, but feel alike.
 
     Parameters
     ----------
+    palette
+        A `Palette`, or a list of colours.
+    count
+        How many variations, up to 12.
     amount
         About how far a colour moves, in CIEDE2000, from 2 to 30.
     lock
         Colours of the palette to leave as they are.
+    rng
+        A seed or a NumPy generator.
+
+    Returns
+    -------
+    list of Palette
+        The variations, with the same shares and roles.
+
+    Examples
+    --------
+    >>> vary_palette(["navy", "gold"], lock="navy")[0].hex[0]
+    '#000080'
     """
-    check_palette_count(count)
-    if not 2 <= amount <= 30:
-        raise ChromindError(f"The amount of variation runs from 2 to 30, not {amount:g}.")
+    palette = as_palette(palette)
     if len(palette) > MAX_VARIED_COLORS:
         raise ChromindError(f"Up to {MAX_VARIED_COLORS} colours can vary, not {len(palette)}.")
-    locked = hex_codes(lock)
+    locked = hex_codes(() if lock is None else lock)
     if absent := [code for code in locked if code not in palette.hex]:
         raise ChromindError(f"{absent[0]} is not in the palette ({' '.join(palette.hex)}).")
     free = ~np.isin(palette.hex, locked)
@@ -55,7 +73,7 @@ def vary_palette(
     cost = _feeling_cost(palette, lab) + 0.05 * _usability_cost(palette, srgb, lab)
 
     nearest = np.full(len(srgb), np.inf)
-    variations: list[Palette] = []
+    variations = Palettes()
     while len(variations) < count and nearest.max() > 1:
         crowding = 0.08 * np.maximum(1 - nearest / amount, 0)
         best = np.where(nearest > 1, cost + crowding, np.inf).argmin()

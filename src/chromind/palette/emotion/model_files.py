@@ -1,15 +1,14 @@
 """Saving and loading models as versioned JSON, and the model that ships."""
 
-import json
 import os
 from functools import cache
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from chromind.errors import ChromindError
-from chromind.io.files import PathLike, write_text
+from chromind.io.files import PathLike
+from chromind.io.versioned import Format
 from chromind.palette.emotion.kernel import similarity
 from chromind.palette.emotion.models import ESTIMATED, EmotionModel, NeighborModel, RatingModel
 from chromind.palette.emotion.vocabulary import DATA, entries, plain_word
@@ -18,46 +17,66 @@ ModelSource: TypeAlias = EmotionModel | str | os.PathLike[str] | None
 
 SHIPPED_MODEL = DATA / "uw71_model.json"
 
-_FORMAT, _VERSION = "chromind-palette-model", 1
-_MAX_BYTES = 256 * 2**20
+_FORMAT = Format(
+    "palette model", 1, "chromind-palette-model", "`chromind palette train` makes one."
+)
 
 
 def load_model(source: ModelSource = None) -> EmotionModel:
-    """The model in a file from `save_model`, or with no argument the built-in one."""
+    """Open an emotion model.
+
+    Parameters
+    ----------
+    source
+        A file from `save_model`, or a model. The default is the built-in one.
+
+    Returns
+    -------
+    EmotionModel
+        The model.
+
+    Examples
+    --------
+    >>> load_model().words["happy"]
+    'rated'
+    """
     if source is None:
         return _built_in()
-    return source if isinstance(source, EmotionModel) else _read(Path(source))
+    if isinstance(source, str | os.PathLike):
+        return _read(source)
+    if not isinstance(source, EmotionModel):
+        raise ChromindError("`model=` takes a model's file or a model, such as `training.model`.")
+    return source
 
 
 def save_model(model: EmotionModel, path: PathLike) -> None:
-    """Write a trained model as JSON. Opening it runs no code."""
+    """Write a trained model as JSON. Opening it runs no code.
+
+    Parameters
+    ----------
+    model
+        The `model` of a `Training`.
+    path
+        The file to write.
+
+    Returns
+    -------
+    None
+        The file is written whole or not at all.
+    """
     if isinstance(model, NeighborModel):
         fields = {"kind": "neighbors", "k": model.k, "labels": model.labels.tolist()}
     elif isinstance(model, RatingModel) and ESTIMATED not in model.words.values():
         means, weights = model.means.round(6).tolist(), model.weights.round(6).tolist()
         fields = {"kind": "ratings", "means": means, "weights": weights}
     else:
-        raise ChromindError("Only a trained model can be saved. The built-in one needs no file.")
-    head = {"format": _FORMAT, "version": _VERSION, "about": model.about, "words": [*model.words]}
-    stored = head | {"anchors": model.anchors.round(6).tolist()} | fields
-    write_text(path, json.dumps(stored, separators=(",", ":"), allow_nan=False) + "\n")
+        raise ChromindError("Only a trained model, such as `training.model`, can be saved.")
+    shared = {"about": model.about, "words": [*model.words]}
+    _FORMAT.write(path, shared | {"anchors": model.anchors.round(6).tolist()} | fields)
 
 
-def _read(path: Path) -> EmotionModel:
-    foreign = ChromindError(f"{path}: this is not a model from `chromind palette train`.")
-    try:
-        stored = json.loads(path.read_bytes()) if path.stat().st_size <= _MAX_BYTES else None
-    except OSError as error:
-        raise ChromindError(f"{path}: {error.strerror}.") from error
-    except (ValueError, RecursionError) as error:
-        raise foreign from error
-    if not isinstance(stored, dict) or stored.get("format") != _FORMAT:
-        raise foreign
-    if stored.get("version") != _VERSION:
-        raise ChromindError(
-            f"{path}: the model has format version {stored.get('version')}, and this Chromind "
-            f"reads version {_VERSION}. Update Chromind."
-        )
+def _read(path: PathLike) -> EmotionModel:
+    stored = _FORMAT.read(path)
     try:
         return _from_fields(stored)
     except (KeyError, TypeError, ValueError, OverflowError) as error:

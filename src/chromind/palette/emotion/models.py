@@ -8,8 +8,10 @@ from types import MappingProxyType
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from chromind.color import in_gamut, lch_to_lab
+from chromind.color.spaces import as_lab
 from chromind.errors import ChromindError, abridged
 from chromind.palette.emotion.kernel import similarity
 from chromind.palette.emotion.vocabulary import entries, plain_word
@@ -47,9 +49,10 @@ class EmotionModel(ABC):
     @abstractmethod
     def _cells_per_color(self) -> int: ...
 
-    def score(self, lab: np.ndarray, words: Sequence[str]) -> np.ndarray:
+    def score(self, lab: ArrayLike, words: Sequence[str]) -> np.ndarray:
         """The scores of CIELAB colours of shape (..., 3), in shape (..., words)."""
-        columns = [self._columns[self.resolve(word)] for word in words]
+        listed = self.resolve_all(words) if isinstance(words, str) else map(self.resolve, words)
+        lab, columns = as_lab(lab), [self._columns[word] for word in listed]
         flat = lab.reshape(-1, 3)
         scores = np.empty((len(flat), len(columns)))
         step = max(1, _CELLS_AT_ONCE // self._cells_per_color)
@@ -75,7 +78,7 @@ class EmotionModel(ABC):
     def resolve_all(self, words: str | Iterable[str]) -> tuple[str, ...]:
         """Each word once, from a list or from text such as "calm, safe and warm"."""
         found = []
-        for text in [words] if isinstance(words, str) else words:
+        for text in [words] if isinstance(words, str) else map(str, () if words is None else words):
             if text in self.words:
                 found.append(text)
                 continue
@@ -111,7 +114,18 @@ class EmotionModel(ABC):
 class RatingModel(EmotionModel):
     """Kernel ridge regression: a word's score is its mean, plus its weights on similar anchors.
 
-    `weights` has a row for each anchor (CIELAB) and a column for each word.
+    Parameters
+    ----------
+    words
+        The rated words.
+    anchors
+        The rated colours, in CIELAB.
+    means
+        Each word's mean rating.
+    weights
+        A row for each anchor and a column for each word.
+    about
+        Where the model came from.
     """
 
     def __init__(
@@ -138,7 +152,16 @@ class RatingModel(EmotionModel):
 class NeighborModel(EmotionModel):
     """EmotaPal's classifier: a word's score is its share of the vote of the `k` nearest colours.
 
-    Near colours vote more strongly, so that a vote does not tie. `labels` index `words`.
+    Parameters
+    ----------
+    words
+        The words.
+    anchors, labels
+        The examples in CIELAB, and the index of each one's word.
+    k
+        How many neighbours vote. Near ones vote more strongly, so that a vote does not tie.
+    about
+        Where the model came from.
     """
 
     def __init__(
@@ -165,11 +188,11 @@ class NeighborModel(EmotionModel):
 
     def _score(self, lab: np.ndarray, columns: list[int]) -> np.ndarray:
         nearest, strengths = self.neighbors(lab, self.k)
-        votes = tally(self.labels[nearest], strengths, len(self.words))
+        votes = count_votes(self.labels[nearest], strengths, len(self.words))
         return votes[:, columns] / votes.sum(axis=1, keepdims=True)
 
 
-def tally(labels: np.ndarray, strengths: np.ndarray, word_count: int) -> np.ndarray:
+def count_votes(labels: np.ndarray, strengths: np.ndarray, word_count: int) -> np.ndarray:
     """The votes for each word, (colours, words), from arrays of shape (colours, voters)."""
     cells = labels + word_count * np.arange(len(labels))[:, None]
     votes = np.bincount(cells.ravel(), strengths.ravel(), len(labels) * word_count)
@@ -178,7 +201,13 @@ def tally(labels: np.ndarray, strengths: np.ndarray, word_count: int) -> np.ndar
 
 @cache
 def reference_colors() -> np.ndarray:
-    """CIELAB colours spread over the screen's gamut, as many dull as vivid, to compare with."""
+    """CIELAB colours spread over the screen's gamut, as many dull as vivid, to compare with.
+
+    Returns
+    -------
+    numpy.ndarray
+        Shape (colours, 3).
+    """
     axes = np.arange(4, 100, 8.5), np.arange(3, 120, 12), np.arange(0, 360, 15)
     lab = lch_to_lab(np.stack(np.meshgrid(*axes), axis=-1).reshape(-1, 3))
     return lab[in_gamut(lab)]

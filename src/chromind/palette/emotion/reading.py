@@ -8,16 +8,49 @@ import numpy as np
 from chromind.palette.emotion.models import EmotionModel, reference_colors
 from chromind.palette.emotion.vocabulary import entries
 
-_ECHO = 0.93  # words whose scores correlate more than this, over all colours, say the same thing
+_SYNONYM_R = (
+    0.93  # words whose scores correlate more than this, over all colours, say the same thing
+)
 
 
 @dataclass(frozen=True)
 class Emotion:
-    """A word's score from 0 to 1. `basis` is `rated` if people rated it, or else `estimated`."""
+    """A word's score.
+
+    Attributes
+    ----------
+    word
+        The word, as the model spells it.
+    score
+        From 0 to 1.
+    basis
+        `rated` if people rated the word, or else `estimated`.
+    """
 
     word: str
     score: float
     basis: str
+
+
+@dataclass(frozen=True)
+class Swatch:
+    """One colour of a palette, with its own strongest feelings.
+
+    Attributes
+    ----------
+    hex, share, name
+        The colour, its part of the palette, and its everyday name.
+    role
+        What it is for, in a designed palette.
+    emotions
+        Its three strongest feelings.
+    """
+
+    hex: str
+    share: float
+    name: str
+    role: str | None
+    emotions: tuple[Emotion, ...]
 
 
 def scored(
@@ -44,7 +77,7 @@ def varied(model: EmotionModel, emotions: Sequence[Emotion], count: int) -> tupl
     alike = np.corrcoef(model.score(reference_colors()[::5], [each.word for each in strongest]).T)
     taken: list[int] = []
     for index in range(len(strongest)):
-        if (alike[index, taken] < _ECHO).all():
+        if (alike[index, taken] < _SYNONYM_R).all():
             taken.append(index)
     return tuple(strongest[index] for index in taken[:count])
 

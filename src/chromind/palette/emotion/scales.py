@@ -3,6 +3,7 @@
 import numpy as np
 
 from chromind.color import lab_to_lch
+from chromind.color.spaces import as_lab
 
 # Mean and standard deviation over the 71 rated colours.
 _LIGHTNESS, _CHROMA = (59.4, 22.5), (50.2, 27.1)
@@ -13,7 +14,18 @@ def color_scales(lab: np.ndarray) -> dict[str, np.ndarray]:
 
     Pleasure, arousal and dominance follow Valdez and Mehrabian (1994), with standardised L* and C*
     for Munsell value and chroma. Activity, weight and heat follow Ou et al. (2004).
+
+    Parameters
+    ----------
+    lab
+        CIELAB of shape (..., 3), or hex codes, names or a `Palette`.
+
+    Returns
+    -------
+    dict
+        For each scale, a value for each colour.
     """
+    lab = as_lab(lab)
     lightness, chroma, hue_deg = np.moveaxis(lab_to_lch(lab), -1, 0)
     brightness = (lightness - _LIGHTNESS[0]) / _LIGHTNESS[1]
     saturation = (chroma - _CHROMA[0]) / _CHROMA[1]
@@ -31,7 +43,19 @@ def color_scales(lab: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def pair_harmony(lab1: np.ndarray, lab2: np.ndarray) -> np.ndarray:
-    """Ou and Luo's (2006) harmony of two colours, from about -1.2 to 1.4. Arguments broadcast."""
+    """Ou and Luo's (2006) harmony of two colours, from about -1.2 to 1.4. Arguments broadcast.
+
+    Parameters
+    ----------
+    lab1, lab2
+        CIELAB of shape (..., 3), or hex codes, names or a `Palette`.
+
+    Returns
+    -------
+    numpy.ndarray
+        The harmony of each pair.
+    """
+    lab1, lab2 = as_lab(lab1), as_lab(lab2)
     lch1, lch2 = lab_to_lch(lab1), lab_to_lch(lab2)
     d_chroma = lch1[..., 1] - lch2[..., 1]
     d_hue_squared = np.maximum(((lab1 - lab2)[..., 1:] ** 2).sum(axis=-1) - d_chroma**2, 0)

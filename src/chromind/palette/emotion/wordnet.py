@@ -3,8 +3,7 @@
 import os
 import re
 import tarfile
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +20,7 @@ ARCHIVE = Download(
 )
 
 _FILES = {"a": "adj", "s": "adj", "n": "noun", "v": "verb"}
+_NEEDED = [f"{kind}.{part}" for kind in ("index", "data") for part in ("adj", "noun", "verb")]
 _FEELING, _STATE, _ATTRIBUTE = 12, 26, 7  # numbers of lexicographer files
 _ENDINGS = (("ied", "y"), ("ed", "e"), ("ed", ""), ("ing", "e"), ("ing", ""), ("s", ""))
 
@@ -38,12 +38,12 @@ class Synset(NamedTuple):
 class WordNet:
     """Reads the database files in place: an index is sorted text, and points into a data file."""
 
-    def __init__(self, read: Callable[[str], bytes]) -> None:
-        self._read = cache(read)
+    def __init__(self, files: Mapping[str, bytes]) -> None:
+        self._files = files
 
     def senses(self, word: str, part: str) -> list[Key]:
         """The meanings of a word as an `adj`, `noun` or `verb`, commonest first."""
-        index = self._read(f"index.{part}")
+        index = self._files[f"index.{part}"]
         start = index.find(f"\n{word.replace(' ', '_')} ".encode(errors="replace"))
         if start < 0 or not word.strip():
             return []
@@ -51,7 +51,7 @@ class WordNet:
         return [(part, int(offset)) for offset in fields[-int(fields[2]) :]]
 
     def synset(self, key: Key) -> Synset:
-        data = self._read(f"data.{key[0]}")
+        data = self._files[f"data.{key[0]}"]
         fields = data[key[1] : data.index(b"|", key[1])].decode().split()
         end = 4 + 2 * int(fields[3], 16)
         words = [re.sub(r"\(.*", "", word).replace("_", " ").lower() for word in fields[4:end:2]]
@@ -122,11 +122,20 @@ class WordNet:
 
 
 def installed_wordnet() -> WordNet | None:
-    """The database in the folder `WNSEARCHDIR`, or where Debian's `wordnet-base` puts it."""
+    """The database in the folder `WNSEARCHDIR`, or where Debian's `wordnet-base` puts it.
+
+    Returns
+    -------
+    WordNet or None
+        None if any of its files is absent, cut short or overwritten with zeros.
+    """
     folder = Path(os.environ.get("WNSEARCHDIR") or "/usr/share/wordnet")
-    if not (folder / "data.noun").is_file():
+    try:
+        files = {name: (folder / name).read_bytes() for name in _NEEDED}
+    except OSError:
         return None
-    return WordNet(lambda name: (folder / name).read_bytes())
+    is_whole = all(text.endswith(b"\n") and b"\0" not in text for text in files.values())
+    return WordNet(files) if is_whole else None
 
 
 def load_wordnet() -> WordNet:
@@ -137,9 +146,9 @@ def load_wordnet() -> WordNet:
         path = fetch(ARCHIVE)
     except ChromindError as error:
         raise ChromindError(
-            f"Training needs WordNet: install wordnet-base, or set WNSEARCHDIR. {error}"
+            f"Training needs WordNet: (re)install wordnet-base, or set WNSEARCHDIR. {error}"
         ) from error
     with tarfile.open(path) as archive:
         streams = ((Path(member.name).name, archive.extractfile(member)) for member in archive)
         files = {name: stream.read() for name, stream in streams if stream}
-    return WordNet(files.__getitem__)
+    return WordNet(files)

@@ -1,82 +1,87 @@
 """A palette in the formats that design tools read."""
 
-from __future__ import annotations
-
 import json
 import re
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from chromind.color import parse_color
 from chromind.errors import ChromindError, unknown
-from chromind.io.files import PathLike, atomic_path, check_writable
+from chromind.io.files import PathLike, check_writable
+from chromind.palette.emotion.reading import Swatch
 from chromind.palette.formats import drawing
 
-if TYPE_CHECKING:
-    from chromind.palette.palette import Palette
+Named = dict[str, str]
 
 
-def _named(palette: Palette) -> dict[str, str]:
+def _named(swatches: Sequence[Swatch]) -> Named:
     """Each colour under a unique name that is safe in any format: its role, or its own name."""
-    named: dict[str, str] = {}
-    for label, code in zip(palette.roles or palette.names, palette.hex, strict=True):
+    named: Named = {}
+    for swatch in swatches:
+        label = swatch.role or swatch.name
         stem = name = re.sub(r"[^a-z0-9]+", "-", label.lower()).strip("-") or "color"
         number = 1
         while name in named:
             number += 1
             name = f"{stem}-{number}"
-        named[name] = code
+        named[name] = swatch.hex
     return named
 
 
-def _variables(opening: str, prefix: str, palette: Palette) -> str:
-    lines = (f"  --{prefix}-{name}: {code};\n" for name, code in _named(palette).items())
+def _variables(opening: str, prefix: str, colors: Named) -> str:
+    lines = (f"  --{prefix}-{name}: {code};\n" for name, code in colors.items())
     return f"{opening} {{\n{''.join(lines)}}}\n"
 
 
-def _tailwind_config(palette: Palette) -> str:
-    config = {"theme": {"extend": {"colors": {"palette": _named(palette)}}}}
+def _tailwind_config(colors: Named) -> str:
+    config = {"theme": {"extend": {"colors": {"palette": colors}}}}
     return f"module.exports = {json.dumps(config, indent=2)};\n"
 
 
-def _design_tokens(palette: Palette) -> str:
+def _design_tokens(colors: Named) -> str:
     tokens = {
         name: {
             "$type": "color",
-            "$value": {"colorSpace": "srgb", "components": srgb.round(4).tolist(), "hex": code},
+            "$value": {
+                "colorSpace": "srgb",
+                "components": parse_color(code).round(4).tolist(),
+                "hex": code,
+            },
         }
-        for (name, code), srgb in zip(_named(palette).items(), palette.srgb, strict=True)
+        for name, code in colors.items()
     }
     return json.dumps({"color": tokens}, indent=2) + "\n"
 
 
-def _gimp(palette: Palette) -> str:
+def _gimp(colors: Named) -> str:
     lines = (
         "{:3} {:3} {:3}\t{}\n".format(*bytes.fromhex(code[1:]), name)
-        for name, code in _named(palette).items()
+        for name, code in colors.items()
     )
     return f"GIMP Palette\nName: Chromind\nColumns: 0\n#\n{''.join(lines)}"
 
 
-def _swatch_exchange(palette: Palette) -> bytes:
+def _swatch_exchange(colors: Named) -> bytes:
     color_entry, process_color = 1, 2
     blocks = []
-    for name, srgb in zip(_named(palette), palette.srgb, strict=True):
+    for name, code in colors.items():
         title = struct.pack(">H", len(name) + 1) + f"{name}\0".encode("utf-16-be")
-        body = title + struct.pack(">4s3fH", b"RGB ", *srgb, process_color)
+        body = title + struct.pack(">4s3fH", b"RGB ", *parse_color(code), process_color)
         blocks.append(struct.pack(">HI", color_entry, len(body)) + body)
     return struct.pack(">4sHHI", b"ASEF", 1, 0, len(blocks)) + b"".join(blocks)
 
 
-_WRITERS: dict[str, Callable[[Palette], str | bytes]] = {
+_WRITERS: dict[str, Callable[[Named], str | bytes]] = {
     # Under "palette", or a colour named white or blue would replace Tailwind's own.
-    "tailwind": lambda palette: _variables("@theme", "color-palette", palette),
+    "tailwind": lambda colors: _variables("@theme", "color-palette", colors),
     "tailwind3": _tailwind_config,
-    "css": lambda palette: _variables(":root", "color", palette),
+    "css": lambda colors: _variables(":root", "color", colors),
     "tokens": _design_tokens,
     "gimp": _gimp,
     "ase": _swatch_exchange,
+}
+_DRAWINGS: dict[str, Callable[[Sequence[Swatch]], str | bytes]] = {
     "svg": drawing.svg,
     "png": drawing.png,
 }
@@ -94,26 +99,32 @@ EXPORT_FORMATS = {
 }
 
 
-def exported(palette: Palette, format: str) -> bytes:
+def exported(swatches: Sequence[Swatch], format: str) -> bytes:
     """A file's content in one of `EXPORT_FORMATS`."""
-    if format not in _WRITERS:
-        raise unknown("export format", format, _WRITERS)
-    content = _WRITERS[format](palette)
+    if format not in EXPORT_FORMATS:
+        raise unknown("export format", format, EXPORT_FORMATS)
+    content = (
+        _DRAWINGS[format](swatches) if format in _DRAWINGS else _WRITERS[format](_named(swatches))
+    )
     return content.encode() if isinstance(content, str) else content
 
 
 def export_format(path: PathLike) -> str:
-    """The format that a path's ending names. A path that cannot be written is refused."""
+    """The format that a path's ending names. A path that cannot be written is refused.
+
+    Parameters
+    ----------
+    path
+        The file to write.
+
+    Returns
+    -------
+    str
+        One of `EXPORT_FORMATS`.
+    """
     check_writable(path)
     for format, endings in EXPORT_FORMATS.items():
         if Path(path).name.lower().endswith(endings):
             return format
     usual = ", ".join(endings[0] for endings in EXPORT_FORMATS.values())
     raise ChromindError(f"{path}: an export's name must end in one of {usual}.")
-
-
-def save(palette: Palette, path: PathLike) -> None:
-    """Write a palette, whole or not at all."""
-    content = exported(palette, export_format(path))
-    with atomic_path(path) as scratch:
-        scratch.write_bytes(content)

@@ -23,14 +23,14 @@ _SEEDING_POINTS, _STARTS = 512, 6
 _FLAT = 0.3  # a cluster with more of one colour than this is shown as that colour
 
 
-class Swatches(NamedTuple):
+class ColorShares(NamedTuple):
     """Colours as 8-bit sRGB, (colours, 3), with shares that sum to 1."""
 
     levels: np.ndarray
     shares: np.ndarray
 
 
-def picture_colors(source: PictureSource) -> Swatches:
+def picture_colors(source: PictureSource) -> ColorShares:
     """The distinct colours of a picture or of an even sample of it. Pixels count by opacity."""
     if isinstance(source, np.ndarray):
         image = _as_shown(_from_array(source))
@@ -90,10 +90,10 @@ def _sample(image: Image.Image) -> np.ndarray:
     return np.asarray(grid).reshape(-1, 3)
 
 
-def _distinct(levels: np.ndarray, weights: np.ndarray) -> Swatches:
+def _distinct(levels: np.ndarray, weights: np.ndarray) -> ColorShares:
     codes, which = np.unique(levels.astype(np.int32) @ [1 << 16, 1 << 8, 1], return_inverse=True)
     totals = np.bincount(which, weights)
-    return Swatches(codes[:, None] >> [16, 8, 0] & 255, totals / totals.sum())
+    return ColorShares(codes[:, None] >> [16, 8, 0] & 255, totals / totals.sum())
 
 
 class ColorPool:
@@ -103,72 +103,72 @@ class ColorPool:
         self.count = 0
         self._parts: list[tuple[np.ndarray, np.ndarray]] = []
 
-    def add(self, colors: Swatches) -> None:
+    def add(self, colors: ColorShares) -> None:
         self.count += 1
         self._parts.append(colors)
         if len(self._parts) > 100:
-            levels, shares = _thinned(self._merged(), 20 * _SAMPLED_PIXELS)
+            levels, shares = _subsampled(self._merged(), 20 * _SAMPLED_PIXELS)
             self._parts = [(levels, shares * self.count)]
 
-    def dominant(self, n: int) -> Swatches:
+    def dominant(self, n: int) -> ColorShares:
         return dominant_colors(self._merged(), n)
 
-    def _merged(self) -> Swatches:
+    def _merged(self) -> ColorShares:
         if self.count == 1:  # untouched, so that it gives exactly what the picture alone does
-            return Swatches(*self._parts[0])
+            return ColorShares(*self._parts[0])
         return _distinct(*map(np.concatenate, zip(*self._parts, strict=True)))
 
 
 def check_swatch_count(n: int) -> None:
     """Refuse a number of colours that extraction does not offer."""
-    if not 1 <= n <= MAX_SWATCHES:
-        raise ChromindError(f"A picture gives 1 to {MAX_SWATCHES} colours, not {n}.")
+    if not isinstance(n, int | np.integer) or not 1 <= n <= MAX_SWATCHES:
+        raise ChromindError(f"A picture gives 1 to {MAX_SWATCHES} colours, not {n!r}.")
 
 
-def dominant_colors(colors: Swatches, n: int) -> Swatches:
+def dominant_colors(colors: ColorShares, n: int) -> ColorShares:
     """At most `n` colours that stand for all of `colors`, largest share first."""
     check_swatch_count(n)
     if len(colors.shares) > n:
-        colors = _clustered(_thinned(colors, 4 * _SAMPLED_PIXELS), n)
+        colors = _clustered(_subsampled(colors, 4 * _SAMPLED_PIXELS), n)
     order = np.argsort(-colors.shares, kind="stable")
-    return Swatches(colors.levels[order], colors.shares[order])
+    return ColorShares(colors.levels[order], colors.shares[order])
 
 
-def _thinned(colors: Swatches, most: int) -> Swatches:
+def _subsampled(colors: ColorShares, most: int) -> ColorShares:
     if len(colors.shares) <= most:
         return colors
-    return _distinct(colors.levels[_evenly_by_share(colors.shares, most)], np.ones(most))
+    return _distinct(colors.levels[_systematic_sample(colors.shares, most)], np.ones(most))
 
 
-def _evenly_by_share(shares: np.ndarray, count: int) -> np.ndarray:
+def _systematic_sample(shares: np.ndarray, count: int) -> np.ndarray:
     return np.searchsorted(np.cumsum(shares), (np.arange(count) + 0.5) / count)
 
 
-def _clustered(colors: Swatches, n: int) -> Swatches:
+def _clustered(colors: ColorShares, n: int) -> ColorShares:
     levels, shares = colors
-    points = _uniform(levels)
-    centers = _seeded(points, shares, n)
-    for _ in range(4):  # from means towards medians, which blends and outliers cannot drag
+    points = _uniform_lab(levels)
+    centers = _kmeans_plus_plus(points, shares, n)
+    for _ in range(4):  # Weiszfeld steps towards geometric medians, which outliers move less
         members, squares = _nearest(points, centers)
-        pulls = members * (shares / (np.sqrt(squares) + 1)).astype(np.float32)
-        centers = _means(points, pulls, centers)
+        weights = members * (shares / (np.sqrt(squares) + 1)).astype(np.float32)
+        centers = _means(points, weights, centers)
     found = members.any(axis=1)
     held = members[found] * shares
     sizes = held.sum(axis=1)
     purity = held.max(axis=1) / sizes  # the part of a cluster that is its commonest colour
     flat = purity > _FLAT
-    averages = pulls[found] @ levels / pulls[found].sum(axis=1, keepdims=True)
+    averages = weights[found] @ levels / weights[found].sum(axis=1, keepdims=True)
     swatches = np.where(flat[:, None], levels[held.argmax(axis=1)], np.rint(averages))
     mean_error = np.sqrt(squares[0]) @ shares
     if sizes[flat].sum() >= (0.6 if mean_error < 0.5 else 0.9):  # a flat design, such as a logo
         swatches = swatches[~_edge_artifacts(swatches, sizes, purity)]
     swatches = np.unique(swatches, axis=0)
-    totals = _nearest(points, _uniform(swatches).T)[0] @ shares
+    totals = _nearest(points, _uniform_lab(swatches).T)[0] @ shares
     return _distinct(swatches[totals > 0], totals[totals > 0])
 
 
-def _uniform(levels: np.ndarray) -> np.ndarray:
-    """CIELAB, bent so that plain distance is close to CIEDE2000, in shape (3, colours)."""
+def _uniform_lab(levels: np.ndarray) -> np.ndarray:
+    """CIELAB in shape (3, colours), compressed so that distance approximates CIEDE2000."""
     lightness, a, b = srgb_to_lab(levels / 255).T.astype(np.float32)
     chroma = 0.04 * np.hypot(1.2 * a, b) + 1e-6
     squeeze = np.log1p(chroma) / chroma
@@ -195,12 +195,12 @@ def _means(points: np.ndarray, weights: np.ndarray, fallback: np.ndarray) -> np.
     return np.divide(weights @ points.T, totals, out=fallback.copy(), where=totals > 0)
 
 
-def _seeded(points: np.ndarray, shares: np.ndarray, n: int) -> np.ndarray:
+def _kmeans_plus_plus(points: np.ndarray, shares: np.ndarray, n: int) -> np.ndarray:
     """The best of several runs of k-means++ on a few of the points. The seed is fixed."""
     if len(shares) > _SEEDING_POINTS:
         # By the root of the share, so that a large background leaves room for small colours.
         odds = np.sqrt(shares) / np.sqrt(shares).sum()
-        chosen, times = np.unique(_evenly_by_share(odds, _SEEDING_POINTS), return_counts=True)
+        chosen, times = np.unique(_systematic_sample(odds, _SEEDING_POINTS), return_counts=True)
         points, shares = points[:, chosen], times * odds[chosen]
     shares = shares.astype(np.float32)
     runs = np.arange(_STARTS)
@@ -226,7 +226,7 @@ def _edge_artifacts(swatches: np.ndarray, shares: np.ndarray, purity: np.ndarray
     off_line = np.linalg.norm(swatches - start - np.clip(along, 0, 1)[..., None] * span, axis=-1)
     is_larger = shares[:, None] > shares
     between_larger = ((off_line < 30) & is_larger & is_larger[:, None]).any(axis=(0, 1))
-    points = _uniform(swatches)
+    points = _uniform_lab(swatches)
     gap_to_larger = (
         np.where(is_larger, _squared_distances(points, points.T), np.inf).min(axis=0) ** 0.5
     )

@@ -7,21 +7,23 @@ import os
 import re
 import time
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import httpx
+from annotated_types import Interval
 
 from chromind.errors import ChromindError, unknown
 from chromind.io.files import atomic_path, cache_dir
+from chromind.options import checked
 from chromind.palette.sources import fetching
-from chromind.palette.sources.extraction import Swatches, picture_colors
-from chromind.parallel import progress
+from chromind.palette.sources.extraction import ColorShares, picture_colors
+from chromind.parallel import Progress, counter
 
 Parsed = TypeVar("Parsed")
 
 MAX_PICTURES = 240  # as deep as Openverse lets anyone page
+PictureCount = Annotated[int, Interval(ge=1, le=MAX_PICTURES)]
 
 _OPENVERSE_PAGE, _COMMONS_PAGE = 20, 50
 _MAX_QUERY = 200
@@ -30,7 +32,17 @@ _FRESH_S = 30 * 24 * 3600
 
 @dataclass(frozen=True)
 class Credit:
-    """Whose picture it is. `page` describes it, and `url` is the thumbnail that was read."""
+    """Whose picture it is.
+
+    Attributes
+    ----------
+    title, creator, license, license_url
+        As the service gives them.
+    page
+        The page that describes the picture.
+    url
+        The thumbnail that was read.
+    """
 
     title: str
     creator: str
@@ -40,11 +52,27 @@ class Credit:
     url: str
 
 
-def search_pictures(query: str, count: int = 20, *, service: str = "openverse") -> list[Credit]:
-    """Up to `count` pictures for a query, best match first, from `openverse` or `commons`."""
+@checked
+def search_pictures(
+    query: str, count: PictureCount = 20, *, service: str = "openverse"
+) -> list[Credit]:
+    """Search for openly licensed pictures.
+
+    Parameters
+    ----------
+    query
+        What to search for.
+    count
+        How many pictures, up to 240.
+    service
+        `openverse` or `commons`.
+
+    Returns
+    -------
+    list of Credit
+        The pictures, best match first.
+    """
     name = _service_name(service)
-    if not 1 <= count <= MAX_PICTURES:
-        raise ChromindError(f"A search takes 1 to {MAX_PICTURES} pictures, not {count}.")
     if not 1 <= len(query.strip()) <= _MAX_QUERY:
         raise ChromindError(f"A search needs a query of 1 to {_MAX_QUERY} characters.")
     found: dict[str, Credit] = {}
@@ -58,23 +86,28 @@ def search_pictures(query: str, count: int = 20, *, service: str = "openverse") 
     return [*found.values()]
 
 
+@checked
 def searched_colors(
-    query: str, count: int, service: str, on_error: Callable[[ChromindError], None]
-) -> Iterator[tuple[Credit, Swatches]]:
+    query: str,
+    pictures: PictureCount,
+    service: str,
+    on_error: Callable[[ChromindError], None],
+    progress: Progress,
+) -> Iterator[tuple[Credit, ColorShares]]:
     """The colours of each picture found. One that cannot be had goes to `on_error`.
 
     Pictures are fetched one at a time, as both services ask.
     """
-    credits = search_pictures(query, count, service=service)
-    with progress(query, len(credits)) as advance:
-        for credit in credits:
-            try:
-                yield credit, _cached(credit.url, _service_name(service), picture_colors)
-            except fetching.Throttled:
-                raise
-            except ChromindError as error:
-                on_error(error)
-            advance(1)
+    credits = search_pictures(query, pictures, service=service)
+    advance = counter(progress, query, len(credits))
+    for credit in credits:
+        try:
+            yield credit, _cached(credit.url, _service_name(service), picture_colors)
+        except fetching.Throttled:
+            raise
+        except ChromindError as error:
+            on_error(error)
+        advance(1)
 
 
 def _service_name(service: str) -> str:
@@ -92,8 +125,9 @@ def _cached(url: str, service: str, parse: Callable[[Any], Parsed]) -> Parsed:
     """`parse` of the file at an address of the service. Only what parses is kept."""
     path = cache_dir() / "search" / hashlib.sha256(url.encode()).hexdigest()
     if path.is_file() and time.time() - path.stat().st_mtime < _FRESH_S:
-        with suppress(ChromindError):  # a damaged copy is fetched again
-            return parse(fetching.as_file(path.read_bytes(), url))
+        digest, _, content = path.read_bytes().partition(b"\n")
+        if digest == _digest(content):  # a damaged copy is fetched again
+            return parse(fetching.as_file(content, url))
     home = httpx.URL(_endpoint(service))
 
     def is_the_services(target: httpx.URL) -> bool:
@@ -106,8 +140,12 @@ def _cached(url: str, service: str, parse: Callable[[Any], Parsed]) -> Parsed:
     content = fetching.get(url, allowed=is_the_services, contact=contact)
     parsed = parse(fetching.as_file(content, url))
     with atomic_path(path) as scratch:
-        scratch.write_bytes(content)
+        scratch.write_bytes(_digest(content) + b"\n" + content)
     return parsed
+
+
+def _digest(content: bytes) -> bytes:
+    return hashlib.sha256(content).hexdigest().encode()
 
 
 def _ask(service: str, parameters: dict[str, Any], expected: set[str]) -> dict[str, Any]:

@@ -12,11 +12,11 @@ from chromind.errors import ChromindError, abridged, blaming, unknown
 from chromind.io.files import PathLike
 from chromind.io.pictures import find_pictures
 from chromind.palette.emotion.vocabulary import plain_word
-from chromind.palette.read import OnError
 from chromind.palette.scoring import COLOR_COLUMNS, column_colors
-from chromind.palette.sources.extraction import Swatches, dominant_colors, picture_colors
+from chromind.palette.sources.extraction import ColorShares, dominant_colors, picture_colors
+from chromind.palette.sources.pooling import OnError
 from chromind.palette.training.fitting import Training, fit_neighbors, fit_ratings
-from chromind.parallel import run_each
+from chromind.parallel import Progress, run_each
 from chromind.tables import TableSource, numbers_in, read_table
 from chromind.tables.columns import column_among
 
@@ -29,16 +29,22 @@ def train_model(
     scale: tuple[float, float] | None = None,
     jobs: int | None = None,
     rng: Seed = 0,
-    on_error: OnError | None = None,
+    on_error: OnError = None,
+    progress: Progress = None,
 ) -> Training:
     """`train_from_folder` for a folder, and otherwise `train_from_table`."""
     if not isinstance(source, pd.DataFrame) and Path(source).is_dir():
-        return train_from_folder(source, jobs=jobs, rng=rng, on_error=on_error)
+        return train_from_folder(source, jobs=jobs, rng=rng, on_error=on_error, progress=progress)
     return train_from_table(source, scale=scale, rng=rng)
 
 
 def train_from_folder(
-    folder: PathLike, *, jobs: int | None = None, rng: Seed = 0, on_error: OnError | None = None
+    folder: PathLike,
+    *,
+    jobs: int | None = None,
+    rng: Seed = 0,
+    on_error: OnError = None,
+    progress: Progress = None,
 ) -> Training:
     """Fit the nearest-neighbour classifier to a folder that has a folder of pictures for each word.
 
@@ -57,7 +63,9 @@ def train_from_folder(
             return error
 
     words, colors = [], []
-    results = run_each(color_of, [*pictures], jobs=jobs, label="Reading pictures")
+    results = run_each(
+        color_of, [*pictures], jobs=jobs, progress=progress, label="Reading pictures"
+    )
     for name, result in zip(pictures, results, strict=True):
         if isinstance(result, np.ndarray):
             words.append(plain_word(name.partition("/")[0]))
@@ -75,7 +83,8 @@ def train_from_searches(
     pictures: int = 40,
     service: str = "openverse",
     rng: Seed = 0,
-    on_error: OnError | None = None,
+    on_error: OnError = None,
+    progress: Progress = None,
 ) -> Training:
     """Fit the classifier to the pictures that a search finds for each word.
 
@@ -86,7 +95,7 @@ def train_from_searches(
     tell = on_error or (lambda error: None)
     labels, colors, credits = [], [], []
     for word in dict.fromkeys(map(plain_word, [words] if isinstance(words, str) else words)):
-        for credit, found in searched_colors(word, pictures, service, tell):
+        for credit, found in searched_colors(word, pictures, service, tell, progress):
             labels.append(word)
             colors.append(_dominant(found))
             credits.append((word, credit))
@@ -96,7 +105,7 @@ def train_from_searches(
     return replace(fit_neighbors(np.array(colors), labels, about, rng), credits=tuple(credits))
 
 
-def _dominant(colors: Swatches) -> np.ndarray:
+def _dominant(colors: ColorShares) -> np.ndarray:
     """The largest of five swatches, in CIELAB. One swatch alone would be a muddy average."""
     return srgb_to_lab(dominant_colors(colors, 5).levels[0] / 255)
 

@@ -9,10 +9,19 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from chromind.color import hex_codes, lab_to_srgb
 from chromind.errors import ChromindError, abridged
+from chromind.io.display import Displayed
 from chromind.palette.emotion.kernel import Ridge
-from chromind.palette.emotion.models import EmotionModel, NeighborModel, RatingModel, tally
+from chromind.palette.emotion.models import (
+    EmotionModel,
+    NeighborModel,
+    RatingModel,
+    count_votes,
+    reference_colors,
+)
 from chromind.palette.emotion.wordnet import load_wordnet
+from chromind.palette.formats.drawing import html_strip
 
 if TYPE_CHECKING:
     from chromind.palette.sources.search import Credit
@@ -26,12 +35,14 @@ _RIDGES = (0.01, 0.05, 0.2, 1, 5)
 _LEAST_COLORS, _MOST_ANCHORS = 5, 600
 
 
-@dataclass(frozen=True)
-class Training:
+@dataclass(frozen=True, repr=False)
+class Training(Displayed):
     """A trained model, and how well it does on colours that it did not see.
 
     Attributes
     ----------
+    model
+        The model, for `model=` or `save_model`.
     measure, score
         `path similarity` for a classifier or `r` for ratings, and its mean.
     chance, p
@@ -40,6 +51,8 @@ class Training:
         A row a word: `word`, `colors`, `score`.
     k, by_k, accuracy
         For a classifier: the K chosen, the score of each K tried, and the share of exact hits.
+    notes, credits
+        Cautions about the score, and each searched picture with its word.
     """
 
     model: EmotionModel
@@ -66,14 +79,33 @@ class Training:
             "credits": [{"word": word, **asdict(credit)} for word, credit in self.credits],
         }
 
+    def best_colors(self) -> dict[str, tuple[str, ...]]:
+        """For each word, up to ten colours that the model scores highest."""
+        lab, words = reference_colors(), [*self.model.words]
+        # Near-greys repeat at every hue, and would fill a strip with one colour.
+        lab = lab[np.unique(np.rint(lab / 9), axis=0, return_index=True)[1]]
+        best = {}
+        for word, column in zip(words, self.model.score(lab, words).T, strict=True):
+            top = np.argsort(-column, kind="stable")[:10]
+            best[word] = hex_codes(lab_to_srgb(lab[top[column[top] > 0]]))
+        return best
 
-def _against_chance(scores: Sequence[float]) -> tuple[float, float, float]:
+    def _summary(self) -> tuple[str, pd.DataFrame]:
+        line = f"{self.measure} {self.score:.3f}, against {self.chance:.3f} by chance"
+        return f"{line} (p = {self.p:.2f})", self.words
+
+    def _repr_html_(self) -> str:
+        strips = [html_strip(*each) for each in [*self.best_colors().items()][:10]]
+        return super()._repr_html_() + "".join(strips)
+
+
+def _permutation_test(scores: Sequence[float]) -> tuple[float, float, float]:
     """The score, the chance level and p, from the true score followed by the shuffled ones."""
     values = np.round(scores, 10)
     return float(values[0]), float(values[1:].mean()), float((values >= values[0]).mean())
 
 
-def _labelled(words: Sequence[str], least: int) -> tuple[list[str], np.ndarray]:
+def _encode_words(words: Sequence[str], least: int) -> tuple[list[str], np.ndarray]:
     labels, names = pd.factorize(pd.Series(words, dtype="str"), sort=True)
     if not least <= len(names) <= MAX_WORDS:
         raise ChromindError(f"Training takes {least} to {MAX_WORDS:,} words, not {len(names):,}.")
@@ -87,7 +119,7 @@ def fit_neighbors(
 
     The score is of a K chosen on other folds than the one scored, so choosing does not flatter it.
     """
-    names, labels = _labelled(words, least=2)
+    names, labels = _encode_words(words, least=2)
     if np.bincount(labels).max() < 2:
         raise ChromindError("Each word has only one example, so none can be tested. Add more.")
     wordnet, generator = load_wordnet(), np.random.default_rng(rng)
@@ -105,7 +137,7 @@ def fit_neighbors(
         """The mean score of each K, and each left-out colour's word as voted."""
         votes, winners = np.zeros((len(held_out), len(names))), []
         for start, k in zip([0, *ks], ks, strict=False):
-            votes += tally(labels[nearest[:, start:k]], strengths[:, start:k], len(names))
+            votes += count_votes(labels[nearest[:, start:k]], strengths[:, start:k], len(names))
             winners.append(votes.argmax(axis=1))
         scores = alike[labels[held_out], winners]
         chosen = [_last_best(scores[:, fold != each].mean(axis=1)) for each in np.unique(fold)]
@@ -124,7 +156,7 @@ def fit_neighbors(
     return Training(
         model,
         "path similarity",
-        *_against_chance(scores),
+        *_permutation_test(scores),
         pd.DataFrame({"word": names, "colors": np.bincount(labels), "score": by_word}),
         k=model.k,
         by_k=dict(zip(ks, by_k.tolist(), strict=True)),
@@ -145,7 +177,7 @@ def fit_ratings(
     rng: np.random.Generator | int | None,
 ) -> Training:
     """Fit each word's mean ratings (0 to 1), and predict each colour's from the other colours'."""
-    names, labels = _labelled(words, least=1)
+    names, labels = _encode_words(words, least=1)
     anchors, anchor_of = _anchors(lab)
     cells = pd.Series(ratings).groupby([anchor_of, labels]).mean().unstack().to_numpy()
     counts = (~np.isnan(cells)).sum(axis=0)
@@ -170,7 +202,7 @@ def fit_ratings(
     return Training(
         RatingModel(names, anchors, np.nanmean(cells, axis=0), weights, about),
         "r",
-        *_against_chance(r.mean(axis=0)),
+        *_permutation_test(r.mean(axis=0)),
         pd.DataFrame({"word": names, "colors": counts, "score": r[:, 0]}),
     )
 
