@@ -122,7 +122,7 @@ def pages():
         ]
         page.click("nav [href='#/favorite']")
         page.check("[value=composition]")
-        page.click("#quest .primary")
+        page.click("#search .primary")
         page.wait_for_selector("#options button")
         rows.append(clicks("The next screen of compositions", "#options button"))
     print_rows(["Click", "Median, ms", "Worst, ms"], rows)

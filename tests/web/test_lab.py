@@ -22,7 +22,7 @@ from chromind import ChromindError, Palette, naming
 from chromind.naming.languages.survey import ARCHIVE, CHIP_COLORS
 from chromind.palette import EXPORT_FORMATS, design_palettes, vary_palette
 from chromind.tables import plain_data
-from chromind.web.lab import app, lab_app, pictures, shelf
+from chromind.web.lab import app, lab_app, pictures, store
 
 TOKEN = "atokenforthetests"
 COLORS = ["#264653", "#2a9d8f", "#e9c46a", "#f4a261", "#e76f51"]
@@ -83,6 +83,12 @@ def flat(color):
     file = io.BytesIO()
     Image.new("RGB", (40, 30), color).save(file, "PNG")
     return file.getvalue()
+
+
+def assert_same_table(reply, path):
+    """To six digits: the number of threads changes the order of sums."""
+    served = pd.read_csv(io.BytesIO(reply.content))
+    pd.testing.assert_frame_equal(served, pd.read_csv(path), rtol=1e-6, atol=1e-8)
 
 
 def files_in(folder):
@@ -156,7 +162,7 @@ def test_the_table_is_that_of_the_commands(client, examples, cli, tmp_path):
     features, measured = ",".join(pictures.SETTINGS.features), tmp_path / "measured.csv"
     cli("measure", examples[0].parent, "--features", features, "-o", measured)
     cli("cluster", measured, "--by-family", "-o", tmp_path / "classed.csv")
-    assert client.get("/api/pictures/table.csv").content == (tmp_path / "classed.csv").read_bytes()
+    assert_same_table(client.get("/api/pictures/table.csv"), tmp_path / "classed.csv")
 
     view = client.get("/api/pictures").json()
     assert "class_tone" in [found["column"] for found in view["classes"]]
@@ -182,8 +188,8 @@ def test_a_name_is_only_a_label(client, scratch):
 
 
 def test_uploads_are_bounded_and_leave_nothing_behind(scratch, monkeypatch):
-    monkeypatch.setattr(shelf, "MAX_FILE_BYTES", 200_000)
-    monkeypatch.setattr(shelf, "MAX_PICTURES", 2)
+    monkeypatch.setattr(store, "MAX_FILE_BYTES", 200_000)
+    monkeypatch.setattr(store, "MAX_PICTURES", 2)
     with lab_app(TOKEN) as lab, client_of(lab) as client:
         assert upload(client, bytes(200_001)).status_code == 413
         assert upload(client, iter([bytes(150_000)] * 2)).status_code == 413  # of no stated length
@@ -231,12 +237,13 @@ def test_a_run_is_that_of_the_command(client, cli, tmp_path):
     options = "--agents 10 --context 3 --observers deutan=20% --favor red=5 --seed 4 --runs 1"
     cli("naming", "run", "belpaeme", *options.split(), "--save", tmp_path / "words.csv")
     saved = client.get(f"/api/naming/{run['id']}/vocabulary.csv")
-    assert saved.content == (tmp_path / "words.csv").read_bytes()
+    assert_same_table(saved, tmp_path / "words.csv")
     words = naming.read_vocabularies(tmp_path / "words.csv")[0]
     assert set(run["vocabulary"]["terms"]) == set(words.categories()["term"])
     model = naming.Belpaeme(agents=10, context=3, observers="deutan=20%", favor="red=5")
     history = [{"games": moment["games"], **moment["measures"]} for moment in moments]
-    assert history == plain_data(naming.simulate(model, rng=4).history)
+    expected = pd.DataFrame(plain_data(naming.simulate(model, rng=4).history))
+    pd.testing.assert_frame_equal(pd.DataFrame(history), expected, rtol=1e-6)
 
 
 def test_a_world_of_pictures_is_that_of_the_command(client, examples, cli, tmp_path):
@@ -246,7 +253,7 @@ def test_a_world_of_pictures_is_that_of_the_command(client, examples, cli, tmp_p
     options = ["--stimuli", examples[0].parent, "--agents", 3, "--seed", 0, "--runs", 1]
     cli("naming", "run", "belpaeme", *options, "--save", tmp_path / "words.csv")
     saved = client.get(f"/api/naming/{run['id']}/vocabulary.csv")
-    assert saved.content == (tmp_path / "words.csv").read_bytes()
+    assert_same_table(saved, tmp_path / "words.csv")
 
 
 def test_a_new_run_cancels_the_one_before(client):
@@ -263,6 +270,19 @@ def test_impossible_populations_are_explained(client):
     )
     state = finished(client, post(client, "naming/run", agents=2, deutan_percent=1))
     assert "Use more agents" in state["detail"]
+
+
+def test_messages_name_fields_and_not_python_arguments(client):
+    def refusal(**body):
+        return client.post("/api/palettes/design", json=body).json()["detail"]
+
+    assert refusal(words="calm", n=40) == "“Colours” runs from 1 to 12, not 40."
+    assert refusal(words="qqqq").endswith(
+        "'qqqq'. Type two letters to see the words that it knows."
+    )
+    for settings in ({"context": 0}, {"model": "komarova", "k_sim": -1}):
+        detail = finished(client, post(client, "naming/run", **settings))["detail"]
+        assert not {*detail} & {*"`=_"}, detail
 
 
 def test_the_survey_is_downloaded_only_when_asked_for(
@@ -300,16 +320,16 @@ def test_choices_find_a_planted_favorite(client):
     def lightness(option):
         return Palette(option["colors"]).lab[:, 0].mean()
 
-    quest, seen = {"kind": "palette", "words": "calm", "choices": []}, []
-    while options := (step := post(client, "favorite", **quest)).get("options"):
+    search, seen = {"kind": "palette", "words": "calm", "choices": []}, []
+    while options := (step := post(client, "favorite", **search)).get("options"):
         seen += options
         darkest = int(np.argmin([*map(lightness, options)]))
-        quest["choices"].append({"designs": [o["design"] for o in options], "choice": darkest})
-    assert len(quest["choices"]) == 8
+        search["choices"].append({"designs": [o["design"] for o in options], "choice": darkest})
+    assert len(search["choices"]) == 8
     assert lightness(step["favorite"]) == min(map(lightness, seen))
 
-    quest["choices"][0]["designs"][0] = {"palette": '"/><script>'}
-    assert client.post("/api/favorite", json=quest).status_code == 422
+    search["choices"][0]["designs"][0] = {"palette": '"/><script>'}
+    assert client.post("/api/favorite", json=search).status_code == 422
 
 
 def test_everything_but_the_static_files_needs_the_token():
@@ -337,7 +357,7 @@ def test_everything_but_the_static_files_needs_the_token():
 def test_the_browser_is_opened_on_loopback_and_is_not_told_the_token(cli, monkeypatch):
     links, opened = [], threading.Event()
     monkeypatch.setattr(webbrowser, "open", lambda link: (links.append(link), opened.set()))
-    monkeypatch.setattr(app, "warming", nullcontext)
+    monkeypatch.setattr(app, "warm_up", nullcontext)
     monkeypatch.setattr(app, "serve", lambda *_: opened.wait(30))
     for name in ("sys.setswitchinterval", "gc.freeze", "signal.signal"):
         monkeypatch.setattr(name, lambda *_: None)

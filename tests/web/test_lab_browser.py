@@ -280,10 +280,10 @@ def test_eight_choices_end_on_a_favorite(lab, kind):
     lab.wait_for_selector("#sample-composition img")
     if kind == "palette":
         assert_accessible(lab)
-        enter(lab, "#quest [name=words]", "playful")
+        enter(lab, "#search [name=words]", "playful")
     else:
         press(lab, "[name=kind]", "ArrowRight")
-        press(lab, "#quest .primary")
+        press(lab, "#search .primary")
     lab.wait_for_selector("#question >> text=1 of 8")
     first = lab.inner_html("#options")
     lab.dblclick("#options button", delay=200)

@@ -13,20 +13,22 @@ from tempfile import TemporaryDirectory
 
 import jinja2
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, JSONResponse
 from threadpoolctl import threadpool_limits
 
+from chromind.errors import ChromindError
 from chromind.io.files import PathLike
 from chromind.web.guards import Token
-from chromind.web.lab import shelf as limits
+from chromind.web.lab import store as limits
 from chromind.web.lab.favorite import favorite_routes
 from chromind.web.lab.jobs import Jobs, job_routes
+from chromind.web.lab.messages import page_message
 from chromind.web.lab.naming import naming_routes, survey_finder
 from chromind.web.lab.palettes import palette_routes
 from chromind.web.lab.pictures import picture_routes
-from chromind.web.lab.shelf import Shelf
+from chromind.web.lab.store import PictureStore
 from chromind.web.lab.uploads import upload_routes
-from chromind.web.lab.warming import warming
+from chromind.web.lab.warmup import warm_up
 from chromind.web.serving import address_of, guarded_app, listen, serve
 
 
@@ -36,28 +38,46 @@ def lab_app(
 ) -> Iterator[FastAPI]:
     """The lab as an ASGI app. Its uploads are deleted at the end of the block.
 
-    `data` is a folder with the World Color Survey. A `ticket` lets one browser in, once.
+    Parameters
+    ----------
+    token
+        The secret that every request must carry.
+    data
+        A folder with the World Color Survey. The default is the cached copy.
+    ticket
+        A second secret, which lets one browser in once.
+
+    Returns
+    -------
+    contextlib.AbstractContextManager
+        Gives the FastAPI app.
     """
     key, find_survey = Token(token), survey_finder(data)
     with (
         TemporaryDirectory(prefix="chromind-lab-", ignore_cleanup_errors=True) as folder,
         closing(Jobs()) as jobs,
     ):
-        shelf = Shelf(Path(folder))
-        api = guarded_app()  # apart, so that only a file may be large
+        store = PictureStore(Path(folder))
+        api = guarded_app()  # a separate app, so that only uploads may be large
         for routes in (
             job_routes(jobs),
-            picture_routes(shelf, jobs),
+            picture_routes(store, jobs),
             palette_routes(),
-            naming_routes(shelf, jobs, find_survey),
+            naming_routes(store, jobs, find_survey),
             favorite_routes(),
         ):
             api.include_router(routes, dependencies=[Depends(key)])
         app = guarded_app(most_bytes=limits.MAX_FILE_BYTES)
-        app.include_router(upload_routes(shelf), dependencies=[Depends(key)])
+        app.include_router(upload_routes(store), dependencies=[Depends(key)])
         app.include_router(_page_routes(key, ticket))
         app.mount("/api", api)
+        for each in (app, api):
+            each.exception_handler(ChromindError)(_explain)
         yield app
+
+
+async def _explain(_: Request, error: ChromindError) -> JSONResponse:
+    return JSONResponse({"detail": page_message(error)}, 422)
 
 
 def _page_routes(key: Token, unused_ticket: str | None) -> APIRouter:
@@ -93,14 +113,31 @@ def serve_lab(
     browser: bool = False,
     announce: Callable[[str], None] = print,
 ) -> None:
-    """Serve the lab on this computer until interrupted. `announce` is given its link."""
+    """Serve the lab on this computer until interrupted.
+
+    Parameters
+    ----------
+    port
+        The default takes any free one.
+    data
+        A folder with the World Color Survey. The default is the cached copy.
+    browser
+        Whether to open the lab in a browser.
+    announce
+        Is given the lab's link.
+
+    Returns
+    -------
+    None
+        It returns when the server stops.
+    """
     # Other users can read a browser's command line, so that gets a ticket and not the token.
     token, ticket = Token().value, Token().value if browser else None
     with (
         listen("127.0.0.1", port) as listener,
         lab_app(token, data=data, ticket=ticket) as app,
         threadpool_limits(1),
-        warming(),
+        warm_up(),
     ):
         if hasattr(signal, "SIGHUP") and threading.current_thread() is threading.main_thread():
             # Closing the terminal must delete the uploads too.

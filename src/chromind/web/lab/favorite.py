@@ -8,18 +8,18 @@ from pydantic import Field
 
 from chromind import evolve
 from chromind.palette import design_palettes
-from chromind.web.lab.messages import Message, Seed
+from chromind.web.lab.messages import RequestBody, Seed
 
 _PER_SCREEN, _MOST_SCREENS = 6, 24
 _DESIGN_ROUNDS = 2  # of twelve palettes each
 
 
-class Choice(Message):
+class Choice(RequestBody):
     designs: Annotated[list[dict[str, float | str]], Field(max_length=_PER_SCREEN)]
     choice: int
 
 
-class Quest(Message):
+class SearchRequest(RequestBody):
     kind: Literal["palette", "composition"]
     words: str = ""
     seed: Seed = 0
@@ -41,17 +41,17 @@ def favorite_routes() -> APIRouter:
     router = APIRouter(prefix="/favorite")
 
     @router.post("")
-    def step(quest: Quest) -> dict[str, Any]:
+    def step(body: SearchRequest) -> dict[str, Any]:
         """The next screen or, after the last, the favourite."""
-        space = _space(quest.kind, quest.words.strip())
+        space = _space(body.kind, body.words.strip())
         search = evolve.BayesianSearch(
-            space, screens=quest.screens, per_screen=_PER_SCREEN, rng=quest.seed
+            space, screens=body.screens, per_screen=_PER_SCREEN, rng=body.seed
         )
-        for made in quest.choices:
+        for made in body.choices:
             search.add(evolve.Trial(tuple(made.designs)).answered(choice=made.choice))
 
         def shown(design: evolve.Design) -> dict[str, Any]:
-            colors = evolve.palette_colors(design) if quest.kind == "palette" else None
+            colors = evolve.palette_colors(design) if body.kind == "palette" else None
             return {"design": design, "svg": space.svg(design), "colors": colors}
 
         if not search.done:

@@ -15,6 +15,7 @@ from fastapi.responses import JSONResponse
 from chromind.errors import ChromindError
 from chromind.parallel import Progress
 from chromind.tables import plain_data
+from chromind.web.lab.messages import page_message
 
 Work = Callable[[Progress], Iterable[object] | None]
 
@@ -34,21 +35,21 @@ class Job:
         self.cancelled = threading.Event()
         self.future = thread.submit(self._run, work)
 
-    def _watch(self, label: str, done: int, total: int) -> None:
+    def _report_progress(self, label: str, done: int, total: int) -> None:
         if self.cancelled.is_set():
             raise CancelledError
         self.state = {"status": "running", "label": label, "done": done, "total": total}
 
     def _run(self, work: Work) -> None:
         try:
-            self._watch("", 0, 0)
-            for part in work(self._watch) or ():
+            self._report_progress("", 0, 0)
+            for part in work(self._report_progress) or ():
                 self.parts.append(plain_data(part))
             self.state = {"status": "done"}
         except CancelledError:
             self.state = {"status": "cancelled"}
         except ChromindError as error:
-            self.state = {"status": "failed", "detail": str(error)}
+            self.state = {"status": "failed", "detail": page_message(error)}
         except Exception:
             logging.getLogger(__name__).exception("This is a fault in Chromind. Please report it.")
             self.state = {"status": "failed"}

@@ -22,13 +22,13 @@ from chromind.parallel import Progress, counter
 from chromind.report.naming_maps import borders, cells
 from chromind.tables import plain_data
 from chromind.web.lab.jobs import Jobs
-from chromind.web.lab.messages import Colors, Message, Seed, table_attachment
-from chromind.web.lab.shelf import Shelf
+from chromind.web.lab.messages import Colors, RequestBody, Seed, table_attachment
+from chromind.web.lab.store import PictureStore
 
 FindSurvey = Callable[[], naming.Survey | None]
 
 
-class Comparison(Message):
+class Comparison(RequestBody):
     palette: Colors = Field(default_factory=list)  # to be named in the vocabulary's words
 
 
@@ -45,11 +45,11 @@ class Population(Comparison):
     k_sim: float | None = None
     seed: Seed = 0
 
-    def settings(self, shelf: Shelf) -> naming.Belpaeme | naming.Komarova:
+    def settings(self, store: PictureStore) -> naming.Belpaeme | naming.Komarova:
         shared = self.model_dump(include={"stimuli", "graph", "favor", "agents"})
         shared["observers"] = f"deutan={self.deutan_percent}%"
         if self.stimuli == "pictures":
-            if not (paths := [picture.path for picture in shelf.pictures()]):
+            if not (paths := [picture.path for picture in store.pictures()]):
                 raise ChromindError("There are no pictures yet. Add some on the Pictures page.")
             shared["stimuli"] = picture_colors(paths)
         if self.model == "belpaeme":
@@ -71,7 +71,7 @@ def survey_finder(data: PathLike | None) -> FindSurvey:
     return find
 
 
-def naming_routes(shelf: Shelf, jobs: Jobs, find_survey: FindSurvey) -> APIRouter:
+def naming_routes(store: PictureStore, jobs: Jobs, find_survey: FindSurvey) -> APIRouter:
     router = APIRouter(prefix="/naming")
     latest: dict[str, naming.Vocabulary] = {}
     downloading = threading.Lock()
@@ -90,12 +90,12 @@ def naming_routes(shelf: Shelf, jobs: Jobs, find_survey: FindSurvey) -> APIRoute
         """The job's parts are the world, each moment of the run, and the vocabulary."""
 
         def work(progress: Progress) -> Iterator[dict[str, Any]]:
-            world = naming.prepare(population.settings(shelf))
+            world = naming.prepare(population.settings(store))
             yield {"world": _world(world.stimuli), "games": world.games}
             # The first run of an ensemble, which is what the command makes of this seed.
             [(_, seed)] = numbered_seeds(population.seed, 1)
             simulation = world.start(seed)
-            yield from _moments(simulation, progress)
+            yield from _snapshots(simulation, progress)
             vocabulary, run_id = simulation.vocabulary(f"{world.name} run 1"), secrets.token_hex(8)
             latest.clear()
             latest[run_id] = vocabulary
@@ -112,12 +112,12 @@ def naming_routes(shelf: Shelf, jobs: Jobs, find_survey: FindSurvey) -> APIRoute
                 naming.load_survey()
 
     @router.post("/{run_id}/nearest")
-    def compare(run_id: str, asked: Comparison) -> dict[str, Any] | None:
+    def compare(run_id: str, body: Comparison) -> dict[str, Any] | None:
         vocabulary, survey = kept(run_id), find_survey()
         if survey is None:
             return None
         name, gnid = naming.nearest_language(vocabulary, survey)
-        described = _described(survey.language(name), vocabulary.stimuli, asked.palette)
+        described = _described(survey.language(name), vocabulary.stimuli, body.palette)
         return plain_data(described | {"language": name, "gnid": gnid})
 
     @router.get("/{run_id}/vocabulary.csv")
@@ -127,7 +127,7 @@ def naming_routes(shelf: Shelf, jobs: Jobs, find_survey: FindSurvey) -> APIRoute
     return router
 
 
-def _moments(simulation: naming.Simulation, progress: Progress) -> Iterator[dict[str, Any]]:
+def _snapshots(simulation: naming.Simulation, progress: Progress) -> Iterator[dict[str, Any]]:
     """Play a run, giving its measures and its map at the start and after each stage."""
     for _ in simulation.stages(counter(progress, "Playing games", simulation.world.games)):
         measures, labels = simulation.snapshot()

@@ -19,12 +19,12 @@ from chromind.palette import (
     vary_palette,
 )
 from chromind.tables import plain_data
-from chromind.web.lab.messages import MAX_COLORS, Colors, Message, Seed, attachment
+from chromind.web.lab.messages import MAX_COLORS, Colors, RequestBody, Seed, attachment
 
 _OFFERED = 6
 
 
-class Given(Message):
+class PaletteBody(RequestBody):
     """A palette as a page holds it."""
 
     colors: Colors
@@ -35,16 +35,16 @@ class Given(Message):
         return Palette(self.colors, self.shares, roles=self.roles)
 
 
-class Typed(Message):
+class TextBody(RequestBody):
     text: str
 
 
-class Reading(Given):
+class ReadRequest(PaletteBody):
     words: str = ""
     avoid: str = ""
 
 
-class Brief(Message):
+class DesignRequest(RequestBody):
     words: str
     avoid: str = ""
     n: int = 5
@@ -54,17 +54,17 @@ class Brief(Message):
     seed: Seed = 0
 
 
-class Variation(Given):
+class VaryRequest(PaletteBody):
     lock: Colors = Field(default_factory=list)
     amount: float = 9
     seed: Seed = 0
 
 
-class Export(Given):
+class ExportRequest(PaletteBody):
     format: Annotated[str, Field(max_length=20)]
 
 
-def as_given(palette: Palette) -> dict[str, Any]:
+def palette_body(palette: Palette) -> dict[str, Any]:
     return {"colors": palette.hex, "shares": palette.shares, "roles": palette.roles}
 
 
@@ -76,18 +76,18 @@ def palette_routes() -> APIRouter:
         return sorted(load_model().words)
 
     @router.post("/parse")
-    def parse(typed: Typed) -> dict[str, Any]:
+    def parse(body: TextBody) -> dict[str, Any]:
         # Not `read_palette`, which would open a path or fetch an address.
-        colors = split_colors(typed.text)
+        colors = split_colors(body.text)
         if not 1 <= len(colors) <= MAX_COLORS:
             raise ChromindError(f"Give 1 to {MAX_COLORS} colours, not {len(colors)}.")
-        return as_given(Palette(colors))
+        return palette_body(Palette(colors))
 
     @router.post("/read")
-    def read(asked: Reading) -> dict[str, Any]:
-        palette = asked.palette()
-        if asked.words.strip():
-            reading = check_palette(palette, asked.words, avoid=asked.avoid).to_dict()
+    def read(body: ReadRequest) -> dict[str, Any]:
+        palette = body.palette()
+        if body.words.strip():
+            reading = check_palette(palette, body.words, avoid=body.avoid).to_dict()
         else:
             usable = {
                 "contrast": contrast_pairs(palette),
@@ -97,20 +97,20 @@ def palette_routes() -> APIRouter:
         return plain_data(reading | {"inks": [ink_on(code) for code in palette]})
 
     @router.post("/design")
-    def design(brief: Brief) -> list[dict[str, Any]]:
+    def design(brief: DesignRequest) -> list[dict[str, Any]]:
         options = brief.model_dump(exclude={"seed"})
-        return [*map(as_given, design_palettes(**options, count=_OFFERED, rng=brief.seed))]
+        return [*map(palette_body, design_palettes(**options, count=_OFFERED, rng=brief.seed))]
 
     @router.post("/vary")
-    def vary(asked: Variation) -> list[dict[str, Any]]:
+    def vary(body: VaryRequest) -> list[dict[str, Any]]:
         variations = vary_palette(
-            asked.palette(), _OFFERED - 1, amount=asked.amount, lock=asked.lock, rng=asked.seed
+            body.palette(), _OFFERED - 1, amount=body.amount, lock=body.lock, rng=body.seed
         )
-        return [*map(as_given, variations)]
+        return [*map(palette_body, variations)]
 
     @router.post("/export")
-    def export(asked: Export) -> Response:
-        content = asked.palette().export(asked.format)  # which refuses an unknown format
-        return attachment(content, f"palette.{EXPORT_FORMATS[asked.format][0].lstrip('.')}")
+    def export(body: ExportRequest) -> Response:
+        content = body.palette().export(body.format)  # which refuses an unknown format
+        return attachment(content, f"palette.{EXPORT_FORMATS[body.format][0].lstrip('.')}")
 
     return router

@@ -14,21 +14,21 @@ from chromind.errors import ChromindError
 from chromind.io.pictures import PictureError
 from chromind.palette import Palette
 from chromind.web.lab.messages import MAX_COLORS
-from chromind.web.lab.palettes import as_given
-from chromind.web.lab.shelf import Shelf
+from chromind.web.lab.palettes import palette_body
+from chromind.web.lab.store import PictureStore
 
 Result = TypeVar("Result")
 Name = Annotated[str, Query(min_length=1, max_length=1000)]
 
 
-def upload_routes(shelf: Shelf) -> APIRouter:
+def upload_routes(store: PictureStore) -> APIRouter:
     router = APIRouter(prefix="/upload")
-    turns = asyncio.Semaphore(2)  # bounds the files on their way in, and the pixels in memory
+    slots = asyncio.Semaphore(2)  # bounds the files on their way in, and the pixels in memory
 
     async def receive(request: Request, name: str, use: Callable[[Path], Result]) -> Result:
-        file = shelf.folder / secrets.token_hex(8)
+        file = store.folder / secrets.token_hex(8)
         try:
-            async with turns:
+            async with slots:
                 with file.open("wb") as stored:
                     async for chunk in request.stream():
                         stored.write(chunk)
@@ -44,12 +44,14 @@ def upload_routes(shelf: Shelf) -> APIRouter:
 
     @router.post("/picture")
     async def picture(request: Request, name: Name) -> None:
-        await receive(request, name, lambda file: shelf.add(file, name))
+        await receive(request, name, lambda file: store.add(file, name))
 
     @router.post("/palette")
     async def palette(
         request: Request, name: Name, n: Annotated[int, Query(ge=1, le=MAX_COLORS)] = 5
     ) -> dict[str, Any]:
-        return as_given(await receive(request, name, lambda file: Palette.from_picture(file, n)))
+        return palette_body(
+            await receive(request, name, lambda file: Palette.from_picture(file, n))
+        )
 
     return router

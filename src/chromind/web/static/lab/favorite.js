@@ -6,38 +6,38 @@ import { call, save } from "./server.js";
 import { completeWords, counted, fill, ignoreSecondClicks, newSeed, onSubmit, percent, recall, remember, reportingTo, strip } from "./widgets.js";
 
 const SCREENS = 8, MORE_SCREENS = 4;
-const form = byId("quest"), page = byId("favorite"), attempt = reportingTo("favorite-problem");
-let quest, picks = [];
+const form = byId("search"), page = byId("favorite"), attempt = reportingTo("favorite-problem");
+let search, picks = [];
 
 const drawing = ({ svg, colors }, alt = "") => (colors ? strip(colors) : h("img", { src: `data:image/svg+xml,${encodeURIComponent(svg)}`, alt }));
 const described = ({ design, colors }) => colors?.join(" ") ?? `${design.style} in ${design.scheme} colours, density ${design.density}, tilted ${design.tilt_deg}°`;
 
 function showPart(shown, focus) {
-  for (const id of ["quest", "choosing", "found"]) byId(id).hidden = id !== shown;
+  for (const id of ["search", "choosing", "found"]) byId(id).hidden = id !== shown;
   page.dataset.part = shown;
   focus.focus({ preventScroll: true });
   scrollTo(0, 0);
 }
 
-/** Go to the step that a quest has reached. A second click meanwhile is not a second choice. */
+/** Go to the step that a search has reached. A second click meanwhile is not a second choice. */
 async function go(next, nextPicks = picks) {
   if (page.ariaBusy === "true") return;
   page.ariaBusy = true;
   await attempt(async () => {
     const step = await call("favorite", next);
-    [quest, picks] = [next, nextPicks];
-    remember("favorite", [quest, picks]);
+    [search, picks] = [next, nextPicks];
+    remember("favorite", [search, picks]);
     if (step.options) showOptions(step.options);
     else showFavorite(step);
   }).finally(() => (page.ariaBusy = false));
 }
 
 function showOptions(options) {
-  const made = quest.choices.length, designs = options.map(({ design }) => design);
-  const choose = (choice) => go({ ...quest, choices: [...quest.choices, { designs, choice }] }, [...picks, options[choice]]);
-  fill("question", "Which do you like best? ", h("span.muted", `${made + 1} of ${quest.screens}`));
-  fill("steps", Array.from({ length: quest.screens }, (_, step) => h(step <= made ? "i.reached" : "i")));
-  byId("options").className = quest.kind;
+  const made = search.choices.length, designs = options.map(({ design }) => design);
+  const choose = (choice) => go({ ...search, choices: [...search.choices, { designs, choice }] }, [...picks, options[choice]]);
+  fill("question", "Which do you like best? ", h("span.muted", `${made + 1} of ${search.screens}`));
+  fill("steps", Array.from({ length: search.screens }, (_, step) => h(step <= made ? "i.reached" : "i")));
+  byId("options").className = search.kind;
   fill("options", options.map((option, index) => h("button", { type: "button", ariaLabel: `${index + 1}: ${described(option)}`, onclick: () => choose(index) }, drawing(option), h("kbd", index + 1))));
   showPart("choosing", byId("question"));
 }
@@ -45,26 +45,26 @@ function showOptions(options) {
 function showFavorite({ favorite, confidence, designs, most_screens }) {
   const { colors, svg } = favorite, top = designs < 40 ? `your very favourite of the ${designs} on offer` : "among your top 5% of all on offer";
   fill("prize", drawing(favorite, described(favorite)), colors && h("p.codes", colors.map((color) => h("span", color.slice(1)))));
-  fill("found-title", `Your favourite ${quest.kind}`);
+  fill("found-title", `Your favourite ${search.kind}`);
   fill("sureness", `After ${counted(picks.length, "choice")}, the model is ${percent(Math.min(confidence, 0.99))} sure that this is ${top}.`);
   fill("picks", picks.map((pick) => drawing(pick, described(pick))));
   fill("take", colors ? "Open in Palettes" : "Download as SVG");
   byId("take").onclick = () => (colors ? openPalette({ colors }, "My favourite") : save(new Blob([svg], { type: "image/svg+xml" }), "favourite.svg"));
-  byId("more").hidden = quest.screens + MORE_SCREENS > most_screens;
+  byId("more").hidden = search.screens + MORE_SCREENS > most_screens;
   showPart("found", byId("found-title"));
 }
 
 export function start() {
   const restart = () => {
     remember("favorite", null);
-    showPart("quest", form.querySelector(":checked"));
+    showPart("search", form.querySelector(":checked"));
   };
   ignoreSecondClicks(page);
   completeWords(form.elements.words);
-  form.onchange = () => (byId("quest-words").hidden = form.elements.kind.value !== "palette");
+  form.onchange = () => (byId("search-words").hidden = form.elements.kind.value !== "palette");
   onSubmit(form, () => go({ kind: form.elements.kind.value, words: form.elements.words.value, seed: newSeed(), screens: SCREENS, choices: [] }, []));
-  byId("back").onclick = () => (picks.length ? go({ ...quest, choices: quest.choices.slice(0, -1) }, picks.slice(0, -1)) : restart());
-  byId("more").onclick = () => go({ ...quest, screens: quest.screens + MORE_SCREENS });
+  byId("back").onclick = () => (picks.length ? go({ ...search, choices: search.choices.slice(0, -1) }, picks.slice(0, -1)) : restart());
+  byId("more").onclick = () => go({ ...search, screens: search.screens + MORE_SCREENS });
   byId("again").onclick = restart;
   byId("choosing").onkeydown = ({ key, repeat, ctrlKey, metaKey, altKey }) => {
     if (/^[1-9]$/.test(key) && !(repeat || ctrlKey || metaKey || altKey)) byId("options").children[key - 1]?.click();

@@ -24,7 +24,7 @@ function enqueue(label, work) {
   queue = queue.then(() => attempt(() => meter.during(label, work))).catch(reportError);
 }
 
-/** Do something to the shelf, which may give a list of refusals, and then measure what is new. */
+/** Change the pictures, which may give a list of refusals, and then measure what is new. */
 const update = (label, before) => enqueue(label, async (signal) => {
   const refused = (await before?.(signal)) ?? [];
   await refresh();
@@ -68,7 +68,7 @@ const add = (files) => update("Adding pictures", async (signal) => {
   return refused;
 });
 
-/** Less often as the shelf grows, so that drawing it takes a tenth of the time at most. */
+/** Less often as the pictures grow in number, so that drawing it takes a tenth of the time at most. */
 async function refreshNowAndThen() {
   const began = performance.now();
   if (began < nextRefresh) return;
@@ -76,7 +76,7 @@ async function refreshNowAndThen() {
   nextRefresh = began + Math.max(REFRESH_MS, 10 * (performance.now() - began));
 }
 
-/** Show the shelf as it is, after a reload or a visit to another tab. */
+/** Show the pictures as they are, after a reload or a visit to another tab. */
 async function catchUp() {
   await refresh();
   if (sheet.job && meter.element.hidden) enqueue("Measuring", (signal) => watch(sheet.job, signal));
@@ -109,14 +109,14 @@ async function refresh() {
   byId("pictures-download").lastChild.data = sheet.finished ? "Download table" : `Download ${measured} so far`;
   const total = counted(pictures.length, "picture");
   fill("pictures-summary", pictures.length && (measured < pictures.length ? `${measured} of ${total} measured` : `${total}, with ${features.length} measures and a palette each`));
-  const focused = document.activeElement.closest("#shelf button");
+  const focused = document.activeElement.closest("#collection button");
   arrange();
   if (focused) focusOn(focused.value, { preventScroll: true });
   else if (wasEmpty && pictures.length) focusOn();
 }
 
 /** Focus a picture or, failing that, the heading. */
-const focusOn = (id, options) => (byId("shelf").querySelector(`[value="${id}"]`) ?? byId("pictures").querySelector("h1")).focus(options);
+const focusOn = (id, options) => (byId("collection").querySelector(`[value="${id}"]`) ?? byId("pictures").querySelector("h1")).focus(options);
 
 function offer(select, usual, options) {
   const chosen = select.value || select.dataset.chosen || usual; // classes come and go
@@ -135,9 +135,9 @@ function arrange() {
     ? table(pictures, sheet, measure, open)
     : h("div.gallery", pictures.map((picture) => card(picture, measure, open))));
   fill("meaning", measure && `${measure.meaning}.`);
-  if (!classes) return fill("shelf", view(sorted));
+  if (!classes) return fill("collection", view(sorted));
   const groups = [...Map.groupBy(sorted, ({ row }) => row?.[classes.column] ?? Infinity)].sort(([a], [b]) => a - b);
-  fill("shelf",
+  fill("collection",
     h("p.finding", `${VERDICTS[classes.verdict]} They differ most in `, h("b", measureName(classes.differ_most_in).toLowerCase()), `. Silhouette ${classes.silhouette}, against ${classes.by_chance} by chance.`),
     groups.flatMap(([number, pictures]) => [h("h2", number < Infinity ? `Class ${number} ` : "Without a class ", h("span.muted", counted(pictures.length, "picture"))), view(pictures)]));
 }

@@ -14,8 +14,7 @@ async function send(url, options) {
   });
   if (response.ok) return response;
   const { detail } = await response.json().catch(() => ({}));
-  // The lab completes words as they are typed, so it needs no command to list them.
-  throw new Problem(detail?.replace(/( Try .*)? `chromind palette words`.*/, " Type two letters to see the words that it knows.") ?? FAULT);
+  throw new Problem(detail ?? FAULT);
 }
 
 const request = (path, body, method = body ? "POST" : "GET") =>

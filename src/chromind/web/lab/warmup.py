@@ -1,4 +1,4 @@
-"""Getting the kernels ready while the user is still looking at the first page."""
+"""Compiling the numba kernels while the user is still looking at the first page."""
 
 import os
 import subprocess
@@ -18,17 +18,17 @@ from chromind.web.lab.pictures import SETTINGS
 
 
 @contextmanager
-def warming() -> Iterator[None]:
+def warm_up() -> Iterator[None]:
     """Compile the kernels in another process, and then load them into this one.
 
-    The compiler is Python, so here it would hold up every request for as long as it ran.
+    The compiler holds the GIL, so in this process it would delay every request.
     """
     leaving = threading.Event()
 
     def load() -> None:
         if compiler.wait() == 0:
             with suppress(ChromindError, OSError):  # the page that needs it will name the cause
-                for _ in _rehearsal(Path(folder)):
+                for _ in _warm_up_steps(Path(folder)):
                     if leaving.is_set():
                         return
 
@@ -45,7 +45,7 @@ def warming() -> Iterator[None]:
             loader.join()
 
 
-def _rehearsal(folder: Path) -> Iterator[object]:
+def _warm_up_steps(folder: Path) -> Iterator[object]:
     """A little of each page's work, a step at a time."""
     search = evolve.BayesianSearch(evolve.composition_space(), rng=0)
     search.tell(choice=0)
@@ -59,4 +59,4 @@ def _rehearsal(folder: Path) -> Iterator[object]:
 if __name__ == "__main__":
     if hasattr(os, "nice"):
         os.nice(10)
-    list(_rehearsal(Path(sys.argv[1])))
+    list(_warm_up_steps(Path(sys.argv[1])))

@@ -1,6 +1,5 @@
 """The pictures that a user has dropped, kept in a temporary folder under names of the lab's own."""
 
-import hashlib
 import itertools
 import secrets
 import threading
@@ -11,6 +10,7 @@ from pathlib import Path, PurePosixPath
 import pandas as pd
 
 from chromind.errors import ChromindError
+from chromind.io.files import file_digest
 from chromind.io.pictures import load_picture, on_white
 
 MAX_FILE_BYTES = 100 * 10**6
@@ -21,7 +21,7 @@ _THUMBNAIL_PX = 440
 
 
 @dataclass
-class Shelved:
+class StoredPicture:
     """A picture. Once it has been tried, it has a `row` of measures or a `failure`."""
 
     id: str
@@ -29,31 +29,30 @@ class Shelved:
     path: Path
     thumbnail: Path
     size_bytes: int
-    digest: bytes
+    digest: str
     row: pd.DataFrame | None = None
     failure: str | None = None
 
 
-class Shelf:
+class PictureStore:
     """Pictures in the order of their names, as a command finds them. A name is only a label."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._pictures: dict[str, Shelved] = {}
+        self._pictures: dict[str, StoredPicture] = {}
         self._changing = threading.RLock()
 
-    def pictures(self) -> list[Shelved]:
+    def pictures(self) -> list[StoredPicture]:
         return sorted(self._pictures.copy().values(), key=attrgetter("name"))
 
-    def get(self, picture_id: str) -> Shelved:
+    def get(self, picture_id: str) -> StoredPicture:
         if picture := self._pictures.get(picture_id):
             return picture
         raise ChromindError("That picture is no longer in the lab.")
 
     def add(self, file: Path, name: str) -> None:
         """Move a picture here. The same file under the same name is kept once."""
-        with file.open("rb") as content:
-            digest = hashlib.file_digest(content, lambda: hashlib.sha256(name.encode())).digest()
+        digest = f"{file_digest(file)} {name}"
         with self._changing:
             if any(each.digest == digest for each in self.pictures()):
                 return
@@ -66,10 +65,12 @@ class Shelf:
             thumbnail = self.folder / f"{picture_id}.thumbnail"
             small.save(thumbnail, "JPEG", quality=88, subsampling=0)
             file.replace(path)
-            picture = Shelved(picture_id, self._unused(name), path, thumbnail, size_bytes, digest)
+            picture = StoredPicture(
+                picture_id, self._unused(name), path, thumbnail, size_bytes, digest
+            )
             self._pictures[picture_id] = picture
 
-    def remove(self, picture: Shelved) -> None:
+    def remove(self, picture: StoredPicture) -> None:
         with self._changing:
             self._pictures.pop(picture.id, None)
             picture.path.unlink(missing_ok=True)
