@@ -8,6 +8,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from chromind import palette as library
+from chromind import report as pages
 from chromind.cli import palette_text as text
 from chromind.cli.options import Flag, Jobs, Json, Names, NewFile, Output, Report, Seed, command_app
 from chromind.cli.output import print_json, print_table, remark, save_table
@@ -37,10 +38,7 @@ app = command_app("palette")
 
 
 def _deliver_reading(palette: "library.Palette", to: Outputs) -> None:
-    if to.report:
-        from chromind.report.palette import palette_report
-
-        palette_report(palette, to.report)
+    to.write_page(lambda path: pages.palette_report(palette, path))
     to.deliver([palette], palette.to_dict(), text.reading(palette))
 
 
@@ -103,10 +101,7 @@ def design(
     )
     numbers = picked_first(len(palettes), pick)
     checks = [library.check_palette(palettes[k - 1], words, avoid=avoid or ()) for k in numbers]
-    if to.report:
-        from chromind.report.palette import palette_design_report
-
-        palette_design_report(checks, to.report)
+    to.write_page(lambda path: pages.palette_design_report(checks, path))
     data = checks[0].to_dict() | {"alternatives": [check.to_dict() for check in checks[1:]]}
     to.deliver([check.palette for check in checks], data, text.designs(checks, numbers))
 
@@ -130,10 +125,7 @@ def check(
     """
     palette, status = given_palette(sources, n, shares, model)
     result = library.check_palette(palette, words or (), avoid=avoid or ())
-    if to.report:
-        from chromind.report.palette import palette_check_report
-
-        palette_check_report(result, to.report)
+    to.write_page(lambda path: pages.palette_check_report(result, path))
     to.deliver([palette], result.to_dict(), text.check(result))
     return status
 
@@ -166,10 +158,7 @@ def vary(
     found = library.vary_palette(palette, count, amount=amount, lock=given_colors(lock), rng=seed)
     numbers = picked_first(len(found), pick)
     variations = [found[number - 1] for number in numbers]
-    if to.report:
-        from chromind.report.palette import palette_variations_report
-
-        palette_variations_report(palette, variations, to.report)
+    to.write_page(lambda path: pages.palette_variations_report(palette, variations, path))
     data = palette.to_dict() | {"variations": [each.to_dict() for each in variations]}
     to.deliver(variations, data, text.variations(palette, variations, numbers))
     return status
@@ -295,9 +284,7 @@ def train(
     remark(f"Wrote {save}" if save else "The model was not kept. Add --save FILE to use it.")
     save_table(result.words, output)
     if report:
-        from chromind.report.palette import palette_training_report
-
-        palette_training_report(result, report)
+        pages.palette_training_report(result, report)
         remark(f"Wrote {report}")
     if json:
         print_json(result.to_dict())

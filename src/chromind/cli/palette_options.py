@@ -1,6 +1,6 @@
 """What the palette commands share: their options, inputs and outputs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -54,6 +54,11 @@ class Outputs:
     report: Report = None
     json: Json = False
 
+    def write_page(self, write: Callable[[Path], None]) -> None:
+        if self.report:
+            write(self.report)
+            remark(f"Wrote {self.report}")
+
     def deliver(self, palettes: Sequence["library.Palette"], data: Any, summary: str) -> None:
         """Export the first palette, tabulate them all, and print."""
         for path in self.export or ():
@@ -61,8 +66,6 @@ class Outputs:
             remark(f"Wrote {path}")
         if self.output:
             save_table(library.palette_table(palettes), self.output)
-        if self.report:
-            remark(f"Wrote {self.report}")
         if self.json:
             print_json(data)
         else:
@@ -72,16 +75,15 @@ class Outputs:
 NOWHERE = Outputs()
 
 
-class Failures(list[ChromindError]):
-    """The inputs that were passed over."""
+@dataclass
+class Failures:
+    """Names each input that is passed over, and makes the exit status 1."""
+
+    status: int = 0
 
     def note(self, error: ChromindError) -> None:
-        self.append(error)
+        self.status = 1
         remark(f"Skipped: {error}")
-
-    @property
-    def status(self) -> int:
-        return int(bool(self))
 
 
 def given_palette(

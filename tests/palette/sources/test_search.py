@@ -38,7 +38,7 @@ def test_a_repeated_search_is_answered_from_the_cache(server, service):
 
 def test_a_damaged_cache_is_replaced(server, tmp_path):
     Palette.from_search("teal")
-    for path in (tmp_path / "cache/search").iterdir():
+    for path in [*(tmp_path / "cache").rglob("*.pkl")] or pytest.fail("nothing was cached"):
         path.write_bytes(b"?")
     assert len(Palette.from_search("teal").credits) == 6
 

@@ -1,6 +1,5 @@
 """Image search on Openverse and Wikimedia Commons, with a cache and each picture's credit."""
 
-import hashlib
 import html
 import json
 import os
@@ -14,7 +13,7 @@ import httpx
 from annotated_types import Interval
 
 from chromind.errors import ChromindError, unknown
-from chromind.io.files import atomic_path, cache_dir
+from chromind.io.cache import cached
 from chromind.options import checked
 from chromind.palette.sources import fetching
 from chromind.palette.sources.extraction import ColorShares, picture_colors
@@ -122,12 +121,7 @@ def _endpoint(service: str) -> str:
 
 
 def _cached(url: str, service: str, parse: Callable[[Any], Parsed]) -> Parsed:
-    """`parse` of the file at an address of the service. Only what parses is kept."""
-    path = cache_dir() / "search" / hashlib.sha256(url.encode()).hexdigest()
-    if path.is_file() and time.time() - path.stat().st_mtime < _FRESH_S:
-        digest, _, content = path.read_bytes().partition(b"\n")
-        if digest == _digest(content):  # a damaged copy is fetched again
-            return parse(fetching.as_file(content, url))
+    """`parse` of the file at an address of the service. It is kept for up to 30 days."""
     home = httpx.URL(_endpoint(service))
 
     def is_the_services(target: httpx.URL) -> bool:
@@ -136,16 +130,12 @@ def _cached(url: str, service: str, parse: Callable[[Any], Parsed]) -> Parsed:
             return target.host.endswith(".wikimedia.org")
         return target.netloc == home.netloc
 
-    contact = os.environ.get("CHROMIND_CONTACT", "").strip()
-    content = fetching.get(url, allowed=is_the_services, contact=contact)
-    parsed = parse(fetching.as_file(content, url))
-    with atomic_path(path) as scratch:
-        scratch.write_bytes(_digest(content) + b"\n" + content)
-    return parsed
+    def fetch() -> Parsed:
+        contact = os.environ.get("CHROMIND_CONTACT", "").strip()
+        content = fetching.get(url, allowed=is_the_services, contact=contact)
+        return parse(fetching.as_file(content, url))
 
-
-def _digest(content: bytes) -> bytes:
-    return hashlib.sha256(content).hexdigest().encode()
+    return cached("search-1", fetch, url, time.time() // _FRESH_S)
 
 
 def _ask(service: str, parameters: dict[str, Any], expected: set[str]) -> dict[str, Any]:
