@@ -4,8 +4,8 @@ import pytest
 
 from chromind.erp import simulate_study
 from chromind.erp.plan import make_plan
+from chromind.erp.readers.trials import read_trials
 from chromind.erp.settings import Analysis
-from chromind.erp.trials import read_trials
 
 TRIALS = "participant;file;Time\na;1.png;4,6\na;2.png;10,25\na;3.png;1.016,5\n"
 

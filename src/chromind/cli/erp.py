@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from chromind.cli.options import Jobs, Json, Output, Report, Seed, command_app
 from chromind.cli.output import print_json, print_table, printable, remark, save_table
+from chromind.cli.progress import show_progress
 from chromind.errors import ChromindError
 from chromind.io.outputs import check_folder, guarding, refuse_overwriting
 
@@ -55,7 +56,7 @@ def analyze(
     if tables:
         check_folder(tables, TABLE_FILES)
     with guarding(*written):
-        result = run_analysis(analysis, jobs=jobs, rng=seed)
+        result = run_analysis(analysis, jobs=jobs, rng=seed, progress=show_progress)
     if result.simulated:
         remark("These data are simulated.")
     for message in [*(f"failed: {failure}" for failure in result.failures), *result.notes]:
@@ -96,14 +97,9 @@ def _model(result: ErpResult, features: Path, seed: int, jobs: int | None) -> Fi
 
 
 def _print_summary(result: ErpResult, model: Fit | None) -> None:
-    people = result.participants
-    kept = people[people["included"]]
-    print(
-        f"{'Simulated data: ' * result.simulated}{len(kept)} of {len(people)} participants "
-        f"included, with {kept['kept'].sum():,} of their {kept['trials'].sum():,} trials.\n"
-    )
+    print(f"{result.describe()}\n")
     shown = ["comparison", "estimate_uv", "df1", "df2", "F", "p"]
-    if result.contrasts and len(kept) > 1:
+    if result.contrasts and result.participants["included"].sum() > 1:
         print_table(result.summary[["contrast", "from_ms", "to_ms", *shown, "p_adjusted"]])
     elif result.contrasts:
         print("Tests over the trials of one participant:")
@@ -224,5 +220,6 @@ def simulate(
         noise_uv=noise_uv,
         jobs=jobs,
         rng=seed,
+        progress=show_progress,
     )
     print(printable(f"Wrote a simulated study. Now run: chromind erp {analysis} --report erp.html"))

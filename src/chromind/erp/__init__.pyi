@@ -1,4 +1,5 @@
 from .analysis import run_analysis as run_analysis
+from .channels import scalp_map_info as scalp_map_info
 from .plan import LIN2024 as LIN2024
 from .readers.formats import read_recording as read_recording
 from .readers.recording import Recording as Recording
@@ -13,3 +14,4 @@ from .simulation.study import simulate_study as simulate_study
 from .simulation.synthesis import Effect as Effect
 from .statistics.contrasts import ContrastResult as ContrastResult
 from .statistics.permutation import ClusterResult as ClusterResult
+from .tally import STATUSES as STATUSES

@@ -1,8 +1,10 @@
 """Running an analysis file from start to finish."""
 
+import os
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,30 +14,31 @@ from chromind.erp.methods import describe_methods
 from chromind.erp.plan import Plan, make_plan
 from chromind.erp.preprocessing.participant import Participant, process_participant
 from chromind.erp.readers.formats import recording_format
-from chromind.erp.readers.sources import find_recordings, person_key
+from chromind.erp.readers.sources import find_recordings
+from chromind.erp.readers.trials import read_tidy, read_trials, trial_keys
 from chromind.erp.result import ErpResult
-from chromind.erp.settings import EVERYONE, Analysis
+from chromind.erp.settings import EVERYONE, Analysis, Processing, as_section
 from chromind.erp.statistics.contrasts import ContrastResult, summarize_contrast
 from chromind.erp.statistics.permutation import cluster_test
 from chromind.erp.tally import event_table, participant_table, processing_notes
-from chromind.erp.trials import read_tidy, read_trials, trial_keys
 from chromind.errors import ChromindError, abridged, unknown
 from chromind.io.files import PathLike
+from chromind.io.keys import level_key, participant_key
 from chromind.io.outputs import will_read
 from chromind.io.settings import read_settings
-from chromind.parallel import run_each
+from chromind.parallel import Progress, run_each
 from chromind.stats import Anova, repeated_anova
-from chromind.stats.cells import level_key
 from chromind.tables import find_column
 
 _Job = tuple[str, list[Path], pd.DataFrame | None]
 
 
 def run_analysis(
-    analysis: PathLike | Analysis,
+    analysis: PathLike | Analysis | dict[str, Any],
     *,
     jobs: int | None = None,
     rng: np.random.Generator | int | None = 0,
+    progress: Progress = None,
 ) -> ErpResult:
     """Take recordings to amplitudes and statistics.
 
@@ -44,13 +47,30 @@ def run_analysis(
     Parameters
     ----------
     analysis
-        A TOML file, or its settings, whose paths then start from the current folder.
+        A TOML file, or its settings as an `Analysis` or a dictionary, whose paths then start from
+        the current folder.
+    jobs, progress
+        The number of cores, and a function that is told the work done.
     rng
         For the cluster permutation tests; nothing else is random.
+
+    Returns
+    -------
+    ErpResult
+        The amplitudes, the tests, and what became of each participant and trial.
+
+    Examples
+    --------
+    >>> from chromind.erp import simulate_study
+    >>> study = simulate_study("simulated", participants=2, trials=24, rate_hz=100, noise_uv=1)
+    >>> tone = run_analysis(study).summary.set_index("contrast").loc["tone"]
+    >>> tone["comparison"], bool(-3.5 < tone["estimate_uv"] < -0.5)  # -2 µV was planted
+    ('2 − 1', True)
     """
-    folder = Path()
-    if not isinstance(analysis, Analysis):
+    if isinstance(analysis, str | os.PathLike):
         folder, analysis = Path(analysis).parent, read_settings(analysis, Analysis)
+    else:
+        folder, analysis = Path(), as_section(analysis, Analysis)
     mne = load_mne()
     trials = read_trials(analysis.trials, folder)
     plan = make_plan(analysis, trials)
@@ -63,7 +83,11 @@ def run_analysis(
     in_python = any(recording_format(path) == "XDF" for _, paths, _ in work for path in paths)
     with mne.use_log_level("error"):
         task = partial(_attempt, analysis=analysis, plan=plan)
-        outcomes = list(run_each(task, work, jobs=jobs, label="Participants", processes=in_python))
+        outcomes = list(
+            run_each(
+                task, work, jobs=jobs, progress=progress, label="Participants", processes=in_python
+            )
+        )
         failed = {
             job[0]: got for job, got in zip(work, outcomes, strict=True) if isinstance(got, str)
         }
@@ -82,15 +106,15 @@ def _assign(
     rows = (
         {}
         if trials is None
-        else dict(list(trials.groupby(trials["participant"].map(person_key), sort=False)))
+        else dict(list(trials.groupby(trials["participant"].map(participant_key), sort=False)))
     )
-    names = {person_key(name): name for name in recordings}
+    names = {participant_key(name): name for name in recordings}
     names |= {key: str(own["participant"].iloc[0]) for key, own in rows.items()}
     for name in [*analysis.processing.exclude, *analysis.processing.bad_channels]:
-        if person_key(name) not in (EVERYONE, *names):
+        if participant_key(name) not in (EVERYONE, *names):
             raise unknown("participant", name, names.values())
-    excluded = {person_key(name) for name in analysis.processing.exclude}
-    paths = {person_key(name): own for name, own in recordings.items()}
+    excluded = {participant_key(name) for name in analysis.processing.exclude}
+    paths = {participant_key(name): own for name, own in recordings.items()}
     if rows and not rows.keys() & paths.keys():
         raise ChromindError(
             f"The recordings are of {abridged(recordings)}, but the trial table has "
@@ -119,11 +143,16 @@ def _groups(
         if trials is None:
             raise ChromindError("statistics.between needs trials.participants or trials.table.")
         column = find_column(trials.columns, typed)
-        own = trials[column].dropna().map(level_key).groupby(trials["participant"].map(person_key))
+        own = (
+            trials[column]
+            .dropna()
+            .map(level_key)
+            .groupby(trials["participant"].map(participant_key))
+        )
         found = own.unique().to_dict()
-        for name in (name for name in names if len(found.get(person_key(name), ())) != 1):
+        for name in (name for name in names if len(found.get(participant_key(name), ())) != 1):
             raise ChromindError(f"Participant {name} needs exactly one value of {column}.")
-        groups[column] = [found[person_key(name)][0] for name in names]
+        groups[column] = [found[participant_key(name)][0] for name in names]
     return groups
 
 
@@ -154,6 +183,10 @@ def _conclude(
                 f"No trial of the condition {name!r} was found: no recording has the marker "
                 f"{abridged(codes)}. `chromind erp inspect` lists a recording's markers."
             )
+    found = {name for person in everyone for name in person.montage.ignored}
+    for name in analysis.processing.ignore_channels:
+        if name not in found and name.upper() not in Processing().ignore_channels:
+            raise ChromindError(f"No recording has the channel {name!r} of ignore_channels.")
     participants = participant_table(everyone, analysis.processing.min_kept, left_out | failed)
     included = set(participants["participant"][participants["included"]])
     people = [person for person in everyone if person.name in included]
@@ -176,13 +209,13 @@ def _conclude(
             notes += [f"Contrast {contrast.name}: {note}" for note in contrast.notes]
         else:
             notes.append(f"Contrast {measure.name} was not run: it has no usable channel or trial.")
-    searches, generator = [], np.random.default_rng(rng)
-    for index, test in enumerate(plan.searches):
+    cluster_tests, generator = [], np.random.default_rng(rng)
+    for index, test in enumerate(plan.cluster_tests):
         try:
-            searches.append(cluster_test(index, test, people, channels, generator))
+            cluster_tests.append(cluster_test(index, test, people, channels, generator))
         except ChromindError as error:
             notes.append(f"The cluster test of {test.factor} was not run. {error}")
-    if not (contrasts or searches):
+    if not (contrasts or cluster_tests):
         raise ChromindError(notes[-1])
     return ErpResult(
         analysis,
@@ -192,10 +225,10 @@ def _conclude(
         event_table(everyone),
         _single_trials(people, contrasts),
         contrasts,
-        searches,
+        cluster_tests,
         _rating_test(people, analysis, notes),
         {name: people[0].positions[name] for name in channels if name in people[0].positions},
-        describe_methods(analysis, everyone, people, channels, contrasts, searches),
+        describe_methods(analysis, everyone, people, channels, contrasts, cluster_tests),
         notes,
         list(failed.values()),
     )

@@ -12,6 +12,7 @@ from chromind.errors import import_extra
 
 Positions = Mapping[str, np.ndarray]
 
+_HEAD_M = 0.095
 _EYE = re.compile(r"eog|^[vh]eo[ulr]?$|^[lis]o[12]$", re.IGNORECASE)
 _NOT_BRAIN = re.compile(
     r"e[ck]g|emg|aux|^(trig|status|marker|event|gsr|eda|resp|temp|plet|erg|exg|acc|gyro|photo)",
@@ -75,3 +76,24 @@ def placed_info(channels: Sequence[str], positions: Positions) -> Any:
     placed = {name: positions[name] for name in channels}
     montage = mne.channels.make_dig_montage(placed, coord_frame="head")
     return mne.create_info(list(channels), 1000, "eeg").set_montage(montage, verbose="error")
+
+
+def scalp_map_info(positions: Positions) -> Any:
+    """Describe channels to MNE as scalp maps are drawn, with Fpz and Oz on the equator.
+
+    Parameters
+    ----------
+    positions
+        The `positions` of an `ErpResult`.
+
+    Returns
+    -------
+    mne.Info
+        The channels on a sphere, for `mne.viz.plot_topomap`.
+    """
+    front, back = standard_positions()["Fpz"], standard_positions()["Oz"]
+    ahead = (front - back) / np.linalg.norm(front - back)
+    frame = np.array([[1, 0, 0], ahead, np.cross([1, 0, 0], ahead)])
+    turned = {name: frame @ (place - (front + back) / 2) for name, place in positions.items()}
+    on_sphere = {name: _HEAD_M * at / np.linalg.norm(at) for name, at in turned.items()}
+    return placed_info(list(positions), on_sphere)

@@ -9,8 +9,7 @@ from chromind.erp.preprocessing.participant import Participant
 from chromind.erp.settings import Analysis, Processing
 from chromind.erp.statistics.contrasts import ContrastResult
 from chromind.erp.statistics.permutation import ClusterResult
-from chromind.stats.anova import CORRECTIONS
-from chromind.stats.multiplicity import ADJUSTMENTS
+from chromind.stats import ADJUSTMENTS, CORRECTIONS
 
 
 def describe_methods(
@@ -19,7 +18,7 @@ def describe_methods(
     people: Sequence[Participant],
     channels: Sequence[str],
     contrasts: Sequence[ContrastResult],
-    searches: Sequence[ClusterResult],
+    cluster_tests: Sequence[ClusterResult],
 ) -> str:
     """A paragraph for a paper. `people` are those of `everyone` who were included."""
     rates = _listed(f"{person.rate_hz:g}" for person in people)
@@ -29,7 +28,7 @@ def describe_methods(
         f"{version('chromind')} and MNE-Python {version('mne')}.",
         *_signal(analysis.processing, analysis.events.delay_ms, people),
         _rejection(analysis.processing, everyone, people),
-        *_tests(analysis, contrasts, searches),
+        *_tests(analysis, contrasts, cluster_tests),
     ]
     return " ".join(filter(None, sentences))
 
@@ -97,7 +96,7 @@ def _rejection(
 
 
 def _tests(
-    analysis: Analysis, contrasts: Sequence[ContrastResult], searches: Sequence[ClusterResult]
+    analysis: Analysis, contrasts: Sequence[ContrastResult], cluster_tests: Sequence[ClusterResult]
 ) -> Iterable[str]:
     if contrasts:
         windows = (f"{c.name} ({_span(c.window_ms)} at {', '.join(c.channels)})" for c in contrasts)
@@ -113,7 +112,7 @@ def _tests(
         yield "A second ANOVA had channel as a further factor, and was followed up at each channel."
     if any(contrast.planned for contrast in contrasts):
         yield f"Across contrasts and across channels, p was {ADJUSTMENTS[settings.adjust]}."
-    for search in searches:
+    for search in cluster_tests:
         yield (
             f"The difference {search.comparison} was tested from "
             f"{_span((search.t.columns[0], search.t.columns[-1]))} by a two-sided cluster "

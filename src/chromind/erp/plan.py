@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from chromind.erp.readers.sources import natural_key
+from chromind.erp.readers.trials import matched_by_order_alone
 from chromind.erp.settings import Analysis, ClusterTest
-from chromind.erp.trials import matched_by_order_alone
 from chromind.errors import ChromindError, abridged
-from chromind.stats.cells import level_key
+from chromind.io.keys import level_key, natural_order
 from chromind.tables import find_column
 
 # Section 3.2 of Lin et al. (2024): the factor, the window in ms, and the channels.
@@ -31,7 +30,7 @@ _RESERVED = ("participant", "channel", "contrast", "trial", "run", "sample", "st
 
 
 @dataclass(frozen=True)
-class Measure:
+class PlannedContrast:
     """A contrast, with its factors settled. The last is the one of interest."""
 
     name: str
@@ -43,8 +42,8 @@ class Measure:
 
 @dataclass(frozen=True)
 class Plan:
-    measures: list[Measure]
-    searches: list[ClusterTest]  # each with its levels and window
+    measures: list[PlannedContrast]
+    cluster_tests: list[ClusterTest]  # each with its levels and window
     levels: dict[str, list[str]]  # of every factor in use
     notes: list[str]
 
@@ -63,7 +62,7 @@ def make_plan(analysis: Analysis, trials: pd.DataFrame | None) -> Plan:
 
     default = ["condition"] if conditions else []
     measures = [
-        Measure(
+        PlannedContrast(
             contrast.name,
             contrast.window_ms,
             contrast.channels,
@@ -75,11 +74,11 @@ def make_plan(analysis: Analysis, trials: pd.DataFrame | None) -> Plan:
         )
         for contrast in analysis.contrast
     ]
-    searches = [
+    cluster_tests = [
         test.model_copy(update={"factor": factor(test.factor)}) for test in analysis.cluster_test
     ]
     notes: list[str] = []
-    if analysis.statistics.preset or not (measures or searches):
+    if analysis.statistics.preset or not (measures or cluster_tests):
         from_paper, notes = _paper_measures(analysis, columns)
         measures = from_paper + measures
     if trials is not None and matched_by_order_alone(trials):
@@ -91,7 +90,10 @@ def make_plan(analysis: Analysis, trials: pd.DataFrame | None) -> Plan:
     for name in (name for name in names if names.count(name) > 1):
         raise ChromindError(f"Two contrasts are named {name!r}. Rename one.")
 
-    used = [*(name for m in measures for name in m.factors), *(test.factor for test in searches)]
+    used = [
+        *(name for m in measures for name in m.factors),
+        *(test.factor for test in cluster_tests),
+    ]
     levels = {
         name: conditions if name == "condition" and conditions else _levels(trials, name)
         for name in dict.fromkeys(used)
@@ -104,16 +106,20 @@ def make_plan(analysis: Analysis, trials: pd.DataFrame | None) -> Plan:
                 "If that is a slip, correct it: it is tested as a level of its own."
             )
     end = analysis.processing.epoch_ms[1]
-    return Plan(measures, [_settled(test, levels, end) for test in searches], levels, notes)
+    return Plan(measures, [_settled(test, levels, end) for test in cluster_tests], levels, notes)
 
 
-def _paper_measures(analysis: Analysis, columns: list[str]) -> tuple[list[Measure], list[str]]:
+def _paper_measures(
+    analysis: Analysis, columns: list[str]
+) -> tuple[list[PlannedContrast], list[str]]:
     measures, absent = [], []
     for name, (factor, window, channels) in LIN2024.items():
         if factor in columns:
             analysis.processing.check_inside(f"The paper's window for {name}", window)
             factors = [one for one in dict.fromkeys(["context", factor]) if one in columns]
-            measures.append(Measure(name, window, channels.split(), factors, from_paper=True))
+            measures.append(
+                PlannedContrast(name, window, channels.split(), factors, from_paper=True)
+            )
         else:
             absent.append(factor)
     if not measures:
@@ -136,7 +142,7 @@ def _levels(trials: pd.DataFrame | None, column: str) -> list[str]:
         raise ChromindError(
             f"The factor {column!r} has {len(spellings):,} levels. It needs 1 to {MAX_LEVELS}."
         )
-    return sorted(spellings.values(), key=natural_key)
+    return sorted(spellings.values(), key=natural_order)
 
 
 def _settled(test: ClusterTest, levels: dict[str, list[str]], end_ms: float) -> ClusterTest:

@@ -9,6 +9,7 @@ from chromind.erp.channels import Positions
 from chromind.erp.settings import Analysis
 from chromind.erp.statistics.contrasts import SUMMARY, ContrastResult
 from chromind.erp.statistics.permutation import ClusterResult
+from chromind.io.display import Displayed
 from chromind.io.files import PathLike
 from chromind.io.outputs import output_folder
 from chromind.stats import Anova, adjust_p
@@ -25,21 +26,60 @@ TABLE_FILES = tuple(
 )
 
 
-@dataclass(frozen=True)
-class ErpResult:
+@dataclass(frozen=True, repr=False)
+class ErpResult(Displayed):
+    """Everything that an analysis found.
+
+    Attributes
+    ----------
+    analysis, inputs
+        The settings, and every file that they name.
+    simulated
+        Whether any recording is marked as simulated.
+    participants
+        A row for each person: the trials kept, and why anyone was left out.
+    events
+        A row for each trial and spare marker, with what became of it.
+    single_trials
+        The kept trials of those included, with their amplitudes, for `predict.fit_trials`.
+    contrasts, cluster_tests
+        A `ContrastResult` or a `ClusterResult` for each that was run.
+    ratings
+        The ANOVA of ratings by context, where the trial table has both.
+    positions
+        Where the analysed channels sit, in metres in MNE's head frame.
+    methods
+        A paragraph for a paper.
+    notes, failures
+        What a reader must know about the data, and why anyone could not be processed.
+    """
+
     analysis: Analysis
-    inputs: list[Path]  # every file that the analysis names
+    inputs: list[Path]
     simulated: bool
-    participants: pd.DataFrame  # everyone: the trials kept, and why anyone was left out
-    events: pd.DataFrame  # every trial and spare marker, with what became of it
-    single_trials: pd.DataFrame  # the kept trials of those included, for `chromind predict fit`
+    participants: pd.DataFrame
+    events: pd.DataFrame
+    single_trials: pd.DataFrame
     contrasts: list[ContrastResult]
     cluster_tests: list[ClusterResult]
-    ratings: Anova | None  # of the ratings by context, where the trial table has both
+    ratings: Anova | None
     positions: Positions
     methods: str
     notes: list[str]
-    failures: list[str]  # a message for each participant who could not be processed
+    failures: list[str]
+
+    def describe(self) -> str:
+        """How many participants and trials the results rest on, in a sentence."""
+        kept = self.participants[self.participants["included"]]
+        return (
+            f"{'Simulated data: ' * self.simulated}{len(kept)} of {len(self.participants)} "
+            f"participants included, with {kept['kept'].sum():,} of their "
+            f"{kept['trials'].sum():,} trials."
+        )
+
+    def _summary(self) -> tuple[str, pd.DataFrame]:
+        shown = ["contrast", "comparison", "estimate_uv", "F", "p", "p_adjusted"]
+        return self.describe(), self.summary[shown]
 
     @property
     def summary(self) -> pd.DataFrame:

@@ -5,11 +5,13 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
 
 from chromind.errors import ChromindError
 from chromind.io.files import PathLike, write_text
-from chromind.io.settings import Section
+from chromind.io.settings import Section, SectionT, first_mistake
+from chromind.stats.anova import Correction
+from chromind.stats.multiplicity import Adjustment
 
 
 def _text(value: Any) -> Any:
@@ -71,7 +73,19 @@ AnyCase = BeforeValidator(_choice)
 
 
 class Reading(Section):
-    """What a recording may not say about itself."""
+    """What a recording may not say about itself.
+
+    Parameters
+    ----------
+    cnt_bits
+        A Neuroscan CNT file's sample width, if its signal does not show it.
+    scale
+        Multiplies the signal, for a file that misstates its unit.
+    stream, marker_stream
+        The names of the EEG stream and of one marker stream in an XDF file.
+    trigger_mask
+        The bits of a trigger channel that carry the code.
+    """
 
     cnt_bits: Literal[16, 32] | None = None
     scale: float = Field(default=1, gt=0)
@@ -147,10 +161,8 @@ class Processing(Section):
 class Statistics(Section):
     preset: Annotated[Literal["lin2024"] | None, AnyCase] = None
     between: Names = Field(default_factory=list)
-    correction: Annotated[Literal["greenhouse-geisser", "huynh-feldt", "none"], AnyCase] = (
-        "greenhouse-geisser"
-    )
-    adjust: Annotated[Literal["holm", "bonferroni", "fdr", "none"], AnyCase] = "holm"
+    correction: Annotated[Correction, AnyCase] = "greenhouse-geisser"
+    adjust: Annotated[Adjustment, AnyCase] = "holm"
 
 
 class Contrast(Section):
@@ -172,7 +184,17 @@ class ClusterTest(Section):
 
 
 class Analysis(Section):
-    """A whole analysis file."""
+    """A whole analysis file. `write_template` writes one that explains every setting.
+
+    Parameters
+    ----------
+    version, title
+        The file's format, and the heading of the report.
+    recordings, events, trials, processing, statistics
+        The file's tables of the same names, each as a dictionary.
+    contrast, cluster_test
+        A list of dictionaries, one for each block of that name.
+    """
 
     version: Literal[1] = 1
     title: str = "Event-related potentials"
@@ -194,13 +216,31 @@ class Analysis(Section):
         return self
 
 
+def as_section(given: object, model: type[SectionT]) -> SectionT:
+    """Settings from a dictionary, with a mistake named as it is in a file."""
+    try:
+        return model.model_validate(given)
+    except ValidationError as error:
+        raise ChromindError(first_mistake(error)) from error
+
+
 def template() -> str:
     """An analysis file with every setting explained."""
     return (files("chromind.erp") / "analysis.toml").read_text(encoding="utf-8")
 
 
 def write_template(path: PathLike) -> None:
-    """Write a commented analysis file to fill in. An existing file is never replaced."""
+    """Write a commented analysis file to fill in.
+
+    Parameters
+    ----------
+    path
+        The new file. An existing file is never replaced.
+
+    Returns
+    -------
+    None
+    """
     if Path(path).exists():
         raise ChromindError(f"{path} exists already. Give another name.")
     write_text(path, template())

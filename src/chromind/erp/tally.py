@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from chromind.erp.preprocessing.participant import Participant
-from chromind.erp.readers.sources import natural_key
-from chromind.erp.trials import trial_keys
+from chromind.erp.readers.trials import trial_keys
 from chromind.errors import abridged
+from chromind.io.keys import natural_order
 
-FATES = ("kept", "over limit", "marked bad", "no signal", "no marker")
+STATUSES = ("kept", "over limit", "marked bad", "no signal", "no marker")
 
 
 def participant_table(
@@ -18,11 +18,11 @@ def participant_table(
 ) -> pd.DataFrame:
     """A row for each person. `absent` gives the reason for each who was not processed."""
     rows = [{"participant": name, "included": False, "note": why} for name, why in absent.items()]
-    counted = ["trials", *(fate.replace(" ", "_") for fate in FATES), "extra_markers"]
+    counted = ["trials", *(status.replace(" ", "_") for status in STATUSES), "extra_markers"]
     for person in everyone:
-        fates = person.trials["status"].value_counts().reindex(FATES, fill_value=0)
-        counts = (len(person.trials), *fates, len(person.spare_markers))
-        share = fates["kept"] / len(person.trials)
+        statuses = person.trials["status"].value_counts().reindex(STATUSES, fill_value=0)
+        counts = (len(person.trials), *statuses, len(person.spare_markers))
+        share = statuses["kept"] / len(person.trials)
         included = bool(share >= min_kept and share > 0)
         worst = next(iter(person.trials["channel"].mode()), "")
         cause = f" (most often over the limit: {worst})" if worst else ""
@@ -34,10 +34,10 @@ def participant_table(
                 "share_kept": share,
                 "worst_channel": worst,
                 "interpolated": " ".join(person.repairs["interpolated"]),
-                "note": "" if included else f"{fates['kept']} of {counts[0]} trials kept{cause}",
+                "note": "" if included else f"{statuses['kept']} of {counts[0]} trials kept{cause}",
             }
         )
-    rows.sort(key=lambda row: natural_key(row["participant"]))
+    rows.sort(key=lambda row: natural_order(row["participant"]))
     columns = ["participant", "included", *counted, "share_kept", "worst_channel", "interpolated"]
     return pd.DataFrame(rows, columns=[*columns, "note"]).astype(dict.fromkeys(counted, "Int64"))
 

@@ -1,19 +1,33 @@
 """The report of an analysis of variance."""
 
+from typing import cast
+
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from chromind.errors import ChromindError
 from chromind.io.files import PathLike
 from chromind.report.figures import SERIES, figure_uri, styled
 from chromind.report.page import write_page
-from chromind.stats import Anova, marginal_means
-from chromind.stats.anova import CORRECTIONS
-from chromind.stats.multiplicity import ADJUSTMENTS
+from chromind.stats import ADJUSTMENTS, CORRECTIONS, Anova, marginal_means
 
 _CROWDED_LEVELS, _MOST_LABELS = 12, 80
 
 
 def anova_report(result: Anova, path: PathLike) -> None:
-    """Write the tests, their sentences and the means as one page."""
+    """Write the tests, their sentences and the means as one page.
+
+    Parameters
+    ----------
+    result
+        From `repeated_anova`.
+    path
+        The HTML file to write.
+
+    Returns
+    -------
+    None
+    """
     factors = sorted(result.cells.levels, key=lambda name: -len(result.cells.levels[name]))
     others: list[str | None] = [*factors[1:]]
     views = [(factors[0], by) for by in others or [None]]
@@ -29,24 +43,45 @@ def anova_report(result: Anova, path: PathLike) -> None:
 
 
 @styled
-def plot_means(result: Anova, factor: str, by: str | None = None) -> Figure:
-    """The mean at each level of `factor` with its 95% interval, a line for each level of `by`."""
+def plot_means(
+    result: Anova, factor: str, by: str | None = None, *, ax: Axes | None = None
+) -> Figure:
+    """Draw the marginal means of an ANOVA.
+
+    Parameters
+    ----------
+    result
+        From `repeated_anova`.
+    factor
+        The factor along the horizontal axis.
+    by
+        Another factor, with a line for each of its levels.
+    ax
+        The axes to draw in, instead of a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The mean at each level with its 95% interval.
+    """
     cells = result.cells
+    factor, by = cells.factor(factor), by and cells.factor(by)
+    if by == factor:
+        raise ChromindError("`by=` should be another factor than `factor=`.")
     levels = cells.levels[factor]
     lines = {level: cells.only(by, [level]) for level in cells.levels[by]} if by else {"": cells}
     crowded = len(levels) > _CROWDED_LEVELS
-    figure = Figure(figsize=(10.5 if crowded else 5.2, 3.3))
-    axes = figure.subplots()
+    ax = ax or Figure(figsize=(10.5 if crowded else 5.2, 3.3)).subplots()
     drawn = []
     for index, part in enumerate(lines.values()):
         means = marginal_means(part, factor)
         x = means.index + 0.25 * ((index + 0.5) / len(lines) - 0.5)
         color = SERIES[index % len(SERIES)]
-        axes.vlines(x, means["ci_low"], means["ci_high"], color, linewidth=1, alpha=0.55)
-        drawn += axes.plot(x, means["mean"], "o-", color=color, markersize=4, linewidth=1.2)
+        ax.vlines(x, means["ci_low"], means["ci_high"], color, linewidth=1, alpha=0.55)
+        drawn += ax.plot(x, means["mean"], "o-", color=color, markersize=4, linewidth=1.2)
     ticks = range(0, len(levels), 1 + len(levels) // _MOST_LABELS)
-    axes.set_xticks(ticks, [levels[tick] for tick in ticks], rotation=90 * crowded)
-    axes.set(xlabel=factor, ylabel=result.value, xlim=(-0.5, len(levels) - 0.5))
+    ax.set_xticks(ticks, [levels[tick] for tick in ticks], rotation=90 * crowded)
+    ax.set(xlabel=factor, ylabel=result.value, xlim=(-0.5, len(levels) - 0.5))
     if by:
-        figure.legend(drawn, list(lines), title=by, loc="outside right upper")
-    return figure
+        ax.legend(drawn, list(lines), title=by, loc="upper left", bbox_to_anchor=(1, 1))
+    return cast(Figure, ax.get_figure(root=True))

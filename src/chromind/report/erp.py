@@ -17,9 +17,7 @@ from chromind.report.erp_figures import (
 )
 from chromind.report.figures import figure_uri
 from chromind.report.page import write_page
-from chromind.stats.anova import CORRECTIONS
-from chromind.stats.apa import ALPHA
-from chromind.stats.multiplicity import ADJUSTMENTS
+from chromind.stats import ADJUSTMENTS, ALPHA, CORRECTIONS
 
 if TYPE_CHECKING:
     from chromind.predict import Fit
@@ -28,7 +26,18 @@ if TYPE_CHECKING:
 def erp_report(result: ErpResult, path: PathLike, model: Fit | None = None) -> None:
     """Write the trials kept, each contrast's figures and tests, and the methods as one page.
 
-    `model` is a `predict.fit` of the single trials with `compare=True`, to show with them.
+    Parameters
+    ----------
+    result
+        From `run_analysis`.
+    path
+        The HTML file to write.
+    model
+        The model of ratings from `predict.fit_trials`, to show with the results.
+
+    Returns
+    -------
+    None
     """
     write_page(
         path,

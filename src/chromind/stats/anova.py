@@ -10,12 +10,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from chromind.errors import ChromindError, abridged, unknown
+from chromind.errors import ChromindError, abridged
+from chromind.io.display import Displayed
+from chromind.options import Names, as_list, checked
 from chromind.stats.apa import ALPHA, apa_sentence
 from chromind.stats.cells import Cells, cell_means
 from chromind.stats.effects import effect_tests
-from chromind.stats.multiplicity import ADJUSTMENTS, Adjustment, adjust_p
-from chromind.tables import TableSource, find_column, read_table
+from chromind.stats.multiplicity import Adjustment, adjust_p
+from chromind.tables import TableSource, read_table
 
 Correction = Literal["greenhouse-geisser", "huynh-feldt", "none"]
 
@@ -31,12 +33,26 @@ _DETAIL = ["generalized_eta2", "ss", "ss_error", "epsilon_gg", "p_gg", "epsilon_
 _DIFFERENCE = ["comparison", "difference", "ci_low", "ci_high"]
 
 
-@dataclass(frozen=True)
-class Anova:
-    """The tests of a design. `df1` and `df2` are uncorrected; `p` uses them times `epsilon`."""
+@dataclass(frozen=True, repr=False)
+class Anova(Displayed):
+    """The tests of a design.
+
+    Attributes
+    ----------
+    effects
+        A row for each effect. `df1` and `df2` are uncorrected; `p` uses them times `epsilon`.
+    follow_ups
+        The tests that `each` and `pairs` asked for, with the levels in `at`, and `p_adjusted`.
+    notes
+        What was averaged or left out.
+    cells
+        The value of each subject in each cell, and the factors' levels.
+    value, correction, adjust
+        As given to `repeated_anova`.
+    """
 
     effects: pd.DataFrame
-    follow_ups: pd.DataFrame  # `at`, then a test and `p_adjusted`; empty unless asked for
+    follow_ups: pd.DataFrame
     notes: list[str]
     cells: Cells
     value: str
@@ -45,6 +61,7 @@ class Anova:
 
     @property
     def n_subjects(self) -> int:
+        """The number of subjects tested."""
         return len(self.cells.values)
 
     @property
@@ -55,16 +72,21 @@ class Anova:
             apa_sentence(row, row["at"]) for row in found.to_dict("records")
         ]
 
+    def _summary(self) -> tuple[str, pd.DataFrame]:
+        line = f"{self.value} of {self.n_subjects} subjects, with {CORRECTIONS[self.correction]}"
+        return line, self.effects[_TEST]
 
+
+@checked
 def repeated_anova(
     table: TableSource,
     *,
     subject: str,
     value: str,
-    within: Sequence[str] = (),
-    between: Sequence[str] = (),
+    within: Names | None = (),
+    between: Names | None = (),
     correction: Correction = "greenhouse-geisser",
-    each: Sequence[str] = (),
+    each: Names | None = (),
     pairs: str | None = None,
     adjust: Adjustment = "holm",
     drop_incomplete: bool = False,
@@ -87,14 +109,20 @@ def repeated_anova(
         How the follow-up tests of one effect are adjusted for their number.
     drop_incomplete
         Leave out subjects with a missing cell, with a note, instead of refusing.
+
+    Returns
+    -------
+    Anova
+        The effects, any follow-up tests, and their sentences in APA form.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"person": list("aabbcc"), "hue": ["red", "blue"] * 3})
+    >>> table["rating"] = [2, 5, 3, 5, 1, 5]
+    >>> repeated_anova(table, subject="person", within="hue", value="rating").sentences
+    ['The main effect of hue was significant, F(1, 2) = 27.00, p = .035, ηp² = .93.']
     """
-    for kind, choice, known in (
-        ("correction", correction, CORRECTIONS),
-        ("adjust", adjust, ADJUSTMENTS),
-    ):
-        if choice not in known:
-            raise unknown(kind, choice, known)
-    within, between, each = ([x] if isinstance(x, str) else x for x in (within, between, each))
+    within, between, each = as_list(within), as_list(between), as_list(each)
     labels = [subject, *within, *between]
     rows = read_table(table, require=[*labels, value], text=labels)
     cells, notes = cell_means(rows, subject, within, between, value, drop_incomplete)
@@ -112,9 +140,25 @@ def repeated_anova(
     return Anova(effects, follow_ups, notes, cells, value, correction, adjust)
 
 
-def marginal_means(cells: Cells, factor: str) -> pd.DataFrame:
-    """Each level's mean, with groups weighted equally as in the tests, and its 95% interval."""
-    rows = []
+def marginal_means(cells: Anova | Cells, factor: str) -> pd.DataFrame:
+    """Estimate each level's mean, with groups weighted equally as in the tests.
+
+    Parameters
+    ----------
+    cells
+        The result of `repeated_anova`, or its `cells`.
+    factor
+        The name of one of its factors.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each `level`, with its `mean` and the 95% interval `ci_low` to `ci_high`.
+    """
+    cells = cells.cells if isinstance(cells, Anova) else cells
+    if not isinstance(cells, Cells):
+        raise ChromindError("`cells=` should be the result of repeated_anova.")
+    factor, rows = cells.factor(factor), []
     for level in cells.levels[factor]:
         part = cells.only(factor, [level])
         scores = part.values.reshape(len(part.values), -1).mean(axis=1)
@@ -140,39 +184,30 @@ def _corrected(row: dict[str, Any], correction: Correction) -> dict[str, Any]:
 def _follow_ups(
     cells: Cells, each: Sequence[str], pairs: str | None, correction: Correction
 ) -> list[dict[str, Any]]:
-    choices = {}
-    for name in each:
-        factor = _factor(cells, name)
-        choices[factor] = [(level,) for level in cells.levels[factor]]
-    paired = _factor(cells, pairs) if pairs else None
+    choices: dict[str, Sequence[tuple[str, ...]]] = {
+        factor: [(level,) for level in cells.levels[factor]] for factor in map(cells.factor, each)
+    }
+    paired = cells.factor(pairs) if pairs else None
     if paired in choices or len(choices) == len(cells.levels):
-        raise ChromindError("Follow-up tests need a factor to test besides those named by `each`.")
+        raise ChromindError("Follow-up tests need a factor to test besides those named by `each=`.")
     n_pairs = math.comb(len(cells.levels[paired]), 2) if paired else 1
     if n_pairs * math.prod(map(len, choices.values())) > MAX_FOLLOW_UPS:
         raise ChromindError(f"That is over {MAX_FOLLOW_UPS:,} follow-up tests. Ask for fewer.")
-    options: dict[str, Sequence[tuple[str, ...]]] = dict(choices)
     if paired:
-        options[paired] = list(combinations(cells.levels[paired], 2))
+        choices[paired] = list(combinations(cells.levels[paired], 2))
 
     rows = []
-    for chosen in product(*options.values()):
+    for chosen in product(*choices.values()):
         part = cells
-        for factor, levels in zip(options, chosen, strict=True):
+        for factor, levels in zip(choices, chosen, strict=True):
             part = part.only(factor, levels)
-        at = ", ".join(f"{name} {' vs '.join(part.levels[name])}" for name in options)
+        at = ", ".join(f"{name} {' vs '.join(part.levels[name])}" for name in choices)
         if len(part.values) == math.prod(part.group_index()[1]):
             raise ChromindError(f"There are too few subjects for a test at {at}.")
         for row in effect_tests(part):
             if paired in (None, row["effect"]):
                 rows.append({"at": at, **_corrected(row, correction), **_difference(part, row)})
     return rows
-
-
-def _factor(cells: Cells, name: str) -> str:
-    try:
-        return find_column(cells.levels, name)
-    except ChromindError:
-        raise unknown("factor", name, cells.levels) from None
 
 
 def _difference(cells: Cells, row: dict[str, Any]) -> dict[str, Any]:

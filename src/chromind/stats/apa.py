@@ -2,20 +2,53 @@
 
 import math
 from collections.abc import Mapping
+from numbers import Real
 from typing import Any
+
+from chromind.errors import ChromindError
 
 ALPHA = 0.05
 
 
 def apa_p(p: float) -> str:
-    """`p = .012` or `p < .001`, with more digits where rounding would hide which side of .05."""
+    """Write a p value in APA form.
+
+    Parameters
+    ----------
+    p
+        One value from 0 to 1.
+
+    Returns
+    -------
+    str
+        Three decimals, or four where rounding would hide which side of .05 it is on.
+
+    Examples
+    --------
+    >>> apa_p(0.0123), apa_p(0.0496), apa_p(2e-5)
+    ('p = .012', 'p = .0496', 'p < .001')
+    """
+    if not isinstance(p, Real) or p < 0 or p > 1:
+        raise ChromindError(f"`p=` should be one number from 0 to 1, not {p!r}.")
     if p < 0.001 or p > 0.999:
         return "p < .001" if p < 0.001 else "p > .999"
     return f"p = {_fraction(p, 4 if round(p, 3) == ALPHA else 3)}"
 
 
 def apa_test(row: Mapping[str, Any]) -> str:
-    """The statistics of one effect, with the degrees of freedom that its p was taken from."""
+    """Write the statistics of one effect in APA form.
+
+    Parameters
+    ----------
+    row
+        One row of an `Anova`'s `effects` or `follow_ups`.
+
+    Returns
+    -------
+    str
+        F with the corrected degrees of freedom that its p was taken from, p and the effect size.
+    """
+    _check_row(row)
     epsilon = row["epsilon"]
     df = ", ".join(f"{epsilon * row[name]:.2f}".removesuffix(".00") for name in ("df1", "df2"))
     parts = [f"F({df}) = {row['F']:.2f}", apa_p(row["p"])]
@@ -27,7 +60,21 @@ def apa_test(row: Mapping[str, Any]) -> str:
 
 
 def apa_sentence(row: Mapping[str, Any], where: str = "") -> str:
-    """A sentence for one effect. `where` names the level at which it was tested."""
+    """Write a sentence about one effect in APA form.
+
+    Parameters
+    ----------
+    row
+        One row of an `Anova`'s `effects` or `follow_ups`.
+    where
+        The level at which the effect was tested, such as `"channel Pz"`.
+
+    Returns
+    -------
+    str
+        Whether the effect was significant, by `p_adjusted` if the row has it, and its statistics.
+    """
+    _check_row(row)
     factors = row["effect"].split(":")
     name = f"{' × '.join(factors)} interaction" if factors[1:] else f"main effect of {factors[0]}"
     lead = f"At {where}, the {name.removeprefix('main ')}" if where else f"The {name}"
@@ -35,6 +82,11 @@ def apa_sentence(row: Mapping[str, Any], where: str = "") -> str:
         return f"{lead} cannot be tested: it does not vary between subjects."
     verdict = "significant" if row.get("p_adjusted", row["p"]) < ALPHA else "not significant"
     return f"{lead} was {verdict}, {apa_test(row)}."
+
+
+def _check_row(row: Any) -> None:
+    if not (hasattr(row, "get") and isinstance(row.get("epsilon"), Real)):
+        raise ChromindError("Give one row of an ANOVA's table, such as result.effects.iloc[0].")
 
 
 def _fraction(value: float, digits: int) -> str:

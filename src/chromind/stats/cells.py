@@ -1,16 +1,14 @@
 """From a long table to one value for each subject in each cell of a factorial design."""
 
 import math
-import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
 
 import numpy as np
 import pandas as pd
 
-from chromind.errors import ChromindError, abridged
+from chromind.errors import ChromindError, abridged, unknown
+from chromind.io.keys import Key, column_key, level_key, match_keys, participant_key
 from chromind.tables import numbers_in
 
 MAX_FACTORS = 12
@@ -31,6 +29,13 @@ class Cells:
     @property
     def levels(self) -> dict[str, list[str]]:
         return self.between | self.within
+
+    def factor(self, name: str) -> str:
+        """The factor that a typed name means."""
+        names = list(self.levels)
+        if (index := match_keys([name], names, column_key)[0]) < 0:
+            raise unknown("factor", name, names)
+        return names[index]
 
     def only(self, factor: str, levels: Sequence[str]) -> "Cells":
         """The part of the design at some levels of a factor."""
@@ -64,10 +69,11 @@ def cell_means(
     """The design in a table, and notes on whatever was averaged or left out."""
     _check_roles([subject, value], [*within, *between])
     values = numbers_in(table, value)
-    person, people = _labels(table, subject)
+    spelling, names = _spellings(table, subject)
+    person, people = _merged(spelling, names, _first_alike(names, participant_key))
     codes, levels = [person], {}
     for factor in within:
-        code, levels[factor] = _labels(table, factor, person)
+        code, levels[factor] = _within_levels(table, factor, person)
         codes.append(code)
     shape = (len(people), *map(len, levels.values()))
     if math.prod(shape) > min(MAX_CELLS, max(20 * len(table), 10**6)):
@@ -79,6 +85,10 @@ def cell_means(
     if not present.any():
         raise ChromindError(f"Column {value!r} is empty.")
     cell = np.ravel_multi_index(codes, shape)[present]
+    if len(people) < len(names):  # two spellings with a value in the same cell may be two people
+        first = pd.Series(spelling[present]).groupby(cell).transform("first").to_numpy()
+        for row in np.flatnonzero(first != spelling[present]):
+            raise _ambiguous(subject, names[first[row]], names[spelling[present][row]])
     counts = np.bincount(cell, minlength=math.prod(shape)).reshape(shape)
     sums = np.bincount(cell, values[present], counts.size).reshape(shape)
 
@@ -98,14 +108,14 @@ def cell_means(
         if not drop_incomplete:
             raise ChromindError(
                 f"No {value} for {missing}. Supply what is missing, or leave those subjects out "
-                "with --drop-incomplete."
+                "with `drop_incomplete=True`."
             )
         dropped = abridged(np.array(people)[~complete], 10)
         notes.append(f"Left out {subject} {dropped}: there is no {value} for {missing}.")
 
     group_levels, groups = {}, np.empty((complete.sum(), len(between)), int)
     for column, factor in enumerate(between):
-        level, group_levels[factor] = _level_of_each(table, factor, person, subject, people)
+        level, group_levels[factor] = _between_levels(table, factor, person, subject, people)
         groups[:, column] = level[complete]
     cells = Cells(sums[complete] / counts[complete], levels, group_levels, groups)
     _check_testable(cells)
@@ -121,78 +131,86 @@ def _check_roles(others: list[str], factors: list[str]) -> None:
             raise ChromindError(f"Column {column!r} is named twice. Give each column one role.")
 
 
-def level_key(value: object) -> str:
-    """A level without what typing changes: case, spacing, width, the zeros of `07` and `7.0`."""
-    text = unicodedata.normalize("NFKC", _spaced(value)).casefold()
-    return re.sub(r"^(-?)0*(\d+)(?:[.,]0)?$", r"\1\2", text)
-
-
-def _spaced(value: object) -> str:
-    """With single plain spaces: a no-break or a double one looks the same in a spreadsheet."""
-    return " ".join(str(value).split())
-
-
-def _labels(
-    table: pd.DataFrame, column: str, person: np.ndarray | None = None
-) -> tuple[np.ndarray, list[str]]:
-    """Each row's level. `person` marks a within factor, where spellings can be settled."""
+def _spellings(table: pd.DataFrame, column: str) -> tuple[np.ndarray, list[str]]:
+    """Each row's label as a code, and the labels as typed, in order of first appearance."""
     codes, found = pd.factorize(table[column])
     if (codes < 0).any():
         raise ChromindError(f"Data row {np.argmin(codes) + 1} has no {column}. Fill it in.")
-    names = [f"{level:.12g}" if isinstance(level, float) else _spaced(level) for level in found]
-    for index in np.flatnonzero(np.isin(names, NO_VALUE)):
+    typed = (f"{label:.12g}" if isinstance(label, float) else str(label) for label in found)
+    spaced, names = pd.factorize(pd.Series([" ".join(text.split()) for text in typed], dtype=str))
+    for index in np.flatnonzero(names.isin(NO_VALUE)):
         raise ChromindError(
-            f"Data row {np.argmax(codes == index) + 1} has {names[index]!r} for {column}, which "
-            "reads as missing. Fill it in or remove the row; if it is a real name, change it."
+            f"Data row {np.argmax(spaced[codes] == index) + 1} has {names[index]!r} for {column}, "
+            "which reads as missing. Fill it in or remove the row; if it is a real name, change it."
         )
+    return spaced[codes], list(names)
+
+
+def _first_alike(names: list[str], key: Key) -> np.ndarray:
+    """For each name, the index of the first that has the same key."""
     first: dict[str, int] = {}
-    same_as = np.array([first.setdefault(level_key(name), i) for i, name in enumerate(names)])
-    for index in np.flatnonzero(same_as != np.arange(len(names))):
-        other = same_as[index]
-        if names[index] == names[other]:
-            continue
-        if person is None:
-            raise ChromindError(
-                f"In column {column!r}, {names[other]!r} and {names[index]!r} differ only in "
-                "letter case or zeros. Spell them alike, or rename one if they are not the same."
-            )
-        # Spellings that every subject has are levels of their own, as A and a may be.
-        if all(len(np.unique(person[codes == i])) > person.max() for i in (index, other)):
-            same_as[index] = index
+    return np.array([first.setdefault(key(name), index) for index, name in enumerate(names)], int)
+
+
+def _merged(
+    codes: np.ndarray, names: list[str], same_as: np.ndarray
+) -> tuple[np.ndarray, list[str]]:
     kept, merged = np.unique(same_as, return_inverse=True)
     return merged[codes], [names[index] for index in kept]
+
+
+def _ambiguous(column: str, one: str, other: str) -> ChromindError:
+    return ChromindError(
+        f"In column {column!r}, {one!r} and {other!r} differ only in letter case, zeros or the "
+        "like. Spell them alike, or rename one if they are not the same."
+    )
+
+
+def _within_levels(
+    table: pd.DataFrame, factor: str, person: np.ndarray
+) -> tuple[np.ndarray, list[str]]:
+    codes, names = _spellings(table, factor)
+    same_as = _first_alike(names, level_key)
+    for index in np.flatnonzero(same_as != np.arange(len(names))):
+        # If every subject has both spellings, they are two levels, as A and a may be.
+        if all(len(np.unique(person[codes == i])) > person.max() for i in (index, same_as[index])):
+            same_as[index] = index
+    return _merged(codes, names, same_as)
 
 
 def _missing(counts: np.ndarray, levels: dict[str, list[str]], most: int = 4) -> str:
     empty = np.flatnonzero(counts == 0)
     named = (
         ", ".join(f"{factor} {levels[factor][i]}" for factor, i in zip(levels, cell, strict=True))
-        for cell in zip(*np.unravel_index(empty, counts.shape), strict=True)
+        for cell in zip(*np.unravel_index(empty[:most], counts.shape), strict=True)
     )
     rest = f"; and {len(empty) - most:,} more cells" if len(empty) > most else ""
-    return "; ".join(islice(named, most)) + rest
+    return "; ".join(named) + rest
 
 
 def _stray_level(counts: np.ndarray, levels: dict[str, list[str]]) -> str:
-    """When almost everyone lacks a cell, the cause is mostly a level that few have."""
+    """Name the level that fewest subjects have, the usual reason why almost all lack a cell."""
     holders = {
         (factor, level): int(counts.take(index, axis).reshape(len(counts), -1).any(axis=1).sum())
         for axis, (factor, names) in enumerate(levels.items(), 1)
         for index, level in enumerate(names)
     }
-    for (factor, level), count in sorted(holders.items(), key=lambda item: item[1])[:1]:
-        if count < len(counts):
-            return (
-                f" Only {count} of {len(counts)} subjects have {factor} {level!r}: check its "
-                "spelling, and that the factor varies within subjects."
-            )
-    return " Too few subjects have every cell."
+    if (count := min(holders.values(), default=len(counts))) == len(counts):
+        return " Too few subjects have every cell."
+    factor, level = min(holders, key=holders.__getitem__)
+    return (
+        f" Only {count} of {len(counts)} subjects have {factor} {level!r}: check its spelling, "
+        "and that the factor varies within subjects."
+    )
 
 
-def _level_of_each(
+def _between_levels(
     table: pd.DataFrame, factor: str, person: np.ndarray, subject: str, people: list[str]
 ) -> tuple[np.ndarray, list[str]]:
-    codes, levels = _labels(table, factor)
+    codes, levels = _spellings(table, factor)
+    for index, first in enumerate(_first_alike(levels, level_key)):
+        if index != first:  # the groups AA and aa may well differ
+            raise _ambiguous(factor, levels[first], levels[index])
     level = np.empty(len(people), int)
     level[person] = codes
     for row in np.flatnonzero(level[person] != codes)[:1]:

@@ -84,19 +84,20 @@ def _sphericity(errors: np.ndarray, df: int, n_cells: int, testable: bool) -> di
     gg, hf, mauchly = 1.0, 1.0, (math.nan, math.nan)
     if q > 1 and testable:
         # Both products have the same non-zero eigenvalues, so take the smaller one.
-        spread = np.linalg.eigvalsh(errors.T @ errors if q <= n else errors @ errors.T)
-        gg = float(spread.sum() ** 2 / (q * np.sum(spread**2)))
-        room = q * (df - q * gg)
-        hf = gg if df == 1 else ((df + 1) * q * gg - 2) / room if room > 0 else 1.0
-        if q <= df and spread[0] > 1e-12 * spread[-1]:
-            mauchly = _mauchly(spread, df, n_cells)
+        eigenvalues = np.linalg.eigvalsh(errors.T @ errors if q <= n else errors @ errors.T)
+        gg = float(eigenvalues.sum() ** 2 / (q * np.sum(eigenvalues**2)))
+        # Huynh and Feldt (1976), with Lecoutre's (1991) correction for groups.
+        denominator = q * (df - q * gg)
+        hf = gg if df == 1 else ((df + 1) * q * gg - 2) / denominator if denominator > 0 else 1.0
+        if q <= df and eigenvalues[0] > 1e-12 * eigenvalues[-1]:
+            mauchly = _mauchly(eigenvalues, df, n_cells)
     return {"epsilon_gg": gg, "epsilon_hf": hf, "mauchly_w": mauchly[0], "mauchly_p": mauchly[1]}
 
 
-def _mauchly(spread: np.ndarray, df: int, n_cells: int) -> tuple[float, float]:
-    """W and its p, by the series that R uses: its second term counts all the within cells."""
-    q = len(spread)
-    log_w = min(float(np.log(spread / spread.mean()).sum()), 0)
+def _mauchly(eigenvalues: np.ndarray, df: int, n_cells: int) -> tuple[float, float]:
+    """Mauchly's W and its p, by Box's chi-squared series as R's car package computes it."""
+    q = len(eigenvalues)
+    log_w = min(float(np.log(eigenvalues / eigenvalues.mean()).sum()), 0)
     scale = df - (2 * q**2 + q + 2) / (6 * q)
     weight = (q + 2) * (q - 1) * (q - 2) * (2 * q**3 + 6 * q**2 + 3 * n_cells + 2)
     first, second = chdtrc(q * (q + 1) / 2 + np.array([-1, 3]), -scale * log_w)

@@ -33,6 +33,7 @@ class Montage:
     eyes: list[str]
     reference: list[str]  # empty to leave as recorded; "average" is settled once bads are known
     bad: list[str]
+    ignored: list[str]  # the names in ignore_channels that the recording has
     positions: Positions
 
     @property
@@ -50,8 +51,8 @@ def plan_montage(runs: Sequence[Recording], settings: Processing, bad: Sequence[
     eyes = _required(settings.eye_channels, first.channels) or of_kind["eog"]
     if settings.eye_correction != "none" and not eyes:
         raise ChromindError("it has no EOG channel. Set eye_channels to channels near the eyes.")
-    ignored = {*channels_among(settings.ignore_channels, first.channels).values(), *eyes}
-    recorded = [name for name in of_kind["eeg"] if name not in ignored]
+    ignored = channels_among(settings.ignore_channels, first.channels)
+    recorded = [name for name in of_kind["eeg"] if name not in [*ignored.values(), *eyes]]
     if not recorded:
         raise ChromindError(f"it has no EEG channel among {abridged(first.channels, 10)}.")
     restored = []
@@ -75,6 +76,7 @@ def plan_montage(runs: Sequence[Recording], settings: Processing, bad: Sequence[
         eyes if settings.eye_correction != "none" else [],
         reference,
         [name for name in recorded if name in marked],
+        [typed for typed, name in ignored.items() if name],
         choose_positions(recorded + restored, first.positions),
     )
 

@@ -10,22 +10,21 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from chromind.erp.channels import Positions, channels_among
-from chromind.erp.plan import Measure, Plan
+from chromind.erp.plan import Plan, PlannedContrast
 from chromind.erp.preprocessing.cleaning import Montage, clean_epochs, plan_montage
 from chromind.erp.preprocessing.epochs import cut_epochs, epoch_faults, epoch_offsets, window_slice
+from chromind.erp.preprocessing.markers import join_markers
 from chromind.erp.readers.formats import read_recording
 from chromind.erp.readers.recording import Recording
-from chromind.erp.readers.sources import person_key
 from chromind.erp.settings import EVERYONE, Analysis
-from chromind.erp.trials import join_markers
 from chromind.errors import ChromindError, abridged, unknown
-from chromind.stats.cells import level_key
+from chromind.io.keys import level_key, participant_key
 
 MAX_EPOCH_BYTES = 8 * 2**30
 
 
 @dataclass(frozen=True)
-class Waves:
+class Averages:
     """A contrast's average at each level of its factor of interest."""
 
     channels: list[str]
@@ -46,7 +45,7 @@ class Participant:
     trials: pd.DataFrame  # each with its `status`, and the `channel` that had it rejected
     spare_markers: pd.DataFrame
     amplitudes: dict[tuple[float, float], np.ndarray]  # by window: kept trials × channels
-    waves: dict[str, Waves]  # by contrast
+    waves: dict[str, Averages]  # by contrast
     differences: list[np.ndarray]  # for each cluster test: channels × times
 
     @cached_property
@@ -97,7 +96,10 @@ def _process(
     settings = analysis.processing
     listed = settings.bad_channels.items()
     bad = [
-        ch for who, some in listed if person_key(who) in (EVERYONE, person_key(name)) for ch in some
+        ch
+        for who, some in listed
+        if participant_key(who) in (EVERYONE, participant_key(name))
+        for ch in some
     ]
     trials, spare = join_markers(table, runs, analysis.events)
     montage = plan_montage(runs, settings, bad)
@@ -121,8 +123,8 @@ def _process(
     worst = peaks.max(axis=1)
     keep = worst <= (settings.reject_uv or np.inf)
     status[cut] = np.select([keep, np.isnan(worst)], ["kept", "no signal"], "over limit")
-    culprit = np.full(len(trials), None)
-    culprit[cut[~keep]] = np.array(channels)[peaks[~keep].argmax(axis=1)]
+    worst_channel = np.full(len(trials), None)
+    worst_channel[cut[~keep]] = np.array(channels)[peaks[~keep].argmax(axis=1)]
     kept = trials.iloc[cut[keep]]
     signal[~keep] = 0  # so that they can take a weight of zero, even if they held NaN
 
@@ -134,7 +136,7 @@ def _process(
 
     windows = {measure.window_ms for measure in plan.measures}
     differences = []
-    for search in plan.searches:
+    for search in plan.cluster_tests:
         assert search.levels
         first, second = average([search.factor])[
             list(map(plan.levels[search.factor].index, search.levels))
@@ -152,7 +154,7 @@ def _process(
         montage,
         channels,
         repairs,
-        trials.assign(status=status, channel=culprit),
+        trials.assign(status=status, channel=worst_channel),
         spare,
         {w: signal[..., window_slice(times_ms, w)].mean(axis=2)[keep] for w in windows},
         {m.name: _waves(signal, channels, m, average(m.factors)) for m in plan.measures},
@@ -220,7 +222,9 @@ def _weights(trials: pd.DataFrame, factors: list[str]) -> np.ndarray:
     return shares / np.maximum(shares.sum(axis=1, keepdims=True), 1e-300)
 
 
-def _waves(signal: np.ndarray, channels: list[str], measure: Measure, weights: np.ndarray) -> Waves:
+def _waves(
+    signal: np.ndarray, channels: list[str], measure: PlannedContrast, weights: np.ndarray
+) -> Averages:
     found = channels_among(measure.channels or channels, channels)
     for typed in (typed for typed, name in found.items() if not (name or measure.from_paper)):
         raise unknown("analysed channel", typed, channels)
@@ -235,4 +239,4 @@ def _waves(signal: np.ndarray, channels: list[str], measure: Measure, weights: n
     variance = weights @ pooled**2 - (weights @ pooled) ** 2
     error = np.sqrt(variance.clip(0) / np.where(count > 1, count - 1, np.nan))
     mean[count[:, 0] == 0] = np.nan
-    return Waves(names, mean, stdtrit(count - 1, 0.975) * error)
+    return Averages(names, mean, stdtrit(count - 1, 0.975) * error)

@@ -1,5 +1,6 @@
 """Opening a recording in any format."""
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,7 +14,7 @@ from chromind.erp.channels import channel_kind, channel_name, load_mne
 from chromind.erp.readers.neuroscan import open_cnt
 from chromind.erp.readers.recording import Recording, marker_table
 from chromind.erp.readers.streams import read_muse, read_xdf
-from chromind.erp.settings import Reading
+from chromind.erp.settings import Reading, as_section
 from chromind.errors import ChromindError, import_extra
 from chromind.io.files import PathLike
 
@@ -41,9 +42,24 @@ def recording_format(path: Path) -> str | None:
     return FORMATS.get(Path(path.name.lower().removesuffix(".gz")).suffix)
 
 
-def read_recording(path: PathLike, reading: Reading | None = None) -> Recording:
-    """Open a recording, with standard channel names and the marker codes that were sent."""
-    path, reading = Path(path), reading or Reading()
+def read_recording(path: PathLike, reading: Reading | dict[str, Any] | None = None) -> Recording:
+    """Open a recording, with standard channel names and the marker codes that were sent.
+
+    Parameters
+    ----------
+    path
+        The main file of a CNT, Curry, BrainVision, EDF, BDF, EEGLAB, FIF, XDF or Muse recording.
+    reading
+        What the file may not say about itself, as a `Reading` or a dictionary of its settings.
+
+    Returns
+    -------
+    Recording
+        Its channels and markers, and a function that reads its samples.
+    """
+    if not isinstance(path, str | os.PathLike):
+        raise ChromindError("`path=` should name one file. Save an MNE object as FIF first.")
+    path, reading = Path(path), as_section(reading or {}, Reading)
     try:
         with load_mne().use_log_level("error"):
             recording = _open(path, reading)
@@ -116,7 +132,8 @@ def _from_raw(path: Path, raw: Any, reading: Reading) -> Recording:
     labels = np.array(list(notes.description), object)
     is_break = np.array([bool(_BREAK.match(label)) for label in labels], bool)
     is_bad = np.array([bool(_BAD.match(label)) for label in labels], bool)
-    # A boundary's duration is how much was cut out, but a skip's samples are there as zeros.
+    # A boundary's duration counts samples that were cut out, so it marks no span in the file.
+    # The samples of a skip are in the file, as zeros.
     spans = is_bad & ~np.isin(labels, ["BAD boundary"])
     ends = onsets + np.rint(notes.duration * rate).astype(int)
     breaks = {*onsets[is_break], *ends[is_break & spans]}
@@ -137,7 +154,7 @@ def _from_raw(path: Path, raw: Any, reading: Reading) -> Recording:
 
 
 def _triggers(raw: Any, reading: Reading) -> list[tuple[int, str]]:
-    """Each step of the trigger channel to a code. MNE names the combined one where it has many."""
+    """The sample and the code of each step in the trigger channel."""
     if "stim" not in raw.get_channel_types():
         return []
     steps = load_mne().find_events(

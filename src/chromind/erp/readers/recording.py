@@ -11,27 +11,55 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from chromind.erp.channels import Positions
+from chromind.io.display import Displayed
 
 SIMULATED = "Simulated by Chromind"  # a marker, so that the label travels with the file
 
 
-@dataclass(frozen=True)
-class Recording:
-    """A recording's description. Where the format allows, samples stay on disk until `read`."""
+@dataclass(frozen=True, repr=False)
+class Recording(Displayed):
+    """A recording's description. Where the format allows, samples stay on disk until `read`.
+
+    Attributes
+    ----------
+    path, rate_hz, n_samples
+        The main file, its sampling rate and its length.
+    channels, kinds
+        Each channel's standard name, and whether it is `eeg`, `eog` or `other`.
+    read
+        `read(channel_numbers, start, stop)` gives those samples in microvolts.
+    markers
+        Each marker's `sample` (-1 if there is no signal then), `time_s`, `code` and `label`.
+    breaks
+        The samples that do not follow on from the one before.
+    bad_spans, bad_channels
+        What the file marks as bad.
+    positions
+        The file's own electrode positions.
+    epoched_ms
+        The span of the epochs, if the file holds epochs.
+    flaw
+        Why it cannot be analysed, if it can only be inspected.
+    """
 
     path: Path
     channels: list[str]
-    kinds: list[str]  # eeg, eog or other
+    kinds: list[str]
     rate_hz: float
     n_samples: int
-    read: Callable[[Sequence[int], int, int], np.ndarray]  # channels, start, stop: microvolts
-    markers: pd.DataFrame  # sample (-1 if there is no signal then), time_s, code, label
-    breaks: Sequence[int] = ()  # samples that do not follow on from the one before
+    read: Callable[[Sequence[int], int, int], np.ndarray]
+    markers: pd.DataFrame
+    breaks: Sequence[int] = ()
     bad_spans: Sequence[tuple[int, int]] = ()
     bad_channels: Sequence[str] = ()
     positions: Positions = field(default_factory=dict)
-    epoched_ms: tuple[float, float] | None = None  # if the file holds epochs, their span
-    flaw: str | None = None  # why it can be looked at but not analysed
+    epoched_ms: tuple[float, float] | None = None
+    flaw: str | None = None
+
+    def _summary(self) -> tuple[str, pd.DataFrame]:
+        size = f"{len(self.channels)} channels, {self.n_samples:,} samples at {self.rate_hz:g} Hz"
+        line = f"{self.path.name}{' (simulated)' * self.simulated}, {size}"
+        return line, self.markers["code"].value_counts().reset_index()
 
     @property
     def simulated(self) -> bool:

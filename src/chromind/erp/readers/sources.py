@@ -10,18 +10,7 @@ from typing import Any
 from chromind.erp.readers.formats import is_in_bids, recording_format
 from chromind.erp.settings import Recordings
 from chromind.errors import ChromindError, abridged
-
-
-def natural_key(name: object) -> list[tuple[float, str]]:
-    """For sorting run-2 before run-10."""
-    parts = re.split(r"(\d+)", str(name).casefold())
-    return [(int(part), "") if index % 2 else (-1, part) for index, part in enumerate(parts)]
-
-
-def person_key(name: object) -> str:
-    """A participant's name without what spreadsheets and BIDS change: `sub-007` is `7`."""
-    bare = str(name).strip().casefold().removeprefix("sub-").removesuffix(".0")
-    return re.sub(r"^0+(?=\d)", "", bare)
+from chromind.io.keys import natural_order, participant_key
 
 
 def find_recordings(settings: Recordings, folder: Path) -> dict[str, list[Path]]:
@@ -37,8 +26,8 @@ def find_recordings(settings: Recordings, folder: Path) -> dict[str, list[Path]]
     if not found or not all(found.values()):
         raise ChromindError("recordings.files names no recording, or none for someone.")
     _refuse_repeats((path for paths in found.values() for path in paths), Path.resolve, "file")
-    _refuse_repeats(found, person_key, "participant")
-    return {person: found[person] for person in sorted(found, key=natural_key)}
+    _refuse_repeats(found, participant_key, "participant")
+    return {person: found[person] for person in sorted(found, key=natural_order)}
 
 
 def _refuse_repeats(items: Iterable[Any], key: Callable[[Any], object], kind: str) -> None:
@@ -53,6 +42,11 @@ def _match(pattern: str, folder: Path, settings: Recordings) -> list[tuple[str, 
     typed = Path(pattern.replace("\\", "/")).expanduser()
     if (folder / typed / "dataset_description.json").exists():
         return _in_bids(folder / typed, settings.task)
+    if settings.task:
+        raise ChromindError(
+            f"recordings.task chooses a task of a BIDS folder, but {pattern!r} is not one. Give "
+            "that folder, or remove task and put the task's name in the pattern."
+        )
     if (folder / typed).is_dir():
         typed /= "*"
     if re.search(r"\*\{participant\}|\{participant\}\*", pattern):
@@ -63,7 +57,7 @@ def _match(pattern: str, folder: Path, settings: Recordings) -> list[tuple[str, 
     pieces = re.split(r"(\{participant\}|\*\*/|\*)", typed.as_posix())
     wild = {"{participant}": "*", "**/": "**/", "*": "*"}
     search = "".join(wild.get(piece) or glob.escape(piece) for piece in pieces)
-    names = sorted(glob.glob(search, root_dir=folder, recursive=True), key=natural_key)  # noqa: PTH207
+    names = sorted(glob.glob(search, root_dir=folder, recursive=True), key=natural_order)  # noqa: PTH207
     # A file named outright is kept whatever it is, so that its reader can say what is wrong.
     names = [name for name in names if len(pieces) == 1 or recording_format(folder / name)]
     if not names:
@@ -83,7 +77,7 @@ def _person_in(path: Path) -> str:
 
 
 def _in_bids(root: Path, task: str | None) -> list[tuple[str, Path]]:
-    paths = sorted(root.glob("sub-*/**/eeg/*_eeg.*"), key=natural_key)
+    paths = sorted(root.glob("sub-*/**/eeg/*_eeg.*"), key=natural_order)
     by_task = defaultdict(list)
     for path in paths:
         if recording_format(path) and is_in_bids(path):

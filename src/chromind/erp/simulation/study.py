@@ -5,17 +5,20 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
+from annotated_types import Interval
 
 from chromind.erp.plan import LIN2024
+from chromind.erp.readers.trials import read_tidy, tidy_trials, with_classes
 from chromind.erp.settings import template
 from chromind.erp.simulation.synthesis import Effect, Signal, write_recording
-from chromind.erp.trials import read_tidy, tidy_trials, with_classes
 from chromind.errors import ChromindError
 from chromind.io.files import PathLike, atomic_folder, write_text
-from chromind.parallel import run_each
+from chromind.options import as_list, checked
+from chromind.parallel import Progress, run_each
 from chromind.tables import TableSource, find_column, numbers_in, write_table
 
 PLANTED = (
@@ -29,25 +32,43 @@ MAX_BYTES = 50 * 2**30
 _PRACTICE_TRIALS, _BLOCK_TRIALS, _REST_S = 10, 80, 30
 _BLINKS_PER_S, _RESTLESS_BLINKS_PER_S = 0.05, 0.35
 
+Rate = Annotated[float, Interval(ge=100, le=5000)]
+Noise = Annotated[float, Interval(ge=0.5, le=100)]
 
+
+@checked
 def simulate_study(
     folder: PathLike,
     *,
-    participants: int = 16,
-    trials: int = 240,
+    participants: Annotated[int, Interval(ge=1, le=1000)] = 16,
+    trials: Annotated[int, Interval(ge=8, le=10_000)] = 240,
     effect_scale: float = 1,
-    rate_hz: float = 250,
-    noise_uv: float = 7,
+    rate_hz: Rate = 250,
+    noise_uv: Noise = 7,
     jobs: int | None = None,
     rng: np.random.Generator | int | None = 0,
+    progress: Progress = None,
 ) -> Path:
-    """Write recordings, tables and an analysis file into a new folder, and return that file.
+    """Simulate a study with the design of Lin et al. (2024), and effects of known size.
 
-    The design is the paper's. The effects are `PLANTED` times `effect_scale`. Every fourth
-    person blinks too much to be kept without eye correction.
+    Parameters
+    ----------
+    folder
+        A new or empty folder for the recordings, the tables and an analysis file.
+    participants
+        How many people. Every fourth blinks too much to be kept without eye correction.
+    trials
+        Trials a person, besides ten for practice.
+    effect_scale
+        Multiplies the effects in `PLANTED`. 0 plants none.
+    rate_hz, noise_uv, jobs, rng, progress
+        As in `simulate_recordings`.
+
+    Returns
+    -------
+    pathlib.Path
+        The analysis file, for `run_analysis`.
     """
-    if not (1 <= participants <= 1000 and 8 <= trials <= 10_000):
-        raise ChromindError("Simulate 1 to 1,000 participants with 8 to 10,000 trials each.")
     generator = np.random.default_rng(rng)
     files = [f"simulated_{number:03}.png" for number in range(1, (trials + 1) // 2 + 1)]
     classes = _unrelated_classes(files)
@@ -65,6 +86,7 @@ def simulate_study(
         noise_uv=noise_uv,
         jobs=jobs,
         rng=generator,
+        progress=progress,
     )
 
 
@@ -109,27 +131,47 @@ def _session(
     )
 
 
+@checked
 def simulate_recordings(
     folder: PathLike,
     trials: TableSource,
     classes: TableSource | None = None,
-    effects: Sequence[Effect] = (),
+    effects: Effect | Sequence[Effect] = (),
     *,
-    rate_hz: float = 250,
-    noise_uv: float = 7,
+    rate_hz: Rate = 250,
+    noise_uv: Noise = 7,
     jobs: int | None = None,
     rng: np.random.Generator | int | None = 0,
+    progress: Progress = None,
 ) -> Path:
-    """Simulate EEG for a trial table with `participant`, `onset_s` and `marker`.
+    """Simulate EEG for a trial table of your own.
 
-    The folder also gets the tables, the planted effects and an analysis file, which is returned.
-    `noise_uv` is the standard deviation of the background at each electrode.
+    Parameters
+    ----------
+    folder
+        A new or empty folder for the recordings, the tables and an analysis file.
+    trials
+        A row for each trial, with `participant`, `onset_s` and a numeric `marker`.
+    classes
+        A row for each picture, joined to the trials on `file`.
+    effects
+        The effects to plant.
+    rate_hz
+        The sampling rate.
+    noise_uv
+        The standard deviation of the background at each electrode.
+    jobs, rng, progress
+        The number of cores, the seed, and a function that is told the work done.
+
+    Returns
+    -------
+    pathlib.Path
+        The analysis file, for `run_analysis`.
     """
     folder = Path(folder)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise ChromindError(f"{folder} is not an empty folder. Give a new one.")
-    if not (100 <= rate_hz <= 5000 and 0.5 <= noise_uv <= 100):
-        raise ChromindError("Simulate at 100 to 5,000 Hz, with 0.5 to 100 µV of noise.")
+    effects = as_list(effects)
     table = tidy_trials(
         read_tidy(trials, {name: name for name in ("participant", "onset_s", "marker")})
     )
@@ -163,7 +205,8 @@ def simulate_recordings(
     if effects:
         tables["planted"] = pd.DataFrame(map(_described, effects))
     with atomic_folder(folder) as scratch:
-        list(run_each(partial(record, scratch), work, jobs=jobs, label="Simulated recordings"))
+        task = partial(record, scratch)
+        list(run_each(task, work, jobs=jobs, progress=progress, label="Simulated recordings"))
         for name, rows in tables.items():
             write_table(rows.assign(simulated=True), scratch / f"{name}.csv")
         write_text(scratch / "analysis.toml", settings)
@@ -177,10 +220,6 @@ def _described(effect: Effect) -> dict[str, object]:
 
 def _scores(table: pd.DataFrame, effect: Effect) -> np.ndarray:
     """Each trial's distance from the mean of the effect's column, or 0 where it has no value."""
-    if not (
-        np.isfinite(effect.size_uv) and 0 <= effect.window_ms[0] <= effect.window_ms[1] <= 1100
-    ):
-        raise ChromindError("A planted effect needs a size, and a window within 0 to 1,100 ms.")
     column = find_column(table.columns, effect.column)
     if pd.api.types.is_numeric_dtype(table[column]):
         values = numbers_in(table, column)

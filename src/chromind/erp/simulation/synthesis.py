@@ -12,8 +12,9 @@ from scipy.signal.windows import tukey
 from chromind.erp.channels import channel_name, standard_positions
 from chromind.erp.preprocessing.epochs import epoch_offsets, window_slice
 from chromind.erp.readers.recording import SIMULATED
-from chromind.errors import unknown
+from chromind.errors import ChromindError, unknown
 from chromind.io.files import atomic_path, write_text
+from chromind.options import as_list, checked
 
 # A 60-channel Neuroscan cap. It is recorded against M1, which is therefore not in the file.
 CAP = """Fp1 Fpz Fp2 AF3 AF4 F7 F5 F3 F1 Fz F2 F4 F6 F8 FT7 FC5 FC3 FC1 FCz FC2 FC4 FC6 FT8
@@ -36,15 +37,32 @@ _COMPONENTS = (
 )
 
 
+@checked
 @dataclass(frozen=True)
 class Effect:
-    """A planted effect: the mean over the window and channels rises by `size_uv` with each unit
-    of a column, or with each level in alphabetical order if the column holds text."""
+    """An effect to plant in simulated EEG.
+
+    Parameters
+    ----------
+    column
+        The column of the trial table or of the classes that drives the effect.
+    size_uv
+        How much the mean amplitude rises with each unit of the column, or with each level in
+        alphabetical order if the column holds text.
+    window_ms, channels
+        When and where the mean is taken. The window lies within 0 to 1,100 ms.
+    """
 
     column: str
     size_uv: float
     window_ms: tuple[float, float]
     channels: Sequence[str]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "channels", tuple(as_list(self.channels)))
+        window = np.ravel(self.window_ms)
+        if not (self.channels and len(window) == 2 and 0 <= window[0] <= window[1] <= 1100):
+            raise ChromindError("An effect needs channels, and a window within 0 to 1,100 ms.")
 
 
 @dataclass(frozen=True)

@@ -6,39 +6,69 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import fdtrc, stdtrit
+from scipy import stats
+from scipy.special import stdtrit
 
-from chromind.erp.plan import Measure
+from chromind.erp.plan import PlannedContrast
 from chromind.erp.preprocessing.participant import Participant, cell_numbers
 from chromind.erp.settings import Statistics
-from chromind.errors import ChromindError
+from chromind.errors import ChromindError, abridged
+from chromind.io.display import Displayed
 from chromind.stats import Anova, repeated_anova
 
 ALL_TRIALS = "all trials"
 SUMMARY = ["comparison", "estimate_uv", "ci_low", "ci_high", "df1", "df2", "F", "epsilon", "p"]
 
 
-@dataclass(frozen=True)
-class ContrastResult:
-    """What was found in one window. Tests that cannot be run are None, and `notes` says why."""
+@dataclass(frozen=True, repr=False)
+class ContrastResult(Displayed):
+    """What was found in one window.
+
+    Attributes
+    ----------
+    name, window_ms, channels, factors
+        The contrast as it was planned. The last factor is the one of interest.
+    conditions
+        A row for each participant, cell and channel.
+    means
+        The same, averaged over the contrast's channels.
+    planned
+        The ANOVA of `means`, or None if it cannot be run.
+    omnibus
+        The ANOVA with every channel as a level, followed up at each, or None.
+    summary
+        The planned test of the factor of interest.
+    participant_tests
+        Each participant's test over trials.
+    waveforms
+        The grand averages: `level`, `time_ms`, `amplitude_uv`, `ci_low` and `ci_high`.
+    maps
+        The mean in the window, as channels × levels.
+    notes
+        What was left out, and why any test was not run.
+    """
 
     name: str
     window_ms: tuple[float, float]
-    channels: list[str]  # those named in advance
-    factors: list[str]  # the last is the one of interest
-    conditions: pd.DataFrame  # a row for each participant, cell and channel
-    means: pd.DataFrame  # the same, averaged over the named channels
-    planned: Anova | None  # of `means`
-    omnibus: Anova | None  # with every channel as a factor, followed up at each
-    summary: dict[str, Any]  # the planned test of the factor of interest
-    participant_tests: pd.DataFrame  # over trials
-    waveforms: pd.DataFrame  # level, time_ms, amplitude_uv, ci_low, ci_high
-    maps: pd.DataFrame  # channels × levels
+    channels: list[str]
+    factors: list[str]
+    conditions: pd.DataFrame
+    means: pd.DataFrame
+    planned: Anova | None
+    omnibus: Anova | None
+    summary: dict[str, Any]
+    participant_tests: pd.DataFrame
+    waveforms: pd.DataFrame
+    maps: pd.DataFrame
     notes: list[str]
+
+    def _summary(self) -> tuple[str, pd.DataFrame]:
+        line = "{}, {:g} to {:g} ms at ".format(self.name, *self.window_ms)
+        return line + abridged(self.channels), pd.DataFrame([self.summary])
 
 
 def summarize_contrast(
-    measure: Measure,
+    measure: PlannedContrast,
     people: Sequence[Participant],
     channels: list[str],
     groups: pd.DataFrame,
@@ -76,7 +106,9 @@ def summarize_contrast(
         planned,
         omnibus,
         _summary(measure, means, planned),
-        pd.DataFrame([_test_over_trials(measure, person, named) for person in people]),
+        pd.DataFrame(
+            {"participant": p.name} | _test_over_trials(measure, p, named) for p in people
+        ),
         _waveforms(measure, people, named),
         own_maps.mean().groupby(level=1).mean().T,
         notes,
@@ -84,7 +116,7 @@ def summarize_contrast(
 
 
 def _cell_means(
-    measure: Measure, people: Sequence[Participant], channels: list[str]
+    measure: PlannedContrast, people: Sequence[Participant], channels: list[str]
 ) -> tuple[pd.DataFrame, np.ndarray]:
     """A row for each participant and cell, in the order of the levels, and its amplitudes."""
     labels, values = [], []
@@ -100,7 +132,7 @@ def _cell_means(
 
 
 def _anovas(
-    measure: Measure,
+    measure: PlannedContrast,
     means: pd.DataFrame,
     conditions: pd.DataFrame,
     groups: list[str],
@@ -133,9 +165,11 @@ def _anovas(
     return planned, anova(conditions, ["channel"], each=["channel"])
 
 
-def _summary(measure: Measure, means: pd.DataFrame, planned: Anova | None) -> dict[str, Any]:
+def _summary(
+    measure: PlannedContrast, means: pd.DataFrame, planned: Anova | None
+) -> dict[str, Any]:
     if not measure.factors and len(means) > 1:
-        return {"n": len(means)} | _against_zero(means["amplitude_uv"].to_numpy())
+        return {"n": len(means)} | _against_zero(means["amplitude_uv"])
     if planned is None:
         return {"n": means["participant"].nunique()}
     test = planned.effects.set_index("effect").loc[measure.factors[-1]].to_dict()
@@ -146,41 +180,39 @@ def _summary(measure: Measure, means: pd.DataFrame, planned: Anova | None) -> di
     return {"n": planned.n_subjects} | {key: test[key] for key in SUMMARY if key in test}
 
 
-def _test_over_trials(measure: Measure, person: Participant, named: list[str]) -> dict[str, Any]:
+def _test_over_trials(
+    measure: PlannedContrast, person: Participant, named: list[str]
+) -> dict[str, Any]:
     """Student's t between two levels or against zero, or F among more levels."""
-    values = person.amplitudes_at(measure.window_ms, named).mean(axis=1)
-    row = {"participant": person.name}
+    values = pd.Series(person.amplitudes_at(measure.window_ms, named).mean(axis=1))
     if not measure.factors:
-        return row | _against_zero(values)
-    factor = person.kept[measure.factors[-1]].cat.remove_unused_categories()
-    levels, codes = factor.cat.categories, factor.cat.codes.to_numpy()
-    values, codes = values[codes >= 0], codes[codes >= 0]
-    df1, df2 = len(levels) - 1, len(values) - len(levels)
+        return _against_zero(values)
+    levels = dict(list(values.groupby(person.kept[measure.factors[-1]].array)))
+    df1, df2 = len(levels) - 1, sum(map(len, levels.values())) - len(levels)
     if df1 < 1 or df2 < 1:
-        return row
-    counts = np.bincount(codes)
-    means = np.bincount(codes, values) / counts
-    variance = np.sum((values - means[codes]) ** 2) / df2
-    if df1 == 1:
-        error = np.sqrt(variance * np.sum(1 / counts))
-        return row | _t_test(f"{levels[1]} − {levels[0]}", means[1] - means[0], error, df2)
-    f = counts @ (means - values.mean()) ** 2 / df1 / variance
-    test = {"df1": df1, "df2": df2, "F": f, "p": fdtrc(df1, df2, f)}
-    return row | {"comparison": f"{len(levels)} levels"} | test
+        return {}
+    if df1 > 1:
+        f, p = stats.f_oneway(*levels.values())
+        return {"comparison": f"{len(levels)} levels", "df1": df1, "df2": df2, "F": f, "p": p}
+    (first, a), (second, b) = levels.items()
+    return _t_row(f"{second} − {first}", b.mean() - a.mean(), stats.ttest_ind(b, a))
 
 
-def _against_zero(values: np.ndarray) -> dict[str, Any]:
-    error = values.std(ddof=1) / np.sqrt(len(values)) if len(values) > 1 else np.nan
-    return _t_test("against 0", values.mean(), error, len(values) - 1)
+def _against_zero(values: pd.Series) -> dict[str, Any]:
+    if len(values) < 2:
+        return {"comparison": "against 0", "estimate_uv": values.mean()}
+    return _t_row("against 0", values.mean(), stats.ttest_1samp(values, 0))
 
 
-def _t_test(comparison: str, estimate: float, error: float, df: int) -> dict[str, Any]:
-    t, margin = estimate / error, stdtrit(df, 0.975) * error
-    values = (comparison, estimate, estimate - margin, estimate + margin, 1, df, t**2, 1.0)
-    return dict(zip(SUMMARY, (*values, fdtrc(1, df, t**2)), strict=True)) | {"t": t}
+def _t_row(comparison: str, estimate: float, test: Any) -> dict[str, Any]:
+    t = test.statistic
+    values = (comparison, estimate, *test.confidence_interval(), 1, int(test.df), t**2, 1.0)
+    return dict(zip(SUMMARY, (*values, test.pvalue), strict=True)) | {"t": t}
 
 
-def _waveforms(measure: Measure, people: Sequence[Participant], named: list[str]) -> pd.DataFrame:
+def _waveforms(
+    measure: PlannedContrast, people: Sequence[Participant], named: list[str]
+) -> pd.DataFrame:
     """Grand averages with 95% intervals, within subjects (Cousineau and Morey) if possible."""
     times = people[0].times_ms
     waves = np.array(

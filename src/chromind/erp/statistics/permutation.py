@@ -11,21 +11,41 @@ from chromind.erp.preprocessing.epochs import window_slice
 from chromind.erp.preprocessing.participant import Participant
 from chromind.erp.settings import ClusterTest
 from chromind.errors import ChromindError
+from chromind.io.display import Displayed
 
 _FEWEST_PEOPLE = 6  # with five, no two-sided p can be below 1/16
 _FEWEST_CHANNELS = 4
 _TEST_RATE_HZ = 125  # four samples to a cycle of the paper's 30 Hz
 
 
-@dataclass(frozen=True)
-class ClusterResult:
+@dataclass(frozen=True, repr=False)
+class ClusterResult(Displayed):
+    """A cluster permutation test over channels and time.
+
+    Attributes
+    ----------
+    factor, comparison
+        The factor, and the two of its levels whose difference was tested.
+    n, permutations
+        The numbers of participants and of permutations.
+    clusters
+        `from_ms`, `to_ms`, `channels`, `t_sum` and `p` of each cluster, the smallest p first.
+    t
+        The t values, as channels × times in ms.
+    p
+        For each value of `t`, the p of its cluster, or 1.
+    """
+
     factor: str
     comparison: str
     n: int
     permutations: int
-    clusters: pd.DataFrame  # from_ms, to_ms, channels, t_sum, p: the smallest p first
-    t: pd.DataFrame  # channels × times in ms
-    p: np.ndarray  # of the cluster that each value of `t` belongs to, or 1
+    clusters: pd.DataFrame
+    t: pd.DataFrame
+    p: np.ndarray
+
+    def _summary(self) -> tuple[str, pd.DataFrame]:
+        return f"{self.factor}, {self.comparison}, in {self.n} participants", self.clusters.head(5)
 
 
 def cluster_test(

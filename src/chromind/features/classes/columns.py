@@ -9,7 +9,7 @@ import pandas as pd
 
 from chromind.errors import ChromindError
 from chromind.features.catalog import family_of
-from chromind.stats.cells import level_key
+from chromind.io.keys import level_key
 from chromind.tables import find_column
 
 _IDENTIFIER = re.compile(

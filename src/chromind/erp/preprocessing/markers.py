@@ -1,0 +1,99 @@
+"""Joining one participant's trials to the markers in their recordings."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from chromind.erp.preprocessing.alignment import align_by_codes, align_by_times
+from chromind.erp.readers.recording import Recording, marker_code
+from chromind.erp.settings import Events
+from chromind.errors import ChromindError, abridged
+
+
+def join_markers(
+    trials: pd.DataFrame | None, runs: Sequence[Recording], events: Events
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """One person's trials, each with its `run` and `sample` (-1 if none), and the spare markers."""
+    markers = pd.concat(
+        (
+            run.markers.assign(
+                run=i, piece=np.searchsorted(run.breaks, run.markers["sample"], "right")
+            )
+            for i, run in enumerate(runs)
+        ),
+        ignore_index=True,
+    )
+    markers = _trial_markers(markers, trials, events)
+    if trials is None:
+        matched = np.arange(len(markers))
+        trials = pd.DataFrame({"trial": matched + 1, "practice": False})
+    else:
+        epoched = any(run.epoched_ms for run in runs)  # their epochs' times are gone
+        matched = _align(
+            trials.drop(columns="onset_s", errors="ignore") if epoched else trials, markers, events
+        )
+    found = markers.reindex(matched).set_axis(trials.index)
+    joined = trials.assign(
+        run=found["run"].fillna(-1).astype(int),
+        sample=found["sample"].fillna(-1).astype(int),
+        time_s=found["time_s"],
+        marker=found["code"].fillna(trials.get("marker", "")),
+    )
+    if events.conditions:
+        joined["condition"] = found["condition"]
+    return joined[~joined["practice"]].reset_index(drop=True), markers.drop(matched[matched >= 0])
+
+
+def _trial_markers(
+    markers: pd.DataFrame, trials: pd.DataFrame | None, events: Events
+) -> pd.DataFrame:
+    """The markers that could start a trial."""
+    names = markers[["code", "label"]].to_numpy()
+
+    def among(codes: Sequence[str]) -> pd.Series:
+        wanted = {marker_code(code).casefold() for code in codes}
+        # MNE joins an epoch's events, or an event's tags, with slashes: any of them will do.
+        tags = (f"{code}/{label}".casefold().split("/") for code, label in names)
+        whole = markers["label"].str.casefold().isin(wanted)
+        return whole | np.array([not wanted.isdisjoint(some) for some in tags], bool)
+
+    codes = [*events.codes, *(code for some in events.conditions.values() for code in some)]
+    if not codes and trials is not None and "marker" in trials:
+        codes = list(trials["marker"].dropna().unique())
+    counts = markers["code"].value_counts(sort=False)
+    present = abridged((f"{code} ({count})" for code, count in counts.items()), 12)
+    if markers.empty:
+        raise ChromindError("it has no markers.")
+    if not codes:
+        raise ChromindError(
+            f"set events.codes to the markers that start a trial. It has {present}."
+        )
+    if not among(codes).any():
+        raise ChromindError(f"it has no marker with the codes {abridged(codes)}, only {present}.")
+    markers = markers.assign(condition=None)
+    for name, some in events.conditions.items():
+        if markers["condition"][among(some)].notna().any():
+            raise ChromindError(f"the condition {name!r} shares a marker with another.")
+        markers.loc[among(some), "condition"] = name
+    return markers[among(codes)].reset_index(drop=True)
+
+
+def _align(trials: pd.DataFrame, markers: pd.DataFrame, events: Events) -> np.ndarray:
+    coded = "marker" in trials and trials["marker"].notna().any()
+    timed = "onset_s" in trials and trials["onset_s"].notna().any()
+    sent, found = np.full(len(trials), ""), np.full(len(markers), "")
+    if coded:
+        sent = trials["marker"].fillna("").str.casefold().to_numpy(str)
+        code, label = (markers[name].str.casefold().to_numpy(str) for name in ("code", "label"))
+        found = np.where(np.isin(code, sent), code, label)
+    if timed:
+        pieces = markers.groupby(["run", "piece"]).ngroup().to_numpy()
+        onsets, times = trials["onset_s"].to_numpy(), markers["time_s"].to_numpy()
+        return align_by_times(sent, found, onsets, times, pieces, events.tolerance_ms / 1000)
+    if not coded and len(trials) != len(markers):
+        raise ChromindError(
+            f"it has {len(markers)} markers for {len(trials)} trials, and nothing shows which "
+            "are missing or extra. Add a marker or an onset_s column to the trial table."
+        )
+    return align_by_codes(sent, found, trials["trial"].to_numpy())
