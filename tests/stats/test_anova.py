@@ -171,7 +171,7 @@ def test_what_is_undefined_is_said_to_be():
         ({}, {"between": ["a"]}, "named twice"),
         ({}, {"each": ["a"]}, "need a factor to test"),
         ({}, {"pairs": "b"}, "no factor 'b'"),
-        ({}, {"correction": "gg"}, "no correction 'gg'"),
+        ({}, {"correction": "gg"}, "correction=. should be .* not 'gg'"),
     ],
 )
 def test_a_design_that_cannot_be_tested_is_refused(change, options, message):

@@ -9,8 +9,8 @@ from scipy import stats
 from served_study import ADMIN, Visitor, edit_study, make_study
 
 from chromind import read_table, write_table
-from chromind.erp.settings import Trials
 from chromind.erp.readers.trials import read_trials
+from chromind.erp.settings import Trials
 from chromind.study import export_study
 
 
