@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import is_dataclass
 from pathlib import Path
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any, TypedDict, get_type_hints
 
 from cyclopts import App, CycloptsError, Parameter, validators
 
@@ -104,3 +104,28 @@ Scheduler = Annotated[
 Flag = Annotated[bool, Parameter(negative=())]
 # Given as `--columns a,b` or as `--columns a --columns b`.
 Names = Annotated[list[str] | None, Parameter(converter=_split_commas, negative=())]
+Pool = Annotated[
+    Names, Parameter(help="Treat rows that differ in these columns as repeats of one thing.")
+]
+
+
+def _repeatable(help: str) -> Parameter:
+    return Parameter(help=help, negative=(), allow_leading_hyphen=True, group="Reading tables")
+
+
+class TableFlags(TypedDict, total=False):
+    """The options of `read_table`, for a command's `**reading: Unpack[TableFlags]`."""
+
+    where: Annotated[
+        list[str],
+        _repeatable("Use only these rows: COL=VALUE, COL=ONE,OTHER or COL!=VALUE. Repeatable."),
+    ]
+    sheet: Annotated[
+        list[str], _repeatable("The sheet of a workbook. Repeat it, or give '*', to stack sheets.")
+    ]
+    missing: Annotated[
+        list[str], _repeatable("A code that means no answer: -99, or COL=-99 for one column.")
+    ]
+    not_missing: Annotated[
+        list[str], _repeatable("A value such as 99 that looks like such a code but is real.")
+    ]

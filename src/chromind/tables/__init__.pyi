@@ -1,7 +1,14 @@
+from .columns import column_among as column_among
 from .columns import find_column as find_column
 from .columns import numbers_in as numbers_in
+from .pooling import refuse_unlike_rows as refuse_unlike_rows
+from .ratings import long_ratings as long_ratings
+from .ratings import long_table as long_table
+from .read import TableOptions as TableOptions
 from .read import TableSource as TableSource
+from .read import is_table as is_table
 from .read import read_table as read_table
+from .read import read_tables as read_tables
 from .write import check_table_path as check_table_path
 from .write import plain_data as plain_data
 from .write import write_table as write_table

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from chromind.errors import ChromindError
+from chromind.io.keys import column_key
 
 # Only a column of numbers loses these: elsewhere "NA" is Namibia, or a colour term.
 _MISSING = pa.array(
@@ -123,3 +126,20 @@ def _to_numbers(column: pa.ChunkedArray, decimal_mark: str) -> pa.ChunkedArray:
     may_be_whole = column.null_count < len(column) and not _has(column, ".")
     whole = _cast(column, pa.int64()) if may_be_whole else None
     return column.cast(pa.float64()) if whole is None else whole
+
+
+def retyped(table: pd.DataFrame, text: Collection[str]) -> pd.DataFrame:
+    """The table with numbers in the columns of text that have lost all their other cells."""
+    table, spared = table.copy(deep=False), set(map(column_key, text))
+    for name in table:
+        cells = table[name]
+        if column_key(name) not in spared and cells.dtype in (object, "str"):
+            with suppress(ChromindError):  # 1,234 stays text, and is named if it is analysed
+                column = typed_columns({name: pa.chunked_array([_as_text(cells)])}, ())[name]
+                if column.type != pa.string():
+                    table[name] = column.to_numpy()
+    return table
+
+
+def _as_text(cells: pd.Series) -> pa.Array:
+    return pa.array(cells.astype("str").to_numpy(object, na_value=None), pa.string())

@@ -1,12 +1,14 @@
 """Finding a column by the name that a person typed, and getting numbers out of it."""
 
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
 
 import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError, unknown
-from chromind.io.keys import column_key
+from chromind.io.keys import as_typed, column_key
+from chromind.tables.missing import suspect_code
 
 
 def find_column(columns: Iterable[str], name: str) -> str:
@@ -28,17 +30,56 @@ def column_among(table: pd.DataFrame, names: Iterable[str]) -> str | None:
     return next((spelling[name] for name in names if name in spelling), None)
 
 
-def numbers_in(table: pd.DataFrame, column: str) -> np.ndarray:
-    """A column as floats, NaN where empty. Anything but a finite number is named in an error."""
-    cells = table[column]
+def column_if_any(table: pd.DataFrame, name: str) -> str | None:
+    """The column that `name` means, if the table has it."""
+    known = column_key(name) in map(column_key, table.columns)
+    return find_column(table.columns, name) if known else None
+
+
+def numbers_in(table: pd.DataFrame, column: str, *, check_codes: bool = True) -> np.ndarray:
+    """A column as floats. A word, or a missing-value code such as -99, is refused with its cell.
+
+    Parameters
+    ----------
+    table
+        As `read_table` gives it. Its `attrs` remember the codes that `not_missing=` calls real.
+    column
+        The column's name.
+    check_codes
+        Whether to look for missing-value codes. Times and signals have none.
+
+    Returns
+    -------
+    numpy.ndarray
+        The numbers, NaN where a cell is empty.
+    """
+    cells = table[find_column(table.columns, column)]
     values = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
     wrong = ~np.isfinite(values) & cells.notna().to_numpy()
     if wrong.any():
         # A column of decimal commas stays text for the sake of one odd cell: name that one.
-        odd = wrong & ~cells.astype(str).str.fullmatch(r"[-+\d.,]*\d|(?i:na|nan)").to_numpy(bool)
-        row = int(np.argmax(odd if odd.any() else wrong))
+        usual = cells.astype(str).str.fullmatch(r"[-+\d.,]*\d|(?i:na|nan|null)").to_numpy(bool)
+        row = int(np.argmax(wrong & ~usual if (wrong & ~usual).any() else wrong))
+        cell = str(cells.iloc[row])
         raise ChromindError(
-            f"Column {column!r} should hold numbers, but data row {row + 1} has "
-            f"{str(cells.iloc[row])!r}. Correct that cell or leave it empty."
+            f"Column {column!r} should hold numbers, but {_row_name(table, row)} has {cell!r}. "
+            "Correct that cell, leave such rows out with `where=`, or declare it with `missing=` "
+            "if it means no answer."
+        )
+    declared = table.attrs.get("not_missing", ())
+    real = [code for pattern, code in declared if fnmatchcase(column_key(column), pattern)]
+    if check_codes and (found := suspect_code(values, real)):
+        code, rest = found
+        row = int(np.argmax(values == code))
+        labels = table.drop(columns=cells.name).select_dtypes(exclude="floating").iloc[row, :3]
+        about = ", ".join(f"{name} {as_typed(cell)[:40]}" for name, cell in labels.items())
+        raise ChromindError(
+            f"Column {column!r} runs from {rest.min():g} to {rest.max():g}, but "
+            f"{_row_name(table, row)}{f' ({about})' if about else ''} has {code:g}. If that means "
+            f"no answer, give `missing={code:g}`. If it is real, give `not_missing={code:g}`."
         )
     return values
+
+
+def _row_name(table: pd.DataFrame, row: int) -> str:
+    return f"data row {row + 1}" + " of those chosen" * table.attrs.get("rows_chosen", False)

@@ -1,0 +1,102 @@
+"""Codes such as -99 that stand for no answer: noticing them, and emptying the declared ones."""
+
+from collections.abc import Collection, Iterable
+from fnmatch import fnmatchcase
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from chromind.errors import ChromindError, abridged, unknown
+from chromind.io.keys import column_key, level_key
+from chromind.options import as_list
+from chromind.tables.names import is_counter, is_person
+
+Codes: TypeAlias = float | str | Iterable[float | str] | None
+
+_USUAL = np.array([77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 8888, 9998, 9999, 99999, 999999])
+_CODES = np.concatenate([_USUAL, -_USUAL, [-9, -66]])
+
+
+def suspect_code(values: np.ndarray, real: Collection[str] = ()) -> tuple[float, np.ndarray] | None:
+    """A usual code that lies far outside the other values, and those values."""
+    coded = np.isin(values, _CODES)
+    if not coded.any():
+        return None
+    rest = values[~coded & ~np.isnan(values)]
+    for code in np.unique(values[coded]) if len(rest) > 1 else ():
+        if level_key(float(code)) not in real and _is_far(code, rest):
+            return float(code), rest
+    return None
+
+
+def _is_far(code: float, rest: np.ndarray) -> bool:
+    low, middle, high = np.quantile(rest, [0, 0.5, 1])
+    if code < 0 <= low:
+        return True
+    size, gap = max(-low, high), max(low - code, code - high)
+    if high - middle > 3 * (middle - low):  # a long tail may well reach further
+        return bool(abs(code) > 9 * size)
+    # Many values show where their range ends, as ages of 18 to 35 do.
+    isolated = len(rest) >= 30 and gap > max(3 * (high - low), abs(code) / 2)
+    return bool(abs(code) > 4 * size or isolated)
+
+
+def parsed_codes(codes: Codes) -> list[tuple[str, str]]:
+    """Each code's column pattern, which is `*` unless given as in `rating=-99`, and its key."""
+    pairs = []
+    for code in as_list(codes):
+        column, _, values = str(code).rpartition("=")
+        pairs += [(column_key(column) or "*", level_key(value)) for value in values.split(",")]
+    return pairs
+
+
+def without_codes(
+    tables: list[pd.DataFrame], codes: Codes, labels: Collection[str]
+) -> list[pd.DataFrame]:
+    """The tables with the declared codes emptied. Trial 99 and participant 99 are no codes."""
+    tables = [table.copy(deep=False) for table in tables]
+    spared = set(map(column_key, labels))
+    for pattern, code in parsed_codes(codes):
+        columns = [
+            (t, name) for t in tables for name in t if fnmatchcase(column_key(name), pattern)
+        ]
+        if not columns:
+            raise unknown("column", pattern, (str(name) for table in tables for name in table))
+        holders = [
+            (table, name, coded)
+            for table, name in columns
+            if pattern != "*"
+            or not (column_key(name) in spared or is_counter(name) or is_person(name))
+            if (coded := _holds(table[name], code)).any()
+        ]
+        if pattern == "*" and len(holders) > 1:
+            _refuse_ordinary_value(holders, code)
+        for table, name, coded in holders:
+            table[name] = table[name].mask(coded)
+    return tables
+
+
+def _holds(cells: pd.Series, code: str) -> pd.Series:
+    if pd.api.types.is_numeric_dtype(cells):
+        return (cells == pd.to_numeric(code, errors="coerce")).fillna(False)
+    return cells.isin([cell for cell in cells.dropna().unique() if level_key(cell) == code])
+
+
+def _refuse_ordinary_value(holders: list[tuple[pd.DataFrame, str, pd.Series]], code: str) -> None:
+    """A code without a column must stand apart in every column that holds it."""
+    number = pd.to_numeric(code, errors="coerce")
+    ordinary = [
+        name
+        for table, name, coded in holders
+        if pd.api.types.is_numeric_dtype(rest := table[name][~coded])
+        and rest.min() - 1 <= number <= rest.max() + 1
+    ]
+    if ordinary:
+        names = [name for _, name, _ in holders]
+        example = next((name for name in names if name not in ordinary), names[0])
+        raise ChromindError(
+            f"{code} is in the columns {abridged(names)}, and may be a real value in "
+            f"{abridged(ordinary)}. Name the columns in which it means no answer, as in "
+            f"`missing={f'{example}={code}'!r}`. A * in the name stands for any letters."
+        )

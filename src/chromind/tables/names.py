@@ -1,0 +1,52 @@
+"""What the name of a column says about its role."""
+
+import re
+
+from chromind.io.keys import column_key
+
+_NUMBERING = r"(?:_?(?:id|no|nr|n|num|number|index|idx|count|code|name|file|path|url))*"
+_REPEAT = (
+    r"(?:trial|block|session|sess|ses|run|rep|repeat|repetition|replicate|presentation|round|day"
+    r"|visit|wave|epoch|sample|frame|row|event|screen|loop|attempt|order|position|sequence|index)s?"
+)
+_COUNTER = re.compile(
+    rf"(?:\w+_)?this_?(?:rep|trial)?_?(?:n|index)|(?:n_)?(?:{_REPEAT}_?)+{_NUMBERING}"
+)
+_TIME = re.compile(
+    r"(?:\w+_)?(?:(?:start|end|recorded)?(?:time|date)(?:stamp|point|time)?|onset|rt|latency)"
+    r"(?:_(?:ms|s|elapsed|point|utc))?"
+)
+_PERSON = re.compile(
+    r"(?:participant(?:_private|_public)?|subject|subj|sub|person|rater|observer|judge|user|worker"
+    rf"|respondent|speaker|pp|vp){_NUMBERING}|id|pid|response_?id|prolific_pid"
+)
+_PICTURE = re.compile(rf"(?:picture|image|img|stimulus|stim|item|file|photo|painting){_NUMBERING}")
+_OUTCOME = re.compile(
+    r"(?:\w+_)?(?:(?:in)?correct|corr|acc|accuracy|response|resp|answer|choice|keys?|key_press"
+    r"|button|button_pressed|rejected|timed_out|comments?|notes?)"
+)
+
+
+def is_counter(name: object) -> bool:
+    """Whether it numbers ordinary repeats or tells their time: `block`, `trial_index`, `date`."""
+    return bool(_COUNTER.fullmatch(column_key(name)) or _TIME.fullmatch(column_key(name)))
+
+
+def is_numbered_repeat(label: object) -> bool:
+    """Whether a cell names an ordinary repeat or its time: `block 2`, `2026-05-01`, `10:15`."""
+    return bool(re.fullmatch(rf"{_REPEAT}_?\d+|\d+[_/]\d+[_/]\d+.*|\d+:\d\d.*", column_key(label)))
+
+
+def is_person(name: object) -> bool:
+    """Whether it names each participant."""
+    return bool(_PERSON.fullmatch(column_key(name)))
+
+
+def is_picture(name: object) -> bool:
+    """Whether it names each picture."""
+    return bool(_PICTURE.fullmatch(column_key(name)))
+
+
+def is_outcome(name: object) -> bool:
+    """Whether it records what a participant did, such as `correct` or `key_press`."""
+    return bool(_OUTCOME.fullmatch(column_key(name)))

@@ -1,0 +1,106 @@
+"""Refusing to pool rows that may be different things."""
+
+import numpy as np
+import pandas as pd
+
+from chromind.errors import ChromindError, abridged
+from chromind.io.keys import as_typed, column_key, key_codes
+from chromind.options import Names, as_list
+from chromind.tables import names
+from chromind.tables.columns import find_column
+
+MAX_LABELS = 12
+_MIN_ITEMS = 4  # fewer pictures than this are conditions, not a sample of pictures
+
+
+def refuse_unlike_rows(
+    table: pd.DataFrame, keys: Names, *, known: Names = (), pool: Names | None = None
+) -> None:
+    """Refuse a table in which an unknown column of few labels splits the rows that would be pooled.
+
+    Two questions or two languages are refused under any name. Blocks, trials, sessions, times,
+    responses, and the attributes of a person or a picture are pooled.
+
+    Parameters
+    ----------
+    table
+        The rows to be analysed.
+    keys
+        The columns that name one observation, such as the participant and the picture. Rows that
+        agree in all of them are about to be pooled.
+    known
+        Other columns that the analysis uses, such as the value and the predictors.
+    pool
+        Columns whose rows the user wants pooled, as in `pool="task"`.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"who": [1, 1, 2, 2], "block": [1, 2, 1, 2], "rating": [3, 4, 6, 5]})
+    >>> refuse_unlike_rows(table, "who", known="rating")
+    """
+    keys = as_list(keys)
+    passed = {column_key(name) for name in [*keys, *as_list(known), *as_list(pool)]}
+    groups = np.zeros(len(table), int)
+    for key in keys:
+        groups = _crossed(groups, key_codes(table[find_column(table.columns, key)]))
+    if not len(table) or groups.max() + 1 == len(table):
+        return
+    units = {
+        name: codes
+        for name in table
+        if name not in keys and (names.is_person(name) or names.is_picture(name))
+        if (codes := key_codes(table[name].astype(str))).max() + 1 >= _MIN_ITEMS
+        or names.is_person(name)
+    }
+    pooled = [key_codes(table[name]) for name in table if column_key(name) in _keys(pool)]
+    for name, cells in table.items():
+        if column_key(name) in passed or names.is_counter(name) or names.is_outcome(name):
+            continue
+        labels = _few_labels(cells)
+        if labels is None or any(_determines(unit, labels) for unit in [*units.values(), *pooled]):
+            continue
+        if _splits(groups, labels, pd.api.types.is_numeric_dtype(cells)):
+            found = [as_typed(cell) for cell in cells.dropna().unique()]
+            same = f" for the same {' and '.join(map(str, keys))}" if keys else ""
+            raise ChromindError(
+                f"Column {name!r} tells apart rows{same} ({abridged(found)}), which may be "
+                f"different things. Choose one, as in `where={f'{name}={found[0]}'!r}`, or "
+                f"analyse them as repeats of one thing with `pool={name!r}`."
+            )
+
+
+def _keys(columns: Names | None) -> set[str]:
+    return {column_key(name) for name in as_list(columns)}
+
+
+def _crossed(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return pd.factorize(first.astype(np.int64) * (second.max(initial=0) + 1) + second)[0]
+
+
+def _determines(unit: np.ndarray, labels: np.ndarray) -> bool:
+    return bool(_crossed(unit, labels).max() == unit.max())
+
+
+def _few_labels(cells: pd.Series) -> np.ndarray | None:
+    """The column's codes, if it holds a few labels that are not blocks or dates."""
+    cells = cells.astype(str) if cells.dtype == object else cells
+    distinct = cells.dropna().unique()
+    # Questions may be many, but a column of many numbers is a measurement.
+    most = MAX_LABELS * (1 if pd.api.types.is_numeric_dtype(cells) else 4)
+    if not 0 < len(distinct) <= min(most, max(2, len(cells) // 2)):
+        return None
+    return None if all(map(names.is_numbered_repeat, distinct)) else key_codes(cells)
+
+
+def _splits(groups: np.ndarray, labels: np.ndarray, numeric: bool) -> bool:
+    """Whether repeated rows differ in their labels. Numbers must do so by design, not by chance."""
+    width = labels.max() + 1
+    counts = np.bincount(groups * width + labels, minlength=(groups.max() + 1) * width)
+    counts = counts.reshape(-1, width)
+    counts = counts[counts.sum(axis=1) > 1]
+    split = counts[(counts > 0).sum(axis=1) > 1]
+    if not numeric or not len(split):
+        return len(split) > 0.05 * len(counts)
+    balanced = (split.min(axis=1) >= 0.75 * split.max(axis=1)).sum()
+    alike = np.unique(split, axis=0, return_counts=True)[1].max()
+    return bool(max(balanced, alike) > 0.7 * len(counts))
