@@ -185,8 +185,9 @@ def _loaded(
         try:
             if not _is_path(source):
                 table = source if isinstance(source, pd.DataFrame) else pd.DataFrame(source)
-            elif (table := _read(Path(source), require, text, wanted, sheets)).columns.size:
-                if table.empty:
+            else:
+                table = _read(Path(source), require, text, wanted, sheets)
+                if table.empty and table.columns.size:
                     raise ChromindError("the table has no rows.")
         except ChromindError as error:
             raise ChromindError(str(error).removeprefix(f"{source}: ")) from error

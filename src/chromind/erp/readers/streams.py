@@ -26,13 +26,13 @@ def read_muse(path: Path) -> Recording:
     marker_columns = [name for name in table.columns if name.lower().startswith("marker")]
     others = ("timestamps", "unnamed_1", *marker_columns)  # pandas saves its index with no name
     channels = [name for name in table.columns if name not in others]
-    times = numbers_in(table, "timestamps")
+    times = numbers_in(table, "timestamps", check_codes=False)
     lag = min(2048, len(times) // 2)
     if not (lag and channels and (seconds := np.nanmedian(times[lag:] - times[:-lag])) > 0):
         raise ChromindError("it needs rising timestamps and a column for each channel.")
     if not (rate := round(lag / seconds)):
         raise ChromindError("its timestamps should be in seconds.")
-    signal = np.stack([numbers_in(table, name) for name in channels])
+    signal = np.stack([numbers_in(table, name, check_codes=False) for name in channels])
     marks = table[marker_columns].stack().dropna()
     marks = marks[~marks.astype(str).isin(["0", "0.0"])]
     samples = marks.index.get_level_values(0).to_numpy(int)

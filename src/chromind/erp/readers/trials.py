@@ -57,7 +57,7 @@ def tidy_trials(table: pd.DataFrame) -> pd.DataFrame:
             raise ChromindError(f"data row {table[column].isna().argmax() + 1} has no {column}.")
     person = table["participant"].map(participant_key)
     if "onset_s" in table:
-        table["onset_s"] = numbers_in(table, "onset_s")
+        table["onset_s"] = numbers_in(table, "onset_s", check_codes=False)
     if "marker" in table:
         table["marker"] = table["marker"].map(marker_code, na_action="ignore")
     flags = table.get("practice", pd.Series("", table.index)).astype(str).fillna("").str.lower()
@@ -71,7 +71,7 @@ def tidy_trials(table: pd.DataFrame) -> pd.DataFrame:
         raise ChromindError(f"data row {table.duplicated().argmax() + 1} repeats an earlier row.")
     # Numbers that restart, as after practice, do not give the order, so the rows do.
     restarting = person[table.assign(person=person).duplicated(["person", "trial"])]
-    order = np.where(person.isin(restarting), row, numbers_in(table, "trial"))
+    order = np.where(person.isin(restarting), row, numbers_in(table, "trial", check_codes=False))
     return table.iloc[np.argsort(order, kind="stable")]
 
 

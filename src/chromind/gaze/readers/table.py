@@ -39,7 +39,7 @@ def read_sample_table(
     if columns:
         table = table[list(columns)].set_axis(_plain_names(columns), axis=1)
     layout, time_column = _recognize(table, list(dict.fromkeys(header or table.columns)))
-    time = numbers_in(table, time_column)
+    time = numbers_in(table, time_column, check_codes=False)
 
     notes = []
     unit = time_unit or name_and_unit(time_column)[1]
@@ -118,9 +118,11 @@ def _positions(table: pd.DataFrame, eye: Eye, layout: Layout) -> np.ndarray:
         pairs = table[x].astype(str).str.strip("()[] ").str.partition(",")[[0, 2]]
         positions = pairs.apply(pd.to_numeric, errors="coerce").to_numpy(float, copy=True).T
     else:
-        positions = np.stack([numbers_in(table, x), numbers_in(table, y)])
+        positions = np.stack(
+            [numbers_in(table, x, check_codes=False), numbers_in(table, y, check_codes=False)]
+        )
     if eye.quality and (column := _find(table.columns, eye.quality)):
-        quality = numbers_in(table, column)
+        quality = numbers_in(table, column, check_codes=False)
         positions[:, ~((eye.good[0] <= quality) & (quality <= eye.good[1]))] = np.nan
     if layout.y_up:
         positions[1] = 1 - positions[1]
