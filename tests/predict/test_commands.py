@@ -68,8 +68,8 @@ def test_a_model_of_trials_scores_trials_or_the_pictures_alone(files, tmp_path, 
     ("spoil", "message"),
     [
         (lambda text: text[:-20], "not a whole Chromind model"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "format version 2"),
-        (lambda text: text.replace('"intercept": ', '"intercept": 1'), "damaged"),
+        (lambda text: text.replace('"version":1', '"version":2'), "format version 2"),
+        (lambda text: text.replace('"intercept":', '"intercept":1'), "damaged"),
     ],
 )
 def test_a_spoilt_model_file_is_refused(study, tmp_path, spoil, message):

@@ -61,7 +61,7 @@ def fit(
     compare
         Also score the object alone, with context and with subject, on the same folds.
     paper
-        Also classify by the procedure of Lin et al., whose score is too kind.
+        Also classify by the procedure of Lin et al., whose score is optimistic.
     where
         Use only the rows with this value, such as scale=beauty. May be repeated.
     on

@@ -1,5 +1,7 @@
 from .application import Predictions as Predictions
 from .application import apply as apply
+from .estimators.rating import RatingClassifier as RatingClassifier
+from .estimators.rating import RatingRegressor as RatingRegressor
 from .fitting import fit as fit
 from .lin2024.grid import svm_grid as svm_grid
 from .model import Model as Model

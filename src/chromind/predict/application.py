@@ -9,6 +9,7 @@ import pandas as pd
 
 from chromind.errors import ChromindError, abridged
 from chromind.features import MeasureSettings, family_of
+from chromind.io.display import Displayed
 from chromind.io.files import PathLike
 from chromind.io.keys import column_key
 from chromind.io.pictures import PICTURE_SUFFIXES
@@ -24,8 +25,8 @@ from chromind.predict.model import Model, load_model
 from chromind.tables import TableSource
 
 
-@dataclass(frozen=True)
-class Predictions:
+@dataclass(frozen=True, repr=False)
+class Predictions(Displayed):
     """The result of `apply`.
 
     Attributes
@@ -40,6 +41,9 @@ class Predictions:
     table: pd.DataFrame
     failures: list[str]
     remarks: list[str]
+
+    def _summary(self) -> tuple[str, pd.DataFrame]:
+        return f"{len(self.table):,} scored, {len(self.failures):,} failures", self.table
 
 
 def apply(

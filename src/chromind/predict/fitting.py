@@ -1,10 +1,14 @@
 """Fitting a model of ratings, and scoring it on pictures that it has not seen."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
+from typing import Annotated
 
 import numpy as np
+from annotated_types import Interval
 
 from chromind.errors import ChromindError
+from chromind.options import Names, as_list, checked
+from chromind.parallel import Progress
 from chromind.predict.data.copies import unite_near_copies
 from chromind.predict.data.dataset import Dataset, assemble, check_enough, read_tables
 from chromind.predict.data.inputs import Inputs
@@ -14,12 +18,13 @@ from chromind.predict.data.predictors import Choice
 from chromind.predict.model import Model
 from chromind.predict.result import Fit
 from chromind.predict.validation.folds import Folds, lies_within, make_folds
-from chromind.predict.validation.heldout import Experiment
+from chromind.predict.validation.heldout import CrossValidation
 from chromind.tables import TableSource
 
 _FEWEST_TRAINING_ROWS = 4
 
 
+@checked
 def fit(
     tables: TableSource | Iterable[TableSource],
     target: str,
@@ -32,18 +37,20 @@ def fit(
     paper: bool = False,
     importance: bool = False,
     where: Mapping[str, object] | None = None,
-    on: Sequence[str] = (),
-    include: Sequence[str] = (),
-    exclude: Sequence[str] = (),
-    context: Sequence[str] = (),
-    subject: Sequence[str] = (),
-    folds: int = 10,
+    on: Names = (),
+    include: Names = (),
+    exclude: Names = (),
+    context: Names = (),
+    subject: Names = (),
+    folds: Annotated[int, Interval(ge=2, le=100)] = 10,
     rng: np.random.Generator | int | None = 0,
     jobs: int | None = None,
+    progress: Progress = None,
 ) -> Fit:
     """Model ratings from pictures' features, conditions and measures of the viewer.
 
-    Every score comes from nested cross-validation that keeps a picture's ratings together.
+    The model is a `RatingRegressor` or a `RatingClassifier`. Every score comes from nested
+    cross-validation that keeps a picture's ratings together.
 
     Parameters
     ----------
@@ -68,12 +75,28 @@ def fit(
         The key columns, where the usual choice is wrong.
     include, exclude, context, subject
         Columns, families or patterns to add, to leave out, or to add in that role.
+    folds
+        The number of outer folds.
+    rng, jobs, progress
+        The seed, the number of cores, and a function that is told of each finished fold.
+
+    Returns
+    -------
+    Fit
+        The held-out scores and predictions, and a model that was fitted to all the rows.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> tone = np.random.default_rng(0).random(40)  # simulated
+    >>> features = pd.DataFrame({"picture": range(40), "tone_mean": tone})
+    >>> ratings = pd.DataFrame({"picture": range(40), "liking": 1 + 4 * tone})
+    >>> fit([features, ratings], "liking", folds=4).scores["r"].value > 0.9
+    True
     """
-    if not 2 <= folds <= 100:
-        raise ChromindError(f"folds runs from 2 to 100, not {folds}.")
-    choice = Choice(include, exclude, context, subject)
+    choice = Choice(*map(as_list, (include, exclude, context, subject)))
     data = assemble(
-        read_tables(tables), target, group=group, where=where or {}, on=on, choice=choice
+        read_tables(tables), target, group=group, where=where or {}, on=as_list(on), choice=choice
     )
     observed, cutoffs, between = data.ratings, None, 0
     if classify or paper or low is not None or high is not None:
@@ -94,13 +117,19 @@ def fit(
     if paper:
         from chromind.predict.lin2024.procedure import paper_procedure
 
-        literal = paper_procedure(data.inputs, observed, data.pictures, seed, jobs)
+        literal = paper_procedure(data.inputs, observed, data.pictures, seed, jobs, progress)
 
-    run = Experiment(data, observed, plan, cutoffs is not None, seed)
-    predicted, drops = run.cross_validate(role_sets, importance, jobs)
-    learnt, grid, for_pictures = run.learn_from_all(jobs)
+    run = CrossValidation(data, observed, plan, cutoffs is not None, seed)
+    predicted, drops = run.predict(role_sets, importance, jobs, progress)
+    full, *alone = run.refit(jobs)
+    for_pictures = alone[0].model_ if alone else None
     model = Model(
-        data.target, list(data.predictors), dict(data.measured_with), cutoffs, learnt, for_pictures
+        data.target,
+        list(data.predictors),
+        dict(data.measured_with),
+        cutoffs,
+        full.model_,
+        for_pictures,
     )
     found, reliability = run.scores(predicted[-1])
     return Fit(
@@ -116,7 +145,7 @@ def fit(
         omissions=data.omissions,
         remarks=[*data.remarks, *_copy_remarks(data, originals), *_cautions(data)],
         model=model,
-        grid=grid,
+        grid=full.grid_,
         comparison=run.comparison(role_sets, predicted) if compare else None,
         importance=drops,
         paper=literal,
@@ -129,7 +158,7 @@ def _role_sets(inputs: Inputs) -> list[tuple[str, ...]]:
         raise ChromindError(
             "The comparison needs picture features and also a context or measures of the subject, "
             f"but all the predictors are {' or '.join(inputs)}. Add a table, or name columns with "
-            "--context or --subject."
+            "`context=` or `subject=`."
         )
     pairs = [("object", role) for role in inputs if role != "object"]
     return list(dict.fromkeys([("object",), *pairs, tuple(inputs)]))

@@ -3,24 +3,28 @@
 import hashlib
 import json
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated, Any
 
+import pandas as pd
 from pydantic import Field, TypeAdapter, ValidationError
 
 from chromind.errors import ChromindError
-from chromind.io.files import PathLike, write_text
+from chromind.io.display import Displayed
+from chromind.io.files import PathLike
+from chromind.io.versioned import Format
 from chromind.predict.data.predictors import Predictor
 from chromind.predict.estimators.regression import Regression
 from chromind.predict.estimators.svm import Classifier
 
-FORMAT, VERSION = "chromind rating model", 1
+FORMAT = Format(
+    "Chromind model", 1, "chromind rating model", "Make one with `chromind predict fit`."
+)
 
-Learnt = Annotated[Regression | Classifier, Field(discriminator="kind")]
+Fitted = Annotated[Regression | Classifier, Field(discriminator="kind")]
 
 
-@dataclass(frozen=True)
-class Model:
+@dataclass(frozen=True, repr=False)
+class Model(Displayed):
     """All that is needed to score new pictures.
 
     Attributes
@@ -37,14 +41,17 @@ class Model:
     predictors: list[Predictor]
     measured_with: dict[str, str]
     cutoffs: tuple[float, float] | None
-    learnt: Learnt
-    for_pictures: Learnt | None
+    learnt: Fitted
+    for_pictures: Fitted | None
 
     def save(self, path: PathLike) -> None:
-        """Write the model, whole or not at all."""
+        """Write the model to `path`, whole or not at all."""
         content = TypeAdapter(Model).dump_python(self, mode="json")
-        header = {"format": FORMAT, "version": VERSION, "sha256": _digest(content)}
-        write_text(path, json.dumps({**header, "model": content}))
+        FORMAT.write(path, {"sha256": _digest(content), "model": content})
+
+    def _summary(self) -> tuple[str, pd.DataFrame]:
+        families = pd.DataFrame(self.predictors).groupby(["role", "family"], sort=False)
+        return f"{self.learnt.kind} of {self.target}", families.size().reset_index(name="columns")
 
 
 def _digest(content: Any) -> str:
@@ -52,22 +59,19 @@ def _digest(content: Any) -> str:
 
 
 def load_model(path: PathLike) -> Model:
-    """Read a model that `Model.save` or `predict fit --save` wrote."""
-    try:
-        stored = json.loads(Path(path).read_bytes())
-    except OSError as error:
-        raise ChromindError(f"{path}: {error.strerror}.") from error
-    except (ValueError, RecursionError):
-        stored = None
-    if not isinstance(stored, dict) or stored.get("format") != FORMAT:
-        raise ChromindError(
-            f"{path}: this is not a whole Chromind model. Make one with predict fit --save."
-        )
-    if stored.get("version") != VERSION:
-        raise ChromindError(
-            f"{path}: the model has format version {stored.get('version')}, and this Chromind "
-            f"reads version {VERSION}. Upgrade Chromind."
-        )
+    """Read a saved model, of this release or an earlier one.
+
+    Parameters
+    ----------
+    path
+        A file that `Model.save` or `chromind predict fit` wrote.
+
+    Returns
+    -------
+    Model
+        The model, for `apply`.
+    """
+    stored = FORMAT.read(path)
     damaged = ChromindError(f"{path}: the model is damaged. Restore it, or fit it again.")
     if stored.get("sha256") != _digest(stored.get("model")):
         raise damaged

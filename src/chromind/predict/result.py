@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from chromind.io.display import Displayed
 from chromind.predict.data.join import Omission
 from chromind.predict.model import Model
 from chromind.predict.validation.scores import Score
@@ -25,8 +26,8 @@ SCORE_NAMES = {
 }
 
 
-@dataclass(frozen=True)
-class Fit:
+@dataclass(frozen=True, repr=False)
+class Fit(Displayed):
     """A model of ratings, and how well it does on pictures that it has not seen.
 
     Attributes
@@ -66,6 +67,11 @@ class Fit:
     comparison: pd.DataFrame | None
     importance: pd.DataFrame | None
     paper: PaperResult | None
+
+    def _summary(self) -> tuple[str, pd.DataFrame]:
+        scores = pd.DataFrame(self.scores.values()).astype(float).dropna(axis=1, how="all")
+        scores.insert(0, "score", list(self.scores))
+        return f"{self.target}. {self.describe()}", scores
 
     def describe(self) -> str:
         """The task and its validation, in a sentence or two."""

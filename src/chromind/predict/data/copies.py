@@ -5,7 +5,7 @@ import pandas as pd
 
 from chromind.predict.data.dataset import Dataset
 from chromind.predict.data.identity import MIN_PICTURES, linked
-from chromind.predict.estimators.scaling import squared_distances
+from chromind.predict.data.inputs import squared_distances
 
 MAX_PICTURES = 50_000  # the search compares every pair
 _MOST_COPIES = 6
@@ -25,21 +25,21 @@ def unite_near_copies(data: Dataset) -> np.ndarray:
         values = np.hstack([part.families[name] for name in tables if tables[name] == table])
         values = values[:, (np.nan_to_num(values) % 1).any(axis=0)]  # categories recur anyway
         if values.shape[1] >= _FEWEST_COLUMNS:
-            codes = linked(codes, _huddles(values)[part.rows])
+            codes = linked(codes, _near_duplicates(values)[part.rows])
     return codes if codes.max() + 1 >= MIN_PICTURES else data.pictures
 
 
-def _huddles(values: np.ndarray) -> np.ndarray:
+def _near_duplicates(values: np.ndarray) -> np.ndarray:
     """A code for each row, shared by a few rows that lie together and far from all the rest."""
     columns = values[:, :: -(-values.shape[1] // _MOST_COLUMNS)]
     ranks = pd.DataFrame(columns).rank().fillna(len(values) / 2).to_numpy()
-    circles: list[tuple[int, ...]] = []
+    clusters: list[tuple[int, ...]] = []
     for batch in np.array_split(ranks, -(-(len(ranks) ** 2) // _BATCH_CELLS)):
         distances = squared_distances(batch, ranks)
         nearest = np.argpartition(distances, range(_MOST_COPIES + 1))[:, : _MOST_COPIES + 1]
         steps = np.take_along_axis(distances, nearest, axis=1)
         gaps = steps[:, :-1] < _GAP * steps[:, 1:]
         sizes = (gaps * np.arange(1, _MOST_COPIES + 1)).max(axis=1)
-        circles += [tuple(sorted(row[:size])) for row, size in zip(nearest, sizes, strict=True)]
-    # Rows that name the same circle agree that it is one. A row with no circle stays alone.
-    return pd.factorize(pd.Series([circle or (row,) for row, circle in enumerate(circles)]))[0]
+        clusters += [tuple(sorted(row[:size])) for row, size in zip(nearest, sizes, strict=True)]
+    # Rows share a code if they find the same cluster. A row that finds none stays alone.
+    return pd.factorize(pd.Series([found or (row,) for row, found in enumerate(clusters)]))[0]

@@ -11,18 +11,18 @@ import pandas as pd
 
 from chromind.errors import ChromindError, abridged, unknown
 from chromind.features import family_of
-from chromind.io.keys import column_key
+from chromind.io.keys import as_typed, column_key, level_key
 from chromind.predict.data import names
 from chromind.predict.data.identity import (
     MIN_PICTURES,
+    codes_of_kind,
     group_codes,
-    key_codes,
     key_columns,
     picture_codes,
     renumbered,
     repeated_rows,
 )
-from chromind.predict.data.inputs import Inputs, encode, missing_values, take
+from chromind.predict.data.inputs import Inputs, encode, missing_values
 from chromind.predict.data.join import Omission, Source, join, omission
 from chromind.predict.data.measured import recorded_settings
 from chromind.predict.data.overlap import disagreements, stack_parts
@@ -30,10 +30,8 @@ from chromind.predict.data.predictors import (
     Choice,
     Predictor,
     choose_predictors,
-    numbers_from,
     settle_roles,
 )
-from chromind.predict.data.spelling import as_typed, loosely
 from chromind.tables import TableSource, find_column, read_table
 
 MAX_ROWS = 1_000_000
@@ -76,7 +74,7 @@ class Dataset:
         return replace(
             self,
             ratings=self.ratings[rows],
-            inputs=take(self.inputs, rows),
+            inputs=self.inputs.take(rows),
             keys=self.keys[rows].reset_index(drop=True),
             pictures=renumbered(self.pictures[rows]),
             raters=None if self.raters is None else renumbered(self.raters[rows]),
@@ -128,7 +126,7 @@ def assemble(
     name = max((name for name in tables if column in tables[name]), key=lambda n: len(tables[n]))
     table = tables.pop(name)
     _refuse_mixed_scales(name, table, column)
-    rated = ~np.isnan(numbers_from(Source(name, table, np.empty(0)), column))
+    rated = ~np.isnan(Source(name, table, np.empty(0)).numbers(column))
     if not rated.any():
         raise ChromindError(f"{name}: {column} is empty.")
     omissions = [] if rated.all() else [omission(name, table[~rated], f"with no {column}")]
@@ -136,14 +134,14 @@ def assemble(
     base = Source(name, table.reset_index(drop=True), np.flatnonzero(rated))
     sources, unmatched, remarks = join(base, others, column, on)
 
-    ratings = numbers_from(base, column)[sources[0].rows]
+    ratings = base.numbers(column)[sources[0].rows]
     check_enough(len(ratings), "rows")
     if np.ptp(ratings) == 0:
         raise ChromindError(f"{name}: every {column} is {ratings[0]:g}: nothing to predict.")
     _refuse_missing_codes(name, column, ratings)
     group = group and _column(everything, group)
     predictors, left_out = choose_predictors(sources, column, ratings, group, choice)
-    named = key_codes(sources, "picture")
+    named = codes_of_kind(sources, "picture")
     guessed = repeated_rows(sources, predictors) if named is None else named
     predictors = settle_roles(predictors, sources, guessed)
     inputs = encode(sources, predictors)
@@ -154,7 +152,7 @@ def assemble(
         inputs=inputs,
         keys=key_columns(sources, [group] if group else []),
         pictures=picture_codes(named, inputs, len(ratings)),
-        raters=key_codes(sources, "participant"),
+        raters=codes_of_kind(sources, "participant"),
         group=group,
         groups=group_codes(sources, group) if group else None,
         predictors=predictors,
@@ -195,7 +193,7 @@ def _find_target(
     for table in tables.values():
         answer = next(filter(names.is_answer, table.columns), None)
         for scale in (column for column in table if names.key_kind(column) == "scale"):
-            if answer and loosely(target) in map(loosely, table[scale].unique()):
+            if answer and level_key(target) in map(level_key, table[scale].unique()):
                 return answer, {scale: target}
     raise unknown("column", target, [c for c in columns if not family_of(c)])
 
@@ -204,7 +202,7 @@ def _rows_where(name: str, table: pd.DataFrame, where: Mapping[str, object]) -> 
     for column, value in where.items():
         cells = _respelt(table, column).get(column)
         if cells is not None:
-            wanted = [each for each in cells.unique() if loosely(each) == loosely(value)]
+            wanted = [each for each in cells.unique() if level_key(each) == level_key(value)]
             if not wanted:
                 raise unknown(f"{column} in {name} called", value, map(as_typed, cells.unique()))
             table = table[cells.isin(wanted)]
@@ -217,7 +215,7 @@ def _refuse_mixed_scales(name: str, table: pd.DataFrame, target: str) -> None:
             continue
         is_scale = names.key_kind(column) == "scale"
         if is_scale or not pd.api.types.is_numeric_dtype(table[column]):
-            scales = list(dict.fromkeys(map(loosely, table[column].dropna().unique())))
+            scales = list(dict.fromkeys(map(level_key, table[column].dropna().unique())))
             if len(scales) > 1 and (is_scale or all(map(names.is_scale_name, scales))):
                 raise ChromindError(
                     f"{name}: {target} holds ratings on several scales ({abridged(scales)}). "

@@ -20,7 +20,7 @@ def resembles_ratings(source: Source, column: str, target: str, ratings: np.ndar
     if not beside and len(source.keys) == 1:
         return False  # a table of pictures, of people or of conditions
     cells = source.cells(column)
-    if beside and names.are_kin(column, target, source.table.columns):
+    if beside and names.is_named_like(column, target, source.table.columns):
         return True
     if cells.nunique() < 2 or cells.notna().sum() < len(cells) / 2:
         return False

@@ -10,12 +10,11 @@ from scipy.sparse.csgraph import connected_components
 
 from chromind.errors import ChromindError
 from chromind.features import family_of
-from chromind.io.keys import column_key
+from chromind.io.keys import column_key, key_codes
 from chromind.predict.data import names
 from chromind.predict.data.inputs import Inputs, combinations
 from chromind.predict.data.join import Source, keys_of_kind
 from chromind.predict.data.predictors import Predictor
-from chromind.predict.data.spelling import loosely
 from chromind.tables import find_column
 
 MIN_PICTURES = 10
@@ -26,15 +25,16 @@ def renumbered(values: np.ndarray | pd.Series) -> np.ndarray:
     return pd.factorize(values, sort=True)[0]
 
 
-def _loose_codes(cells: pd.Series) -> np.ndarray:
-    codes, values = pd.factorize(cells, use_na_sentinel=False)
-    return renumbered(np.array([loosely(value) for value in values]))[codes]
+def _codes(cells: pd.Series) -> np.ndarray:
+    """Codes for a key column, in the order of its labels, so that sub-02 precedes sub-10."""
+    same = key_codes(cells, names.key_rule(str(cells.name)))
+    return renumbered(pd.Series(key_codes(cells)).groupby(same).transform("min"))
 
 
-def key_codes(sources: Sequence[Source], kind: str) -> np.ndarray | None:
+def codes_of_kind(sources: Sequence[Source], kind: str) -> np.ndarray | None:
     """Codes for a picture or a person, from the first such column that tells them apart."""
     for source, column in keys_of_kind(sources, kind):
-        if (codes := _loose_codes(source.cells(column))).any():
+        if (codes := _codes(source.cells(column))).any():
             return codes
     return None
 
@@ -47,7 +47,7 @@ def group_codes(sources: Sequence[Source], group: str) -> np.ndarray:
     cells = source.cells(find_column(source.table.columns, group))
     if cells.isna().any():
         raise ChromindError(f"{source.name}: {group} is empty in some rows. Fill them in.")
-    codes = _loose_codes(cells)
+    codes = _codes(cells)
     if not codes.any():
         raise ChromindError(f"{source.name}: {group} has one value: none to hold out.")
     return codes
@@ -66,7 +66,7 @@ def key_columns(sources: Sequence[Source], extra: Sequence[str] = ()) -> pd.Data
 
 
 def repeated_rows(sources: Sequence[Source], predictors: Sequence[Predictor]) -> np.ndarray:
-    """With no column to name the pictures, they show as fractions that recur together."""
+    """Codes for pictures that no column names: rows whose fractional features recur together."""
     by_name = {source.name: source for source in sources}
     columns = [by_name[p.table].cells(p.column) for p in predictors if p.role in ("object", "")]
     recurring = [
@@ -95,7 +95,7 @@ def picture_codes(named: np.ndarray | None, inputs: Inputs, rows: int) -> np.nda
 
 
 def linked(codes: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """Codes that are equal for rows which a chain of either kind of code connects."""
+    """The connected components of the rows, where sharing either code connects two rows."""
     size = codes.max() + others.max() + 2
     links = coo_array((np.ones(len(codes)), (codes, codes.max() + 1 + others)), shape=(size, size))
     return renumbered(connected_components(links, directed=False)[1][codes])

@@ -1,7 +1,7 @@
 """Predictors as arrays. Each distinct row is kept once, however many ratings share it."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -9,8 +9,7 @@ from pandas.api.types import is_numeric_dtype
 
 from chromind.errors import ChromindError, abridged
 from chromind.predict.data.join import Source
-from chromind.predict.data.predictors import ROLES, Predictor, numbers_from
-from chromind.predict.data.spelling import loosely
+from chromind.predict.data.predictors import ROLES, Predictor
 
 
 @dataclass(frozen=True)
@@ -26,17 +25,23 @@ class Part:
         return Part({name: values[kept] for name, values in self.families.items()}, rows)
 
 
-Inputs = Mapping[str, Part]
+class Inputs(dict[str, Part]):
+    """The predictors of some ratings, by role."""
 
+    @property
+    def size(self) -> int:
+        """How many ratings there are."""
+        return len(next(iter(self.values())).rows)
 
-def take(inputs: Inputs, ratings: np.ndarray | slice) -> Inputs:
-    """The inputs of only these ratings."""
-    return {role: replace(part, rows=part.rows[ratings]) for role, part in inputs.items()}
+    def take(self, ratings: np.ndarray) -> "Inputs":
+        """The inputs of only these ratings."""
+        return Inputs(
+            {role: Part(part.families, part.rows[ratings]) for role, part in self.items()}
+        )
 
-
-def count(inputs: Inputs) -> int:
-    """How many ratings there are."""
-    return len(next(iter(inputs.values())).rows)
+    def of(self, roles: Iterable[str]) -> "Inputs":
+        """The inputs of only these roles."""
+        return Inputs({role: self[role] for role in roles})
 
 
 def combinations(*codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -49,24 +54,50 @@ def combinations(*codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return first, joint
 
 
+def squared_distances(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """From each of `rows` to each of `others`, by one matrix product."""
+    distances = rows @ others.T
+    distances *= -2
+    distances += np.einsum("ij,ij->i", rows, rows)[:, None]
+    distances += np.einsum("ij,ij->i", others, others)
+    return np.maximum(distances, 0, out=distances)
+
+
 def encode(sources: Sequence[Source], predictors: Sequence[Predictor]) -> Inputs:
     """The predictors' values for each rating: NaN where missing, categories as indicators."""
     by_name = {source.name: source for source in sources}
-    inputs = {}
-    for role in ROLES:
-        families: dict[str, list[Predictor]] = {}
-        for predictor in predictors:
-            if predictor.role == role:
-                families.setdefault(predictor.family, []).append(predictor)
-        if not families:
-            continue
-        tables = dict.fromkeys(p.table for members in families.values() for p in members)
+    inputs = Inputs()
+    for role, families in _by_role(predictors).items():
+        tables = dict.fromkeys(p.table for p in predictors if p.role == role)
         first, rows = combinations(*(by_name[name].rows for name in tables))
-        values = {name: _matrix(members, by_name, first) for name, members in families.items()}
-        content = [hash(row.tobytes()) for row in np.hstack(list(values.values()))]
-        kept, same = combinations(pd.factorize(np.array(content))[0])
-        inputs[role] = Part({name: matrix[kept] for name, matrix in values.items()}, same[rows])
+        values = {
+            name: _matrix([predictors[i] for i in members], by_name, first)
+            for name, members in families.items()
+        }
+        inputs[role] = _distinct(values, rows)
     return inputs
+
+
+def from_matrix(X: np.ndarray, predictors: Sequence[Predictor]) -> Inputs:
+    """The inputs in a matrix with a row for each rating and a column for each predictor."""
+    inputs, rows = Inputs(), np.arange(len(X))
+    for role, families in _by_role(predictors).items():
+        inputs[role] = _distinct({name: X[:, own] for name, own in families.items()}, rows)
+    return inputs
+
+
+def _by_role(predictors: Sequence[Predictor]) -> dict[str, dict[str, list[int]]]:
+    """The predictors' positions, by role and family."""
+    roles: dict[str, dict[str, list[int]]] = {role: {} for role in ROLES}
+    for position, predictor in enumerate(predictors):
+        roles[predictor.role].setdefault(predictor.family, []).append(position)
+    return {role: families for role, families in roles.items() if families}
+
+
+def _distinct(families: Mapping[str, np.ndarray], rows: np.ndarray) -> Part:
+    content = [hash(row.tobytes()) for row in np.hstack(list(families.values()))]
+    kept, same = combinations(pd.factorize(np.array(content))[0])
+    return Part({name: matrix[kept] for name, matrix in families.items()}, same[rows])
 
 
 def _matrix(
@@ -92,19 +123,18 @@ def _numbers(source: Source, columns: list[str]) -> np.ndarray:
         values = table.to_numpy(float, na_value=np.nan)
         if not np.isinf(values).any():
             return values
-    return np.column_stack([numbers_from(source, column) for column in columns])
+    return np.column_stack([source.numbers(column) for column in columns])
 
 
 def _indicators(predictor: Predictor, source: Source) -> np.ndarray:
     codes, values = pd.factorize(source.cells(predictor.column))
-    levels = np.array([*map(loosely, values), ""])
-    strangers = sorted(set(levels[:-1].tolist()) - set(predictor.levels))
-    if strangers and predictor.role != "object":
+    seen, known = ([*map(predictor.level, each)] for each in (values, predictor.levels))
+    if (unseen := sorted(set(seen) - set(known))) and predictor.role != "object":
         raise ChromindError(
-            f"{source.name}: the model has never seen {predictor.column} {strangers[0]!r}. "
-            f"It knows {', '.join(predictor.levels[:20])}."
+            f"{source.name}: the model has never seen {predictor.column} {unseen[0]!r}. "
+            f"It knows {abridged(known, 20)}."
         )
-    return (levels[:, None] == np.array(predictor.levels)).astype(float)[codes]
+    return (np.array([*seen, ""])[:, None] == known).astype(float)[codes]  # -1 is an empty cell
 
 
 def missing_values(inputs: Inputs) -> list[str]:

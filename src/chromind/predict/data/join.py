@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_float_dtype, is_numeric_dtype
 
-from chromind.errors import ChromindError, abridged
+from chromind.errors import ChromindError, abridged, blaming
 from chromind.features import family_of
+from chromind.io.keys import as_typed, match_keys
 from chromind.predict.data import names
-from chromind.predict.data.spelling import as_typed, match_keys
+from chromind.tables import numbers_in
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,11 @@ class Source:
     def cells(self, column: str) -> pd.Series:
         """A column with a cell for each rating."""
         return self.table[column].reindex(self.rows).reset_index(drop=True)
+
+    def numbers(self, column: str) -> np.ndarray:
+        """The table's whole column as floats, or an error that names the table and the cell."""
+        with blaming(self.name):
+            return numbers_in(self.table, column)
 
     def take(self, ratings: np.ndarray) -> "Source":
         """The same table, for only these ratings."""
@@ -58,7 +64,7 @@ def omission(name: str, table: pd.DataFrame, reason: str, keys: Sequence[str] = 
 def join(
     ratings: Source, tables: Mapping[str, pd.DataFrame], target: str, on: Sequence[str]
 ) -> tuple[list[Source], list[Omission], list[str]]:
-    """The sources of the ratings that every table has a row for, the rest, and remarks."""
+    """The joined tables, the rows that found no match, and remarks."""
     sources, omissions, remarks = [ratings], [], []
     pending = dict(tables)
     while pending:
@@ -146,8 +152,7 @@ def _matching_rows(link: Mapping[str, pd.Series], table: pd.DataFrame) -> np.nda
     for column, cells in link.items():
         own_codes, own = pd.factorize(table[column], use_na_sentinel=False)
         codes, values = pd.factorize(cells, use_na_sentinel=False)
-        is_picture = names.key_kind(column) == "picture"
-        asked.append(match_keys(list(values), list(own), is_picture)[codes])
+        asked.append(match_keys(list(values), list(own), names.key_rule(column))[codes])
         offered.append(own_codes)
     return pd.MultiIndex.from_arrays(offered).get_indexer(pd.MultiIndex.from_arrays(asked))
 
@@ -157,5 +162,5 @@ def _no_match(source: Source, link: Mapping[str, pd.Series], ratings: str) -> Ch
     offered = abridged((as_typed(source.table[column].iloc[0]) for column in link), 9)
     return ChromindError(
         f"No row of {source.name} matches {ratings} on {', '.join(link)}: it has {offered!r} "
-        f"where the ratings have {asked!r}. Correct the keys, or choose others with --on."
+        f"where the ratings have {asked!r}. Correct the keys, or choose others with `on=`."
     )

@@ -28,7 +28,7 @@ def choose_cutoffs(
             usual = points[np.clip([place - 1, place + 1], 0, len(points) - 1)]
     low, high = usual[0] if low is None else low, usual[1] if high is None else high
     if not low < high:
-        raise ChromindError(f"--low ({low:g}) must be below --high ({high:g}).")
+        raise ChromindError(f"`low={low:g}` must be below `high={high:g}`.")
     return float(low), float(high)
 
 
@@ -40,7 +40,7 @@ def keep_clear_ratings(data: Dataset, low: float, high: float) -> tuple[Dataset,
             raise ChromindError(
                 f"{data.target} is {side} for {pictures} picture{'s' * (pictures != 1)}, and each "
                 f"class needs {_FEWEST_PICTURES}. It runs from {data.ratings.min():g} to "
-                f"{data.ratings.max():g}: set other cut-offs with --low and --high."
+                f"{data.ratings.max():g}: set other cut-offs with `low=` and `high=`."
             )
     clear = data.take((data.ratings <= low) | (data.ratings >= high))
     return clear, (clear.ratings >= high).astype(float)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
+from chromind.io.keys import Key, level_key, participant_key, picture_key
+
 _PICTURE = "file|filename|filepath|path|picture|image|img|photo|stimulus|stim|painting|artwork|item"
 _PERSON = "participant|rater|subject|subj|sub|observer|person|pid|user|respondent|viewer|worker"
 _LABEL = "(_?(id|name|file|path|code|no|nr|num|number|index))*"
@@ -51,6 +53,12 @@ def key_kind(column: str) -> str | None:
     return next((kind for kind, pattern in _KEYS.items() if _is(pattern, column)), None)
 
 
+def key_rule(column: str) -> Key:
+    """The rule for when two cells of this column are the same."""
+    rules: dict[str | None, Key] = {"picture": picture_key, "participant": participant_key}
+    return rules.get(key_kind(column), level_key)
+
+
 def is_bookkeeping(column: str) -> bool:
     """A note, a seed, a row number or the like."""
     return _is(_BOOKKEEPING, column)
@@ -91,7 +99,7 @@ def stem(column: str) -> frozenset[str]:
     return frozenset(words(column)) - _STATISTICS - _ANSWERS
 
 
-def are_kin(column: str, target: str, columns: Iterable[str]) -> bool:
+def is_named_like(column: str, target: str, columns: Iterable[str]) -> bool:
     """Whether a column beside the target is named as a part of it, or as another scale.
 
     `awe_mean` beside `beauty_mean` is a scale if it has a count or a spread of its own, or if the

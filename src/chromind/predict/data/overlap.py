@@ -7,9 +7,9 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from chromind.errors import ChromindError, abridged
+from chromind.io.keys import level_key
 from chromind.predict.data import names
 from chromind.predict.data.join import Source
-from chromind.predict.data.spelling import loosely
 
 
 def stack_parts(tables: Mapping[str, pd.DataFrame], target: str) -> dict[str, pd.DataFrame]:
@@ -62,4 +62,4 @@ def disagreements(sources: Sequence[Source], used: Iterable[str]) -> list[str]:
 def _agree(cells: pd.Series, others: pd.Series) -> bool:
     if is_numeric_dtype(cells) and is_numeric_dtype(others):
         return np.allclose(cells.astype(float), others.astype(float), rtol=1e-3, equal_nan=True)
-    return cells.map(loosely).equals(others.map(loosely))
+    return cells.map(level_key).equals(others.map(level_key))

@@ -9,14 +9,12 @@ from pathlib import PurePath
 import numpy as np
 from pandas.api.types import is_numeric_dtype
 
-from chromind.errors import ChromindError, blaming, unknown
+from chromind.errors import ChromindError, unknown
 from chromind.features import family_of
 from chromind.features.catalog import SETS
-from chromind.io.keys import column_key
+from chromind.io.keys import column_key, picture_key
 from chromind.predict.data import giveaways, names
 from chromind.predict.data.join import Source
-from chromind.predict.data.spelling import loosely
-from chromind.tables import numbers_in
 
 ROLES = ("object", "context", "subject")
 MAX_LEVELS = 200
@@ -41,6 +39,10 @@ class Predictor:
     family: str
     role: str
     levels: tuple[str, ...] = ()
+
+    def level(self, value: object) -> str:
+        """The category of a cell. It may name a folder, so the lean of slashes does not count."""
+        return picture_key(names.key_rule(self.column)(value))
 
 
 @dataclass(frozen=True)
@@ -94,8 +96,8 @@ def choose_predictors(
             if source.name in of_ratings and not predictor.role and column not in asked:
                 doubtful.add(column)
 
-    # Nothing tells a second scale from a feature, so columns beside the ratings are trusted only
-    # where they are plainly what the user brought.
+    # A column beside the ratings could be a second scale. Such columns are used only if no other
+    # table brings features, and they outnumber the known ones.
     trusted = [p for p in chosen if p.column not in doubtful and p.role in ("object", "")]
     elsewhere = any(p.table != sources[0].name and p.column not in asked for p in trusted)
     measured = "measured_with" in places and any(p.role == "object" for p in trusted)
@@ -105,14 +107,14 @@ def choose_predictors(
     if not chosen:
         raise ChromindError(
             f"No column can predict {target}. Add a table of features, such as the one from "
-            "`chromind measure`, or name columns with --include."
+            "`chromind measure`, or name columns with `include=`."
         )
     return chosen, left_out
 
 
 def _selected(wishes: Sequence[str], columns: list[str]) -> set[str]:
     selected: set[str] = set()
-    for wish in [wishes] if isinstance(wishes, str) else wishes:
+    for wish in wishes:
         pattern = column_key(wish)
         found = [column for column in columns if column_key(column) == pattern] or [
             column
@@ -163,10 +165,13 @@ def _objection(
     return None
 
 
+def _family(column: str) -> str | None:
+    layer = re.fullmatch(r"(?i)deep_(\d+)_.+", column)
+    return f"deep, layer {layer[1]}" if layer else family_of(column)
+
+
 def _predictor(source: Source, column: str, role: str | None) -> Predictor:
-    family = family_of(column)
-    if family == "deep" and (layer := re.fullmatch(r"(?i)deep_(\d+)_.+", column)):
-        family = f"deep, layer {layer[1]}"
+    family = _family(column)
     if not role and family:
         role = "object"
     elif not role and names.key_kind(column) == "context":
@@ -179,21 +184,28 @@ def _predictor(source: Source, column: str, role: str | None) -> Predictor:
         if is_numeric_dtype(cells):
             return predictor
         if cells.dropna().astype(str).str.fullmatch(_NUMBER).mean() > 0.5:
-            numbers_from(source, column)  # names the cell that kept the column from being numbers
+            source.numbers(column)  # names the cell that kept the column from being numbers
             return predictor
-    levels = sorted(set(map(loosely, source.cells(column).dropna().unique())))
+    levels = sorted(set(map(predictor.level, source.cells(column).dropna().unique())))
     if len(levels) > MAX_LEVELS and (role or names.key_kind(column)):
         raise ChromindError(
             f"{source.name}: {column} has {len(levels):,} values, and a predictor takes at most "
-            f"{MAX_LEVELS} categories. Leave it out with --exclude."
+            f"{MAX_LEVELS} categories. Leave it out with `exclude=`."
         )
     return replace(predictor, levels=tuple(levels))
 
 
-def numbers_from(source: Source, column: str) -> np.ndarray:
-    """A column of the source's table as floats, or an error that names the table and the cell."""
-    with blaming(source.name):
-        return numbers_in(source.table, column)
+def array_predictors(
+    columns: Sequence[str], context: Sequence[str | int], subject: Sequence[str | int]
+) -> list[Predictor]:
+    """A predictor for each column of an estimator's X, in the role that it was given."""
+    columns, roles = list(columns), {}
+    for role, wishes in (("context", context), ("subject", subject)):
+        named = dict(enumerate(columns))
+        roles |= dict.fromkeys(_selected([str(named.get(w, w)) for w in wishes], columns), role)  # type: ignore[arg-type]
+    return _with_families(
+        [Predictor(c, "X", _family(c) or "features", roles.get(c, "object")) for c in columns]
+    )
 
 
 def settle_roles(
@@ -204,13 +216,17 @@ def settle_roles(
     settled = [
         p if p.role else replace(p, role=_role(p, by_name[p.table], pictures)) for p in predictors
     ]
-    few = sum(p.role == "subject" for p in settled) <= _FEW_SIGNALS
-    for index, p in enumerate(settled):
-        if p.role == "context" or (p.role == "subject" and few):
-            settled[index] = replace(p, family=p.column)
-        elif p.role == "subject":
-            settled[index] = replace(p, family="subject measures")
-    return sorted(settled, key=lambda predictor: ROLES.index(predictor.role))
+    return sorted(_with_families(settled), key=lambda predictor: ROLES.index(predictor.role))
+
+
+def _with_families(predictors: list[Predictor]) -> list[Predictor]:
+    """Each context is a family of its own, and so is each measure of the subject, if few."""
+    many = sum(p.role == "subject" for p in predictors) > _FEW_SIGNALS
+    shared = {"subject": "subject measures"} if many else {}
+    return [
+        p if p.role == "object" else replace(p, family=shared.get(p.role, p.column))
+        for p in predictors
+    ]
 
 
 def _role(predictor: Predictor, source: Source, pictures: np.ndarray) -> str:

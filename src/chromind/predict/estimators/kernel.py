@@ -6,23 +6,18 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from scipy.optimize import minimize
 
-from chromind.predict.data.inputs import Part
+from chromind.predict.data.inputs import Part, squared_distances
 from chromind.predict.estimators.arrays import Array
-from chromind.predict.estimators.ridge import KernelBasis, leave_one_out
-from chromind.predict.estimators.scaling import (
-    Scaler,
-    family_shares,
-    fit_scalers,
-    squared_distances,
-)
+from chromind.predict.estimators.ridge import Nystroem, leave_one_out
+from chromind.predict.estimators.scaling import Scaler, family_shares, fit_scalers
 
 GAMMAS = (0.25, 0.5, 1.0, 2.0)
-# Following every small lead of another gamma would add more noise than it removes.
-_USUAL_GAMMA, _HEAD_START = 0.5, 0.95
+# Another gamma must lower the error by 5%: following smaller gains only adds noise.
+_DEFAULT_GAMMA, _MARGIN = 0.5, 0.95
 _LANDMARKS = 1000
 _WEIGHING_ROWS = 400
 # The prior SD of a log weight. A few hundred ratings cannot place a dozen free weights.
-_WEIGHT_LEEWAY = 0.5
+_PRIOR_SD = 0.5
 
 
 @dataclass(frozen=True)
@@ -44,66 +39,72 @@ class PictureKernel:
             squared_distances(scaler(part.families[name][pictures]), self.landmarks[name])
             for name, scaler in self.scalers.items()
         ]
-        return _blend(np.array(distances), np.array(list(self.weights.values())), self.gamma)
+        return _rbf_sum(np.array(distances), np.array(list(self.weights.values())), self.gamma)
 
 
-def _blend(distances: np.ndarray, weights: np.ndarray, gamma: float) -> np.ndarray:
+def _rbf_sum(distances: np.ndarray, weights: np.ndarray, gamma: float) -> np.ndarray:
     return np.tensordot(weights, np.exp(-gamma * distances), 1)
 
 
-def learn_kernel(
+def fit_kernel(
     part: Part,
     pictures: np.ndarray,
     means: np.ndarray,
     precision: np.ndarray,
     rng: np.random.Generator,
-) -> tuple[PictureKernel, KernelBasis, np.ndarray, np.ndarray]:
-    """The kernel for these pictures' mean ratings, its basis, its values for the pictures, and
+) -> tuple[PictureKernel, Nystroem, np.ndarray, np.ndarray]:
+    """The kernel for these pictures' mean ratings, its feature map, the pictures' features, and
     the leave-one-out errors (gamma, penalty) by which its width was chosen."""
     scalers = fit_scalers(part, pictures=True, rng=rng)
     chosen = rng.permutation(len(pictures))[:_LANDMARKS]
     landmarks = {name: scalers[name](v[pictures[chosen]]) for name, v in part.families.items()}
     distances = np.array([squared_distances(each, each) for each in landmarks.values()])
     few = slice(_WEIGHING_ROWS)
-    weights = _weigh(
-        np.exp(-_USUAL_GAMMA * distances[:, few, few]), means[chosen[few]], family_shares(part)
+    weights = _family_weights(
+        np.exp(-_DEFAULT_GAMMA * distances[:, few, few]), means[chosen[few]], family_shares(part)
     )
-    matrices = [_blend(distances, weights, gamma) for gamma in GAMMAS]
+    matrices = [_rbf_sum(distances, weights, gamma) for gamma in GAMMAS]
     errors = np.array(
         [
-            leave_one_out(KernelBasis(each).features(each), means[chosen], precision[chosen]).errors
+            leave_one_out(Nystroem(each).transform(each), means[chosen], precision[chosen]).errors
             for each in matrices
         ]
     )
-    best = (errors.min(axis=1) * np.where(np.equal(GAMMAS, _USUAL_GAMMA), _HEAD_START, 1)).argmin()
+    best = (errors.min(axis=1) * np.where(np.equal(GAMMAS, _DEFAULT_GAMMA), _MARGIN, 1)).argmin()
     by_family = dict(zip(scalers, weights.tolist(), strict=True))
     kernel = PictureKernel(scalers, landmarks, by_family, GAMMAS[best])
     are_all = len(chosen) == len(pictures)
     values = matrices[best][np.argsort(chosen)] if are_all else kernel(part, pictures)
-    return kernel, KernelBasis(matrices[best]), values, errors
+    nystroem = Nystroem(matrices[best])
+    return kernel, nystroem, nystroem.transform(values), errors
 
 
-def _weigh(kernels: np.ndarray, means: np.ndarray, prior: np.ndarray) -> np.ndarray:
-    """The families' most probable weights, if the ratings come from a Gaussian process."""
+def _family_weights(kernels: np.ndarray, means: np.ndarray, prior: np.ndarray) -> np.ndarray:
+    """The families' maximum a posteriori weights, if the ratings come from a Gaussian process.
+
+    The covariance is K = sum(w[f] * kernels[f]) + noise * I, where w[f] = prior[f] * exp(s + d[f]).
+    The parameters theta are s, log(noise) and d, which has a normal prior around 0. The likelihood
+    and its gradient are equations 5.8 and 5.9 of Rasmussen and Williams (2006), Gaussian Processes
+    for Machine Learning.
+    """
     if len(prior) == 1 or means.std() == 0:
         return prior
-    scores, identity = (means - means.mean()) / means.std(), np.eye(len(means))
+    y, identity = (means - means.mean()) / means.std(), np.eye(len(means))
     flat = kernels.reshape(len(kernels), -1)
 
-    def surprise(logs: np.ndarray) -> tuple[float, np.ndarray]:
-        signal, noise, shifts = logs[0], np.exp(logs[1]), logs[2:]
-        weights = prior * np.exp(signal + shifts)
-        factor = cho_factor((weights @ flat).reshape(identity.shape) + noise * identity)
-        inverse = cho_solve(factor, identity)
-        pull = inverse @ scores
-        slack = (inverse - np.outer(pull, pull)) / 2
-        slopes = weights * (flat @ slack.ravel())
-        doubt = shifts / _WEIGHT_LEEWAY**2
-        value = scores @ pull / 2 + np.log(factor[0].diagonal()).sum() + shifts @ doubt / 2
-        return value, np.r_[slopes.sum(), noise * slack.trace(), slopes + doubt]
+    def negative_log_posterior(theta: np.ndarray) -> tuple[float, np.ndarray]:
+        s, noise, d = theta[0], np.exp(theta[1]), theta[2:]
+        w = prior * np.exp(s + d)
+        L = cho_factor((w @ flat).reshape(identity.shape) + noise * identity)
+        K_inv = cho_solve(L, identity)
+        alpha = K_inv @ y
+        value = y @ alpha / 2 + np.log(L[0].diagonal()).sum() + d @ d / (2 * _PRIOR_SD**2)
+        grad_K = (K_inv - np.outer(alpha, alpha)) / 2
+        grad_log_w = w * (flat @ grad_K.ravel())
+        return value, np.r_[grad_log_w.sum(), noise * grad_K.trace(), grad_log_w + d / _PRIOR_SD**2]
 
     start = np.r_[0.5, -1, np.zeros(len(prior))]
     bounds = [(-6, 6)] * len(start)
-    logs = minimize(surprise, start, jac=True, bounds=bounds, options={"ftol": 1e-3}).x
-    weights = prior * np.exp(logs[2:])
+    best = minimize(negative_log_posterior, start, jac=True, bounds=bounds, options={"ftol": 1e-3})
+    weights = prior * np.exp(best.x[2:])
     return weights / weights.sum()

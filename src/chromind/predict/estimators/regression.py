@@ -10,12 +10,12 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from chromind.predict.data.inputs import Inputs, count
+from chromind.predict.data.inputs import Inputs, squared_distances
 from chromind.predict.estimators.arrays import Array
-from chromind.predict.estimators.kernel import GAMMAS, PictureKernel, learn_kernel
-from chromind.predict.estimators.ridge import PENALTIES, KernelBasis, leave_folds_out, leave_one_out
-from chromind.predict.estimators.scaling import Scaler, fit_scalers, squared_distances
-from chromind.predict.validation.folds import deal
+from chromind.predict.estimators.kernel import GAMMAS, PictureKernel, fit_kernel
+from chromind.predict.estimators.ridge import PENALTIES, Nystroem, leave_folds_out, leave_one_out
+from chromind.predict.estimators.scaling import Scaler, fit_scalers
+from chromind.predict.validation.folds import stratified_group_folds
 
 _INNER_FOLDS = 5
 _CENTERS = 100
@@ -26,8 +26,8 @@ _SHARED_VARIANCE = 0.2
 
 
 @dataclass(frozen=True)
-class Trials:
-    """What context and subject add: straight lines, and bumps where those are not enough."""
+class TrialEffects:
+    """What context and subject add: linear `slopes`, and RBF features with their `heights`."""
 
     scalers: dict[str, dict[str, Scaler]]
     score_gain: float
@@ -37,11 +37,11 @@ class Trials:
 
     def __call__(self, inputs: Inputs, scores: np.ndarray) -> np.ndarray:
         design = _design(self.scalers, inputs, scores * self.score_gain)
-        return design @ self.slopes + _bumps(design, self.centers) @ self.heights
+        return design @ self.slopes + _rbf_features(design, self.centers) @ self.heights
 
 
 @dataclass(frozen=True)
-class Interplay:
+class Interaction:
     """How the effect of context depends on the picture: a picture model for each contrast."""
 
     contrasts: Array
@@ -57,21 +57,21 @@ class Regression:
     kernel: PictureKernel | None = None
     slopes: Array | None = None
     offset: float = 0
-    trials: Trials | None = None
-    interplay: Interplay | None = None
+    trials: TrialEffects | None = None
+    interplay: Interaction | None = None
     kind: Literal["regression"] = "regression"
 
     def __call__(self, inputs: Inputs) -> np.ndarray:
-        scores = np.zeros(count(inputs))
+        scores = np.zeros(inputs.size)
         if self.kernel:
             pictures, rows = np.unique(inputs["object"].rows, return_inverse=True)
-            likeness = self.kernel(inputs["object"], pictures)
-            scores = (likeness @ self.slopes + self.offset)[rows]
+            K = self.kernel(inputs["object"], pictures)
+            scores = (K @ self.slopes + self.offset)[rows]
         ratings = self.intercept + scores
         if self.trials:
             ratings += self.trials(inputs, scores)
             if self.interplay:
-                effects = likeness @ self.interplay.slopes + self.interplay.intercepts
+                effects = K @ self.interplay.slopes + self.interplay.intercepts
                 context = _context(self.trials, inputs) @ self.interplay.contrasts
                 ratings += (effects[rows] * context).sum(axis=1)
         return ratings
@@ -81,7 +81,7 @@ def fit_regression(
     inputs: Inputs, ratings: np.ndarray, groups: np.ndarray, rng: np.random.Generator
 ) -> tuple[Regression, pd.DataFrame | None]:
     """The model, and the held-out RMSE of its picture score for each gamma and penalty."""
-    folds = deal(groups, ratings, _INNER_FOLDS, rng)
+    folds = stratified_group_folds(groups, ratings, _INNER_FOLDS, rng)
     if "object" not in inputs:
         trials, intercept, _ = _fit_trials(inputs, np.zeros(len(ratings)), ratings, folds, rng)
         return Regression(intercept, trials=trials), None
@@ -91,11 +91,10 @@ def fit_regression(
     )
     means = np.bincount(rows, ratings) / counts
     precision = 1 / (_SHARED_VARIANCE + (1 - _SHARED_VARIANCE) / counts)
-    kernel, basis, likeness, errors = learn_kernel(
+    kernel, nystroem, features, errors = fit_kernel(
         inputs["object"], pictures, means, precision, rng
     )
-    features = basis.features(likeness)
-    ridge = basis.on_landmarks(leave_one_out(features, means, precision))
+    ridge = nystroem.dual(leave_one_out(features, means, precision))
     grid = pd.DataFrame(
         np.sqrt(errors), pd.Index(GAMMAS, name="gamma"), pd.Index(PENALTIES, name="penalty")
     )
@@ -103,10 +102,10 @@ def fit_regression(
         return Regression(ridge.intercept, kernel, ridge.slopes), grid
 
     offset = ridge.intercept - float(np.average(means, weights=precision))
-    trials, intercept, rest = _fit_trials(inputs, ridge.held_out[rows], ratings, folds, rng)
+    trials, intercept, residuals = _fit_trials(inputs, ridge.held_out[rows], ratings, folds, rng)
     interplay = None
     if "context" in inputs:
-        interplay = _fit_interplay(_context(trials, inputs), rest, rows, features, basis)
+        interplay = _fit_interaction(_context(trials, inputs), residuals, rows, features, nystroem)
     return Regression(intercept, kernel, ridge.slopes, offset, trials, interplay), grid
 
 
@@ -116,7 +115,7 @@ def _fit_trials(
     ratings: np.ndarray,
     folds: np.ndarray,
     rng: np.random.Generator,
-) -> tuple[Trials, float, np.ndarray]:
+) -> tuple[TrialEffects, float, np.ndarray]:
     scalers = {
         role: fit_scalers(part, pictures=False, rng=rng)
         for role, part in inputs.items()
@@ -125,26 +124,26 @@ def _fit_trials(
     # In units of the ratings' SD, a score that knows little stays small and cannot be inflated.
     gain = 1 / float(ratings.std() or 1)
     design = _design(scalers, inputs, scores * gain)
-    lines = leave_folds_out(design, ratings - scores, folds)
-    rest = ratings - scores - lines.held_out
+    linear = leave_folds_out(design, ratings - scores, folds)
+    residuals = ratings - scores - linear.held_out
     centers = design[rng.permutation(len(design))[:_CENTERS]]
-    basis = KernelBasis(_bumps(centers, centers))
-    bumps = basis.on_landmarks(
-        leave_folds_out(basis.features(_bumps(design, centers)), rest, folds)
+    nystroem = Nystroem(_rbf_features(centers, centers))
+    curved = nystroem.dual(
+        leave_folds_out(nystroem.transform(_rbf_features(design, centers)), residuals, folds)
     )
-    intercept = lines.intercept + bumps.intercept - rest.mean()
-    rest -= bumps.held_out
-    trials = Trials(scalers, gain, lines.slopes, centers, bumps.slopes)
-    return trials, float(intercept), rest - rest.mean()
+    intercept = linear.intercept + curved.intercept - residuals.mean()
+    residuals -= curved.held_out
+    trials = TrialEffects(scalers, gain, linear.slopes, centers, curved.slopes)
+    return trials, float(intercept), residuals - residuals.mean()
 
 
-def _fit_interplay(
+def _fit_interaction(
     context: np.ndarray,
-    rest: np.ndarray,
+    residuals: np.ndarray,
     rows: np.ndarray,
     features: np.ndarray,
-    basis: KernelBasis,
-) -> Interplay | None:
+    nystroem: Nystroem,
+) -> Interaction | None:
     # The last column of `context` is constant, so that contrasts can be centred.
     center = context.mean(axis=0)[:-1]
     centered = context[:, :-1] - center
@@ -156,10 +155,10 @@ def _fit_interplay(
     fits = []
     for contrast in (context @ contrasts).T:
         leverage = np.bincount(rows, contrast**2) + 1e-12
-        effects = np.bincount(rows, contrast * rest) / leverage
-        fits.append(basis.on_landmarks(leave_one_out(features, effects, leverage)))
+        effects = np.bincount(rows, contrast * residuals) / leverage
+        fits.append(nystroem.dual(leave_one_out(features, effects, leverage)))
     slopes = np.column_stack([fit.slopes for fit in fits])
-    return Interplay(contrasts, slopes, np.array([fit.intercept for fit in fits]))
+    return Interaction(contrasts, slopes, np.array([fit.intercept for fit in fits]))
 
 
 def _scaled(scalers: dict[str, Scaler], inputs: Inputs, role: str) -> list[np.ndarray]:
@@ -167,9 +166,9 @@ def _scaled(scalers: dict[str, Scaler], inputs: Inputs, role: str) -> list[np.nd
     return [scaler(part.families[name])[part.rows] for name, scaler in scalers.items()]
 
 
-def _context(trials: Trials, inputs: Inputs) -> np.ndarray:
+def _context(trials: TrialEffects, inputs: Inputs) -> np.ndarray:
     scaled = _scaled(trials.scalers["context"], inputs, "context")
-    return np.column_stack([*scaled, np.ones(count(inputs))])
+    return np.column_stack([*scaled, np.ones(inputs.size)])
 
 
 def _design(
@@ -181,5 +180,5 @@ def _design(
     return np.hstack(columns)
 
 
-def _bumps(design: np.ndarray, centers: np.ndarray) -> np.ndarray:
+def _rbf_features(design: np.ndarray, centers: np.ndarray) -> np.ndarray:
     return np.exp(-squared_distances(design, centers) / 2)

@@ -9,7 +9,7 @@ from chromind.predict.data.inputs import Part
 from chromind.predict.estimators.arrays import Array
 
 WIDE = 256  # a family with more columns than this is an embedding
-_EMBEDDING_WORTH = 3
+_EMBEDDING_WEIGHT = 3
 _KNOTS = 65
 _SAMPLE = 2000
 
@@ -40,8 +40,8 @@ class Scaler:
 def fit_scalers(part: Part, *, pictures: bool, rng: np.random.Generator) -> dict[str, Scaler]:
     """A scaler for each family, from the rows that the part's ratings point to.
 
-    Designed measures of `pictures` are skewed and redundant, so they become ranks, and
-    directions that many of them share are damped to count about once.
+    Designed measures of `pictures` are skewed and redundant, so they become ranks, and are
+    partly whitened: each principal component is divided by sqrt(variance + 1).
     """
     rows = rng.permutation(np.unique(part.rows))[:_SAMPLE]
     return {name: _fit(values[rows], pictures) for name, values in part.families.items()}
@@ -96,18 +96,8 @@ def _ranks(values: np.ndarray, knots: np.ndarray) -> np.ndarray:
     )
 
 
-def squared_distances(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """From each of `rows` to each of `others`, by one matrix product."""
-    distances = rows @ others.T
-    distances *= -2
-    distances += np.einsum("ij,ij->i", rows, rows)[:, None]
-    distances += np.einsum("ij,ij->i", others, others)
-    return np.maximum(distances, 0, out=distances)
-
-
 def family_shares(part: Part) -> np.ndarray:
-    """How much each family counts at first: more with more columns, but less than in step, and
-    more if it is an embedding, which was trained to carry what people see."""
+    """Each family's prior weight: the square root of its width, tripled for an embedding."""
     widths = np.array([values.shape[1] for values in part.families.values()])
-    roots = np.sqrt(widths) * np.where(widths > WIDE, _EMBEDDING_WORTH, 1)
+    roots = np.sqrt(widths) * np.where(widths > WIDE, _EMBEDDING_WEIGHT, 1)
     return roots / roots.sum()

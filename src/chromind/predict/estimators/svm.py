@@ -7,21 +7,16 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from chromind.predict.data.inputs import Inputs, Part, combinations, count, take
+from chromind.predict.data.inputs import Inputs, Part, combinations, squared_distances
 from chromind.predict.estimators.arrays import Array
-from chromind.predict.estimators.scaling import (
-    Scaler,
-    family_shares,
-    fit_scalers,
-    squared_distances,
-)
-from chromind.predict.validation.folds import deal
+from chromind.predict.estimators.scaling import Scaler, family_shares, fit_scalers
+from chromind.predict.validation.folds import stratified_group_folds
 from chromind.predict.validation.scores import auc
 
 GAMMAS = (1 / 16, 1 / 4, 1.0, 4.0)
 COSTS = (1 / 4, 1.0, 4.0, 16.0, 64.0)
 _INNER_FOLDS = 4
-# An SVM's cost grows with the square of its rows, so more are shared out among a committee.
+# An SVM's cost grows with the square of its rows, so more rows are shared among an ensemble.
 _MEMBER_ROWS = 1000
 _BATCH_CELLS = 4_000_000
 
@@ -73,7 +68,7 @@ class Classifier:
         first, same = combinations(*(inputs[role].rows for role in self.support))
         batches = np.array_split(first, -(-len(first) * len(self.slopes) // _BATCH_CELLS))
         odds = [
-            np.exp(-self.gamma * _distances(self.space(take(inputs, batch)), self.support))
+            np.exp(-self.gamma * _distances(self.space(inputs.take(batch)), self.support))
             @ self.slopes
             for batch in batches
         ]
@@ -90,26 +85,28 @@ def fit_classifier(
     )
     # Ratings with the same predictors and the same answer become one weighted row.
     first, same = combinations(*(part.rows for part in inputs.values()), labels.astype(int))
-    folds = deal(groups, labels, _INNER_FOLDS, rng)[first]
-    inputs, labels, weights = take(inputs, first), labels[first], np.bincount(same)
-    members = np.array_split(rng.permutation(count(inputs)), -(-count(inputs) // _MEMBER_ROWS))
+    folds = stratified_group_folds(groups, labels, _INNER_FOLDS, rng)[first]
+    inputs, labels, weights = inputs.take(first), labels[first], np.bincount(same)
+    members = np.array_split(rng.permutation(len(labels)), -(-len(labels) // _MEMBER_ROWS))
 
     def distances(rows: np.ndarray) -> np.ndarray:
-        points = space(take(inputs, rows))
+        points = space(inputs.take(rows))
         return _distances(points, points)
 
-    trial = members[0]
-    held_out = _search(distances(trial), labels[trial], weights[trial], folds[trial])
+    tuning = members[0]
+    held_out = _search(distances(tuning), labels[tuning], weights[tuning], folds[tuning])
     with np.errstate(invalid="ignore"):
         scores = np.apply_along_axis(
-            lambda values: auc(labels[trial], values, weights[trial][None])[0], 2, held_out
+            lambda values: auc(labels[tuning], values, weights[tuning][None])[0], 2, held_out
         )
     best = np.unravel_index(np.nan_to_num(scores).argmax(), scores.shape)
     gamma, cost = GAMMAS[best[0]], COSTS[best[1]]
-    steepness, bias = _calibrate(held_out[best], labels[trial], weights[trial])
+    steepness, bias = _calibrate(held_out[best], labels[tuning], weights[tuning])
     slopes, intercept = np.zeros(len(labels)), bias
     for rows in members:
-        own, shift = _machine(np.exp(-gamma * distances(rows)), labels[rows], weights[rows], cost)
+        own, shift = _balanced_svm(
+            np.exp(-gamma * distances(rows)), labels[rows], weights[rows], cost
+        )
         slopes[rows] = steepness * own / len(members)
         intercept += steepness * shift / len(members)
     grid = pd.DataFrame(scores, pd.Index(GAMMAS, name="gamma"), pd.Index(COSTS, name="C"))
@@ -127,17 +124,17 @@ def _search(
             train = folds != fold
             within, across = kernel[np.ix_(train, train)], kernel[np.ix_(~train, train)]
             for column, cost in enumerate(COSTS):
-                slopes, shift = _machine(within, labels[train], weights[train], cost)
+                slopes, shift = _balanced_svm(within, labels[train], weights[train], cost)
                 held_out[row, column, ~train] = across @ slopes + shift
     return held_out
 
 
-def _machine(
+def _balanced_svm(
     kernel: np.ndarray, labels: np.ndarray, weights: np.ndarray, cost: float
 ) -> tuple[np.ndarray, float]:
     """Each row's coefficient, and a shift that centres the decision values between the classes.
 
-    The machine's own intercept jumps about at a low cost, which would blur pooled folds.
+    The SVM's own intercept is unstable at a low C, so folds could not be pooled with it.
     """
     if len(np.unique(labels)) < 2:
         return np.zeros(len(labels)), 0.0
@@ -154,15 +151,15 @@ def solve(
     from sklearn.svm import SVC
 
     with config_context(assume_finite=True, skip_parameter_validation=True):
-        machine = SVC(C=cost, kernel="precomputed", random_state=0)
-        machine.fit(kernel, labels, sample_weight=weights)
+        svc = SVC(C=cost, kernel="precomputed", random_state=0)
+        svc.fit(kernel, labels, sample_weight=weights)
     slopes = np.zeros(len(labels))
-    slopes[machine.support_] = machine.dual_coef_[0]
-    return slopes, machine
+    slopes[svc.support_] = svc.dual_coef_[0]
+    return slopes, svc
 
 
 def _calibrate(values: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
-    """Platt's line from decision values to log odds. It never turns the machine upside down."""
+    """Platt scaling: the line from decision values to log odds, with a positive slope."""
     from sklearn.linear_model import LogisticRegression
 
     share = (weights @ labels + 0.5) / (weights.sum() + 1)

@@ -18,15 +18,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import pdist, squareform
-from sklearn.model_selection import StratifiedKFold
+from sklearn.model_selection import check_cv
+from sklearn.utils import check_X_y
 
 from chromind.errors import ChromindError
-from chromind.parallel import run_each
+from chromind.parallel import Progress, run_each
 from chromind.predict.estimators.svm import solve
 from chromind.predict.validation.folds import Split
 
 MAX_ROWS = 5000
-_DOUBT = 2e-3  # twice LIBSVM's tolerance
+_TOLERANCE = 2e-3  # twice LIBSVM's tolerance
 _ROUNDING = 1e-9
 _NEGLIGIBLE = -104  # LIBSVM trains in single precision, where exp() of less is zero
 
@@ -34,7 +35,7 @@ _NEGLIGIBLE = -104  # LIBSVM trains in single precision, where exp() of less is 
 class _Solution(NamedTuple):
     slopes: np.ndarray  # a coefficient for each distinct row
     intercept: float
-    machine: Any
+    svc: Any
 
 
 def svm_grid(
@@ -45,6 +46,7 @@ def svm_grid(
     folds: int | Sequence[Split] = 5,
     *,
     jobs: int | None = None,
+    progress: Progress = None,
 ) -> np.ndarray:
     """The cross-validated accuracy of an RBF SVM for every C and gamma.
 
@@ -52,18 +54,32 @@ def svm_grid(
     ----------
     features, labels
         (rows, columns) with no missing values, and each row's class, of two.
+    costs, gammas
+        The values of C and gamma to try.
     folds
         A number of stratified folds, as in scikit-learn, or pairs of training and test rows.
+    jobs, progress
+        The number of cores, and a function that is told of each finished fold.
 
     Returns
     -------
-    (costs, gammas): the `mean_test_score` of `GridSearchCV(SVC(), ...)`, in its order.
+    ndarray
+        (costs, gammas): the `mean_test_score` of `GridSearchCV(SVC(), ...)`, in its order.
     """
+    try:
+        features, labels = check_X_y(features, labels, dtype=np.float64)
+        costs, gammas = (np.ravel(np.asarray(each, float)) for each in (costs, gammas))
+    except (TypeError, ValueError) as error:
+        raise ChromindError(f"The grid needs numbers, and a label for each row: {error}") from None
+    if not (len(costs) and len(gammas) and (np.r_[costs, gammas] > 0).all()):
+        raise ChromindError("`costs=` and `gammas=` must each hold values above 0.")
     classes, labels = np.unique(labels, return_inverse=True)
     if len(classes) != 2:
         raise ChromindError(f"The labels must have two classes, not {len(classes)}.")
-    splits = list(StratifiedKFold(folds).split(labels, labels) if isinstance(folds, int) else folds)
-    values = decision_values(features, labels, costs, gammas, splits, jobs, signs_only=True)
+    splits = list(check_cv(folds, labels, classifier=True).split(features, labels))
+    values = decision_values(
+        features, labels, costs, gammas, splits, jobs, progress, signs_only=True
+    )
     return mean_accuracy(values, labels, splits)
 
 
@@ -82,12 +98,11 @@ def decision_values(
     gammas: Sequence[float] | np.ndarray,
     splits: Sequence[Split],
     jobs: int | None,
+    progress: Progress = None,
     *,
     signs_only: bool,
 ) -> list[np.ndarray]:
     """For each split, its test rows' decision values: (costs, gammas, rows). Labels are 0 or 1."""
-    if not np.isfinite(features).all() or min(*costs, *gammas) <= 0:
-        raise ChromindError("Features must be finite, and every C and gamma above 0.")
     check_size(len(features))
     distinct, places = np.unique(features, axis=0, return_inverse=True)
     distances = squareform(pdist(distinct, "sqeuclidean"))
@@ -102,19 +117,19 @@ def decision_values(
         for column in np.argsort(gammas):
             if path is None or not path.is_identity:
                 path = _CostPath(_training_kernel(within, gammas[column]), rows, labels[train])
-            likeness = np.exp(-gammas[column] * across)
+            K_test = np.exp(-gammas[column] * across)
             known: dict[int, np.ndarray] = {}
             for place, row in enumerate(rising):
-                if signs_only and (signs := path.foresee(costs[row], likeness)) is not None:
+                if signs_only and (signs := path.signs_without_fit(costs[row], K_test)) is not None:
                     values[row, column] = signs
                     continue
-                values[row, column], is_final = path.decide(costs[row], likeness, known)
+                values[row, column], is_final = path.decide(costs[row], K_test, known)
                 if is_final:
                     values[rising[place:], column] = values[row, column]
                     break
         return values[:, :, back]
 
-    return list(run_each(search, splits, jobs=jobs, label="Searching the grid"))
+    return list(run_each(search, splits, jobs=jobs, progress=progress, label="Searching the grid"))
 
 
 def _training_kernel(distances: np.ndarray, gamma: float) -> np.ndarray:
@@ -146,30 +161,34 @@ class _CostPath:
         # A distinct row's coefficient, in units of C, meets a limit at each of these.
         low, high = counts.reshape(-1, 2).T
         self.limits = np.array([-low, high - low, high])
-        self.crowding = (kernel @ (low + high)).max()  # the most that C = 1 can add to a row
+        self.max_row_sum = (kernel @ (low + high)).max()  # the most that C = 1 can add to a row
         self.matrices: dict[bool, np.ndarray] = {}
         self.solutions: dict[tuple[bool, float], _Solution] = {}
         self.settled_at = {False: np.inf, True: np.inf}
         self.last_plain: Any = None
 
-    def foresee(self, cost: float, likeness: np.ndarray) -> np.ndarray | None:
+    def signs_without_fit(self, cost: float, K_test: np.ndarray) -> np.ndarray | None:
         """The signs of the test rows' decision values, if C is too small to leave them open."""
-        if cost * self.crowding > 0.5:
+        if cost * self.max_row_sum > 0.5:
             return None
         low, surplus, high = -self.limits[0], self.limits[1], self.limits[2]
         if surplus.sum():
             # A row of the larger class reaches its margin, which takes an intercept of a half.
-            pull = cost * likeness @ min(low, high, key=np.sum)
-            return np.full(len(pull), np.sign(surplus.sum())) if pull.max() < 0.5 - _DOUBT else None
+            bound = cost * K_test @ min(low, high, key=np.sum)
+            return (
+                np.full(len(bound), np.sign(surplus.sum()))
+                if bound.max() < 0.5 - _TOLERANCE
+                else None
+            )
         # With equal classes every coefficient is C, and LIBSVM takes the middle intercept.
         own = self.kernel @ surplus
-        values = likeness @ surplus - (own[high > 0].max() + own[low > 0].min()) / 2
+        values = K_test @ surplus - (own[high > 0].max() + own[low > 0].min()) / 2
         # Single precision rounds the kernel, but not its diagonal.
         error = 1e-6 * (self.kernel @ (low + high) - low - high).max() + 1e-12 / cost
         return np.sign(values) if np.abs(values).min() > error else None
 
     def decide(
-        self, cost: float, likeness: np.ndarray, known: dict[int, np.ndarray]
+        self, cost: float, K_test: np.ndarray, known: dict[int, np.ndarray]
     ) -> tuple[np.ndarray, bool]:
         """Decision values for test rows, and whether every larger C gives the same.
 
@@ -179,19 +198,19 @@ class _CostPath:
         for quick in (True, False):
             solution = self._solution(cost, quick)
             if id(solution) not in known:
-                known[id(solution)] = self._evaluate(solution, likeness)
+                known[id(solution)] = self._evaluate(solution, K_test)
             values = known[id(solution)]
             is_final &= cost >= self.settled_at[quick]
-            if np.abs(values).min() > _DOUBT:
+            if np.abs(values).min() > _TOLERANCE:
                 break
         return values, is_final
 
-    def _evaluate(self, solution: _Solution, likeness: np.ndarray) -> np.ndarray:
-        values = likeness @ solution.slopes + solution.intercept
+    def _evaluate(self, solution: _Solution, K_test: np.ndarray) -> np.ndarray:
+        values = K_test @ solution.slopes + solution.intercept
         ties = np.abs(values) < _ROUNDING
-        if ties.any() and solution.machine.shape_fit_[0] == len(self.rows):
+        if ties.any() and solution.svc.shape_fit_[0] == len(self.rows):
             # The order of a sum decides these, so LIBSVM adds them up itself.
-            values[ties] = solution.machine.decision_function(likeness[ties][:, self.rows])
+            values[ties] = solution.svc.decision_function(K_test[ties][:, self.rows])
         return values
 
     def _solution(self, cost: float, quick: bool) -> _Solution:
@@ -214,8 +233,8 @@ class _CostPath:
 
     def _plain(self, cost: float) -> _Solution:
         solution = self._solve(False, self.rows, self.labels, cost, None)
-        last, self.last_plain = self.last_plain, solution.machine
-        if last is not None and np.array_equal(last.dual_coef_, solution.machine.dual_coef_):
+        last, self.last_plain = self.last_plain, solution.svc
+        if last is not None and np.array_equal(last.dual_coef_, solution.svc.dual_coef_):
             self.settled_at[False] = cost  # the solver no longer meets the bound at all
         return solution
 
@@ -230,7 +249,5 @@ class _CostPath:
         if merged not in self.matrices:
             repeats = len(self.rows) > len(self.kernel)
             self.matrices[merged] = self.kernel[rows].take(rows, axis=1) if repeats else self.kernel
-        slopes, machine = solve(self.matrices[merged], labels, cost, weights)
-        return _Solution(
-            np.bincount(rows, slopes, len(self.kernel)), machine.intercept_[0], machine
-        )
+        slopes, svc = solve(self.matrices[merged], labels, cost, weights)
+        return _Solution(np.bincount(rows, slopes, len(self.kernel)), svc.intercept_[0], svc)

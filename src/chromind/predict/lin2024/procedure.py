@@ -1,6 +1,6 @@
-"""Lin et al.'s procedure, to the letter. It is for reproduction: its score is too kind."""
+"""Lin et al.'s procedure, to the letter. It is for reproduction: its score is optimistic."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ from sklearn.model_selection import StratifiedKFold, train_test_split
 from sklearn.preprocessing import scale
 
 from chromind.errors import ChromindError
+from chromind.parallel import Progress
 from chromind.predict.data.inputs import Inputs
 from chromind.predict.lin2024.grid import check_size, decision_values, mean_accuracy
 from chromind.predict.validation.scores import auc, plain
@@ -42,10 +43,10 @@ class PaperResult:
     gamma: float
     meets_auc: bool
     seen_share: float
-    grid: pd.DataFrame
+    grid: pd.DataFrame = field(repr=False)
 
     def describe(self) -> str:
-        """The result, with why it is no estimate for new pictures."""
+        """The result, and why it does not hold for new pictures."""
         unmet = "" if self.meets_auc else f" No cell reaches the paper's AUC of {LEAST_AUC}."
         return (
             f"The paper's procedure gives accuracy {self.accuracy:.3f} and AUC {self.auc:.3f} at "
@@ -56,7 +57,12 @@ class PaperResult:
 
 
 def paper_procedure(
-    inputs: Inputs, labels: np.ndarray, pictures: np.ndarray, seed: int, jobs: int | None
+    inputs: Inputs,
+    labels: np.ndarray,
+    pictures: np.ndarray,
+    seed: int,
+    jobs: int | None,
+    progress: Progress,
 ) -> PaperResult:
     """Standardise all rows, split them 80 to 20, and keep the best test score of 2,500 SVMs."""
     check_size(len(labels))
@@ -69,7 +75,7 @@ def paper_procedure(
     rows = np.arange(len(labels))
     train, test = train_test_split(rows, test_size=0.2, stratify=labels, random_state=seed)
     inner = [(train[a], train[b]) for a, b in StratifiedKFold(_FOLDS).split(train, labels[train])]
-    folds = decision_values(features, labels, GRID, GRID, inner, jobs, signs_only=True)
+    folds = decision_values(features, labels, GRID, GRID, inner, jobs, progress, signs_only=True)
     [final] = decision_values(features, labels, GRID, GRID, [(train, test)], jobs, signs_only=False)
     grid = pd.DataFrame(
         {

@@ -26,10 +26,14 @@ class Folds:
     groupings: list[np.ndarray]
 
 
-def deal(
+def stratified_group_folds(
     groups: np.ndarray, values: np.ndarray, folds: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """A fold for each row. Groups stay whole, and each fold gets low and high ones alike."""
+    """A fold for each row. Groups stay whole, and each fold gets low and high ones alike.
+
+    scikit-learn's `StratifiedGroupKFold` needs classes. Here the groups are sorted by their mean,
+    and each run of `folds` groups is shared among the folds at random.
+    """
     _, members, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     folds = min(folds, len(sizes))
     means = np.bincount(members, values) / sizes
@@ -58,10 +62,15 @@ def make_folds(
         groupings = [groups]
     else:
         groupings, folds = [pictures, groups], min(folds, _CROSSED_FOLDS)
-    dealt = np.array([deal(codes, values, folds, rng) for codes in groupings]).T
+    assigned = np.array(
+        [stratified_group_folds(codes, values, folds, rng) for codes in groupings]
+    ).T
     splits = [
-        (np.flatnonzero((dealt != cell).all(axis=1)), np.flatnonzero((dealt == cell).all(axis=1)))
-        for cell in np.unique(dealt, axis=0)
+        (
+            np.flatnonzero((assigned != cell).all(axis=1)),
+            np.flatnonzero((assigned == cell).all(axis=1)),
+        )
+        for cell in np.unique(assigned, axis=0)
     ]
     if groupings[0] is groups and groups.max() + 1 < _ENOUGH_GROUPS:
         groupings.append(pictures)

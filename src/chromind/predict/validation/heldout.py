@@ -1,27 +1,26 @@
 """Running the folds, and scoring what they predict."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from chromind.parallel import run_each
+from chromind.parallel import Progress, run_each
 from chromind.predict.data.dataset import Dataset
-from chromind.predict.data.inputs import combinations, take
-from chromind.predict.estimators.regression import fit_regression
-from chromind.predict.estimators.svm import fit_classifier
+from chromind.predict.data.inputs import combinations
+from chromind.predict.estimators.rating import RatingClassifier, RatingRegressor
 from chromind.predict.validation import ceiling, scores
 from chromind.predict.validation.folds import Folds
 from chromind.predict.validation.importance import Shuffled, rank_families, shuffle_families
 from chromind.predict.validation.scores import Score
 
 Roles = tuple[str, ...]
+Estimator = RatingRegressor | RatingClassifier
 
 
 @dataclass(frozen=True)
-class Experiment:
+class CrossValidation:
     """One data set on one set of folds. `observed` holds ratings, or 0 and 1 to `classify`."""
 
     data: Dataset
@@ -34,30 +33,29 @@ class Experiment:
     def _metrics(self) -> Mapping[str, scores.Metric]:
         return scores.CLASSIFICATION if self.classify else scores.REGRESSION
 
-    def _learn(self, roles: Roles, rows: np.ndarray) -> tuple[Any, pd.DataFrame | None]:
-        learner: Callable[..., Any] = fit_classifier if self.classify else fit_regression
-        inputs = take({role: self.data.inputs[role] for role in roles}, rows)
-        groups = self.plan.groupings[0][rows]
-        return learner(inputs, self.observed[rows], groups, np.random.default_rng(self.seed))
+    def _fit(self, roles: Roles, rows: np.ndarray) -> Estimator:
+        estimator = (RatingClassifier if self.classify else RatingRegressor)(random_state=self.seed)
+        inputs = self.data.inputs.of(roles).take(rows)
+        return estimator.fit(inputs, self.observed[rows], self.plan.groupings[0][rows])
 
-    def cross_validate(
-        self, role_sets: Sequence[Roles], importance: bool, jobs: int | None
+    def predict(
+        self, role_sets: Sequence[Roles], importance: bool, jobs: int | None, progress: Progress
     ) -> tuple[np.ndarray, pd.DataFrame | None]:
         """Held-out predictions (role sets, rows), and the families' importance in the last set."""
         inputs, splits = self.data.inputs, self.plan.splits
 
         def test(task: tuple[int, int]) -> tuple[np.ndarray, Shuffled | None]:
             roles, (train, rows) = role_sets[task[0]], splits[task[1]]
-            model, _ = self._learn(roles, train)
+            model = self._fit(roles, train).model_
             shuffled = None
             if importance and roles == role_sets[-1]:
                 rng = np.random.default_rng([self.seed, task[1]])
                 shuffled = shuffle_families(model, inputs, rows, rng)
-            return model(take(inputs, rows)), shuffled
+            return model(inputs.take(rows)), shuffled
 
         tasks = list(np.ndindex(len(role_sets), len(splits)))
         predicted, shuffles = np.empty((len(role_sets), len(self.observed))), []
-        outcomes = run_each(test, tasks, jobs=jobs, label="Validating")
+        outcomes = run_each(test, tasks, jobs=jobs, progress=progress, label="Validating")
         for (number, split), (values, shuffled) in zip(tasks, outcomes, strict=True):
             predicted[number, splits[split][1]] = values
             shuffles += [shuffled] if shuffled else []
@@ -69,14 +67,13 @@ class Experiment:
         )
         return predicted, drops
 
-    def learn_from_all(self, jobs: int | None) -> tuple[Any, pd.DataFrame | None, Any]:
-        """The final model, its grid and, if it needs more than a picture, one that does not."""
+    def refit(self, jobs: int | None) -> list[Estimator]:
+        """The final model and, if it needs more than a picture, one of the picture alone."""
         role_sets = [tuple(self.data.inputs)]
         if "object" in self.data.inputs and len(self.data.inputs) > 1:
             role_sets.append(("object",))
         rows = np.arange(len(self.observed))
-        full, *others = run_each(lambda roles: self._learn(roles, rows), role_sets, jobs=jobs)
-        return *full, others[0][0] if others else None
+        return list(run_each(lambda roles: self._fit(roles, rows), role_sets, jobs=jobs))
 
     def scores(self, predicted: np.ndarray) -> tuple[dict[str, Score], float | None]:
         """The scores with their ceilings, and the reliability of the mean ratings."""

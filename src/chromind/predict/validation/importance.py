@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from chromind.predict.data.inputs import Inputs, Part, take
+from chromind.predict.data.inputs import Inputs, Part
 from chromind.predict.validation import scores
 
 _SHUFFLES = 4
@@ -29,7 +29,7 @@ def shuffle_families(
 ) -> Shuffled:
     """Predict test rows with one family at a time drawn anew; a picture draws once for all."""
     test = rng.permutation(test)[:_ROWS_PER_FOLD]
-    repeated = take(inputs, np.tile(test, _SHUFFLES))
+    repeated = inputs.take(np.tile(test, _SHUFFLES))
     predictions = {}
     for role, part in inputs.items():
         own, rows = part.rows[test], np.arange(len(test))
@@ -39,7 +39,7 @@ def shuffle_families(
         places = (rows + len(own) * np.arange(_SHUFFLES)[:, None]).ravel()
         for name, values in part.families.items():
             drawn = values[rng.choice(part.rows, len(own) * _SHUFFLES)]
-            changed = {**repeated, role: Part({**copies, name: drawn}, places)}
+            changed = Inputs({**repeated, role: Part({**copies, name: drawn}, places)})
             predictions[role, name] = model(changed).reshape(_SHUFFLES, -1)
     return Shuffled(test, predictions)
 
