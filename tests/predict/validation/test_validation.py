@@ -229,7 +229,7 @@ def test_default_cutoffs_follow_the_scale(ratings, cutoffs):
         (lambda t: t, {"low": 4, "high": 2}, "must be below"),
         (lambda t: t.drop(columns="context"), {"compare": True}, "needs picture features and"),
         (lambda t: t.assign(participant="P"), {"group": "participant"}, "has one value"),
-        (lambda t: t.replace({"rating": {3: -99}}), {}, "stands for no answer"),
+        (lambda t: t.replace({"rating": {3: -99}}), {}, "missing=-99"),
         (lambda t: t.assign(rating="good"), {}, "should hold numbers"),
     ],
 )
