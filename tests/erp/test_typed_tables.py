@@ -4,7 +4,7 @@ import pytest
 
 from chromind.erp import simulate_study
 from chromind.erp.plan import make_plan
-from chromind.erp.readers.trials import read_trials
+from chromind.erp.readers.trials import read_design
 from chromind.erp.settings import Analysis
 
 TRIALS = "participant;file;Time\na;1.png;4,6\na;2.png;10,25\na;3.png;1.016,5\n"
@@ -16,7 +16,7 @@ def read(folder, third_class):
     (folder / "classes.csv").write_text(classes, encoding="utf-8")
     named = {"table": "trials.csv", "classes": "classes.csv", "onset_column": "time"}
     analysis = Analysis.model_validate({"recordings": {"files": "*.cnt"}, "trials": named})
-    trials = read_trials(analysis.trials, folder)
+    trials = read_design(analysis.trials, folder).trials
     return trials, make_plan(analysis, trials)
 
 

@@ -9,7 +9,7 @@ from scipy import stats
 from served_study import ADMIN, Visitor, edit_study, make_study
 
 from chromind import read_table, write_table
-from chromind.erp.readers.trials import read_trials
+from chromind.erp.readers.trials import read_design
 from chromind.erp.settings import Trials
 from chromind.study import export_study
 
@@ -40,7 +40,7 @@ def test_the_trial_table_is_counterbalanced_and_feeds_the_erp_analysis(rated):
         "participant trial block practice file context rating response_ms onset_s marker"
     )
     assert trials["trial"].tolist() == trials["marker"].tolist() == [*range(1, 27)] * 8
-    read = read_trials(Trials(table="export/trials.csv", classes="classes.csv"), rated)
+    read = read_design(Trials(table="export/trials.csv", classes="classes.csv"), rated).trials
     main = read[~read["practice"]]
     assert set(main.groupby(["file", "context"]).size()) == {4}
     assert set(main.groupby(["participant", "block", "context", "class"]).size()) == {2}

@@ -1,9 +1,19 @@
 """chromind anova"""
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Unpack
 
-from chromind.cli.options import Flag, Json, Names, NewTable, Output, Report, command_app
+from chromind.cli.options import (
+    Flag,
+    Json,
+    Names,
+    NewTable,
+    Output,
+    Pool,
+    Report,
+    TableFlags,
+    command_app,
+)
 from chromind.cli.output import print_json, print_table, printable, remark, save_table
 
 app = command_app("anova")
@@ -23,17 +33,19 @@ def anova(
     pairs: str | None = None,
     adjust: Literal["holm", "bonferroni", "fdr", "none"] = "holm",
     drop_incomplete: Flag = False,
+    pool: Pool = None,
     output: Output = None,
     follow_up_output: NewTable = None,
     report: Report = None,
     json: Json = False,
+    **reading: Unpack[TableFlags],
 ) -> None:
     """Run a repeated-measures or mixed analysis of variance.
 
     Parameters
     ----------
     table
-        A row for each observation. Repeated cells are averaged.
+        A row for each observation. Blocks, trials and pictures in one cell are averaged.
     subject
         The column that names each person.
     value
@@ -68,6 +80,8 @@ def anova(
         pairs=pairs,
         adjust=adjust,
         drop_incomplete=drop_incomplete,
+        pool=pool,
+        **reading,
     )
     for note in result.notes:
         remark(note)

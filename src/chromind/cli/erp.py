@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, Unpack
 
-from chromind.cli.options import Jobs, Json, Output, Report, Seed, command_app
+from chromind.cli.options import Jobs, Json, Output, Pool, Report, Seed, TableFlags, command_app
 from chromind.cli.output import print_json, print_table, printable, remark, save_table
 from chromind.cli.progress import show_progress
 from chromind.errors import ChromindError
@@ -14,7 +14,6 @@ from chromind.io.outputs import check_folder, guarding, refuse_overwriting
 if TYPE_CHECKING:
     from chromind.erp import ErpResult
     from chromind.predict import Fit
-    from chromind.tables import TableSource
 
 app = command_app("erp")
 
@@ -34,6 +33,8 @@ def analyze(
     json: Json = False,
     jobs: Jobs = None,
     seed: Seed = 0,
+    pool: Pool = None,
+    **reading: Unpack[TableFlags],
 ) -> int:
     """Take EEG recordings to amplitudes, statistics and a report.
 
@@ -56,7 +57,9 @@ def analyze(
     if tables:
         check_folder(tables, TABLE_FILES)
     with guarding(*written):
-        result = run_analysis(analysis, jobs=jobs, rng=seed, progress=show_progress)
+        result = run_analysis(
+            analysis, jobs=jobs, rng=seed, progress=show_progress, pool=pool, **reading
+        )
     if result.simulated:
         remark("These data are simulated.")
     for message in [*(f"failed: {failure}" for failure in result.failures), *result.notes]:
@@ -85,8 +88,7 @@ def _model(result: ErpResult, features: Path, seed: int, jobs: int | None) -> Fi
     from chromind import predict
 
     try:
-        tables: list[TableSource] = [result.single_trials, features]
-        model = predict.fit(tables, "rating", classify=True, compare=True, rng=seed, jobs=jobs)
+        model = predict.fit_trials(result.single_trials, features, rng=seed, jobs=jobs)
     except ChromindError as error:  # the amplitudes and their report still stand
         remark(f"failed: the model of ratings: {error}")
         remark("For the model's options, write the single trials with -o and use `predict fit`.")

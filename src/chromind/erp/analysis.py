@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from chromind.erp.plan import Plan, make_plan
 from chromind.erp.preprocessing.participant import Participant, process_participant
 from chromind.erp.readers.formats import recording_format
 from chromind.erp.readers.sources import find_recordings
-from chromind.erp.readers.trials import read_tidy, read_trials, trial_keys
+from chromind.erp.readers.trials import Design, read_design, trial_keys
 from chromind.erp.result import ErpResult
 from chromind.erp.settings import EVERYONE, Analysis, Processing, as_section
 from chromind.erp.statistics.contrasts import ContrastResult, summarize_contrast
@@ -26,9 +26,10 @@ from chromind.io.files import PathLike
 from chromind.io.keys import level_key, participant_key
 from chromind.io.outputs import will_read
 from chromind.io.settings import read_settings
+from chromind.options import Names
 from chromind.parallel import Progress, run_each
 from chromind.stats import Anova, repeated_anova
-from chromind.tables import find_column
+from chromind.tables import TableOptions, find_column, numbers_in
 
 _Job = tuple[str, list[Path], pd.DataFrame | None]
 
@@ -39,6 +40,8 @@ def run_analysis(
     jobs: int | None = None,
     rng: np.random.Generator | int | None = 0,
     progress: Progress = None,
+    pool: Names | None = None,
+    **reading: Unpack[TableOptions],
 ) -> ErpResult:
     """Take recordings to amplitudes and statistics.
 
@@ -53,6 +56,11 @@ def run_analysis(
         The number of cores, and a function that is told the work done.
     rng
         For the cluster permutation tests; nothing else is random.
+    pool
+        Columns of few labels in the trial table, such as `side`, whose trials are to be averaged.
+    **reading
+        `where`, `sheet`, `missing` and `not_missing`, as in `read_table`. Like `pool`, they add to
+        the settings of those names under `[trials]`.
 
     Returns
     -------
@@ -72,11 +80,13 @@ def run_analysis(
     else:
         folder, analysis = Path(), as_section(analysis, Analysis)
     mne = load_mne()
-    trials = read_trials(analysis.trials, folder)
-    plan = make_plan(analysis, trials)
-    work, left_out = _assign(analysis, folder, trials)
-    groups = _groups(analysis, folder, trials, [name for name, _, _ in work])
-    tables = (analysis.trials.table, analysis.trials.classes, analysis.trials.participants)
+    settings = analysis.trials.with_options({"pool": pool, **reading})
+    analysis = analysis.model_copy(update={"trials": settings})
+    design = read_design(settings, folder)
+    plan = make_plan(analysis, design.trials)
+    work, left_out = _assign(analysis, folder, design)
+    groups = _groups(analysis, design, [name for name, _, _ in work])
+    tables = (settings.table, settings.classes, settings.participants)
     inputs = [folder / name for name in tables if name] + [p for job in work for p in job[1]]
     will_read(inputs)
     # Threads share the work, except where pyxdf would parse in Python.
@@ -98,16 +108,10 @@ def run_analysis(
         return _conclude(analysis, inputs, plan, everyone, groups, left_out, failed, rng)
 
 
-def _assign(
-    analysis: Analysis, folder: Path, trials: pd.DataFrame | None
-) -> tuple[list[_Job], dict[str, str]]:
+def _assign(analysis: Analysis, folder: Path, design: Design) -> tuple[list[_Job], dict[str, str]]:
     """Each participant's recordings and rows, under the table's name, and those left out."""
-    recordings = find_recordings(analysis.recordings, folder)
-    rows = (
-        {}
-        if trials is None
-        else dict(list(trials.groupby(trials["participant"].map(participant_key), sort=False)))
-    )
+    recordings, trials = find_recordings(analysis.recordings, folder), design.trials
+    rows = {} if trials is None else _by_participant(trials)
     names = {participant_key(name): name for name in recordings}
     names |= {key: str(own["participant"].iloc[0]) for key, own in rows.items()}
     for name in [*analysis.processing.exclude, *analysis.processing.bad_channels]:
@@ -123,36 +127,38 @@ def _assign(
         )
     work, left_out = [], {}
     for key, name in names.items():
-        if key in excluded or key not in paths:
-            left_out[name] = "excluded in the settings" if key in excluded else "no recording"
+        if key in excluded:
+            left_out[name] = "excluded in the settings"
+        elif not all(key in chosen for chosen in design.chosen):
+            left_out[name] = f"no row has {' and '.join(analysis.trials.where)}"
+        elif key not in paths:
+            left_out[name] = "no recording"
         else:
             work.append((name, paths[key], None if trials is None else rows.get(key, trials[:0])))
     if not work:
-        raise ChromindError("processing.exclude leaves nobody to analyse.")
+        raise ChromindError("processing.exclude and trials.where leave nobody to analyse.")
     return work, left_out
 
 
-def _groups(
-    analysis: Analysis, folder: Path, trials: pd.DataFrame | None, names: list[str]
-) -> pd.DataFrame:
+def _by_participant(table: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    return dict(list(table.groupby(table["participant"].map(participant_key), sort=False)))
+
+
+def _groups(analysis: Analysis, design: Design, names: list[str]) -> pd.DataFrame:
     """The between factors, indexed by participant."""
-    if source := analysis.trials.participants:
-        trials = read_tidy(folder / source, {analysis.trials.participant_column: "participant"})
+    table = design.trials if design.people is None else design.people
     groups = pd.DataFrame(index=names)
     for typed in analysis.statistics.between:
-        if trials is None:
+        if table is None:
             raise ChromindError("statistics.between needs trials.participants or trials.table.")
-        column = find_column(trials.columns, typed)
-        own = (
-            trials[column]
-            .dropna()
-            .map(level_key)
-            .groupby(trials["participant"].map(participant_key))
-        )
-        found = own.unique().to_dict()
-        for name in (name for name in names if len(found.get(participant_key(name), ())) != 1):
-            raise ChromindError(f"Participant {name} needs exactly one value of {column}.")
-        groups[column] = [found[participant_key(name)][0] for name in names]
+        column, rows = find_column(table.columns, typed), _by_participant(table)
+        if pd.api.types.is_numeric_dtype(table[column]):
+            numbers_in(table, column)  # refuses a missing-value code, which would make a group
+        for name in names:
+            own = rows.get(participant_key(name), table[:0])[column]
+            if len(levels := {level_key(value) for value in own.dropna().unique()}) != 1:
+                raise ChromindError(f"Participant {name} needs exactly one value of {column}.")
+            groups.loc[name, column] = levels.pop()
     return groups
 
 
@@ -277,6 +283,7 @@ def _rating_test(
             correction=analysis.statistics.correction,
             adjust=analysis.statistics.adjust,
             drop_incomplete=True,
+            not_missing=analysis.trials.not_missing,
         )
     except ChromindError as error:
         notes.append(f"Ratings were not tested by context. {error}")

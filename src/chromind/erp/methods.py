@@ -22,10 +22,12 @@ def describe_methods(
 ) -> str:
     """A paragraph for a paper. `people` are those of `everyone` who were included."""
     rates = _listed(f"{person.rate_hz:g}" for person in people)
+    where = analysis.trials.where
     sentences = [
         "The data are simulated." * any(person.simulated for person in everyone),
         f"EEG sampled at {rates} Hz was analysed at {len(channels)} channels with Chromind "
         f"{version('chromind')} and MNE-Python {version('mne')}.",
+        f"Only data with {_listed(where)} were analysed." if where else "",
         *_signal(analysis.processing, analysis.events.delay_ms, people),
         _rejection(analysis.processing, everyone, people),
         *_tests(analysis, contrasts, cluster_tests),

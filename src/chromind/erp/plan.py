@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from chromind.erp.readers.trials import matched_by_order_alone
 from chromind.erp.settings import Analysis, ClusterTest
 from chromind.errors import ChromindError, abridged
 from chromind.io.keys import level_key, natural_order
-from chromind.tables import find_column
+from chromind.tables import find_column, numbers_in, refuse_unlike_rows
 
 # Section 3.2 of Lin et al. (2024): the factor, the window in ms, and the channels.
 LIN2024 = {
@@ -81,7 +80,7 @@ def make_plan(analysis: Analysis, trials: pd.DataFrame | None) -> Plan:
     if analysis.statistics.preset or not (measures or cluster_tests):
         from_paper, notes = _paper_measures(analysis, columns)
         measures = from_paper + measures
-    if trials is not None and matched_by_order_alone(trials):
+    if trials is not None and (trials.filter(["marker", "onset_s"]).nunique() < 2).all():
         notes.append(
             "Trials were matched to markers by order alone, where a lost marker and an extra one "
             "would cancel unseen. Add a marker or an onset_s column to have the match checked."
@@ -94,6 +93,8 @@ def make_plan(analysis: Analysis, trials: pd.DataFrame | None) -> Plan:
         *(name for m in measures for name in m.factors),
         *(test.factor for test in cluster_tests),
     ]
+    if trials is not None:
+        _check_trials(trials, used, analysis)
     levels = {
         name: conditions if name == "condition" and conditions else _levels(trials, name)
         for name in dict.fromkeys(used)
@@ -107,6 +108,18 @@ def make_plan(analysis: Analysis, trials: pd.DataFrame | None) -> Plan:
             )
     end = analysis.processing.epoch_ms[1]
     return Plan(measures, [_settled(test, levels, end) for test in cluster_tests], levels, notes)
+
+
+def _check_trials(trials: pd.DataFrame, factors: list[str], analysis: Analysis) -> None:
+    """Refuse missing-value codes, and trials that may be too unlike to be averaged."""
+    trials = trials.sort_index()  # so that a message counts rows as the file does
+    for name in trials.filter(sorted({*factors, "rating"})).select_dtypes("number"):
+        numbers_in(trials.assign(**{name: trials[name].mask(trials["practice"])}), name)
+    rows = trials[~trials["practice"]]
+    given = ["participant", "context", *factors, *["marker"] * bool(analysis.events.conditions)]
+    known = ["file", "rating", "marker", *(name for name in rows if name.startswith("class"))]
+    keys = [name for name in dict.fromkeys(given) if name in rows]
+    refuse_unlike_rows(rows, keys, known=known, pool=analysis.trials.pool)
 
 
 def _paper_measures(

@@ -10,12 +10,13 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, mo
 from chromind.errors import ChromindError
 from chromind.io.files import PathLike, write_text
 from chromind.io.settings import Section, SectionT, first_mistake
+from chromind.options import as_list
 from chromind.stats.anova import Correction
 from chromind.stats.multiplicity import Adjustment
 
 
 def _text(value: Any) -> Any:
-    return str(value).strip() if type(value) in (int, str) else value
+    return str(value).strip() if type(value) in (int, float, str) else value
 
 
 def _listed(value: Any) -> Any:
@@ -24,6 +25,13 @@ def _listed(value: Any) -> Any:
 
 def _split(value: Any) -> Any:
     return value.split(",") if isinstance(value, str) else _listed(value)
+
+
+def _conditions(value: Any) -> Any:
+    """`{ task = "liking" }` as `["task=liking"]`."""
+    if not isinstance(value, dict):
+        return _listed(value)
+    return [f"{name}={','.join(map(str, as_list(values)))}" for name, values in value.items()]
 
 
 def _tables(value: Any) -> Any:
@@ -64,7 +72,7 @@ REFERENCE_WORDS = ("mastoids", "average", "recorded")
 EVERYONE = "*"
 
 Name = Annotated[str, BeforeValidator(_text)]
-Paths = Annotated[list[Name], BeforeValidator(_listed)]
+Texts = Annotated[list[Name], BeforeValidator(_listed)]
 Names = Annotated[list[Name], BeforeValidator(_split)]
 Codes = Annotated[Names, AfterValidator(_with_ranges)]
 Milliseconds = Annotated[float, Field(ge=-60_000, le=60_000)]
@@ -95,7 +103,7 @@ class Reading(Section):
 
 
 class Recordings(Reading):
-    files: Annotated[list[str] | dict[str, Paths], BeforeValidator(_listed)]
+    files: Annotated[list[str] | dict[str, Texts], BeforeValidator(_listed)]
     task: str | None = None
 
 
@@ -113,6 +121,28 @@ class Trials(Section):
     participant_column: str = "participant"
     marker_column: str | None = None
     onset_column: str | None = None
+    where: Annotated[list[str], BeforeValidator(_conditions)] = Field(default_factory=list)
+    pool: Names = Field(default_factory=list)
+    missing: Texts = Field(default_factory=list)
+    not_missing: Texts = Field(default_factory=list)
+    sheet: Texts = Field(default_factory=list)
+    classes_sheet: Texts = Field(default_factory=list)
+    participants_sheet: Texts = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        for name in ("classes", "sheet", "pool", "where", "missing"):
+            people_suffice = name in ("where", "missing") and self.participants
+            if getattr(self, name) and not (self.table or people_suffice):
+                raise ChromindError(f"{name} needs a trial table. Set trials.table.")
+        return self
+
+    def with_options(self, options: dict[str, Any]) -> "Trials":
+        """These settings with a caller's options added. A `sheet` replaces the one named here."""
+        given = {name: value for name, value in options.items() if value is not None}
+        extra = as_section(self.model_dump() | given, Trials)
+        added = given.keys() & {"where", "pool", "missing", "not_missing"}
+        return extra.model_copy(update={n: getattr(self, n) + getattr(extra, n) for n in added})
 
 
 class Processing(Section):

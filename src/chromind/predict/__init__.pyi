@@ -4,6 +4,7 @@ from .estimators.rating import RatingClassifier as RatingClassifier
 from .estimators.rating import RatingRegressor as RatingRegressor
 from .fitting import fit as fit
 from .lin2024.grid import svm_grid as svm_grid
+from .lin2024.trials import fit_trials as fit_trials
 from .model import Model as Model
 from .model import load_model as load_model
 from .result import Fit as Fit

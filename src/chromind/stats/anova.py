@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations, product
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from chromind.stats.apa import ALPHA, apa_sentence
 from chromind.stats.cells import Cells, cell_means
 from chromind.stats.effects import effect_tests
 from chromind.stats.multiplicity import Adjustment, adjust_p
-from chromind.tables import TableSource, read_table
+from chromind.tables import TableOptions, TableSource, read_table, refuse_unlike_rows
 
 Correction = Literal["greenhouse-geisser", "huynh-feldt", "none"]
 
@@ -90,13 +90,16 @@ def repeated_anova(
     pairs: str | None = None,
     adjust: Adjustment = "holm",
     drop_incomplete: bool = False,
+    pool: Names | None = None,
+    **reading: Unpack[TableOptions],
 ) -> Anova:
     """Test every effect of a design with type III sums of squares, as R's afex does.
 
     Parameters
     ----------
     table
-        A row for each observation. Rows in the same cell of the same subject are averaged.
+        A row for each observation. Rows in the same cell of the same subject are averaged,
+        unless another column of few labels, such as two questions, tells them apart.
     subject, value, within, between
         Names of columns. Groups may differ in size.
     correction
@@ -109,6 +112,10 @@ def repeated_anova(
         How the follow-up tests of one effect are adjusted for their number.
     drop_incomplete
         Leave out subjects with a missing cell, with a note, instead of refusing.
+    pool
+        Columns of few labels to average over all the same.
+    **reading
+        `where`, `sheet`, `missing` and `not_missing`, as in `read_table`.
 
     Returns
     -------
@@ -124,8 +131,9 @@ def repeated_anova(
     """
     within, between, each = as_list(within), as_list(between), as_list(each)
     labels = [subject, *within, *between]
-    rows = read_table(table, require=[*labels, value], text=labels)
+    rows = read_table(table, require=[*labels, value], text=labels, **reading)
     cells, notes = cell_means(rows, subject, within, between, value, drop_incomplete)
+    refuse_unlike_rows(rows[rows[value].notna()], labels, known=value, pool=pool)
     effects = pd.DataFrame(
         [_corrected(row, correction) for row in effect_tests(cells)],
         columns=[*_TEST, *_DETAIL, "mauchly_w", "mauchly_p"],

@@ -1,5 +1,8 @@
-"""The trial table, and the classes of its pictures."""
+"""The tables of a study's design: its trials, its pictures' classes and its participants."""
 
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -8,54 +11,117 @@ import pandas as pd
 from chromind.erp.readers.recording import marker_code
 from chromind.erp.settings import Trials
 from chromind.errors import ChromindError, blaming
-from chromind.io.keys import column_key, match_keys, participant_key, picture_key
+from chromind.io.keys import column_key, key_codes, match_keys, participant_key, picture_key
 from chromind.stats.cells import NO_VALUE
-from chromind.tables import TableSource, numbers_in, read_table
+from chromind.tables import TableSource, numbers_in, read_table, read_tables
 
 _YES, _NO = ("true", "yes", "y", "1", "1.0"), ("false", "no", "n", "0", "0.0", "")
+_CHOSEN = "_chosen"  # the column that says whether a row meets `where`
 
 
-def read_trials(settings: Trials, folder: Path) -> pd.DataFrame | None:
-    """Everyone's trials in the order shown, with their pictures' classes and tidy column names."""
-    if settings.table is None:
-        if settings.classes:
-            raise ChromindError(
-                "trials.classes needs trials.table, to say which picture was shown."
-            )
-        return None
-    path = folder / settings.table
-    named = {
-        settings.participant_column: "participant",
-        settings.marker_column: "marker",
-        settings.onset_column: "onset_s",
+@dataclass(frozen=True)
+class Design:
+    """What the tables say."""
+
+    trials: pd.DataFrame | None  # in the order shown; `practice` marks those not to be analysed
+    people: pd.DataFrame | None
+    chosen: list[set[str]]  # for each table that `where` narrows, the participants' keys left
+
+
+def read_design(settings: Trials, folder: Path) -> Design:
+    """Read the tables that the settings name, and apply `missing` and `where` to all of them."""
+    person = {settings.participant_column: "participant"}
+    clues = {settings.marker_column: "marker", settings.onset_column: "onset_s"}
+    required = {
+        "table": person | {typed: name for typed, name in clues.items() if typed},
+        "classes": {"file": "file"},
+        "participants": person,
     }
-    table = read_tidy(path, {typed: name for typed, name in named.items() if typed})
-    with blaming(path):
-        table = tidy_trials(table)
-    return with_classes(table, folder / settings.classes) if settings.classes else table
+    paths = {key: folder / name for key in required if (name := getattr(settings, key))}
+    if not paths:
+        return Design(None, None, [])
+    labels = [settings.participant_column, settings.marker_column or "file", "file"]
+    loaded = [_load(paths[key], settings, key, required[key], labels) for key in paths]
+    loaded = read_tables(
+        loaded,
+        text=labels,
+        missing=settings.missing or None,
+        not_missing=settings.not_missing or None,
+    )
+    numbered = [table.assign(**{_CHOSEN: table.index}) for table in loaded]
+    tables = {}
+    for key, table, kept in zip(
+        paths, loaded, read_tables(numbered, where=settings.where), strict=True
+    ):
+        with blaming(paths[key]):
+            tables[key] = _renamed(table, required[key])
+        tables[key][_CHOSEN] = table.index.isin(kept[_CHOSEN])
 
-
-def read_tidy(source: TableSource, required: dict[str, str]) -> pd.DataFrame:
-    """A table with lower-case column names, and the `required` ones renamed as given."""
-    labels = [typed for typed, name in required.items() if name != "onset_s"]
-    table = read_table(source, require=required, text=[*labels, "file"])
-    names = {name: required.get(name) or column_key(name) for name in table.columns}
-    replaced = [
-        old for old, new in names.items() if new in required.values() and old not in required
+    trials, classes, people = map(tables.get, required)
+    chosen = [
+        set(table["participant"][table[_CHOSEN]].map(participant_key))
+        for table in (trials, people)
+        if table is not None and not table[_CHOSEN].all()
     ]
+    if trials is not None:
+        with blaming(paths["table"]):
+            trials = tidy_trials(_shown(trials))
+        trials["practice"] |= ~trials.pop(_CHOSEN)
+        if classes is not None:
+            with blaming(paths["classes"]):
+                trials = with_classes(trials, classes)
+    return Design(trials, None if people is None else people[people[_CHOSEN]], chosen)
+
+
+def _load(
+    path: Path, settings: Trials, key: str, required: Collection[str], labels: list[str]
+) -> pd.DataFrame:
+    """One table, from the sheet that its own setting names."""
+    setting = "sheet" if key == "table" else f"{key}_sheet"
+    try:
+        table = read_table(path, require=required, text=labels, sheet=getattr(settings, setting))
+    except ChromindError as error:
+        if setting == "sheet":
+            raise
+        remedy = re.sub("`sheet=([^`]*)`", rf"trials.{setting} = \1", str(error))
+        raise ChromindError(remedy) from error
+    return table.reset_index(drop=True)
+
+
+def read_tidy(source: TableSource, *required: str) -> pd.DataFrame:
+    """A table with its column names in snake case."""
+    return _renamed(read_table(source, require=required, text=["participant", "file"]), {})
+
+
+def _renamed(table: pd.DataFrame, given: dict[str, str]) -> pd.DataFrame:
+    """The table with the `given` columns renamed as given, and the others in snake case."""
+    names = {name: given.get(name) or column_key(name) for name in table.columns}
+    replaced = [old for old, new in names.items() if new in given.values() and old not in given]
     table = table.drop(columns=replaced).rename(columns=names)
-    if table.columns.has_duplicates:
-        twice = table.columns[table.columns.duplicated()][0]
-        raise ChromindError(f"{source}: two columns are named {twice!r}. Rename one.")
+    for twice in table.columns[table.columns.duplicated()]:
+        raise ChromindError(f"two columns are named {twice!r}. Rename one.")
     return table.mask(table.isin(NO_VALUE))
+
+
+def _shown(table: pd.DataFrame) -> pd.DataFrame:
+    """The chosen rows, and the others that were trials too, whose markers must be accounted for.
+
+    A row is no trial if it has neither marker nor onset, or if it is a second row of one trial,
+    as for a second question.
+    """
+    clues = table.columns.intersection(["marker", "onset_s"]).tolist()
+    no_trial = table["participant"].isna() | table[clues].isna().all(axis=1) & bool(clues)
+    keys = ["participant", *trial_keys(table), *clues, *table.columns.intersection(["file"])]
+    second = table.sort_values(_CHOSEN, ascending=False, kind="stable").duplicated(keys)
+    return table[table[_CHOSEN] | ~(no_trial | second)]
 
 
 def tidy_trials(table: pd.DataFrame) -> pd.DataFrame:
     """The rows in the order shown, each with a `trial` and a true or false `practice`."""
     for column in table.columns.intersection(["participant", "trial"]):
         if table[column].isna().any():
-            raise ChromindError(f"data row {table[column].isna().argmax() + 1} has no {column}.")
-    person = table["participant"].map(participant_key)
+            raise ChromindError(f"data row {table[column].isna().idxmax() + 1} has no {column}.")
+    person = pd.Series(key_codes(table["participant"], participant_key), table.index)
     if "onset_s" in table:
         table["onset_s"] = numbers_in(table, "onset_s", check_codes=False)
     if "marker" in table:
@@ -68,7 +134,7 @@ def tidy_trials(table: pd.DataFrame) -> pd.DataFrame:
     if "trial" not in table:
         return table.assign(trial=row)
     if table.duplicated().any():
-        raise ChromindError(f"data row {table.duplicated().argmax() + 1} repeats an earlier row.")
+        raise ChromindError(f"data row {table.duplicated().idxmax() + 1} repeats an earlier row.")
     # Numbers that restart, as after practice, do not give the order, so the rows do.
     restarting = person[table.assign(person=person).duplicated(["person", "trial"])]
     order = np.where(person.isin(restarting), row, numbers_in(table, "trial", check_codes=False))
@@ -80,25 +146,22 @@ def trial_keys(trials: pd.DataFrame) -> list[str]:
     return [name for name in ("session", "block", "trial") if name in trials]
 
 
-def matched_by_order_alone(trials: pd.DataFrame) -> bool:
-    """Whether nothing in a trial table could show that a marker is not its trial's."""
-    return all(trials[name].nunique() < 2 for name in ("marker", "onset_s") if name in trials)
-
-
-def with_classes(table: pd.DataFrame, source: TableSource) -> pd.DataFrame:
+def with_classes(table: pd.DataFrame, classes: pd.DataFrame) -> pd.DataFrame:
     """The trials with the class columns of their pictures."""
-    classes = read_tidy(source, {"file": "file"}).dropna(subset="file")
-    columns = [name for name in classes.columns if name.startswith("class")]
-    columns = columns or [name for name in classes.columns if name != "file"]
     if "file" not in table:
-        raise ChromindError("The trial table needs a column 'file' to be joined with the classes.")
-    classes = classes.drop_duplicates(["file", *columns], ignore_index=True)
+        raise ChromindError("the trial table needs a column 'file' to be joined with the classes.")
+    columns = [name for name in classes.columns if name.startswith("class")]
+    columns = columns or [name for name in classes.columns if name not in ("file", _CHOSEN)]
+    classes = classes.dropna(subset="file").drop_duplicates(["file", *columns], ignore_index=True)
     shown = list(table["file"][~table["practice"]].dropna().unique())
     rows = match_keys(shown, list(classes["file"]), picture_key)
     if rows.size and rows.min() < 0:
         raise ChromindError(
-            f"{source}: there is no row for the picture {shown[rows.argmin()]!r}, or several "
-            "could be meant. Give it one row, under the name that the trial table uses."
+            f"there is no row for the picture {shown[rows.argmin()]!r}, or several could be "
+            "meant. Give it one row, under the name that the trial table uses."
         )
     joined = classes.reindex(table["file"].map(dict(zip(shown, rows, strict=True))))
-    return table.assign(**{name: joined[name].to_numpy() for name in columns})
+    table = table.assign(**{name: joined[name].to_numpy() for name in columns})
+    if _CHOSEN in classes and not classes[_CHOSEN].all():
+        table["practice"] |= joined[_CHOSEN].ne(True).to_numpy()
+    return table

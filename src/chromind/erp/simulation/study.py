@@ -173,8 +173,9 @@ def simulate_recordings(
         raise ChromindError(f"{folder} is not an empty folder. Give a new one.")
     effects = as_list(effects)
     table = tidy_trials(
-        read_tidy(trials, {name: name for name in ("participant", "onset_s", "marker")})
+        read_tidy(trials, "participant", "onset_s", "marker").reset_index(drop=True)
     )
+    classes = None if classes is None else read_tidy(classes, "file")
     table = table.dropna(subset=["onset_s", "marker"]).reset_index(drop=True)
     full = table if classes is None else with_classes(table, classes)
     scores = np.reshape([_scores(full, effect) for effect in effects], (len(effects), len(table))).T
@@ -201,7 +202,7 @@ def simulate_recordings(
     if classes is None:
         settings = settings.replace("\nclasses =", "\n# classes =")
     else:
-        tables["classes"] = read_tidy(classes, {"file": "file"})
+        tables["classes"] = classes
     if effects:
         tables["planted"] = pd.DataFrame(map(_described, effects))
     with atomic_folder(folder) as scratch:
