@@ -116,6 +116,59 @@ def test_adjustments():
     assert [apa_p(p) for p in (0.0004, 0.0496, 0.2)] == ["p < .001", "p = .0496", "p = .200"]
 
 
+@pytest.mark.parametrize("name", ["fdr_bh", "BH", "fdr"])
+def test_other_libraries_names_for_the_false_discovery_rate_adjust(name):
+    np.testing.assert_allclose(adjust_p([0.01, 0.02, 0.04], name), [0.03, 0.03, 0.04])
+    with pytest.raises(ChromindError, match="no adjustment 'fdr_by'"):
+        adjust_p([0.01], "fdr_by")
+
+
+def ratings(**levels):
+    table = design(a="xy", **levels)
+    return table.assign(y=(4 + table["y"]).round().clip(1, 7))
+
+
+def test_two_questions_are_chosen_or_pooled_only_when_asked():
+    table = ratings(asked=["liking", "order"])
+    with pytest.raises(ChromindError, match="where='asked=liking'"):
+        run(table)
+    liking = run(table[table["asked"] == "liking"]).effects
+    pd.testing.assert_frame_equal(run(table, where={"asked": "Liking"}).effects, liking)
+    blocks = run(table.rename(columns={"asked": "block"})).effects
+    pd.testing.assert_frame_equal(run(table, pool="asked").effects, blocks)
+
+
+def test_a_missing_value_code_is_refused_with_its_cell_until_declared():
+    table = ratings(trial=range(3))
+    coded = table.assign(y=table["y"].mask(table.index == 4, -99))
+    with pytest.raises(ChromindError, match=r"data row 5 .* has -99.*`missing=-99`"):
+        run(coded)
+    pd.testing.assert_frame_equal(run(coded, missing=-99).effects, run(table.drop(4)).effects)
+    assert run(coded, not_missing=-99).cells.values.min() < -25
+
+
+def test_a_missing_value_code_is_no_group():
+    table = ratings().assign(g=lambda rows: np.where(rows["id"] < 2, -99, 1 + rows["id"] % 2))
+    with pytest.raises(ChromindError, match="where='g!=-99'"):
+        run(table, between="g")
+    assert run(table, between="g", where="g!=-99").n_subjects == 7
+
+
+def test_the_command_takes_a_sheet_rows_and_codes(cli, tmp_path):
+    table = ratings(asked=["liking", "order"], trial=range(2))
+    with pd.ExcelWriter(tmp_path / "in.xlsx") as book:
+        table.assign(y=table["y"][::-1].to_numpy()).to_excel(book, sheet_name="pilot", index=False)
+        table.assign(y=[-99, *table["y"][1:]]).to_excel(book, sheet_name="main", index=False)
+    command = ["anova", tmp_path / "in.xlsx", "--subject", "id", "--within", "a", "--value", "y"]
+    for remedy in (["--sheet", "main"], ["--missing", "-99"], ["--where", "asked=liking"]):
+        refusal = cli(*command)
+        assert refusal.status == 2
+        assert remedy[0] in refusal.err
+        command += remedy
+    expected = run(table[1:].query("asked == 'liking'")).effects["F"][0]
+    assert cli(*command, "--json").json["effects"][0]["F"] == pytest.approx(expected)
+
+
 def test_repeats_are_averaged_and_letter_case_is_forgiven():
     table = design(a=["old", "new"])
     twice = pd.concat([table.assign(y=table["y"] + 1), table.assign(y=table["y"] - 1)])

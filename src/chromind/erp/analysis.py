@@ -157,7 +157,10 @@ def _groups(analysis: Analysis, design: Design, names: list[str]) -> pd.DataFram
         for name in names:
             own = rows.get(participant_key(name), table[:0])[column]
             if len(levels := {level_key(value) for value in own.dropna().unique()}) != 1:
-                raise ChromindError(f"Participant {name} needs exactly one value of {column}.")
+                raise ChromindError(
+                    f"Participant {name} needs exactly one value of {column}, or a place in "
+                    "processing.exclude."
+                )
             groups.loc[name, column] = levels.pop()
     return groups
 

@@ -118,7 +118,8 @@ def _check_trials(trials: pd.DataFrame, factors: list[str], analysis: Analysis) 
     rows = trials[~trials["practice"]]
     given = ["participant", "context", *factors, *["marker"] * bool(analysis.events.conditions)]
     known = ["file", "rating", "marker", *(name for name in rows if name.startswith("class"))]
-    keys = [name for name in dict.fromkeys(given) if name in rows]
+    # Each contrast averages over the other families of classes, so those do not part the trials.
+    keys = [name for name in dict.fromkeys(given) if name in rows and not name.startswith("class")]
     refuse_unlike_rows(rows, keys, known=known, pool=analysis.trials.pool)
 
 

@@ -1,6 +1,7 @@
 """From a long table to one value for each subject in each cell of a factorial design."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -208,6 +209,12 @@ def _between_levels(
     table: pd.DataFrame, factor: str, person: np.ndarray, subject: str, people: list[str]
 ) -> tuple[np.ndarray, list[str]]:
     codes, levels = _spellings(table, factor)
+    if pd.to_numeric(pd.Series(levels), errors="coerce").notna().all():
+        try:
+            numbers_in(table, factor)
+        except ChromindError as error:  # a missing-value code, which would make a group of its own
+            remedy = re.sub("`missing=(.*?)`", lambda m: f"`where='{factor}!={m[1]}'`", str(error))
+            raise ChromindError(remedy) from None
     for index, first in enumerate(_first_alike(levels, level_key)):
         if index != first:  # the groups AA and aa may well differ
             raise _ambiguous(factor, levels[first], levels[index])

@@ -106,13 +106,14 @@ def _renamed(table: pd.DataFrame, given: dict[str, str]) -> pd.DataFrame:
 def _shown(table: pd.DataFrame) -> pd.DataFrame:
     """The chosen rows, and the others that were trials too, whose markers must be accounted for.
 
-    A row is no trial if it has neither marker nor onset, or if it is a second row of one trial,
-    as for a second question.
+    A row is no trial if it has neither marker nor onset, or if its trial number or onset shows it
+    to be a second row of one trial, as for a second question.
     """
     clues = table.columns.intersection(["marker", "onset_s"]).tolist()
     no_trial = table["participant"].isna() | table[clues].isna().all(axis=1) & bool(clues)
     keys = ["participant", *trial_keys(table), *clues, *table.columns.intersection(["file"])]
     second = table.sort_values(_CHOSEN, ascending=False, kind="stable").duplicated(keys)
+    second &= "trial" in table or "onset_s" in table  # markers and pictures may well recur
     return table[table[_CHOSEN] | ~(no_trial | second)]
 
 

@@ -113,7 +113,7 @@ def _tested(trials: pd.DataFrame, within: list[str], groups: int, notes: list[st
         notes.append(f"The test of {name} leaves out {left_out} who did not rate every kind.")
     try:
         found = repeated_anova(
-            whole,
+            whole[["participant", "group", *within, "rating"]],
             subject="participant",
             value="rating",
             within=within,
