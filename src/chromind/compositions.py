@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw
 
 from chromind.errors import ChromindError, unknown
 from chromind.io.files import PathLike, atomic_folder
+from chromind.options import Count, checked
 
 # The ground, the line colour, then the accents.
 SCHEMES = {
@@ -56,7 +57,7 @@ class Composition:
         if self.scheme not in SCHEMES:
             raise unknown("scheme", self.scheme, SCHEMES)
         if not 0 <= self.density <= 1:
-            raise ChromindError(f"density runs from 0 to 1, not {self.density}.")
+            raise ChromindError(f"`density=` runs from 0 to 1, not {self.density}.")
 
     def shapes(self) -> list[Shape]:
         """The polygons from back to front. Some reach beyond the unit square."""
@@ -191,10 +192,26 @@ STYLES: dict[str, Callable[[np.random.Generator, float, list[str]], Iterator[Sha
 }
 
 
+@checked
 def draw_examples(
-    folder: PathLike, count: int = 40, rng: np.random.Generator | int = 0
+    folder: PathLike, count: Count = 40, rng: np.random.Generator | int = 0
 ) -> list[Path]:
-    """Write varied compositions into a folder as PNG files, and give their paths."""
+    """Write varied compositions into a folder as PNG files.
+
+    Parameters
+    ----------
+    folder
+        Where to write them. It is made if need be.
+    count
+        How many pictures.
+    rng
+        A seed or a NumPy generator.
+
+    Returns
+    -------
+    list of pathlib.Path
+        The files, in the order of their names.
+    """
     rng = np.random.default_rng(rng)
     styles, schemes = list(STYLES), list(SCHEMES)
     pictures = {}

@@ -20,7 +20,7 @@ def blaming(source: object) -> Iterator[None]:
     try:
         yield
     except ChromindError as error:
-        if hasattr(source, "columns"):
+        if hasattr(source, "columns") or isinstance(source, dict | list):
             raise
         raise ChromindError(f"{source}: {error}") from error
 

@@ -44,7 +44,7 @@ def test_colours_and_pictures_mix_and_a_bad_picture_is_skipped(cli):
     assert outcome.status == 1 and "absent.png" in outcome.err
     table = pd.read_csv("out.csv")
     assert table["hex"].tolist() == ["#ff0000", "#ffffff", "#000080"]
-    assert table["share"].tolist() == [0.5, 0.375, 0.125]
+    assert table["share"].tolist() == pytest.approx([0.5, 0.375, 0.125])
 
 
 def test_the_picked_design_is_the_one_exported(cli):

@@ -276,7 +276,7 @@ def test_messages_name_fields_and_not_python_arguments(client):
     def refusal(**body):
         return client.post("/api/palettes/design", json=body).json()["detail"]
 
-    assert refusal(words="calm", n=40) == "“Colours” runs from 1 to 12, not 40."
+    assert refusal(words="calm", n=40) == "“Colours” should be less than or equal to 12, not 40."
     assert refusal(words="qqqq").endswith(
         "'qqqq'. Type two letters to see the words that it knows."
     )

@@ -3,14 +3,26 @@
 import os
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Unpack
 
 from cyclopts import Parameter
 
 from chromind import palette as library
 from chromind import report as pages
 from chromind.cli import palette_text as text
-from chromind.cli.options import Flag, Jobs, Json, Names, NewFile, Output, Report, Seed, command_app
+from chromind.cli.options import (
+    Flag,
+    Jobs,
+    Json,
+    Names,
+    NewFile,
+    Output,
+    Pool,
+    Report,
+    Seed,
+    TableFlags,
+    command_app,
+)
 from chromind.cli.output import print_json, print_table, remark, save_table
 from chromind.cli.palette_options import (
     NOWHERE,
@@ -208,6 +220,7 @@ def score(
     model: Model = None,
     output: Output = None,
     json: Json = False,
+    **reading: Unpack[TableFlags],
 ) -> None:
     """Score each colour of a table on words.
 
@@ -220,7 +233,7 @@ def score(
     keep
         Keep the table's other columns.
     """
-    scores = library.score_colors(table, words or (), keep=keep, model=model)
+    scores = library.score_colors(table, words or (), keep=keep, model=model, **reading)
     save_table(scores, output)
     if json:
         sys.stdout.writelines(text.scores_as_json(scores))
@@ -240,11 +253,13 @@ def train(
     pictures: int = 40,
     service: str = "openverse",
     scale: Annotated[tuple[float, float] | None, Parameter(negative=())] = None,
+    pool: Pool = None,
     seed: Seed = 0,
     jobs: Jobs = None,
     output: Output = None,
     report: Report = None,
     json: Json = False,
+    **reading: Unpack[TableFlags],
 ) -> int:
     """Fit a model to your own pictures, searches or ratings, and test it against chance.
 
@@ -266,9 +281,18 @@ def train(
     failures = Failures()
     if source and not search:
         result = library.train_model(
-            source, scale=scale, jobs=jobs, rng=seed, on_error=failures.note, progress=show_progress
+            source,
+            scale=scale,
+            pool=pool,
+            jobs=jobs,
+            rng=seed,
+            on_error=failures.note,
+            progress=show_progress,
+            **reading,
         )
     elif search and not source:
+        if scale or pool or reading:
+            raise ChromindError("--scale, --pool and the options for reading need a table.")
         result = library.train_from_searches(
             search,
             pictures=pictures,

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from chromind.color.notation import parse_color
 from chromind.color.spaces import LINEAR_TO_XYZ, as_lab, srgb_to_linear, triples
 
 
@@ -82,5 +83,5 @@ def ink_on(code: str) -> str:
     str
         The hex code of the text.
     """
-    on_black, on_white = contrast_ratio(code, [[0, 0, 0], [1, 1, 1]])
+    on_black, on_white = contrast_ratio(parse_color(code), [[0, 0, 0], [1, 1, 1]])
     return "#000000" if on_black > on_white else "#ffffff"

@@ -302,7 +302,7 @@ def as_palettes(given: Colors | Iterable[Colors]) -> list[Palette]:
         The palettes.
     """
     listed = list(given) if np.iterable(given) and not isinstance(given, str | Palette) else [given]
-    is_one = any(isinstance(each, str | Real) for each in listed)
+    is_one = not listed or any(isinstance(each, str | Real) for each in listed)
     if is_one or (is_numeric(listed) and np.ndim(listed) == 2):  # type: ignore[arg-type]
         return [as_palette(listed)]  # type: ignore[arg-type]
     return [as_palette(each) for each in listed]  # type: ignore[arg-type]

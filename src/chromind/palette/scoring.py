@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from chromind.color import parse_color, srgb_to_lab
+from chromind.color import hex_codes, parse_color, srgb_to_lab
+from chromind.color.notation import Colors
 from chromind.errors import ChromindError, blaming
+from chromind.options import checked
 from chromind.palette.design.brief import Words
 from chromind.palette.emotion.model_files import ModelSource, load_model
 from chromind.palette.emotion.vocabulary import entries
+from chromind.palette.palette import as_palettes
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from chromind.palette.palette import Palette
-    from chromind.tables import TableSource
+    from chromind.tables import TableOptions, TableSource
 
 COLOR_COLUMNS = ("hex", "color", "colour", "color_hex")
 
@@ -25,24 +29,53 @@ _MAX_SCORES = 200_000_000
 _ROWS_AT_ONCE = 100_000
 
 
+@checked
 def score_colors(
-    table: TableSource, words: Words = (), *, keep: bool = False, model: ModelSource = None
+    table: TableSource | Colors,
+    words: Words = (),
+    *,
+    keep: bool = False,
+    model: ModelSource = None,
+    **reading: Unpack[TableOptions],
 ) -> pd.DataFrame:
-    """A table's `hex` column, with a column of scores for each word.
+    """Score each of many colours on words.
 
-    The default words are the rated feelings. `keep` keeps the table's other columns too. An empty
-    cell gets empty scores. `attrs["basis"]` says whether each word is `rated` or `estimated`.
+    Parameters
+    ----------
+    table
+        A list of colours, or a table with a column named `hex` or `color`.
+    words
+        The words. The default is the rated feelings.
+    keep
+        Keep the table's other columns.
+    model
+        A trained model or its file. The default is the built-in one.
+    **reading
+        `where`, `sheet` and `missing`, as in `read_table`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        `hex`, and a score from 0 to 1 for each word. An empty cell gets empty scores.
+        `attrs["basis"]` says whether each word is `rated` or `estimated`.
+
+    Examples
+    --------
+    >>> score_colors(["gold", "black"], "happy").round(1).to_dict("list")
+    {'hex': ['#ffd700', '#000000'], 'happy': [0.7, 0.1]}
     """
-    from chromind.tables import read_table
-    from chromind.tables.columns import column_among
+    import pandas as pd
+
+    from chromind.tables import column_among, read_table
 
     scorer = load_model(model)
     known = scorer.resolve_all(words) or scorer.leading
-    rows = read_table(table, text=COLOR_COLUMNS)
+    table = _as_table(table)
+    rows = read_table(table, text=COLOR_COLUMNS, **reading)
     if column := column_among(rows, COLOR_COLUMNS):
         rows = rows.rename(columns={column: "hex"})
     else:  # the name helps to find the header below a title, or else makes the error
-        rows = read_table(table, require=["hex"], text=["hex"])
+        rows = read_table(table, require="hex", text="hex", **reading)
     if not keep:
         rows = rows[["hex"]]
     if taken := [word for word in known if word in rows]:
@@ -55,13 +88,22 @@ def score_colors(
             srgb = column_colors(rows["hex"].iloc[start : start + _ROWS_AT_ONCE], start)
         filled = np.flatnonzero(~np.isnan(srgb[:, 0]))
         scores[:, start + filled] = scorer.score(srgb_to_lab(srgb[filled]), known).round(4).T
-
-    import pandas as pd
-
     columns = pd.DataFrame(scores.T, index=rows.index, columns=known, copy=False)
     result = pd.concat([rows, columns], axis=1)
     result.attrs["basis"] = {word: scorer.words[word] for word in known}
     return result
+
+
+def _as_table(given: Any) -> TableSource:
+    """A table as it is, and colours as a table. Text is a path if it has an ending or exists."""
+    import pandas as pd
+
+    from chromind.tables import is_table
+
+    if isinstance(given, pd.Series):
+        return given.to_frame("hex")
+    is_text = isinstance(given, str) and not (Path(given).suffix or os.path.exists(given))  # noqa: PTH110
+    return pd.DataFrame({"hex": hex_codes(given)}) if is_text or not is_table(given) else given
 
 
 def column_colors(cells: pd.Series, rows_before: int = 0) -> np.ndarray:
@@ -85,10 +127,22 @@ def column_colors(cells: pd.Series, rows_before: int = 0) -> np.ndarray:
     return srgb
 
 
-def palette_table(palettes: Sequence[Palette]) -> pd.DataFrame:
-    """A row for each colour of each palette. Several are told apart by the column `palette`."""
+def palette_table(palettes: Colors | Iterable[Colors]) -> pd.DataFrame:
+    """A row for each colour of each palette.
+
+    Parameters
+    ----------
+    palettes
+        One palette or a list of them. Each is a `Palette` or a list of colours.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The columns of `Palette.to_frame`. Several palettes are numbered in the column `palette`.
+    """
     import pandas as pd
 
+    palettes = as_palettes(palettes)
     if len(palettes) == 1:
         return palettes[0].to_frame()
     frames = {number: each.to_frame() for number, each in enumerate(palettes, 1)}
@@ -96,7 +150,18 @@ def palette_table(palettes: Sequence[Palette]) -> pd.DataFrame:
 
 
 def list_words(model: ModelSource = None) -> pd.DataFrame:
-    """A row for each word that a model knows: `word`, `kind`, `basis`, and `made_from`."""
+    """A row for each word that a model knows.
+
+    Parameters
+    ----------
+    model
+        A trained model or its file. The default is the built-in one.
+
+    Returns
+    -------
+    pandas.DataFrame
+        `word`, `kind`, `basis`, and for an estimated word the mix that it is `made_from`.
+    """
     import pandas as pd
 
     scorer = load_model(model)

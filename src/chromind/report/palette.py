@@ -79,6 +79,8 @@ def palette_check_report(check: PaletteCheck, path: PathLike) -> None:
     None
         The page is self-contained.
     """
+    if not isinstance(check, PaletteCheck):
+        raise ChromindError("`check=` takes the result of `check_palette`.")
     _write(path, "check", check=check)
 
 

@@ -57,8 +57,9 @@ def test_all_requirements_at_once():
             assert least_difference(simulate_deficiency(palette.srgb, kind)) >= 9.9
 
 
-def test_the_highest_contrast():
-    assert {"#000000", "#ffffff"} <= {*design_palette("soft", contrast=21).hex}
+@pytest.mark.parametrize("seed", range(4))
+def test_the_highest_contrast(seed):
+    assert {"#000000", "#ffffff"} <= {*design_palette("soft", contrast=21, rng=seed).hex}
 
 
 def test_avoiding_a_word_lowers_it(designs):
@@ -70,10 +71,11 @@ def test_avoiding_a_word_lowers_it(designs):
     ("options", "message"),
     [
         ({"avoid": "Calm"}, "both wanted"),
-        ({"n": 13}, "1 to 12"),
+        ({"n": 13}, "`n=` should be less than or equal to 12"),
         ({"n": 1, "lock": ["red", "blue"]}, "2 colours are locked"),
         ({"n": 2, "lock": ["gray", "silver"], "contrast": 7}, "contrast of 7"),
         ({"lock": ["#c04040", "#708030"], "cvd_safe": True}, "look alike"),
+        ({"cvd_safe": "maybe"}, "`cvd_safe=`"),
         ({"contrast": "high"}, "AA, AAA or a ratio"),
     ],
 )

@@ -10,7 +10,7 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from chromind import ChromindError, Palette
 from chromind.color import srgb_to_lab, to_hex
-from chromind.palette import load_model, save_model, train_from_table
+from chromind.palette import load_model, save_model, train_from_table, train_model
 from chromind.palette.emotion import wordnet as wordnet_module
 
 CENTERS = {"angry": (0.8, 0.1, 0.1), "calm": (0.5, 0.7, 0.9), "happy": (0.9, 0.8, 0.1)}
@@ -62,12 +62,11 @@ def test_the_classifier_matches_scikit_learn_and_survives_saving(wordnet, tmp_pa
 
 
 def test_meaningless_labels_do_not_beat_chance(wordnet):
-    table = examples(0.1)
-    table["word"] = np.random.default_rng(1).permutation(table["word"])
-    assert not train_from_table(table).beats_chance
-    table = ratings()
-    table["rating"] = np.random.default_rng(1).permutation(table["rating"])
-    assert not train_from_table(table).beats_chance
+    """At a rate of 5%, over 4 of 12 shuffles would beat chance once in 5,000 tries."""
+    rng = np.random.default_rng(1)
+    for table, column in (examples(0.1), "word"), (ratings(), "rating"):
+        nulls = (table.assign(**{column: rng.permutation(table[column])}) for _ in range(12))
+        assert sum(train_from_table(null).beats_chance for null in nulls) <= 4
 
 
 @pytest.mark.parametrize("colors", [40, 1500])
@@ -84,6 +83,7 @@ def test_ratings_recover_a_planted_rule(colors):
     [
         (ratings().rename(columns={"rating": "score"}), "no column named rating"),
         (ratings().assign(rating=3), "all the same"),
+        (ratings().assign(r=9, g=99, b=200), "different colours"),
         (ratings(4), "at least 5 colours"),
         (ratings().assign(color="blurple"), "row 1, 'blurple'"),
         (examples(0.1).assign(word="calm"), "2 to 1,000 words"),
@@ -119,3 +119,40 @@ def test_a_model_from_folders_works_in_every_command(wordnet, cli, tmp_path, mon
     assert len(run("words")["words"]) == 3
     cli("measure", "pictures/angry", "--features=palette", "--palette-model=m.json", "-o", "f.csv")
     assert pd.read_csv("f.csv")["palette_angry"].min() > 0.4
+
+
+def test_two_tasks_are_not_averaged(cli, tmp_path):
+    light = ratings().assign(task="light")
+    dark = light.assign(task="dark", rating=8 - light["rating"], color=light["color"].str.upper())
+    pd.concat([light, dark]).to_csv(tmp_path / "r.csv", index=False)
+    refused = cli("palette", "train", tmp_path / "r.csv")
+    assert refused.status == 2 and "--where task=light" in refused.err
+    chosen = cli("palette", "train", tmp_path / "r.csv", "--where", "task=light", "--json").json
+    assert chosen["score"] == pytest.approx(train_from_table(light).score, abs=1e-4)
+    assert "240 ratings" in train_from_table(tmp_path / "r.csv", pool="Task").model.about
+    blocks = pd.concat([ratings().assign(block=1), ratings().assign(block=2)])
+    assert "240 ratings" in train_from_table(blocks).model.about
+
+
+def test_a_missing_code_is_refused_until_it_is_declared():
+    table = ratings()
+    table.loc[7, "rating"] = -99
+    with pytest.raises(ChromindError, match=r"row 8.*-99"):
+        train_from_table(table)
+    expected = train_from_table(table.drop(index=7)).score
+    assert train_from_table(table, missing=-99).score == pytest.approx(expected)
+
+
+def test_examples_can_be_chosen_or_pooled(wordnet):
+    table = examples(0.1).assign(source=["web", "book"] * 45)
+    with pytest.raises(ChromindError, match="`pool="):
+        train_from_table(table)
+    assert train_from_table(table, where="source=web").words["colors"].sum() == 45
+    assert train_from_table(table, pool="source").words["colors"].sum() == 90
+
+
+def test_options_that_cannot_apply_are_refused(tmp_path):
+    with pytest.raises(ChromindError, match="`where=` does not apply"):
+        train_model(tmp_path, where="task=light")
+    with pytest.raises(ChromindError, match="`scale=`"):
+        train_model(ratings(), scale=7)

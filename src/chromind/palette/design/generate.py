@@ -1,14 +1,16 @@
 """Palettes that fit a brief and can be used."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from annotated_types import Interval
 
 from chromind.color import delta_e_2000, lab_to_srgb, oklch_to_srgb, srgb_to_lab, srgb_to_oklch
 from chromind.color.notation import Colors, hex_codes
 from chromind.errors import ChromindError
+from chromind.options import checked
 from chromind.palette.design.brief import Brief, Words
 from chromind.palette.design.composition import (
     ACCENT,
@@ -35,9 +37,11 @@ from chromind.palette.emotion.models import reference_colors
 from chromind.palette.emotion.scales import pair_harmony
 from chromind.palette.palette import Palette, Palettes
 
-MAX_PALETTES = 12
+PaletteCount = Annotated[int, Interval(ge=1, le=12)]
 
-_CANDIDATES, _CLIMBERS, _FINALISTS, _MOST_ROUNDS = 1000, 24, 6, 10
+_CANDIDATES, _CLIMBERS, _FINALISTS = 1000, 24, 6
+# Of a missed requirement, in each round of polishing. The last rounds give up merit to meet it.
+_PENALTIES = (20,) * 10 + (500,) * 5
 _STEP = np.array([6, 2.5, 16])  # of a first step in Oklch
 
 
@@ -66,11 +70,12 @@ def design_palette(words: Words, n: int = 5, **options: Any) -> Palette:
     return design_palettes(words, n, count=1, **options)[0]
 
 
+@checked
 def design_palettes(
     words: Words,
-    n: int = 5,
+    n: Annotated[int, Interval(ge=1, le=len(ROLES))] = 5,
     *,
-    count: int = 3,
+    count: PaletteCount = 3,
     avoid: Words = (),
     lock: Colors = (),
     contrast: float | str | None = None,
@@ -113,10 +118,6 @@ def design_palettes(
     """
     brief = Brief(load_model(model), words, avoid)
     locked = [*dict.fromkeys(hex_codes(() if lock is None else lock))]
-    # Not `@checked`, whose import of pydantic would slow the command's start.
-    for name, value, most in (("n", n, len(ROLES)), ("count", count, MAX_PALETTES)):
-        if not isinstance(value, int | np.integer) or not 1 <= value <= most:
-            raise ChromindError(f"`{name}=` runs from 1 to {most}, not {value!r}.")
     if len(locked) > n:
         raise ChromindError(f"{len(locked)} colours are locked, but the palette has only {n}.")
     reference = reference_colors()
@@ -158,6 +159,7 @@ class _Objective:
     locked: dict[int, np.ndarray]
     contrast: float
     cvd_safe: bool
+    penalty: float = _PENALTIES[0]
 
     def realized(self, oklch: np.ndarray) -> np.ndarray:
         """8-bit palettes with the locked colours in place: what is judged is what is returned."""
@@ -180,7 +182,7 @@ class _Objective:
         contrast = best_contrast(srgb, lab)
         violation = np.maximum(self.contrast - contrast.round(12), 0) / 5
         if self.n == 1:
-            return merit - 20 * violation, violation
+            return merit - self.penalty * violation, violation
 
         first, second = np.triu_indices(self.n, 1)
         is_free = [not {*pair} <= self.locked.keys() for pair in zip(first, second, strict=True)]
@@ -191,7 +193,7 @@ class _Objective:
         if self.cvd_safe:
             gaps = np.minimum(gaps, deficient_differences(srgb).min(axis=0)[:, is_free])
         violation += np.maximum(1 - gaps / DISTINCT, 0).sum(axis=1)
-        return merit - 20 * violation - 0.2 * (violation > 0), violation
+        return merit - self.penalty * violation - 0.2 * (violation > 0), violation
 
     @cached_property
     def _ingredients(self) -> tuple[Brief, np.ndarray]:
@@ -244,7 +246,8 @@ def _search(objective: _Objective, rng: np.random.Generator) -> np.ndarray:
     finalists = _diverse_best(
         srgb, objective.evaluate(srgb)[0], max(3, round(_FINALISTS / reduction))
     )
-    for _ in range(_MOST_ROUNDS):  # more than one only if the requirements are hard to meet
+    for penalty in _PENALTIES:  # more than one only if the requirements are hard to meet
+        objective = replace(objective, penalty=penalty)
         srgb[finalists] = _hill_climb(
             objective, srgb[finalists], 20, np.linspace(0.9, 0.2, 14), rng
         )

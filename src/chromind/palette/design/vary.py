@@ -10,7 +10,7 @@ from chromind.color.notation import Colors, hex_codes
 from chromind.errors import ChromindError
 from chromind.options import checked
 from chromind.palette.design.composition import harshness
-from chromind.palette.design.generate import MAX_PALETTES
+from chromind.palette.design.generate import PaletteCount
 from chromind.palette.design.legibility import DISTINCT, pair_differences
 from chromind.palette.palette import Palette, Palettes, as_palette
 
@@ -22,7 +22,7 @@ _TRIES = 3000
 @checked
 def vary_palette(
     palette: Colors,
-    count: Annotated[int, Interval(ge=1, le=MAX_PALETTES)] = 5,
+    count: PaletteCount = 5,
     *,
     amount: Annotated[float, Interval(ge=2, le=30)] = 9,
     lock: Colors = (),

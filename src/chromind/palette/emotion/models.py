@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from chromind.color import in_gamut, lch_to_lab
 from chromind.color.spaces import as_lab
 from chromind.errors import ChromindError, abridged
+from chromind.options import as_list
 from chromind.palette.emotion.kernel import similarity
 from chromind.palette.emotion.vocabulary import entries, plain_word
 
@@ -78,7 +79,7 @@ class EmotionModel(ABC):
     def resolve_all(self, words: str | Iterable[str]) -> tuple[str, ...]:
         """Each word once, from a list or from text such as "calm, safe and warm"."""
         found = []
-        for text in [words] if isinstance(words, str) else map(str, () if words is None else words):
+        for text in map(str, as_list(words)):
             if text in self.words:
                 found.append(text)
                 continue

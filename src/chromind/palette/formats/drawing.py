@@ -6,7 +6,8 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 
-from chromind.color import ink_on
+from chromind.color import hex_codes, ink_on
+from chromind.errors import ChromindError
 from chromind.palette.emotion.reading import Swatch
 
 _WIDTH, _HEIGHT, _BAR, _PER_ROW = 150, 170, 14, 8
@@ -35,8 +36,8 @@ def terminal_blocks(codes: Iterable[str], width: int = 6) -> str:
     from rich.style import Style
 
     depth = COLOR_SYSTEMS.get(Console().color_system or "", ColorSystem.EIGHT_BIT)
-    blocks = (Style(bgcolor=code).render(" " * width, color_system=depth) for code in codes)
-    return "".join(blocks) + " "
+    styles = (Style(bgcolor=code) for code in hex_codes(codes))
+    return "".join(style.render(" " * width, color_system=depth) for style in styles) + " "
 
 
 def terminal_swatches(swatches: Sequence[Swatch]) -> str:
@@ -52,6 +53,8 @@ def terminal_swatches(swatches: Sequence[Swatch]) -> str:
     str
         Text to print.
     """
+    if not (isinstance(swatches, Sequence) and swatches and isinstance(swatches[0], Swatch)):
+        raise ChromindError("`swatches=` takes a palette's `colors`. Or use `Palette(...).show()`.")
     width = max(len(swatch.name) for swatch in swatches)
     role_width = max(len(swatch.role or "") for swatch in swatches)
     lines = []

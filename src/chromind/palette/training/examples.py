@@ -1,8 +1,9 @@
 """EmotaPal's pipeline on the user's own pictures, searches or ratings."""
 
-from collections.abc import Iterable
+import os
 from dataclasses import replace
 from pathlib import Path
+from typing import Annotated, Unpack
 
 import numpy as np
 import pandas as pd
@@ -11,33 +12,65 @@ from chromind.color import srgb_to_lab
 from chromind.errors import ChromindError, abridged, blaming, unknown
 from chromind.io.files import PathLike
 from chromind.io.pictures import find_pictures
+from chromind.options import Names, as_list, checked
 from chromind.palette.emotion.vocabulary import plain_word
 from chromind.palette.scoring import COLOR_COLUMNS, column_colors
 from chromind.palette.sources.extraction import ColorShares, dominant_colors, picture_colors
 from chromind.palette.sources.pooling import OnError
 from chromind.palette.training.fitting import Training, fit_neighbors, fit_ratings
 from chromind.parallel import Progress, run_each
-from chromind.tables import TableSource, numbers_in, read_table
-from chromind.tables.columns import column_among
+from chromind.tables import (
+    TableOptions,
+    TableSource,
+    column_among,
+    find_column,
+    numbers_in,
+    read_table,
+    refuse_unlike_rows,
+)
 
 Seed = np.random.Generator | int | None
+Scale = Annotated[tuple[float, float], "the lowest and highest"] | None
 
 
 def train_model(
     source: TableSource,
     *,
-    scale: tuple[float, float] | None = None,
+    scale: Scale = None,
+    pool: Names | None = None,
     jobs: int | None = None,
     rng: Seed = 0,
     on_error: OnError = None,
     progress: Progress = None,
+    **reading: Unpack[TableOptions],
 ) -> Training:
-    """`train_from_folder` for a folder, and otherwise `train_from_table`."""
-    if not isinstance(source, pd.DataFrame) and Path(source).is_dir():
-        return train_from_folder(source, jobs=jobs, rng=rng, on_error=on_error, progress=progress)
-    return train_from_table(source, scale=scale, rng=rng)
+    """Fit a model to a folder of pictures or to a table.
+
+    Parameters
+    ----------
+    source
+        A folder with a folder of pictures for each word, or a table.
+    scale, pool, **reading
+        For a table, as in `train_from_table`.
+    jobs, on_error, progress
+        For a folder, as in `train_from_folder`.
+    rng
+        A seed or a NumPy generator.
+
+    Returns
+    -------
+    Training
+        The model, and its score against chance.
+    """
+    if not (isinstance(source, str | os.PathLike) and Path(source).is_dir()):
+        return train_from_table(source, scale=scale, pool=pool, rng=rng, **reading)
+    for name, value in {"scale": scale, "pool": pool, **reading}.items():
+        if value is not None:
+            raise ChromindError(f"`{name}=` does not apply to a folder of pictures.")
+    return train_from_folder(source, jobs=jobs, rng=rng, on_error=on_error, progress=progress)
 
 
+@checked
 def train_from_folder(
     folder: PathLike,
     *,
@@ -48,7 +81,23 @@ def train_from_folder(
 ) -> Training:
     """Fit the nearest-neighbour classifier to a folder that has a folder of pictures for each word.
 
-    If `on_error` is given, it is told of each picture that cannot be used, and the rest are used.
+    Parameters
+    ----------
+    folder
+        It holds folders such as `calm` and `angry`.
+    jobs
+        How many cores to use. The default is all.
+    rng
+        A seed or a NumPy generator.
+    on_error
+        If given, it is told of each picture that cannot be used, and the rest are used.
+    progress
+        Told the label, the work done and the total.
+
+    Returns
+    -------
+    Training
+        The model, and its score against chance.
     """
     pictures = find_pictures(folder)
     if not any("/" in name for name in pictures):
@@ -78,7 +127,7 @@ def train_from_folder(
 
 
 def train_from_searches(
-    words: Iterable[str],
+    words: Names,
     *,
     pictures: int = 40,
     service: str = "openverse",
@@ -89,12 +138,32 @@ def train_from_searches(
     """Fit the classifier to the pictures that a search finds for each word.
 
     Answers are cached, so a run that a rate limit stops carries on when it is repeated.
+
+    Parameters
+    ----------
+    words
+        The words to search for.
+    pictures
+        How many pictures for each word, up to 240.
+    service
+        `openverse` or `commons`.
+    rng
+        A seed or a NumPy generator.
+    on_error
+        Told of each picture that cannot be fetched, which is passed over.
+    progress
+        Told the label, the work done and the total.
+
+    Returns
+    -------
+    Training
+        The model, and its score against chance.
     """
     from chromind.palette.sources.search import searched_colors
 
     tell = on_error or (lambda error: None)
     labels, colors, credits = [], [], []
-    for word in dict.fromkeys(map(plain_word, [words] if isinstance(words, str) else words)):
+    for word in dict.fromkeys(map(plain_word, as_list(words))):
         for credit, found in searched_colors(word, pictures, service, tell, progress):
             labels.append(word)
             colors.append(_dominant(found))
@@ -110,48 +179,91 @@ def _dominant(colors: ColorShares) -> np.ndarray:
     return srgb_to_lab(dominant_colors(colors, 5).levels[0] / 255)
 
 
+@checked
 def train_from_table(
-    table: TableSource, *, scale: tuple[float, float] | None = None, rng: Seed = 0
+    table: TableSource,
+    *,
+    scale: Scale = None,
+    pool: Names | None = None,
+    rng: Seed = 0,
+    **reading: Unpack[TableOptions],
 ) -> Training:
-    """Fit a model to a table with the columns `color`, `word` and `rating`.
+    """Fit a model to ratings of colours on words, or to examples of each word.
 
-    Several ratings of a colour are averaged. `scale` gives the lowest and highest possible rating;
-    the default is 0 to 1 if all lie there, and otherwise the lowest and highest given. With no
-    other column than `word` and the colour (or `r`, `g`, `b`), the rows are examples for the
-    classifier.
+    Parameters
+    ----------
+    table
+        The columns `color` (or `r`, `g`, `b`), `word` and `rating`. Several ratings of a colour
+        are averaged. Without `rating`, the rows are examples for the classifier.
+    scale
+        The lowest and highest possible rating. The default is 0 to 1 if all lie there, and
+        otherwise the lowest and highest given.
+    pool
+        Columns, such as `task`, whose rows are to be averaged although they may differ in kind.
+    rng
+        A seed or a NumPy generator.
+    **reading
+        `where`, `sheet`, `missing` and `not_missing`, as in `read_table`.
+
+    Returns
+    -------
+    Training
+        The model, and its score against chance.
+
+    Examples
+    --------
+    >>> colors = ["black", "#333", "#666", "#999", "#ccc", "white"]
+    >>> train_from_table({"color": colors, "word": "light", "rating": range(6)}).score > 0.9
+    True
     """
-    rows = read_table(table, require=["word"], text=[*COLOR_COLUMNS, "word"])
+    rows = read_table(table, require="word", text=[*COLOR_COLUMNS, "word"], **reading)
     with blaming(table):
-        return _from_rows(rows, scale, rng)
+        return _from_rows(rows, scale, [find_column(rows, name) for name in as_list(pool)], rng)
 
 
-def _from_rows(rows: pd.DataFrame, scale: tuple[float, float] | None, rng: Seed) -> Training:
-    channels = [name for channel in "rgb" if (name := column_among(rows, [channel]))]
-    if color := column_among(rows, COLOR_COLUMNS):
-        channels, srgb = [color], column_colors(rows[color])
-    elif len(channels) == 3:
-        srgb = np.column_stack([numbers_in(rows, name) for name in channels]) / 255
-        if not 1 / 255 < np.nanmax(srgb, initial=0) <= 1 or (srgb < 0).any():
-            raise ChromindError("The columns r, g and b must run from 0 to 255.")
-    else:
-        raise unknown("column", "color", rows.columns)
+def _from_rows(rows: pd.DataFrame, scale: Scale, pool: list[str], rng: Seed) -> Training:
+    columns, srgb = _colors_in(rows)
     words = rows["word"].map(plain_word, na_action="ignore")
     if (blank := np.isnan(srgb).any(axis=1) | words.isna().to_numpy()).any():
         raise ChromindError(f"Data row {blank.argmax() + 1:,} lacks its colour or its word.")
+    lab, rest = srgb_to_lab(srgb), rows.drop(columns=[*columns, "word"])
     if rating := column_among(rows, ["rating", "ratings"]):
         ratings = _from_0_to_1(numbers_in(rows, rating), scale)
         rated = ~np.isnan(ratings)
-        return fit_ratings(srgb_to_lab(srgb[rated]), words[rated].tolist(), ratings[rated], rng)
+        # As numbers, so that two spellings of a colour are one.
+        keyed = rest.assign(color=np.rint(255 * srgb) @ [256**2, 256, 1], word=words)
+        refuse_unlike_rows(keyed[rated], ["color", "word"], known=rating, pool=pool)
+        return fit_ratings(lab[rated], words[rated].tolist(), ratings[rated], rng)
     # Ratings under another name must not be taken for examples.
-    if others := [name for name in rows.columns if name not in ("word", *channels)]:
+    if others := [name for name in rest if name not in pool and rest[name].nunique() > 1]:
         raise ChromindError(
             f"The table has no column named rating, but it has {abridged(others)}. Name the "
-            "ratings' column rating, or keep only the colour and the word if rows are examples."
+            "ratings' column rating. If each row is an example of its word, give "
+            f"`pool={others!r}`."
         )
-    return fit_neighbors(srgb_to_lab(srgb), words.tolist(), f"{len(rows):,} examples", rng)
+    return fit_neighbors(lab, words.tolist(), f"{len(rows):,} examples", rng)
 
 
-def _from_0_to_1(ratings: np.ndarray, scale: tuple[float, float] | None) -> np.ndarray:
+def _colors_in(rows: pd.DataFrame) -> tuple[list[str], np.ndarray]:
+    """The columns that give the colours, and each row's sRGB."""
+    channels = [name for channel in "rgb" if (name := column_among(rows, [channel]))]
+    color = column_among(rows, COLOR_COLUMNS)
+    if len(channels) < 3:
+        if not color:
+            raise unknown("column", "color", map(str, rows.columns))
+        return [color], column_colors(rows[color])
+    srgb = np.column_stack([numbers_in(rows, name, check_codes=False) for name in channels]) / 255
+    if color:
+        levels, srgb = srgb, column_colors(rows[color])
+        if not any(np.allclose(srgb, levels * top, atol=0.01, equal_nan=True) for top in (1, 255)):
+            raise ChromindError(f"{color!r} and r, g, b give different colours. Remove one.")
+        return [color, *channels], srgb
+    if not 1 / 255 < np.nanmax(srgb, initial=0) <= 1 or (srgb < 0).any():
+        raise ChromindError("The columns r, g and b must run from 0 to 255.")
+    return channels, srgb
+
+
+def _from_0_to_1(ratings: np.ndarray, scale: Scale) -> np.ndarray:
     given = ratings[~np.isnan(ratings)]
     if not len(given) or given.min() == given.max():
         raise ChromindError("The ratings are all empty or all the same, so nothing can be learnt.")
