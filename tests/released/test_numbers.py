@@ -1,0 +1,28 @@
+"""Each command gives the numbers that release e295ee3 gave. `record.py` wrote them down."""
+
+import json
+from pathlib import Path
+
+import pytest
+from small_runs import RUNS, SIMULATE_EEG, arguments, figures_in
+
+RECORDED = json.loads(Path(__file__).with_name("numbers.json").read_text())
+
+
+def flat(tree, path=""):
+    if not isinstance(tree, dict):
+        return {path: tree}
+    return {k: v for key, branch in tree.items() for k, v in flat(branch, f"{path}/{key}").items()}
+
+
+def near(value):
+    return pytest.approx(value, rel=1e-4, abs=1e-6) if isinstance(value, float) else value
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_no_number_moves(released, cli, name):
+    if name == "erp":
+        assert cli(*SIMULATE_EEG.split()).status == 0
+    then, now = flat(RECORDED[name]), flat(figures_in(cli(*arguments(name), "--json").json))
+    assert len(then) > 2
+    assert not {key: (was, now.get(key)) for key, was in then.items() if now.get(key) != near(was)}
