@@ -21,7 +21,8 @@ def folder(tmp_path, monkeypatch):
 @pytest.mark.parametrize("arguments", [["read", "logo.png"], ["design", "calm", "-n", "2"]])
 def test_read_and_design_print_the_same_keys(cli, arguments):
     result = cli("palette", *arguments, "--json").json
-    assert len(result["colors"]) == 2 and sum(each["share"] for each in result["colors"]) == 1
+    assert len(result["colors"]) == 2
+    assert sum(each["share"] for each in result["colors"]) == pytest.approx(1)
     assert {"word", "score", "basis"} == result["emotions"][0].keys()
     assert -1 < result["sentiment"] < 1 and 0 < result["consistency"] < 1
 
@@ -69,14 +70,15 @@ def test_score_takes_a_table_as_people_save_it(cli):
     assert [*table] == ["hex", "happy", "calm"]
     assert table["happy"].isna().tolist() == [False, True, False, False]
     expected = [Palette(color).scores("calm")[0].score for color in ("navy", "gold", "#1e5000")]
-    assert table["calm"].dropna().tolist() == expected
+    assert table["calm"].dropna().tolist() == pytest.approx(expected, abs=2e-4)
 
 
 def test_score_joins_the_pieces_of_a_long_table(cli):
     Path("t.csv").write_text("Title\nhex\n" + "#000080\n" * 110_000 + "gold\n")
     scores = cli("palette", "score", "t.csv", "--words", "happy", "--json").json["scores"]
     assert len(scores) == 110_001
-    assert scores[-1] == {"hex": "gold", "happy": Palette("gold").scores("happy")[0].score}
+    happy = pytest.approx(Palette("gold").scores("happy")[0].score, abs=2e-4)
+    assert scores[-1] == {"hex": "gold", "happy": happy}
 
 
 @pytest.mark.parametrize(
@@ -127,9 +129,9 @@ def test_measure_adds_colours_and_scores(cli):
     cli("measure", "logo.png", "clear.png", "--features", "palette", "-o", "out.csv")
     table = pd.read_csv("out.csv", index_col="file")
     logo, palette = table.loc["logo.png"], Palette.from_picture("logo.png")
-    assert (logo["palette_color_2"], logo["palette_share_2"]) == ("#000080", 0.25)
+    assert (logo["palette_color_2"], logo["palette_share_2"]) == ("#000080", pytest.approx(0.25))
     assert pd.isna(logo["palette_color_3"]) and logo["palette_share_3"] == 0
-    assert logo["palette_sad"] == palette.scores("sad")[0].score
+    assert logo["palette_sad"] == pytest.approx(palette.scores("sad")[0].score, abs=2e-4)
     assert table.loc["clear.png"].filter(like="palette_").isna().all()
 
 

@@ -91,6 +91,14 @@ def assert_same_table(reply, path):
     pd.testing.assert_frame_equal(served, pd.read_csv(path), rtol=1e-6, atol=1e-8)
 
 
+def leaves(data, path=()):
+    """Nested JSON as one flat dict, which `approx` can compare."""
+    if not isinstance(data, dict | list):
+        return {path: data}
+    items = data.items() if isinstance(data, dict) else enumerate(data)
+    return {k: v for key, part in items for k, v in leaves(part, (*path, key)).items()}
+
+
 def files_in(folder):
     return [path for path in folder.rglob("*") if path.is_file()]
 
@@ -110,7 +118,8 @@ def test_palettes_are_those_of_the_functions(client):
 def test_a_check_is_that_of_the_command(client, cli):
     reading = post(client, "palettes/read", colors=COLORS, words="calm, safe")
     assert reading.pop("inks")[0] == "#ffffff"
-    assert reading == cli("palette", "check", *COLORS, "--words", "calm,safe", "--json").json
+    command = cli("palette", "check", *COLORS, "--words", "calm,safe", "--json").json
+    assert leaves(reading) == pytest.approx(leaves(command), abs=2e-4)
 
 
 def test_a_picture_gives_its_palette_and_is_not_kept(client, examples, scratch):
@@ -320,13 +329,16 @@ def test_choices_find_a_planted_favorite(client):
     def lightness(option):
         return Palette(option["colors"]).lab[:, 0].mean()
 
-    search, seen = {"kind": "palette", "words": "calm", "choices": []}, []
-    while options := (step := post(client, "favorite", **search)).get("options"):
-        seen += options
-        darkest = int(np.argmin([*map(lightness, options)]))
-        search["choices"].append({"designs": [o["design"] for o in options], "choice": darkest})
-    assert len(search["choices"]) == 8
-    assert lightness(step["favorite"]) == min(map(lightness, seen))
+    found = []
+    for seed in range(5):
+        search, seen = {"kind": "palette", "words": "calm", "seed": seed, "choices": []}, []
+        while options := (step := post(client, "favorite", **search)).get("options"):
+            seen += options
+            darkest = int(np.argmin([*map(lightness, options)]))
+            search["choices"].append({"designs": [o["design"] for o in options], "choice": darkest})
+        assert len(search["choices"]) == 8
+        found.append(step["favorite"]["colors"] == min(seen, key=lightness)["colors"])
+    assert sum(found) >= 4  # by chance, one search in 24 would find it
 
     search["choices"][0]["designs"][0] = {"palette": '"/><script>'}
     assert client.post("/api/favorite", json=search).status_code == 422

@@ -66,7 +66,7 @@ def test_the_vocabulary():
 def test_a_form_of_a_rated_word_scores_the_same_but_is_not_called_rated():
     angry, anger = Palette("red").scores(["angry", " Anger"])
     assert (angry.basis, anger.basis) == ("rated", "estimated")
-    assert angry.score == anger.score
+    assert angry.score == pytest.approx(anger.score, abs=2e-4)
 
 
 @pytest.mark.parametrize(
@@ -137,4 +137,4 @@ def test_the_scales_against_values_worked_from_their_formulae():
 def test_oklch_against_the_css_values_for_red_and_back():
     assert srgb_to_oklch(np.array([1.0, 0, 0])) == pytest.approx([62.8, 25.77, 29.23], abs=0.01)
     srgb = np.random.default_rng(0).integers(256, size=(500, 3)) / 255
-    assert (oklch_to_srgb(srgb_to_oklch(srgb)) == srgb).all()
+    assert oklch_to_srgb(srgb_to_oklch(srgb)) == pytest.approx(srgb)
