@@ -143,16 +143,17 @@ def inspect(
     stream
         The EEG stream of an XDF file that has several.
     """
-    from chromind.erp import Reading, read_recording
+    from chromind.erp import read_recording
 
-    found = read_recording(recording, Reading(cnt_bits=cnt_bits, stream=stream)).summary()
+    opened = read_recording(recording, {"cnt_bits": cnt_bits, "stream": stream})
+    found = opened.summary()
     if json:
         print_json(found)
         return
     seconds = found["samples"] / found["rate_hz"]
     lines = {"Samples": f"{found['samples']:,} at {found['rate_hz']:g} Hz ({seconds:,.1f} s)"}
     for kind, title in (("eeg", "EEG"), ("eog", "Eyes"), ("other", "Other")):
-        names = [name for name, its in found["channels"].items() if its == kind]
+        names = opened.channels_of(kind)
         lines[f"{title} ({len(names)})"] = " ".join(names)
     lines |= {
         "Marked bad": " ".join(found["bad_channels"]),

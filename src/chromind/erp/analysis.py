@@ -91,21 +91,16 @@ def run_analysis(
     will_read(inputs)
     # Threads share the work, except where pyxdf would parse in Python.
     in_python = any(recording_format(path) == "XDF" for _, paths, _ in work for path in paths)
+    task = partial(_process_or_explain, analysis=analysis, plan=plan)
+    run = partial(run_each, jobs=jobs, progress=progress, label="Participants", processes=in_python)
     with mne.use_log_level("error"):
-        task = partial(_attempt, analysis=analysis, plan=plan)
-        outcomes = list(
-            run_each(
-                task, work, jobs=jobs, progress=progress, label="Participants", processes=in_python
-            )
-        )
-        failed = {
-            job[0]: got for job, got in zip(work, outcomes, strict=True) if isinstance(got, str)
-        }
-        everyone = [outcome for outcome in outcomes if not isinstance(outcome, str)]
+        outcomes = dict(zip(groups.index, run(task, work), strict=True))
+        failed = {name: got for name, got in outcomes.items() if isinstance(got, str)}
+        everyone = [got for got in outcomes.values() if not isinstance(got, str)]
         if not everyone:
             others = f" The other {len(failed) - 1} failed too." if len(failed) > 1 else ""
             raise ChromindError(next(iter(failed.values())) + others)
-        return _conclude(analysis, inputs, plan, everyone, groups, left_out, failed, rng)
+        return _group_results(analysis, inputs, plan, everyone, groups, left_out, failed, rng)
 
 
 def _assign(analysis: Analysis, folder: Path, design: Design) -> tuple[list[_Job], dict[str, str]]:
@@ -165,7 +160,7 @@ def _groups(analysis: Analysis, design: Design, names: list[str]) -> pd.DataFram
     return groups
 
 
-def _attempt(job: _Job, analysis: Analysis, plan: Plan) -> Participant | str:
+def _process_or_explain(job: _Job, analysis: Analysis, plan: Plan) -> Participant | str:
     name, paths, trials = job
     if trials is not None and trials["practice"].all():
         return f"{paths[0]}: the trial table has no trial of participant {name}."
@@ -176,7 +171,7 @@ def _attempt(job: _Job, analysis: Analysis, plan: Plan) -> Participant | str:
         return str(error)
 
 
-def _conclude(
+def _group_results(
     analysis: Analysis,
     inputs: list[Path],
     plan: Plan,
@@ -212,12 +207,12 @@ def _conclude(
     notes = plan.notes + processing_notes(everyone, participants, channels, failed, plan.levels)
 
     contrasts = []
-    for measure in plan.measures:
-        if contrast := summarize_contrast(measure, people, channels, groups, analysis.statistics):
+    for planned in plan.contrasts:
+        if contrast := summarize_contrast(planned, people, channels, groups, analysis.statistics):
             contrasts.append(contrast)
             notes += [f"Contrast {contrast.name}: {note}" for note in contrast.notes]
         else:
-            notes.append(f"Contrast {measure.name} was not run: it has no usable channel or trial.")
+            notes.append(f"Contrast {planned.name} was not run: it has no usable channel or trial.")
     cluster_tests, generator = [], np.random.default_rng(rng)
     for index, test in enumerate(plan.cluster_tests):
         try:

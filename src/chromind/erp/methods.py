@@ -66,11 +66,7 @@ def _signal(settings: Processing, delay_ms: float, people: Sequence[Participant]
             f"Bad channels (at most {max(repaired)} a person, {sum(repaired)} in all) were "
             "interpolated with spherical splines."
         )
-    event = (
-        f"stimulus onset, taken as {delay_ms:g} ms after the marker"
-        if delay_ms
-        else "stimulus onset"
-    )
+    event = "stimulus onset" + (f", taken as {delay_ms:g} ms after the marker" if delay_ms else "")
     baseline = f"a baseline from {_span(settings.baseline)}" if settings.baseline else "no baseline"
     yield f"Epochs ran from {_span(settings.epoch_ms)} around {event}, with {baseline}."
     if settings.eye_correction != "none":
@@ -87,9 +83,8 @@ def _rejection(
     shares = [len(person.kept) / len(person.trials) for person in people]
     if len(everyone) == 1:
         return f"{limit} Of the one participant's trials, {shares[0]:.1%} were kept."
-    by_name = f" A further {len(settings.exclude)} had been excluded beforehand." * bool(
-        settings.exclude
-    )
+    named = len(settings.exclude)
+    by_name = f" A further {named} had been excluded beforehand." if named else ""
     return (
         f"{limit} Participants with under {100 * settings.min_kept:g}% of trials left were "
         f"excluded ({len(everyone) - len(people)} of {len(everyone)}); the other {len(people)} "
@@ -114,10 +109,10 @@ def _tests(
         yield "A second ANOVA had channel as a further factor, and was followed up at each channel."
     if any(contrast.planned for contrast in contrasts):
         yield f"Across contrasts and across channels, p was {ADJUSTMENTS[settings.adjust]}."
-    for search in cluster_tests:
+    for test in cluster_tests:
         yield (
-            f"The difference {search.comparison} was tested from "
-            f"{_span((search.t.columns[0], search.t.columns[-1]))} by a two-sided cluster "
+            f"The difference {test.comparison} was tested from "
+            f"{_span((test.t.columns[0], test.t.columns[-1]))} by a two-sided cluster "
             "permutation test over channels and time (Maris & Oostenveld, 2007), with a "
-            f"cluster-forming threshold of p < .05 and {search.permutations:,} permutations."
+            f"cluster-forming threshold of p < .05 and {test.permutations:,} permutations."
         )

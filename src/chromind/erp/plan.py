@@ -30,7 +30,7 @@ _RESERVED = ("participant", "channel", "contrast", "trial", "run", "sample", "st
 
 @dataclass(frozen=True)
 class PlannedContrast:
-    """A contrast, with its factors settled. The last is the one of interest."""
+    """A contrast whose factors are known columns. The last is the one of interest."""
 
     name: str
     window_ms: tuple[float, float]
@@ -41,7 +41,7 @@ class PlannedContrast:
 
 @dataclass(frozen=True)
 class Plan:
-    measures: list[PlannedContrast]
+    contrasts: list[PlannedContrast]
     cluster_tests: list[ClusterTest]  # each with its levels and window
     levels: dict[str, list[str]]  # of every factor in use
     notes: list[str]
@@ -59,40 +59,28 @@ def make_plan(analysis: Analysis, trials: pd.DataFrame | None) -> Plan:
             raise ChromindError(f"{name!r} cannot be a factor. Rename that column.")
         return name
 
-    default = ["condition"] if conditions else []
-    measures = [
-        PlannedContrast(
-            contrast.name,
-            contrast.window_ms,
-            contrast.channels,
-            list(
-                dict.fromkeys(
-                    map(factor, default if contrast.factors is None else contrast.factors)
-                )
-            ),
-        )
-        for contrast in analysis.contrast
-    ]
+    contrasts = []
+    for own in analysis.contrast:
+        typed = ["condition"] * bool(conditions) if own.factors is None else own.factors
+        factors = list(dict.fromkeys(map(factor, typed)))
+        contrasts.append(PlannedContrast(own.name, own.window_ms, own.channels, factors))
     cluster_tests = [
         test.model_copy(update={"factor": factor(test.factor)}) for test in analysis.cluster_test
     ]
     notes: list[str] = []
-    if analysis.statistics.preset or not (measures or cluster_tests):
-        from_paper, notes = _paper_measures(analysis, columns)
-        measures = from_paper + measures
+    if analysis.statistics.preset or not (contrasts or cluster_tests):
+        from_paper, notes = _paper_contrasts(analysis, columns)
+        contrasts = from_paper + contrasts
     if trials is not None and (trials.filter(["marker", "onset_s"]).nunique() < 2).all():
         notes.append(
             "Trials were matched to markers by order alone, where a lost marker and an extra one "
             "would cancel unseen. Add a marker or an onset_s column to have the match checked."
         )
-    names = [measure.name for measure in measures]
+    names = [contrast.name for contrast in contrasts]
     for name in (name for name in names if names.count(name) > 1):
         raise ChromindError(f"Two contrasts are named {name!r}. Rename one.")
 
-    used = [
-        *(name for m in measures for name in m.factors),
-        *(test.factor for test in cluster_tests),
-    ]
+    used = [name for c in contrasts for name in c.factors] + [t.factor for t in cluster_tests]
     if trials is not None:
         _check_trials(trials, used, analysis)
     levels = {
@@ -107,7 +95,7 @@ def make_plan(analysis: Analysis, trials: pd.DataFrame | None) -> Plan:
                 "If that is a slip, correct it: it is tested as a level of its own."
             )
     end = analysis.processing.epoch_ms[1]
-    return Plan(measures, [_settled(test, levels, end) for test in cluster_tests], levels, notes)
+    return Plan(contrasts, [_completed(t, levels, end) for t in cluster_tests], levels, notes)
 
 
 def _check_trials(trials: pd.DataFrame, factors: list[str], analysis: Analysis) -> None:
@@ -123,27 +111,25 @@ def _check_trials(trials: pd.DataFrame, factors: list[str], analysis: Analysis) 
     refuse_unlike_rows(rows, keys, known=known, pool=analysis.trials.pool)
 
 
-def _paper_measures(
+def _paper_contrasts(
     analysis: Analysis, columns: list[str]
 ) -> tuple[list[PlannedContrast], list[str]]:
-    measures, absent = [], []
+    contrasts, absent = [], []
     for name, (factor, window, channels) in LIN2024.items():
         if factor in columns:
             analysis.processing.check_inside(f"The paper's window for {name}", window)
             factors = [one for one in dict.fromkeys(["context", factor]) if one in columns]
-            measures.append(
-                PlannedContrast(name, window, channels.split(), factors, from_paper=True)
-            )
+            contrasts.append(PlannedContrast(name, window, channels.split(), factors, True))
         else:
             absent.append(factor)
-    if not measures:
+    if not contrasts:
         raise ChromindError(
             "The paper's contrasts need a trial table with a column such as context or "
             "class_tone. Give one, or add a [[contrast]] of your own."
         )
     lacking = ", ".join(dict.fromkeys(absent))
     note = f"The paper's contrasts on {lacking} were not run: there is no such column."
-    return measures, [note] * bool(absent)
+    return contrasts, [note] * bool(absent)
 
 
 def _levels(trials: pd.DataFrame | None, column: str) -> list[str]:
@@ -159,7 +145,8 @@ def _levels(trials: pd.DataFrame | None, column: str) -> list[str]:
     return sorted(spellings.values(), key=natural_order)
 
 
-def _settled(test: ClusterTest, levels: dict[str, list[str]], end_ms: float) -> ClusterTest:
+def _completed(test: ClusterTest, levels: dict[str, list[str]], end_ms: float) -> ClusterTest:
+    """The test with its two levels spelt as in the table, and with a window."""
     known = {level_key(level): level for level in levels[test.factor]}
     chosen = [known.get(level_key(level)) for level in test.levels or known]
     if len(set(chosen)) != 2 or None in chosen:

@@ -34,7 +34,7 @@ def _conditions(value: Any) -> Any:
     return [f"{name}={','.join(map(str, as_list(values)))}" for name, values in value.items()]
 
 
-def _tables(value: Any) -> Any:
+def _blocks(value: Any) -> Any:
     """`[contrast]` typed for `[[contrast]]`."""
     return [value] if isinstance(value, dict) else value
 
@@ -159,9 +159,7 @@ class Processing(Section):
     exclude: Names = Field(default_factory=list)
     eye_correction: Annotated[Literal["none", "regression"], AnyCase] = "none"
     eye_channels: Names = Field(default_factory=list)
-    bad_channels: Annotated[dict[str, Names], BeforeValidator(_for_everyone)] = Field(
-        default_factory=dict
-    )
+    bad_channels: Annotated[dict[str, Names], BeforeValidator(_for_everyone)] = Field(default={})
     ignore_channels: Names = Field(default=["CB1", "CB2"])
 
     @property
@@ -233,10 +231,8 @@ class Analysis(Section):
     trials: Trials = Trials()
     processing: Processing = Processing()
     statistics: Statistics = Statistics()
-    contrast: Annotated[list[Contrast], BeforeValidator(_tables)] = Field(default_factory=list)
-    cluster_test: Annotated[list[ClusterTest], BeforeValidator(_tables)] = Field(
-        default_factory=list
-    )
+    contrast: Annotated[list[Contrast], BeforeValidator(_blocks)] = Field(default=[])
+    cluster_test: Annotated[list[ClusterTest], BeforeValidator(_blocks)] = Field(default=[])
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

@@ -144,7 +144,11 @@ def repeated_anova(
     )
     for family in follow_ups.groupby("effect").indices.values() if each or pairs else ():
         follow_ups.loc[family, "p_adjusted"] = adjust_p(follow_ups["p"].iloc[family], adjust)
-    notes += _mauchly_notes(effects, cells)
+    if len(which := effects["effect"][(effects["epsilon_gg"] < 1) & effects["mauchly_w"].isna()]):
+        notes.append(
+            f"Mauchly's test is undefined for {abridged(which)}: {len(cells.values)} subjects give "
+            "too few independent values for that many levels. The corrections still apply."
+        )
     return Anova(effects, follow_ups, notes, cells, value, correction, adjust)
 
 
@@ -168,16 +172,19 @@ def marginal_means(cells: Anova | Cells, factor: str) -> pd.DataFrame:
         raise ChromindError("`cells=` should be the result of repeated_anova.")
     factor, rows = cells.factor(factor), []
     for level in cells.levels[factor]:
-        part = cells.only(factor, [level])
-        scores = part.values.reshape(len(part.values), -1).mean(axis=1)
-        group = part.group_index()[0]
-        sizes = np.bincount(group)
-        means = np.bincount(group, scores) / sizes
-        df = len(group) - len(sizes)
-        variance = np.sum((scores - means[group]) ** 2) / df if df else math.nan
+        means, sizes, ss_error = _group_means(cells.only(factor, [level]))
+        df = sizes.sum() - len(sizes)
+        variance = ss_error / df if df else math.nan
         margin = stdtrit(df, 1 - ALPHA / 2) * math.sqrt(variance * np.sum(1 / sizes)) / len(sizes)
         rows.append((level, means.mean(), means.mean() - margin, means.mean() + margin))
     return pd.DataFrame(rows, columns=["level", "mean", "ci_low", "ci_high"])
+
+
+def _group_means(cells: Cells) -> tuple[np.ndarray, np.ndarray, float]:
+    """Each group's mean over all cells, its size, and the sum of squares within the groups."""
+    scores, group = cells.values.reshape(len(cells.values), -1).mean(axis=1), cells.group_index()[0]
+    means = np.bincount(group, scores) / np.bincount(group)
+    return means, np.bincount(group), np.sum((scores - means[group]) ** 2)
 
 
 def _corrected(row: dict[str, Any], correction: Correction) -> dict[str, Any]:
@@ -223,24 +230,10 @@ def _difference(cells: Cells, row: dict[str, Any]) -> dict[str, Any]:
     factor = row["effect"]
     if len(levels := cells.levels.get(factor, [])) != 2:
         return {}
-    group, shape = cells.group_index()
-    means = np.stack([cells.values[group == i].mean(axis=0) for i in range(math.prod(shape))])
-    by_level = np.moveaxis(
-        means.reshape(*shape, *means.shape[1:]), list(cells.levels).index(factor), 0
-    )
-    difference = float(by_level[1].mean() - by_level[0].mean())
+    first, second = (_group_means(cells.only(factor, [level]))[0].mean() for level in levels)
+    difference, sizes = second - first, np.bincount(cells.group_index()[0])
     # The effect's sum of squares is that of a contrast, so the error follows from its weights.
-    weight = 4 * np.sum(1 / np.bincount(group)) / (len(means) ** 2 * cells.values[0].size)
+    weight = 4 * np.sum(1 / sizes) / (len(sizes) ** 2 * cells.values[0].size)
     margin = stdtrit(row["df2"], 1 - ALPHA / 2) * math.sqrt(weight * row["ss_error"] / row["df2"])
     values = (f"{levels[1]} − {levels[0]}", difference, difference - margin, difference + margin)
     return dict(zip(_DIFFERENCE, values, strict=True))
-
-
-def _mauchly_notes(effects: pd.DataFrame, cells: Cells) -> list[str]:
-    undefined = effects["effect"][(effects["epsilon_gg"] < 1) & effects["mauchly_w"].isna()]
-    if undefined.empty:
-        return []
-    return [
-        f"Mauchly's test is undefined for {abridged(undefined)}: {len(cells.values)} subjects give "
-        "too few independent values for that many levels. The corrections still apply."
-    ]

@@ -68,7 +68,11 @@ def cell_means(
     drop_incomplete: bool,
 ) -> tuple[Cells, list[str]]:
     """The design in a table, and notes on whatever was averaged or left out."""
-    _check_roles([subject, value], [*within, *between])
+    columns = [subject, value, *within, *between]
+    if not 1 <= len(columns) - 2 <= MAX_FACTORS:
+        raise ChromindError(f"Name from 1 to {MAX_FACTORS} factors, within or between subjects.")
+    for column in (column for column in columns if columns.count(column) > 1):
+        raise ChromindError(f"Column {column!r} is named twice. Give each column one role.")
     values = numbers_in(table, value)
     spelling, names = _spellings(table, subject)
     person, people = _merged(spelling, names, _first_alike(names, participant_key))
@@ -121,15 +125,6 @@ def cell_means(
     cells = Cells(sums[complete] / counts[complete], levels, group_levels, groups)
     _check_testable(cells)
     return cells, notes
-
-
-def _check_roles(others: list[str], factors: list[str]) -> None:
-    if not 1 <= len(factors) <= MAX_FACTORS:
-        raise ChromindError(f"Name from 1 to {MAX_FACTORS} factors, within or between subjects.")
-    columns = others + factors
-    for column in columns:
-        if columns.count(column) > 1:
-            raise ChromindError(f"Column {column!r} is named twice. Give each column one role.")
 
 
 def _spellings(table: pd.DataFrame, column: str) -> tuple[np.ndarray, list[str]]:

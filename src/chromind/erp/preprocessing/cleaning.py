@@ -44,15 +44,11 @@ class Montage:
 def plan_montage(runs: Sequence[Recording], settings: Processing, bad: Sequence[str]) -> Montage:
     """Settle which channels to read and what to do with them, before any signal is read."""
     first = runs[0]
-    of_kind = {
-        kind: [name for name, its in zip(first.channels, first.kinds, strict=True) if its == kind]
-        for kind in ("eeg", "eog")
-    }
-    eyes = _required(settings.eye_channels, first.channels) or of_kind["eog"]
+    eyes = _required(settings.eye_channels, first.channels) or first.channels_of("eog")
     if settings.eye_correction != "none" and not eyes:
         raise ChromindError("it has no EOG channel. Set eye_channels to channels near the eyes.")
     ignored = channels_among(settings.ignore_channels, first.channels)
-    recorded = [name for name in of_kind["eeg"] if name not in [*ignored.values(), *eyes]]
+    recorded = [name for name in first.channels_of("eeg") if name not in [*ignored.values(), *eyes]]
     if not recorded:
         raise ChromindError(f"it has no EEG channel among {abridged(first.channels, 10)}.")
     restored = []
@@ -113,8 +109,8 @@ def clean_epochs(
     origin = [name for name in flat if name in montage.reference][:1]
     origin += map(channel_name, filter(None, [settings.recorded_reference]))
     bad = [name for name in scalp if name in montage.bad + flat and name not in origin]
-    if spoilt := [name for name in bad if name in montage.reference]:
-        raise ChromindError(f"its reference channel {spoilt[0]} is bad or flat. Choose another.")
+    if unusable := [name for name in bad if name in montage.reference]:
+        raise ChromindError(f"its reference channel {unusable[0]} is bad or flat. Choose another.")
     interpolated = _interpolate(epochs, montage, bad)
     dropped = [name for name in bad if name not in interpolated]
 

@@ -15,24 +15,18 @@ def join_markers(
     trials: pd.DataFrame | None, runs: Sequence[Recording], events: Events
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """One person's trials, each with its `run` and `sample` (-1 if none), and the spare markers."""
-    markers = pd.concat(
-        (
-            run.markers.assign(
-                run=i, piece=np.searchsorted(run.breaks, run.markers["sample"], "right")
-            )
-            for i, run in enumerate(runs)
-        ),
-        ignore_index=True,
-    )
-    markers = _trial_markers(markers, trials, events)
+    parts = []
+    for index, run in enumerate(runs):
+        piece = np.searchsorted(run.breaks, run.markers["sample"], "right")
+        parts.append(run.markers.assign(run=index, piece=piece))
+    markers = _trial_markers(pd.concat(parts, ignore_index=True), trials, events)
     if trials is None:
         matched = np.arange(len(markers))
         trials = pd.DataFrame({"trial": matched + 1, "practice": False})
     else:
-        epoched = any(run.epoched_ms for run in runs)  # their epochs' times are gone
-        matched = _align(
-            trials.drop(columns="onset_s", errors="ignore") if epoched else trials, markers, events
-        )
+        # A file of epochs has lost the times between them.
+        unusable = ["onset_s"] * any(run.epoched_ms for run in runs)
+        matched = _align(trials.drop(columns=unusable, errors="ignore"), markers, events)
     found = markers.reindex(matched).set_axis(trials.index)
     joined = trials.assign(
         run=found["run"].fillna(-1).astype(int),

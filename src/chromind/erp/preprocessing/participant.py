@@ -31,6 +31,10 @@ class Averages:
     mean: np.ndarray  # levels × channels × times; NaN for a level with no trial
     margin: np.ndarray  # levels × times: half the 95% interval, over trials, of the channels' mean
 
+    def over(self, channels: Sequence[str]) -> np.ndarray:
+        """Levels × times, averaged over these channels."""
+        return self.mean[:, [self.channels.index(name) for name in channels]].mean(axis=1)
+
 
 @dataclass(frozen=True)
 class Participant:
@@ -71,7 +75,13 @@ def process_participant(
     """Read, join, clean and measure. An error names the recording."""
     runs = [read_recording(path, analysis.recordings) for path in paths]
     for run in runs:
-        _check_run(run, runs[0])
+        if run.flaw:
+            raise ChromindError(f"{run.path}: {run.flaw}")
+        if set(run.channels) != set(runs[0].channels) or run.rate_hz != runs[0].rate_hz:
+            raise ChromindError(
+                f"{run.path}: its channels or sampling rate differ from those of {paths[0].name}. "
+                "One person's runs must agree."
+            )
     try:
         return _process(name, runs, trials, analysis, plan)
     except ChromindError as error:
@@ -80,27 +90,12 @@ def process_participant(
         raise ChromindError(f"{abridged(paths, 1)}: {error}") from error
 
 
-def _check_run(run: Recording, first: Recording) -> None:
-    if run.flaw:
-        raise ChromindError(f"{run.path}: {run.flaw}")
-    if set(run.channels) != set(first.channels) or run.rate_hz != first.rate_hz:
-        raise ChromindError(
-            f"{run.path}: its channels or sampling rate differ from those of {first.path.name}. "
-            "One person's runs must agree."
-        )
-
-
 def _process(
     name: str, runs: list[Recording], table: pd.DataFrame | None, analysis: Analysis, plan: Plan
 ) -> Participant:
     settings = analysis.processing
-    listed = settings.bad_channels.items()
-    bad = [
-        ch
-        for who, some in listed
-        if participant_key(who) in (EVERYONE, participant_key(name))
-        for ch in some
-    ]
+    listed, keys = settings.bad_channels.items(), (EVERYONE, participant_key(name))
+    bad = [channel for who, some in listed if participant_key(who) in keys for channel in some]
     trials, spare = join_markers(table, runs, analysis.events)
     montage = plan_montage(runs, settings, bad)
     for factor, levels in plan.levels.items():
@@ -134,17 +129,13 @@ def _process(
         weights[:, keep] = shares
         return weights
 
-    windows = {measure.window_ms for measure in plan.measures}
+    windows = {contrast.window_ms for contrast in plan.contrasts}
     differences = []
-    for search in plan.cluster_tests:
-        assert search.levels
-        first, second = average([search.factor])[
-            list(map(plan.levels[search.factor].index, search.levels))
-        ]
-        absent = not (first.any() and second.any())
-        differences.append(
-            np.einsum("e,ect->ct", second - first, signal) + (np.nan if absent else 0)
-        )
+    for test in plan.cluster_tests:
+        by_level = dict(zip(plan.levels[test.factor], average([test.factor]), strict=True))
+        first, second = (by_level[level] for level in test.levels or ())
+        weights = second - first if first.any() and second.any() else np.full(len(keep), np.nan)
+        differences.append(np.einsum("e,ect->ct", weights, signal))
     return Participant(
         name,
         [run.path for run in runs],
@@ -157,7 +148,7 @@ def _process(
         trials.assign(status=status, channel=worst_channel),
         spare,
         {w: signal[..., window_slice(times_ms, w)].mean(axis=2)[keep] for w in windows},
-        {m.name: _waves(signal, channels, m, average(m.factors)) for m in plan.measures},
+        {c.name: _waves(signal, channels, c, average(c.factors)) for c in plan.contrasts},
         differences,
     )
 
@@ -223,10 +214,10 @@ def _weights(trials: pd.DataFrame, factors: list[str]) -> np.ndarray:
 
 
 def _waves(
-    signal: np.ndarray, channels: list[str], measure: PlannedContrast, weights: np.ndarray
+    signal: np.ndarray, channels: list[str], contrast: PlannedContrast, weights: np.ndarray
 ) -> Averages:
-    found = channels_among(measure.channels or channels, channels)
-    for typed in (typed for typed, name in found.items() if not (name or measure.from_paper)):
+    found = channels_among(contrast.channels or channels, channels)
+    for typed in (typed for typed, name in found.items() if not (name or contrast.from_paper)):
         raise unknown("analysed channel", typed, channels)
     names = [name for name in dict.fromkeys(found.values()) if name]
     mean = np.empty((len(weights), len(names), signal.shape[2]))

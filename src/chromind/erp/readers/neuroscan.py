@@ -57,8 +57,8 @@ def _width_shown(narrow: Any) -> int | None:
     start = max(0, (narrow.n_times - _SAMPLES_INSPECTED) // 2)
     signal = narrow.get_data(start=start, stop=min(narrow.n_times, start + _SAMPLES_INSPECTED))
     one, two = (np.abs(signal[:, lag:] - signal[:, :-lag]).mean(axis=1) for lag in (1, 2))
-    lean = ((one - two) / np.maximum(one + two, 1e-30))[one + two > 0]
-    smooth, alternating = np.sum(lean < -0.02), np.sum(lean > 0.02)
-    if max(smooth, alternating) <= max(len(lean) / 4, 4 * min(smooth, alternating)):
+    contrast = ((one - two) / np.maximum(one + two, 1e-30))[one + two > 0]
+    smooth, alternating = np.sum(contrast < -0.02), np.sum(contrast > 0.02)
+    if max(smooth, alternating) <= max(len(contrast) / 4, 4 * min(smooth, alternating)):
         return None
     return 16 if smooth > alternating else 32

@@ -65,6 +65,10 @@ class Recording(Displayed):
     def simulated(self) -> bool:
         return bool((self.markers["label"] == SIMULATED).any())
 
+    def channels_of(self, kind: str) -> list[str]:
+        """The names of the `eeg`, `eog` or `other` channels."""
+        return [name for name, its in zip(self.channels, self.kinds, strict=True) if its == kind]
+
     def summary(self) -> dict[str, Any]:
         """What a person needs to know to write an analysis file for it."""
         return {

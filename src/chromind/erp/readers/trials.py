@@ -31,9 +31,9 @@ class Design:
 def read_design(settings: Trials, folder: Path) -> Design:
     """Read the tables that the settings name, and apply `missing` and `where` to all of them."""
     person = {settings.participant_column: "participant"}
-    clues = {settings.marker_column: "marker", settings.onset_column: "onset_s"}
+    named = {settings.marker_column: "marker", settings.onset_column: "onset_s"}
     required = {
-        "table": person | {typed: name for typed, name in clues.items() if typed},
+        "table": person | {typed: name for typed, name in named.items() if typed},
         "classes": {"file": "file"},
         "participants": person,
     }
@@ -42,17 +42,12 @@ def read_design(settings: Trials, folder: Path) -> Design:
         return Design(None, None, [])
     labels = [settings.participant_column, settings.marker_column or "file", "file"]
     loaded = [_load(paths[key], settings, key, required[key], labels) for key in paths]
-    loaded = read_tables(
-        loaded,
-        text=labels,
-        missing=settings.missing or None,
-        not_missing=settings.not_missing or None,
-    )
-    numbered = [table.assign(**{_CHOSEN: table.index}) for table in loaded]
+    missing, real = settings.missing or None, settings.not_missing or None
+    loaded = read_tables(loaded, text=labels, missing=missing, not_missing=real)
+    # Rows that `where` leaves out are only marked, since their markers are in the recordings.
+    narrowed = read_tables([t.assign(**{_CHOSEN: t.index}) for t in loaded], where=settings.where)
     tables = {}
-    for key, table, kept in zip(
-        paths, loaded, read_tables(numbered, where=settings.where), strict=True
-    ):
+    for key, table, kept in zip(paths, loaded, narrowed, strict=True):
         with blaming(paths[key]):
             tables[key] = _renamed(table, required[key])
         tables[key][_CHOSEN] = table.index.isin(kept[_CHOSEN])
@@ -81,16 +76,15 @@ def _load(
     try:
         table = read_table(path, require=required, text=labels, sheet=getattr(settings, setting))
     except ChromindError as error:
-        if setting == "sheet":
-            raise
-        remedy = re.sub("`sheet=([^`]*)`", rf"trials.{setting} = \1", str(error))
-        raise ChromindError(remedy) from error
+        remedy = r"\g<0>" if key == "table" else rf"trials.{setting} = \1"
+        raise ChromindError(re.sub("`sheet=([^`]*)`", remedy, str(error))) from error
     return table.reset_index(drop=True)
 
 
 def read_tidy(source: TableSource, *required: str) -> pd.DataFrame:
     """A table with its column names in snake case."""
-    return _renamed(read_table(source, require=required, text=["participant", "file"]), {})
+    table = read_table(source, require=required, text=["participant", "file"])
+    return _renamed(table.reset_index(drop=True), {})
 
 
 def _renamed(table: pd.DataFrame, given: dict[str, str]) -> pd.DataFrame:
@@ -109,9 +103,9 @@ def _shown(table: pd.DataFrame) -> pd.DataFrame:
     A row is no trial if it has neither marker nor onset, or if its trial number or onset shows it
     to be a second row of one trial, as for a second question.
     """
-    clues = table.columns.intersection(["marker", "onset_s"]).tolist()
-    no_trial = table["participant"].isna() | table[clues].isna().all(axis=1) & bool(clues)
-    keys = ["participant", *trial_keys(table), *clues, *table.columns.intersection(["file"])]
+    timing = table.columns.intersection(["marker", "onset_s"]).tolist()
+    no_trial = table["participant"].isna() | table[timing].isna().all(axis=1) & bool(timing)
+    keys = ["participant", *trial_keys(table), *timing, *table.columns.intersection(["file"])]
     second = table.sort_values(_CHOSEN, ascending=False, kind="stable").duplicated(keys)
     second &= "trial" in table or "onset_s" in table  # markers and pictures may well recur
     return table[table[_CHOSEN] | ~(no_trial | second)]

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -172,9 +171,7 @@ def simulate_recordings(
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise ChromindError(f"{folder} is not an empty folder. Give a new one.")
     effects = as_list(effects)
-    table = tidy_trials(
-        read_tidy(trials, "participant", "onset_s", "marker").reset_index(drop=True)
-    )
+    table = tidy_trials(read_tidy(trials, "participant", "onset_s", "marker"))
     classes = None if classes is None else read_tidy(classes, "file")
     table = table.dropna(subset=["onset_s", "marker"]).reset_index(drop=True)
     full = table if classes is None else with_classes(table, classes)
@@ -185,18 +182,14 @@ def simulate_recordings(
     for name in (name for name in sessions.groups if not re.fullmatch(r"[\w-]+", str(name))):
         raise ChromindError(f"The participant {name!r} cannot name a file. Use letters and digits.")
 
-    def record(
-        scratch: Path, job: tuple[int, tuple[tuple[str, pd.DataFrame], np.random.Generator]]
-    ) -> None:
-        number, ((name, rows), generator) = job
-        blinks = _BLINKS_PER_S if number % 4 else _RESTLESS_BLINKS_PER_S
-        signal = Signal(rate_hz, noise_uv, blinks, effects)
-        write_recording(
-            scratch / "eeg" / f"{name}.vhdr", rows, scores[rows.index], signal, generator
-        )
+    people, seeds = list(sessions), np.random.default_rng(rng).spawn(len(sessions))
 
-    seeds = np.random.default_rng(rng).spawn(len(sessions))
-    work = list(enumerate(zip(sessions, seeds, strict=True), 1))
+    def record(index: int) -> None:
+        name, rows = people[index]
+        blinks = _BLINKS_PER_S if (index + 1) % 4 else _RESTLESS_BLINKS_PER_S
+        signal, path = Signal(rate_hz, noise_uv, blinks, effects), scratch / "eeg" / f"{name}.vhdr"
+        write_recording(path, rows, scores[rows.index], signal, seeds[index])
+
     settings = template().replace("Event-related potentials", "A simulated study")
     tables = {"trials": table}
     if classes is None:
@@ -206,8 +199,7 @@ def simulate_recordings(
     if effects:
         tables["planted"] = pd.DataFrame(map(_described, effects))
     with atomic_folder(folder) as scratch:
-        task = partial(record, scratch)
-        list(run_each(task, work, jobs=jobs, progress=progress, label="Simulated recordings"))
+        list(run_each(record, range(len(people)), jobs=jobs, progress=progress, label="Recordings"))
         for name, rows in tables.items():
             write_table(rows.assign(simulated=True), scratch / f"{name}.csv")
         write_text(scratch / "analysis.toml", settings)

@@ -68,21 +68,21 @@ class ContrastResult(Displayed):
 
 
 def summarize_contrast(
-    measure: PlannedContrast,
+    contrast: PlannedContrast,
     people: Sequence[Participant],
     channels: list[str],
     groups: pd.DataFrame,
     statistics: Statistics,
 ) -> ContrastResult | None:
     """Test a contrast on the channels that everyone has, or give None if it names none of them."""
-    named = [name for name in people[0].waves[measure.name].channels if name in channels]
-    cells, values = _cell_means(measure, people, channels)
+    named = [name for name in people[0].waves[contrast.name].channels if name in channels]
+    cells, values = _cell_means(contrast, people, channels)
     if not named or cells.empty:
         return None
     notes = []
-    if len(named) < len(set(measure.channels)):
-        notes.append(f"Of {', '.join(measure.channels)}, only {', '.join(named)} could be used.")
-    cells = cells.join(groups.drop(columns=measure.factors, errors="ignore"), on="participant")
+    if len(named) < len(set(contrast.channels)):
+        notes.append(f"Of {', '.join(contrast.channels)}, only {', '.join(named)} could be used.")
+    cells = cells.join(groups.drop(columns=contrast.factors, errors="ignore"), on="participant")
     means = cells.assign(amplitude_uv=values[:, [channels.index(name) for name in named]].mean(1))
     conditions = cells.loc[cells.index.repeat(len(channels))].reset_index(drop=True)
     conditions = conditions.assign(channel=channels * len(cells), amplitude_uv=values.ravel())
@@ -90,56 +90,58 @@ def summarize_contrast(
     planned = omnibus = None
     if len(people) > 1:
         try:
-            planned, omnibus = _anovas(measure, means, conditions, list(groups), statistics)
+            planned, omnibus = _anovas(contrast, means, conditions, list(groups), statistics)
         except ChromindError as error:
             notes.append(f"It cannot be tested. {error}")
     notes += planned.notes if planned else []
-    level = cells[measure.factors[-1]] if measure.factors else np.full(len(cells), ALL_TRIALS)
+    level = cells[contrast.factors[-1]] if contrast.factors else np.full(len(cells), ALL_TRIALS)
     own_maps = pd.DataFrame(values, columns=channels).groupby([cells["participant"], level])
     return ContrastResult(
-        measure.name,
-        measure.window_ms,
+        contrast.name,
+        contrast.window_ms,
         named,
-        measure.factors,
+        contrast.factors,
         conditions,
         means,
         planned,
         omnibus,
-        _summary(measure, means, planned),
+        _summary(contrast, means, planned),
         pd.DataFrame(
-            {"participant": p.name} | _test_over_trials(measure, p, named) for p in people
+            {"participant": p.name} | _test_over_trials(contrast, p, named) for p in people
         ),
-        _waveforms(measure, people, named),
+        _waveforms(contrast, people, named),
         own_maps.mean().groupby(level=1).mean().T,
         notes,
     )
 
 
 def _cell_means(
-    measure: PlannedContrast, people: Sequence[Participant], channels: list[str]
+    contrast: PlannedContrast, people: Sequence[Participant], channels: list[str]
 ) -> tuple[pd.DataFrame, np.ndarray]:
     """A row for each participant and cell, in the order of the levels, and its amplitudes."""
     labels, values = [], []
     for person in people:
-        cell = cell_numbers(person.kept, measure.factors)
+        cell = cell_numbers(person.kept, contrast.factors)
         members = cell == np.unique(cell[cell >= 0])[:, None]
         counts = members.sum(axis=1)
-        values.append(members @ person.amplitudes_at(measure.window_ms, channels) / counts[:, None])
-        levels = (person.kept[name].array[members.argmax(axis=1)] for name in measure.factors)
+        values.append(
+            members @ person.amplitudes_at(contrast.window_ms, channels) / counts[:, None]
+        )
+        levels = (person.kept[name].array[members.argmax(axis=1)] for name in contrast.factors)
         labels += [(person.name, *row) for row in zip(*levels, counts, strict=True)]
-    table = pd.DataFrame(labels, columns=["participant", *measure.factors, "n_trials"])
-    return table.astype(people[0].kept.dtypes[measure.factors].to_dict()), np.concatenate(values)
+    table = pd.DataFrame(labels, columns=["participant", *contrast.factors, "n_trials"])
+    return table.astype(people[0].kept.dtypes[contrast.factors].to_dict()), np.concatenate(values)
 
 
 def _anovas(
-    measure: PlannedContrast,
+    contrast: PlannedContrast,
     means: pd.DataFrame,
     conditions: pd.DataFrame,
     groups: list[str],
     statistics: Statistics,
 ) -> tuple[Anova | None, Anova | None]:
-    focus = measure.factors[-1:]
-    factors = [name for name in measure.factors if name in focus or means[name].nunique() > 1]
+    focus = contrast.factors[-1:]
+    factors = [name for name in contrast.factors if name in focus or means[name].nunique() > 1]
     # A factor of which everyone saw one level divides people into groups.
     within = [name for name in factors if means.groupby("participant")[name].nunique().max() > 1]
     between = [name for name in dict.fromkeys(groups + factors) if name not in within]
@@ -166,28 +168,28 @@ def _anovas(
 
 
 def _summary(
-    measure: PlannedContrast, means: pd.DataFrame, planned: Anova | None
+    contrast: PlannedContrast, means: pd.DataFrame, planned: Anova | None
 ) -> dict[str, Any]:
-    if not measure.factors and len(means) > 1:
+    if not contrast.factors and len(means) > 1:
         return {"n": len(means)} | _against_zero(means["amplitude_uv"])
     if planned is None:
         return {"n": means["participant"].nunique()}
-    test = planned.effects.set_index("effect").loc[measure.factors[-1]].to_dict()
+    test = planned.effects.set_index("effect").loc[contrast.factors[-1]].to_dict()
     if len(planned.follow_ups) == 1:
         test |= planned.follow_ups.rename(columns={"difference": "estimate_uv"}).iloc[0].to_dict()
     else:
-        test["comparison"] = f"{len(planned.cells.levels[measure.factors[-1]])} levels"
+        test["comparison"] = f"{len(planned.cells.levels[contrast.factors[-1]])} levels"
     return {"n": planned.n_subjects} | {key: test[key] for key in SUMMARY if key in test}
 
 
 def _test_over_trials(
-    measure: PlannedContrast, person: Participant, named: list[str]
+    contrast: PlannedContrast, person: Participant, named: list[str]
 ) -> dict[str, Any]:
     """Student's t between two levels or against zero, or F among more levels."""
-    values = pd.Series(person.amplitudes_at(measure.window_ms, named).mean(axis=1))
-    if not measure.factors:
+    values = pd.Series(person.amplitudes_at(contrast.window_ms, named).mean(axis=1))
+    if not contrast.factors:
         return _against_zero(values)
-    levels = dict(list(values.groupby(person.kept[measure.factors[-1]].array)))
+    levels = dict(list(values.groupby(person.kept[contrast.factors[-1]].array)))
     df1, df2 = len(levels) - 1, sum(map(len, levels.values())) - len(levels)
     if df1 < 1 or df2 < 1:
         return {}
@@ -211,18 +213,14 @@ def _t_row(comparison: str, estimate: float, test: Any) -> dict[str, Any]:
 
 
 def _waveforms(
-    measure: PlannedContrast, people: Sequence[Participant], named: list[str]
+    contrast: PlannedContrast, people: Sequence[Participant], named: list[str]
 ) -> pd.DataFrame:
     """Grand averages with 95% intervals, within subjects (Cousineau and Morey) if possible."""
     times = people[0].times_ms
-    waves = np.array(
-        [
-            person.resampled(own.mean[:, [own.channels.index(ch) for ch in named]].mean(1), times)
-            for person in people
-            for own in [person.waves[measure.name]]
-        ]
+    waves = np.array([p.resampled(p.waves[contrast.name].over(named), times) for p in people])
+    levels = (
+        people[0].kept[contrast.factors[-1]].cat.categories if contrast.factors else [ALL_TRIALS]
     )
-    levels = people[0].kept[measure.factors[-1]].cat.categories if measure.factors else [ALL_TRIALS]
     present = ~np.isnan(waves[..., 0])
     complete = present.all(axis=1)
     spread = waves
@@ -237,7 +235,7 @@ def _waveforms(
             margin = stdtrit(len(who) - 1, 0.975) * error
         elif len(who):
             person = people[who[0]]
-            margin = person.resampled(person.waves[measure.name].margin[index], times)
+            margin = person.resampled(person.waves[contrast.name].margin[index], times)
         else:
             continue
         mean = waves[who, index].mean(axis=0)
