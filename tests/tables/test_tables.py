@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from chromind import ChromindError, read_table, write_table
-from chromind.tables import numbers_in, read
+from chromind.tables import formats, numbers_in
 
 CLEAN = "file,size,price\nDürer.jpg,3,1250.5\nMiró 2.jpg,4,-0.25\n"
 EXPECTED = {"file": ["Dürer.jpg", "Miró 2.jpg"], "size": [3, 4], "price": [1250.5, -0.25]}
@@ -106,7 +106,7 @@ def test_required_columns_in_any_case(saved):
 
 def test_a_comma_is_settled_by_the_other_numbers(saved):
     assert read_table(saved("a;b\n1,234;0,5\n"))["a"][0] == 1.234
-    assert read_table(saved("a;b\n1,234;0.5\n"))["a"][0] == 1234
+    assert read_table(saved("a\tb\n1,234\t0.5\n"))["a"][0] == 1234
 
 
 @pytest.mark.parametrize(
@@ -128,14 +128,15 @@ def test_the_cause_of_a_refusal_is_named(saved, content, cause):
         read_table(saved(content))
 
 
-@pytest.mark.parametrize("name", ["t.xlsx", "t.parquet", "t.json"])
-def test_a_damaged_file_is_named(saved, name):
-    with pytest.raises(ChromindError, match=f"{name}: it cannot be read"):
-        read_table(saved("rubbish", name))
+@pytest.mark.parametrize("suffix", ["xlsx", "parquet", "json"])
+def test_a_damaged_file_is_named(saved, tmp_path, suffix):
+    write_table(pd.DataFrame(EXPECTED), whole := tmp_path / f"whole.{suffix}")
+    with pytest.raises(ChromindError, match=f"t.{suffix}: it cannot be read"):
+        read_table(saved(whole.read_bytes()[:-30], f"t.{suffix}"))
 
 
 def test_a_table_past_the_limit_is_refused(saved, monkeypatch):
-    monkeypatch.setattr(read, "MAX_BYTES", 200)
+    monkeypatch.setattr(formats, "MAX_BYTES", 200)
     with pytest.raises(ChromindError, match="is over"):
         read_table(saved(gzip.compress(b"a\n" * 1000), "t.csv.gz"))
 

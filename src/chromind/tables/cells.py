@@ -12,25 +12,9 @@ from chromind.errors import ChromindError
 from chromind.io.keys import column_key
 
 # Only a column of numbers loses these: elsewhere "NA" is Namibia, or a colour term.
+_SPREADSHEET_ERRORS = ["#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#null!"]
 _MISSING = pa.array(
-    [
-        "na",
-        "n/a",
-        "nan",
-        "-nan",
-        "null",
-        "none",
-        "-",
-        "–",
-        ".",
-        "?",
-        "#n/a",
-        "#div/0!",
-        "#value!",
-        "#num!",
-        "#ref!",
-        "#null!",
-    ]
+    ["na", "n/a", "nan", "-nan", "null", "none", "-", "–", ".", "?", *_SPREADSHEET_ERRORS]
 )
 _GROUP_MARKS = "[ '’\xa0\u202f]"
 
@@ -46,20 +30,24 @@ _IDENTIFIER = r"^(0\d+|\d{16,})$"  # 007, or more digits than a float can hold
 
 
 def typed_columns(
-    columns: dict[str, pa.ChunkedArray], text: Collection[str]
+    columns: dict[str, pa.ChunkedArray], text: Collection[str], separator: str = ""
 ) -> dict[str, pa.ChunkedArray]:
     """Each column as numbers where all its cells are numbers, and otherwise as it is.
 
     A value such as 1,234 takes its meaning from the other numbers in its column, or failing
-    that in the table.
+    that in the table, but never against the file's separator.
     """
     cells = {name: _without_missing(column) for name, column in columns.items() if name not in text}
-    marks = {name: _possible_decimal_marks(column) for name, column in cells.items()}
+    marks = {name: _possible_decimal_marks(column, separator) for name, column in cells.items()}
     evidence = {mark for possible in marks.values() if len(possible) == 1 for mark in possible}
     typed = dict(columns)
     for name, possible in marks.items():
         if possible:
-            mark = possible[0] if len(possible) == 1 else _settle(name, cells[name], evidence)
+            mark = (
+                possible[0]
+                if len(possible) == 1
+                else _settle(name, cells[name], evidence, separator)
+            )
             typed[name] = _to_numbers(cells[name], mark)
     return typed
 
@@ -94,27 +82,40 @@ def _could_use(column: pa.ChunkedArray, mark: str) -> bool:
     return bool(pc.all(pc.match_substring_regex(column, pattern), min_count=0).as_py())
 
 
-def _possible_decimal_marks(column: pa.ChunkedArray) -> str:
+def _possible_decimal_marks(column: pa.ChunkedArray, separator: str) -> str:
     marks = "".join(mark for mark in _PATTERNS if _could_use(column, mark))
-    if len(marks) == 2 and pc.any(pc.match_substring_regex(column, _IDENTIFIER)).as_py():
+    if len(marks) == 2 and _any_match(column, _IDENTIFIER):
         return ""
+    if marks == separator == "," and _any_match(column, r"^[^,.]*\.[^,.]*$"):
+        return ""  # 1.234 among cells such as 1,5: the column mixes two decimal marks
     return marks
 
 
-def _settle(name: str, column: pa.ChunkedArray, evidence: set[str]) -> str:
+def _settle(name: str, column: pa.ChunkedArray, evidence: set[str], separator: str) -> str:
     """The decimal mark of a column that holds only values like 12, 1,234 or 1.234."""
     marked = column.filter(pc.or_(*(pc.match_substring(column, mark) for mark in _PATTERNS)))
     if not len(marked):
         return "."
     example = marked[0].as_py()
-    if "." in example and "," not in evidence:
+    if "," in example:
+        # Commas between cells go with decimal points, and semicolons with decimal commas.
+        if len(evidence) == 1 and evidence != {{",": ",", ";": "."}.get(separator)}:
+            return next(iter(evidence))
+    elif separator == ",":
         return "."
-    if len(evidence) == 1:
+    elif not _any_match(column, r"^[-+]?\d{3}$"):
+        if "," not in evidence:
+            return "."
+    elif len(evidence) == 1:  # beside 987, 1.234 may well be a number of thousands
         return next(iter(evidence))
     raise ChromindError(
         f"in column {name!r}, {example!r} could be a fraction or a number of thousands. "
-        "Save the table as xlsx, or with decimal points and no thousands separators."
+        "Save the table as xlsx, or with commas between cells and no commas in numbers."
     )
+
+
+def _any_match(column: pa.ChunkedArray, pattern: str) -> bool:
+    return bool(pc.any(pc.match_substring_regex(column, pattern)).as_py())
 
 
 def _to_numbers(column: pa.ChunkedArray, decimal_mark: str) -> pa.ChunkedArray:

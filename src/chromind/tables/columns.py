@@ -54,6 +54,9 @@ def numbers_in(table: pd.DataFrame, column: str, *, check_codes: bool = True) ->
         The numbers, NaN where a cell is empty.
     """
     cells = table[find_column(table.columns, column)]
+    meanings = table.attrs.get("value_labels", {}).get(cells.name, {})
+    if meanings:
+        cells = cells.astype(object).replace({label: code for code, label in meanings.items()})
     values = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
     wrong = ~np.isfinite(values) & cells.notna().to_numpy()
     if wrong.any():
@@ -68,7 +71,7 @@ def numbers_in(table: pd.DataFrame, column: str, *, check_codes: bool = True) ->
         )
     declared = table.attrs.get("not_missing", ())
     real = [code for pattern, code in declared if fnmatchcase(column_key(column), pattern)]
-    if check_codes and (found := suspect_code(values, real)):
+    if check_codes and (found := suspect_code(values, real, meanings)):
         code, rest = found
         row = int(np.argmax(values == code))
         labels = table.drop(columns=cells.name).select_dtypes(exclude="floating").iloc[row, :3]

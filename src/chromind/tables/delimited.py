@@ -19,8 +19,8 @@ _HEAD_BYTES = 2**23
 
 def delimited_columns(
     data: bytes, expected: Collection[str], wanted: Callable[[str], bool]
-) -> pa.Table:
-    """The wanted columns of UTF-8 text, from below its header and named by it."""
+) -> tuple[pa.Table, str]:
+    """The wanted columns of UTF-8 text, from below its header, and the separator between them."""
     hint = re.match(rb'"?sep=(.)"?\s*?[\r\n]', data, re.IGNORECASE)  # as Excel reads it
     head = data[hint.end() if hint else 0 : _HEAD_BYTES].decode(errors="ignore")
     separator = hint[1].decode() if hint else find_separator(head[: 2**20])
@@ -42,7 +42,7 @@ def delimited_columns(
     body = _parse(pa.py_buffer(data)[start:], separator, len(header), kept, rows_above)
     if data.count(b'"', start) % 2 and any(map(_spans_lines, body.columns)):
         raise ChromindError("a quotation mark is never closed, so rows run together. Close it.")
-    return body.rename_columns([header[index] for index in kept])
+    return body.rename_columns([header[index] for index in kept]), separator
 
 
 def _spans_lines(column: pa.ChunkedArray) -> bool:

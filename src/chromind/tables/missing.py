@@ -1,6 +1,7 @@
 """Codes such as -99 that stand for no answer: noticing them, and emptying the declared ones."""
 
-from collections.abc import Collection, Iterable
+import re
+from collections.abc import Collection, Iterable, Mapping
 from fnmatch import fnmatchcase
 from typing import TypeAlias
 
@@ -16,16 +17,22 @@ Codes: TypeAlias = float | str | Iterable[float | str] | None
 
 _USUAL = np.array([77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 8888, 9998, 9999, 99999, 999999])
 _CODES = np.concatenate([_USUAL, -_USUAL, [-9, -66]])
+_NO_ANSWER = re.compile(
+    r"missing|refus|skipped|no (answer|response)|not (answered|applicable)|n.?t know|^n/?a$", re.I
+)
 
 
-def suspect_code(values: np.ndarray, real: Collection[str] = ()) -> tuple[float, np.ndarray] | None:
-    """A usual code that lies far outside the other values, and those values."""
-    coded = np.isin(values, _CODES)
+def suspect_code(
+    values: np.ndarray, real: Collection[str], meanings: Mapping[float, str]
+) -> tuple[float, np.ndarray] | None:
+    """A usual code far outside the other values, or one labelled as no answer, and those values."""
+    labelled = [code for code, label in meanings.items() if _NO_ANSWER.search(label)]
+    coded = np.isin(values, [*_CODES, *labelled])
     if not coded.any():
         return None
     rest = values[~coded & ~np.isnan(values)]
     for code in np.unique(values[coded]) if len(rest) > 1 else ():
-        if level_key(float(code)) not in real and _is_far(code, rest):
+        if level_key(float(code)) not in real and (code in labelled or _is_far(code, rest)):
             return float(code), rest
     return None
 
