@@ -106,7 +106,7 @@ def test_summaries_are_left_out(tmp_path, body, foot):
     [
         "name,hex,share\nBright,#ffd700,25\nDark,#101030,25\nAverage,#808080,25\n",
         "name,hex,share\nBright,#ffd700,20\nDark,#101030,30\nAverage,#808080,25\n",
-        "word,valence\naverage,5\ncalm,7\nmean,2\nsad,3\ntotal,6\nwarm,7\n",
+        "word,valence\naverage,1\ncalm,7\nmean,2\nsad,3\ntotal,6\nwarm,7\n",
         "name,age\nAda,20\nBo,25\nMax,25\n",
         "person,size,rating\np1,S,1\np1,L,3\np1,M,2\n",
         "name,r,g,b\nblack,0,0,0\nwhite,254,254,254\ngrey,127,127,127\n",

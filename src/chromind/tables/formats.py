@@ -18,6 +18,7 @@ from chromind.tables.cells import typed_columns
 from chromind.tables.delimited import delimited_columns
 from chromind.tables.labels import Labels, spss_table
 from chromind.tables.layout import looks_like_data
+from chromind.tables.selection import Condition
 from chromind.tables.summaries import summary_rows
 from chromind.tables.workbook import SheetChoice, workbook_columns
 from chromind.tables.write import FORMULA_START
@@ -38,9 +39,9 @@ def read_file(
     text: Collection[str],
     wanted: Callable[[str], bool],
     sheets: SheetChoice,
-    filtered: Collection[str],
+    where: Collection[Condition],
 ) -> pd.DataFrame:
-    """The table in a file. `filtered` has the keys of the columns that `where=` tests."""
+    """The table in a file. `where` is not applied: it only settles rows that may be summaries."""
     data = _read_bytes(path)
     if data.startswith(_WORKBOOK):
         # A workbook's numbers are rendered with decimal points, as in a file with commas.
@@ -58,7 +59,7 @@ def read_file(
     if cells.num_rows > 1 and '"ImportId"' in str(cells[0][1]):  # Qualtrics has three headers
         labels, cells = cells.slice(0, 1).to_pylist()[0], cells.slice(2)
     table = _typed(cells, text, separator)
-    if (summaries := summary_rows(table, filtered)).any():
+    if (summaries := summary_rows(table, where)).any():
         table = _typed(cells.filter(pa.array(~summaries)), text, separator)
     del cells
     pa.default_memory_pool().release_unused()  # the text was several times the size of the numbers

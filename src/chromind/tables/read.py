@@ -17,7 +17,7 @@ from chromind.tables.cells import retyped
 from chromind.tables.columns import find_column
 from chromind.tables.formats import read_file
 from chromind.tables.missing import Codes, parsed_codes, without_codes
-from chromind.tables.selection import Where, conditions, rows_where
+from chromind.tables.selection import Condition, Where, conditions, rows_where
 from chromind.tables.workbook import SheetChoice
 
 TableSource: TypeAlias = (
@@ -118,7 +118,7 @@ def read_tables(
     def is_needed(name: str) -> bool:
         return only is None or only(name) or column_key(name) in tested
 
-    whole = [_loaded(source, required, labels, is_needed, sheets, tested) for source in given]
+    whole = [_loaded(source, required, labels, is_needed, sheets, wanted) for source in given]
     with blaming(given[0]) if len(given) == 1 and _is_path(given[0]) else nullcontext():
         sheets.check_all_found()
         tables = without_codes(rows_where(whole, wanted), missing, labels)
@@ -159,7 +159,7 @@ def _loaded(
     text: list[str],
     wanted: Callable[[str], bool],
     sheets: SheetChoice,
-    filtered: set[str],
+    where: list[Condition],
 ) -> pd.DataFrame:
     if not is_table(source):
         raise ChromindError(
@@ -171,7 +171,7 @@ def _loaded(
             if not _is_path(source):
                 table = source if isinstance(source, pd.DataFrame) else pd.DataFrame(source)
             else:
-                table = read_file(Path(source), require, text, wanted, sheets, filtered)
+                table = read_file(Path(source), require, text, wanted, sheets, where)
                 if table.empty and table.columns.size:
                     raise ChromindError("the table has no rows.")
         except ChromindError as error:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError, unknown
-from chromind.io.keys import as_typed, level_key
+from chromind.io.keys import as_typed, column_key, level_key
 from chromind.options import as_list
 from chromind.tables.columns import column_if_any
 
@@ -21,6 +21,13 @@ class Condition(NamedTuple):
     column: str
     values: list[object]
     negated: bool = False
+
+    def decides(self, column: str, label: object) -> bool:
+        """Whether it says what becomes of the rows with this label, by naming it or all others."""
+        named = {level_key(part) for value in self.values for part in as_typed(value).split(",")}
+        return column_key(column) == column_key(self.column) and (
+            not self.negated or level_key(label) in named
+        )
 
 
 def conditions(where: Where) -> list[Condition]:

@@ -1,130 +1,143 @@
 """Telling rows of totals, means and SDs from data that only sound or look like them."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError
-from chromind.io.keys import column_key
+from chromind.io.keys import as_typed
+from chromind.tables.selection import Condition
 
-_PLAIN = (
-    r"(grand |overall |sub)?(totals?|mean|average)|sum(me|a)?|avg|median|variance|gesamt|合计|合計"
-    r"|mittelwert|moyenne|s\.?d|st(d|andard)?\.? ?(dev(iation)?|err(or)?)|std"
-)
-# These may also be a person, a sex or a size, so only their numbers can make them summaries.
-_SHORT = r"m|n|sem?|var|count|min(imum)?|max(imum)?"
-_LABEL = rf"(?:{_PLAIN}|{_SHORT})[.:]?"
+_ANY = r"(grand |overall |sub)?"
+# Each statistic, as pandas names it, and what people call it.
+_STATISTICS = {
+    "sum": rf"{_ANY}totals?|sum(me|a)?|gesamt|合计|合計",
+    "mean": rf"{_ANY}(mean|average|total)|avg|m|mittelwert|moyenne",
+    "std": r"s\.?d|std|st(d|andard)?\.? ?dev(iation)?",
+    "sem": r"sem?|st(d|andard)?\.? ?err(or)?",
+    "var": r"var(iance)?",
+    "median": r"median",
+    "min": r"min(imum)?",
+    "max": r"max(imum)?",
+    "count": r"n|count|total",
+}
+_LABEL = rf"(?:{'|'.join(_STATISTICS.values())})[.:]?"
+# These may also be a person, a sex or a size, so their names alone raise no doubt.
+_ORDINARY = re.compile(r"m|n|sem?|var|count|min(imum)?|max(imum)?", re.I)
+_CODE = r"\d|\.\w"
 _CHECKED = 20  # rows with one label, and rows at the foot of the table
 
 
-def summary_rows(table: pd.DataFrame, filtered: Collection[str] = ()) -> np.ndarray:
+def summary_rows(table: pd.DataFrame, where: Collection[Condition]) -> np.ndarray:
     """Which rows surely summarise the others. A row that may or may not do so is refused.
 
-    A sure one has a summary's label and its numbers, and one more sign: the label is unlike the
-    others in its column, it has another summary beside it, or the numbers are totals.
-    `filtered` has the keys of columns in which the user chooses rows, and settles such doubts.
+    Rows that the user keeps or leaves out by name, with `where`, are not judged.
     """
     words, numbers = table.select_dtypes("str"), table.select_dtypes("number")
     dropped = np.zeros(len(table), bool)
-    if len(table) < 3 or numbers.empty:
-        return dropped
-    for name, cells in words.items():
-        labelled = cells.str.fullmatch(_LABEL, case=False).to_numpy(bool, na_value=False)
-        if (~labelled).sum() < 2:
-            continue
-        others, doubts = words.drop(columns=name), []
-        groups = [np.flatnonzero(cells == label) for label in cells[labelled].unique()]
-        kinds = [_shared_statistic(numbers, others, rows, labelled) for rows in groups]
-        foot = len(table) - int(np.argmin(labelled[::-1]))
-        for rows, kind in zip(groups, kinds, strict=True):
-            plain = bool(re.fullmatch(rf"(?:{_PLAIN})[.:]?", cells.iloc[rows[0]], re.I))
-            odd, at_foot = _are_codes(cells[~labelled]), rows[0] >= foot
-            beside = at_foot and cells[foot:].nunique() > 1
-            if kind and at_foot and ((beside and all(kinds)) or (plain and (odd or kind == "sum"))):
+    for name in words if len(table) > 2 and not numbers.empty else ():
+        cells, doubts = words[name], {}
+        for rows, is_sure in _candidates(cells, words.drop(columns=name), numbers):
+            label = as_typed(cells.iloc[rows[0]])
+            if any(condition.decides(name, label) for condition in where):
+                continue
+            if is_sure:
                 dropped[rows] = True
-            elif plain and (odd or beside or (kind and (at_foot or len(rows) > 2 or not rows[0]))):
-                doubts.append(rows[0])
-            elif kind and beside and odd:
-                dropped[rows] = True
-        if len(table) - foot == 0 and _has_nameless_summary(numbers, cells, others):
-            doubts.append(len(table) - 1)
-        if doubts and column_key(name) not in filtered:
-            found = ",".join(cells.iloc[doubts].fillna(""))
+            else:
+                doubts[label] = rows[0]
+        if doubts:
+            found = ",".join(doubts)
             raise ChromindError(
-                f"data row {doubts[0] + 1} ({name} {found or 'empty'}) may be a summary of other "
-                f"rows. If so, delete it or give `where={f'{name}!={found}'!r}`. If it is data, "
-                "give it a name like the others'."
+                f"data row {min(doubts.values()) + 1} ({name} {found or 'empty'}) may be a summary "
+                f"of other rows. If so, delete it or give `where={f'{name}!={found}'!r}`. If it "
+                "is data, give it a name like the others'."
             )
     return dropped
 
 
+def _candidates(
+    cells: pd.Series, others: pd.DataFrame, numbers: pd.DataFrame
+) -> Iterator[tuple[np.ndarray, bool]]:
+    """The rows of each label that may be a summary, and whether that is sure.
+
+    A sure one is at the foot, has a statistic's name and its numbers, and gives one more sign:
+    its name is unlike the others, another summary is beside it, or the numbers are totals.
+    """
+    labelled = cells.str.fullmatch(_LABEL, case=False).to_numpy(bool, na_value=False)
+    if (~labelled).sum() < 2:
+        return
+    if not labelled[-1] and (count := _nameless_summaries(cells, others, numbers)):
+        yield from ((np.array([row]), False) for row in range(len(cells) - count, len(cells)))
+    foot = len(cells) - int(np.argmin(labelled[::-1]))
+    groups = {label: np.flatnonzero(cells == label) for label in cells[labelled].unique()}
+    held = {
+        label: _shared_statistic(label, rows, labelled, others, numbers)
+        for label, rows in groups.items()
+    }
+    several = cells[foot:].nunique() > 1
+    for label, rows in groups.items():
+        at_foot, fits = rows[0] >= foot, held[label] is not None
+        odd, beside = _are_codes(cells[~labelled]), at_foot and several
+        if at_foot and fits and beside and (odd or all(held.values())):
+            yield rows, True
+        elif _ORDINARY.fullmatch(label.rstrip(".:")):
+            if at_foot and odd and (fits or beside):
+                yield rows, False
+        elif at_foot and fits and (odd or held[label] == "sum"):
+            yield rows, True
+        elif odd or beside or (fits and (at_foot or len(rows) > 2 or rows[0] == 0)):
+            yield rows, False
+
+
 def _are_codes(cells: pd.Series) -> bool:
-    """Whether all are codes or files, such as `p1` and `a.jpg`, among which a word stands out."""
-    return bool(cells.dropna().head(1000).str.contains(r"\d|\.\w").mean() > 0.8)
+    """Whether they are codes or files, such as `p1` and `a.jpg`, among which a word stands out."""
+    return bool(cells.head(1000).dropna().str.contains(_CODE).mean() >= 0.8)
 
 
 def _shared_statistic(
-    numbers: pd.DataFrame, others: pd.DataFrame, rows: np.ndarray, labelled: np.ndarray
+    label: str, rows: np.ndarray, labelled: np.ndarray, others: pd.DataFrame, numbers: pd.DataFrame
 ) -> str | None:
-    """The statistic that these rows all hold, of the rows like them or of the rows above."""
-    kind = None
+    """The statistic that these rows all hold, of the rows like them or of the rows just above."""
+    named = [k for k, names in _STATISTICS.items() if re.fullmatch(f"({names})[.:]?", label, re.I)]
+    run, kind = np.cumsum(labelled), None
     for row in rows[:_CHECKED]:
-        filled = others.iloc[row].dropna()
+        filled, values = others.iloc[row].dropna(), numbers.iloc[row].dropna()
         alike = ~labelled & (others[filled.index] == filled).all(axis=1).to_numpy()
-        run = np.cumsum(labelled)
-        above = ~labelled & (run == run[:row][~labelled[:row]].max(initial=-1))
-        kind = _statistic(numbers.iloc[row], numbers[alike]) or _statistic(
-            numbers.iloc[row], numbers[alike & above]
-        )
+        above = alike & (run == run[:row][~labelled[:row]].max(initial=-1))
+        parts = [numbers[alike], numbers[above]]
+        kind = next((k for k in named for part in parts if _agreement(values, part, k) > 0.5), None)
         if kind is None:
             break
     return kind
 
 
-def _statistic(row: pd.Series, rest: pd.DataFrame, share: float = 0.5) -> str | None:
-    """The statistic of `rest` that the row holds, as rounded, in over that share of its cells."""
-    shown = row.dropna()
-    rest = rest[shown.index]
-    varies = rest.max() > rest.min()  # a constant equals its own mean, and so proves nothing
-    if len(rest) < 2 or shown.empty:
-        return None
-    rounding = [0.5001 * 10.0 ** -_decimals(value) for value in shown]
-    sd = rest.std()
-    statistics = {
-        "sum": rest.sum(),
-        "mean": rest.mean(),
-        "sd": sd,
-        "population sd": rest.std(ddof=0),
-        "variance": sd**2,
-        "se": sd / rest.count() ** 0.5,
-        "median": rest.median(),
-        "min": rest.min(),
-        "max": rest.max(),
-        "n": rest.count(),
-    }
-    for kind, values in statistics.items():
-        fits = np.isclose(shown, values, rtol=1e-9, atol=rounding)
-        fits = fits if kind in ("sum", "n") else fits[varies]
-        if len(fits) and fits.mean() > share:
-            return kind
-    return None
+def _agreement(row: pd.Series, rest: pd.DataFrame, statistic: str) -> float:
+    """The share of the row's numbers that are this statistic of `rest`, as they were rounded."""
+    rest = rest[row.index]
+    rounding = [0.5001 * 10.0 ** -_decimals(value) for value in row]
+    fits = np.isclose(row, getattr(rest, statistic)(), rtol=1e-9, atol=rounding)
+    if statistic not in ("sum", "count"):  # a constant is its own mean, and so proves nothing
+        fits = fits[rest.max() > rest.min()]
+    return float(fits.mean()) if len(fits) and len(rest) > 1 else 0
 
 
 def _decimals(value: float) -> int:
     return len(np.format_float_positional(value).partition(".")[2])
 
 
-def _has_nameless_summary(numbers: pd.DataFrame, cells: pd.Series, others: pd.DataFrame) -> bool:
-    """Whether rows at the foot, with no name or one in another language, hold the means or sums."""
+def _nameless_summaries(cells: pd.Series, others: pd.DataFrame, numbers: pd.DataFrame) -> int:
+    """How many rows at the foot, with no name or one in another language, hold means or sums."""
     foot = cells.tail(_CHECKED)
-    coded = foot.str.contains(r"\d|\.\w") if _are_codes(cells) else foot.notna()
-    count = int(np.argmax(coded.to_numpy(bool, na_value=False)[::-1]))
+    named = foot.str.contains(_CODE) if _are_codes(cells) else foot.notna()
+    count = int(np.argmax(named.to_numpy(bool, na_value=False)[::-1]))
     if not count or cells[:-count].hasnans or others.tail(count).notna().any(axis=None):
-        return False
-    return any(
-        _statistic(row, numbers[:-count], 0.99) in ("sum", "mean")
-        for _, row in numbers.tail(count).iterrows()
-        if row.count() + sum(map(_decimals, row.dropna())) > 2  # too many digits for chance
+        return 0
+    rows = [row.dropna() for _, row in numbers.tail(count).iterrows()]
+    return count * any(
+        _agreement(row, numbers[:-count], statistic) == 1
+        for row in rows
+        if len(row) + sum(map(_decimals, row)) > 2  # too many digits for chance
+        for statistic in ("sum", "mean")
     )

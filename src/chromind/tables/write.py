@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import dataclasses
+import io
 import json
 import math
 import os
 import re
+import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -62,13 +64,20 @@ def _write_text(table: pd.DataFrame, path: Path, separator: str) -> None:
 def _write_workbook(table: pd.DataFrame, path: Path) -> None:
     import xlsxwriter
 
-    with path.open("wb") as file, xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
+    packed = io.BytesIO()  # XlsxWriter cannot close an archive on a full disk
+    with tempfile.TemporaryDirectory() as folder:
+        book = xlsxwriter.Workbook(packed, {"constant_memory": True, "tmpdir": folder})
         sheet = book.add_worksheet()
         sheet.add_write_handler(str, type(sheet).write_string)  # never a formula or a link
         sheet.freeze_panes(1, 0)
         sheet.write_row(0, 0, map(str, table.columns), book.add_format({"bold": True}))
         for number, row in enumerate(table.itertuples(index=False, name=None), 1):
             sheet.write_row(number, 0, plain_data(row))
+        try:
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from None
+    path.write_bytes(packed.getbuffer())
 
 
 def _escaped(table: pd.DataFrame) -> pd.DataFrame:
