@@ -1,15 +1,24 @@
 """`chromind predict`."""
 
-from __future__ import annotations
-
 import textwrap
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Unpack
 
-from cyclopts import Parameter
-
-from chromind.cli.options import Flag, Jobs, Json, Names, NewFile, Output, Report, Seed, command_app
+from chromind.cli.options import (
+    Flag,
+    Jobs,
+    Json,
+    Names,
+    NewFile,
+    Output,
+    Pool,
+    Report,
+    Seed,
+    TableFlags,
+    command_app,
+)
 from chromind.cli.output import print_json, print_table, printable, remark, save_table
+from chromind.cli.progress import show_progress
 from chromind.errors import ChromindError, abridged
 
 if TYPE_CHECKING:
@@ -21,19 +30,20 @@ app = command_app("predict")
 @app.command
 def fit(
     *tables: Path,
-    target: str,
+    target: str = "rating",
     group: str | None = None,
     classify: Flag = False,
     low: float | None = None,
     high: float | None = None,
     compare: Flag = False,
     paper: Flag = False,
-    where: Annotated[list[str] | None, Parameter(negative=())] = None,
     on: Names = None,
     include: Names = None,
     exclude: Names = None,
     context: Names = None,
     subject: Names = None,
+    wide: Names = None,
+    pool: Pool = None,
     folds: int = 10,
     save: NewFile = None,
     output: Output = None,
@@ -41,6 +51,7 @@ def fit(
     json: Json = False,
     seed: Seed = 0,
     jobs: Jobs = None,
+    **reading: Unpack[TableFlags],
 ) -> None:
     """Model ratings, and score the model on pictures that it has not seen.
 
@@ -50,6 +61,7 @@ def fit(
         Ratings, features, conditions and measures of the viewer. They are joined on shared keys.
     target
         The column of ratings, or one scale of a table with the columns scale and rating.
+        Ratings from a wide table take this name.
     group
         A column, such as participant, whose values are held out as well as the pictures.
     classify
@@ -62,8 +74,6 @@ def fit(
         Also score the object alone, with context and with subject, on the same folds.
     paper
         Also classify by the procedure of Lin et al., whose score is optimistic.
-    where
-        Use only the rows with this value, such as scale=beauty. May be repeated.
     on
         The key columns, where the usual choice is wrong.
     include
@@ -74,6 +84,8 @@ def fit(
         Columns to add as conditions.
     subject
         Columns to add as measures of the viewer.
+    wide
+        The columns of ratings in a wide table, where their headings do not show it.
     folds
         The number of outer folds.
     save
@@ -91,15 +103,18 @@ def fit(
         compare=compare,
         paper=paper,
         importance=report is not None,
-        where=_conditions(where or []),
         on=on or (),
         include=include or (),
         exclude=exclude or (),
         context=context or (),
         subject=subject or (),
+        wide=wide or (),
+        pool=pool or (),
         folds=folds,
         rng=seed,
         jobs=jobs,
+        progress=show_progress,
+        **reading,
     )
     for message in (*result.omissions, *result.remarks):
         remark(str(message))
@@ -120,7 +135,14 @@ def fit(
 
 @app.command
 def apply(
-    model: Path, /, *paths: Path, output: Output = None, json: Json = False, jobs: Jobs = None
+    model: Path,
+    /,
+    *paths: Path,
+    output: Output = None,
+    json: Json = False,
+    pool: Pool = None,
+    jobs: Jobs = None,
+    **reading: Unpack[TableFlags],
 ) -> int:
     """Score new pictures with a saved model.
 
@@ -135,7 +157,7 @@ def apply(
 
     if not paths:
         raise ChromindError("Name the pictures, folders or tables to score.")
-    result = predict.apply(model, paths, jobs=jobs)
+    result = predict.apply(model, paths, pool=pool or (), jobs=jobs, **reading)
     for message in (*(f"error: {failure}" for failure in result.failures), *result.remarks):
         remark(message)
     save_table(result.table, output)
@@ -146,15 +168,7 @@ def apply(
     return 1 if result.failures else 0
 
 
-def _conditions(texts: list[str]) -> dict[str, str]:
-    pairs = [text.partition("=") for text in texts]
-    conditions = {column.strip(): value for column, equals, value in pairs if equals}
-    if len(conditions) < len(texts):
-        raise ChromindError("--where takes COLUMN=VALUE, such as scale=beauty, once for a column.")
-    return conditions
-
-
-def _summary(result: Fit) -> list[str]:
+def _summary(result: "Fit") -> list[str]:
     from chromind.predict.result import SCORE_NAMES
 
     lines = [f"{result.target}: {result.describe()}", ""]

@@ -1,8 +1,10 @@
 """Scoring new pictures, or new rows of tables, with a fitted model."""
 
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -13,7 +15,7 @@ from chromind.io.display import Displayed
 from chromind.io.files import PathLike
 from chromind.io.keys import column_key
 from chromind.io.pictures import PICTURE_SUFFIXES
-from chromind.predict.data.dataset import listed, read_tables
+from chromind.options import Names, as_list, checked
 from chromind.predict.data.identity import key_columns
 from chromind.predict.data.inputs import encode, missing_values
 from chromind.predict.data.join import Source, join, omission
@@ -21,8 +23,9 @@ from chromind.predict.data.measured import recorded_settings, same_method
 from chromind.predict.data.names import key_kind
 from chromind.predict.data.overlap import stack_parts
 from chromind.predict.data.predictors import Predictor
+from chromind.predict.data.reading import chosen_rows, listed, named_tables
 from chromind.predict.model import Model, load_model
-from chromind.tables import TableSource
+from chromind.tables import TableOptions, TableSource
 
 
 @dataclass(frozen=True, repr=False)
@@ -46,32 +49,56 @@ class Predictions(Displayed):
         return f"{len(self.table):,} scored, {len(self.failures):,} failures", self.table
 
 
+@checked
 def apply(
     model: Model | PathLike,
     sources: TableSource | Iterable[TableSource],
     *,
+    pool: Names = (),
     jobs: int | None = None,
+    **reading: Unpack[TableOptions],
 ) -> Predictions:
     """Score pictures, folders of pictures, or tables.
 
     Pictures are measured as the model's own were. Tables that each hold features are scored one
     after another; a table of trials is joined to the features, as in `fit`.
+
+    Parameters
+    ----------
+    model
+        The `model` of a `Fit`, or the file that it was saved in.
+    sources
+        Paths of pictures or folders, or tables with the model's predictors.
+    pool
+        Columns whose rows count as repeats of one thing, though their labels differ.
+    jobs
+        The number of cores for measuring.
+    **reading
+        `where`, `sheet`, `missing` and `not_missing`, as in `read_table`.
+
+    Returns
+    -------
+    Predictions
+        A prediction for each picture or row, and a message for each that has none.
     """
+    if not isinstance(model, Model | str | os.PathLike):
+        raise ChromindError("`model=` must be the `model` of a Fit, or the path of a saved one.")
     model = model if isinstance(model, Model) else load_model(model)
     given = listed(sources)
     pictures = [source for source in given if _holds_pictures(source)]
     others = [source for source in given if not _holds_pictures(source)]
-    tables = read_tables(others) if others or not pictures else {}
+    tables = named_tables(others, reading.get("sheet")) if others or not pictures else {}
     failures: list[str] = []
     if pictures:
         tables |= _measure(model, pictures, failures, jobs)
+    tables = chosen_rows(tables, **reading)
     wanted = {column_key(p.column) for p in model.predictors if p.role == "object"}
     separate = all(wanted <= set(map(column_key, table)) for table in tables.values())
     if separate and wanted:
         batches = [{name: table} for name, table in tables.items()]
     else:
         batches = [stack_parts(tables, model.target)]
-    parts = [_score(model, batch) for batch in batches]
+    parts = [_score(model, batch, as_list(pool)) for batch in batches]
     return Predictions(
         pd.concat([part.table for part in parts], ignore_index=True),
         failures + [failure for part in parts for failure in part.failures],
@@ -80,7 +107,7 @@ def apply(
 
 
 def _holds_pictures(source: TableSource) -> bool:
-    if isinstance(source, pd.DataFrame):
+    if not isinstance(source, str | os.PathLike):
         return False
     return Path(source).is_dir() or Path(source).suffix.lower() in PICTURE_SUFFIXES
 
@@ -109,14 +136,14 @@ def _measure(
     return tables
 
 
-def _score(model: Model, tables: dict[str, pd.DataFrame]) -> Predictions:
+def _score(model: Model, tables: dict[str, pd.DataFrame], pool: list[str]) -> Predictions:
     of_trials = {column_key(p.column) for p in model.predictors if p.role != "object"}
     name = max(
         tables, key=lambda n: (bool(of_trials & set(map(column_key, tables[n]))), len(tables[n]))
     )
     base = Source(name, tables[name], np.arange(len(tables[name])))
     others = {other: table for other, table in tables.items() if other != name}
-    sources, omissions, remarks = join(base, others, model.target, ())
+    sources, omissions, remarks = join(base, others, model.target, (), pool)
     places = {column_key(c): (s.name, c) for s in reversed(sources) for c in s.table.columns}
     learnt, predictors = model.learnt, model.predictors
     if model.for_pictures and not of_trials & set(places):

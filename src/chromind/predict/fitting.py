@@ -1,25 +1,28 @@
 """Fitting a model of ratings, and scoring it on pictures that it has not seen."""
 
-from collections.abc import Iterable, Mapping
-from typing import Annotated
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Annotated, Unpack
 
 import numpy as np
 from annotated_types import Interval
 
 from chromind.errors import ChromindError
+from chromind.io.keys import column_key
 from chromind.options import Names, as_list, checked
 from chromind.parallel import Progress
 from chromind.predict.data.copies import unite_near_copies
-from chromind.predict.data.dataset import Dataset, assemble, check_enough, read_tables
+from chromind.predict.data.dataset import Dataset, assemble, check_enough
 from chromind.predict.data.inputs import Inputs
 from chromind.predict.data.labels import choose_cutoffs, keep_clear_ratings
 from chromind.predict.data.names import key_kind
 from chromind.predict.data.predictors import Choice
+from chromind.predict.data.reading import read_ratings
 from chromind.predict.model import Model
 from chromind.predict.result import Fit
 from chromind.predict.validation.folds import Folds, lies_within, make_folds
 from chromind.predict.validation.heldout import CrossValidation
-from chromind.tables import TableSource
+from chromind.tables import TableOptions, TableSource
 
 _FEWEST_TRAINING_ROWS = 4
 
@@ -36,16 +39,18 @@ def fit(
     compare: bool = False,
     paper: bool = False,
     importance: bool = False,
-    where: Mapping[str, object] | None = None,
     on: Names = (),
     include: Names = (),
     exclude: Names = (),
     context: Names = (),
     subject: Names = (),
+    wide: Names = (),
+    pool: Names = (),
     folds: Annotated[int, Interval(ge=2, le=100)] = 10,
     rng: np.random.Generator | int | None = 0,
     jobs: int | None = None,
     progress: Progress = None,
+    **reading: Unpack[TableOptions],
 ) -> Fit:
     """Model ratings from pictures' features, conditions and measures of the viewer.
 
@@ -58,6 +63,7 @@ def fit(
         Paths or frames, which are joined on their shared keys.
     target
         The column of ratings, or one scale of a table with the columns `scale` and `rating`.
+        Ratings from a wide table take this name.
     group
         A column, such as `participant` or `artist`, whose values are held out as well.
     classify, low, high
@@ -69,16 +75,20 @@ def fit(
         Also classify by Lin et al.'s own procedure.
     importance
         Also find how much each family of predictors matters.
-    where
-        Use only the rows that have these values, such as `{"scale": "beauty"}`.
     on
         The key columns, where the usual choice is wrong.
     include, exclude, context, subject
         Columns, families or patterns to add, to leave out, or to add in that role.
+    wide
+        The columns of ratings in a wide table, where their headings do not show it.
+    pool
+        Columns whose rows count as repeats of one thing, though their labels differ.
     folds
         The number of outer folds.
     rng, jobs, progress
         The seed, the number of cores, and a function that is told of each finished fold.
+    **reading
+        `where`, `sheet`, `missing` and `not_missing`, as in `read_table`.
 
     Returns
     -------
@@ -94,10 +104,11 @@ def fit(
     >>> fit([features, ratings], "liking", folds=4).scores["r"].value > 0.9
     True
     """
-    choice = Choice(*map(as_list, (include, exclude, context, subject)))
-    data = assemble(
-        read_tables(tables), target, group=group, where=where or {}, on=as_list(on), choice=choice
-    )
+    choice = Choice(*map(as_list, (include, exclude, context, subject, pool)))
+    frames, column, remarks = read_ratings(tables, target, wide, **reading)
+    data = assemble(frames, column, choice, group, as_list(on))
+    if column_key(column) != column_key(target):  # the target is one scale of a long table
+        data = replace(data, target=target)
     observed, cutoffs, between = data.ratings, None, 0
     if classify or paper or low is not None or high is not None:
         cutoffs = choose_cutoffs(data.ratings, low, high)
@@ -143,7 +154,7 @@ def fit(
         between_cutoffs=between,
         left_out=data.left_out,
         omissions=data.omissions,
-        remarks=[*data.remarks, *_copy_remarks(data, originals), *_cautions(data)],
+        remarks=[*remarks, *data.remarks, *_copy_remarks(data, originals), *_cautions(data)],
         model=model,
         grid=full.grid_,
         comparison=run.comparison(role_sets, predicted) if compare else None,

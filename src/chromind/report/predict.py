@@ -10,7 +10,15 @@ from chromind.report.page import write_page
 
 
 def prediction_report(fit: Fit, path: PathLike) -> None:
-    """Write one self-contained page. Fit with `importance=True` to rank the families in it."""
+    """Write one self-contained page.
+
+    Parameters
+    ----------
+    fit
+        From `predict.fit`. With `importance=True`, the page ranks the families of predictors.
+    path
+        The HTML file to write.
+    """
     names_pictures = "picture" in map(key_kind, fit.predictions.columns)
     plots = {
         "predicted": (draw.plot_predicted, True),

@@ -1,10 +1,15 @@
 """Figures of a model of ratings."""
 
+from collections.abc import Sequence
+from typing import cast
+
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from chromind.errors import ChromindError
+from chromind.options import as_list
 from chromind.predict import Fit
 from chromind.predict.data.names import key_kind
 from chromind.predict.data.predictors import ROLES
@@ -12,18 +17,33 @@ from chromind.predict.result import SCORE_NAMES
 from chromind.report.figures import INK, MUTED, SERIES, styled
 
 _ROLE_COLORS = dict(zip(ROLES, SERIES, strict=False))
-_SIZE = (5.4, 4.3)
 _SCALE_POINTS = 11
 
 
+def _panel(ax: Axes | None, height: float = 4.3) -> tuple[Figure, Axes]:
+    ax = ax or Figure(figsize=(5.4, height)).subplots()
+    return cast("Figure", ax.get_figure(root=True)), ax
+
+
 @styled
-def plot_predicted(fit: Fit) -> Figure:
-    """Held-out predictions against the ratings. Single ratings are spread a little sideways."""
+def plot_predicted(fit: Fit, *, ax: Axes | None = None) -> Figure:
+    """Held-out predictions against the ratings. Single ratings are spread a little sideways.
+
+    Parameters
+    ----------
+    fit
+        From `predict.fit`.
+    ax
+        The axes to draw in, instead of a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
     table, cutoffs = fit.predictions, fit.model.cutoffs
     observed = table["observed"].to_numpy()
     predicted = table["probability" if cutoffs else "prediction"].to_numpy()
-    figure = Figure(figsize=_SIZE)
-    axes = figure.subplots()
+    figure, axes = _panel(ax)
     points = np.unique(observed)
     shown = observed
     if len(points) <= _SCALE_POINTS:
@@ -47,15 +67,26 @@ def plot_predicted(fit: Fit) -> Figure:
 
 
 @styled
-def plot_predicted_means(fit: Fit) -> Figure:
-    """Each picture's mean prediction against its mean rating, in each context."""
+def plot_predicted_means(fit: Fit, *, ax: Axes | None = None) -> Figure:
+    """Each picture's mean prediction against its mean rating, in each context.
+
+    Parameters
+    ----------
+    fit
+        From `predict.fit`.
+    ax
+        The axes to draw in, instead of a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
     table = fit.predictions
     keys = [column for column in table if key_kind(column) in ("picture", "context")]
     if not keys:
         raise ChromindError("No column names the pictures.")
     means = table.groupby(keys)[["observed", "prediction"]].mean()
-    figure = Figure(figsize=_SIZE)
-    axes = figure.subplots()
+    figure, axes = _panel(ax)
     axes.scatter(means["observed"], means["prediction"], 16, alpha=0.7, linewidths=0)
     ends = [means["observed"].min(), means["observed"].max()]
     axes.plot(ends, ends, color=MUTED, linewidth=0.8, linestyle="--")
@@ -64,16 +95,27 @@ def plot_predicted_means(fit: Fit) -> Figure:
 
 
 @styled
-def plot_roc(fit: Fit) -> Figure:
-    """The ROC curve of a classification's held-out probabilities."""
+def plot_roc(fit: Fit, *, ax: Axes | None = None) -> Figure:
+    """The ROC curve of a classification's held-out probabilities.
+
+    Parameters
+    ----------
+    fit
+        From `predict.fit`.
+    ax
+        The axes to draw in, instead of a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
     from sklearn.metrics import roc_curve
 
     if fit.model.cutoffs is None:
         raise ChromindError("An ROC curve needs a classification.")
     table = fit.predictions
     false, true, _ = roc_curve(table["observed_class"], table["probability"])
-    figure = Figure(figsize=_SIZE)
-    axes = figure.subplots()
+    figure, axes = _panel(ax)
     axes.plot([0, 1], [0, 1], color=MUTED, linewidth=0.8, linestyle="--", label="chance")
     axes.plot(false, true, linewidth=1.8, label=f"AUC {fit.scores['auc'].value:.3f}")
     axes.set(xlabel="Low ratings called high", ylabel="High ratings called high", title="ROC")
@@ -83,33 +125,56 @@ def plot_roc(fit: Fit) -> Figure:
 
 
 @styled
-def plot_grid(fit: Fit) -> Figure:
-    """The search that tuned the final model, with its choice marked."""
+def plot_grid(fit: Fit, *, ax: Axes | None = None) -> Figure:
+    """The search that tuned the final model, with its choice marked.
+
+    Parameters
+    ----------
+    fit
+        From `predict.fit`.
+    ax
+        The axes to draw in, instead of a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
     if fit.grid is None:
         raise ChromindError("A regression without picture features searches no grid.")
     if fit.model.learnt.kind == "classifier":
         chosen = np.nan_to_num(fit.grid.to_numpy()).argmax()
-        return _heat_map(fit.grid, int(chosen), "AUC in the inner folds", "viridis")
+        return _heat_map(fit.grid, int(chosen), "AUC in the inner folds", "viridis", ax)
     kernel = fit.model.learnt.kernel
     assert kernel
     errors = np.where((fit.grid.index == kernel.gamma)[:, None], fit.grid, np.nan)
-    return _heat_map(fit.grid, int(np.nanargmin(errors)), "Leave-one-out RMSE", "viridis_r")
+    return _heat_map(fit.grid, int(np.nanargmin(errors)), "Leave-one-out RMSE", "viridis_r", ax)
 
 
 @styled
-def plot_paper_grid(fit: Fit) -> Figure:
-    """Test accuracy over the paper's linear grid, with the cell that it would report."""
+def plot_paper_grid(fit: Fit, *, ax: Axes | None = None) -> Figure:
+    """Test accuracy over the paper's linear grid, with the cell that it would report.
+
+    Parameters
+    ----------
+    fit
+        From `predict.fit`.
+    ax
+        The axes to draw in, instead of a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
     if fit.paper is None:
-        raise ChromindError("Fit with paper=True to search the paper's grid.")
+        raise ChromindError("Fit with `paper=True` to search the paper's grid.")
     grid = fit.paper.grid.pivot(index="gamma", columns="C", values="test_accuracy")
     place = grid.index.get_loc(fit.paper.gamma), grid.columns.get_loc(fit.paper.cost)
     chosen = int(np.ravel_multi_index(place, grid.shape))
-    return _heat_map(grid, chosen, "Test accuracy on the paper's grid", "viridis")
+    return _heat_map(grid, chosen, "Test accuracy on the paper's grid", "viridis", ax)
 
 
-def _heat_map(grid: pd.DataFrame, chosen: int, title: str, colors: str) -> Figure:
-    figure = Figure(figsize=_SIZE)
-    axes = figure.subplots()
+def _heat_map(grid: pd.DataFrame, chosen: int, title: str, colors: str, ax: Axes | None) -> Figure:
+    figure, axes = _panel(ax)
     figure.colorbar(axes.pcolormesh(grid, cmap=colors, rasterized=True)).outline.set_visible(False)
     row, column = np.unravel_index(chosen, grid.shape)
     axes.plot(column + 0.5, row + 0.5, "o", color="white", mec=INK, markersize=8, clip_on=False)
@@ -122,13 +187,24 @@ def _heat_map(grid: pd.DataFrame, chosen: int, title: str, colors: str) -> Figur
 
 
 @styled
-def plot_importance(fit: Fit) -> Figure:
-    """How far the held-out score falls when each family is shuffled."""
+def plot_importance(fit: Fit, *, ax: Axes | None = None) -> Figure:
+    """How far the held-out score falls when each family is shuffled.
+
+    Parameters
+    ----------
+    fit
+        From `predict.fit`.
+    ax
+        The axes to draw in, instead of a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
     if fit.importance is None:
-        raise ChromindError("Fit with importance=True to rank the families.")
+        raise ChromindError("Fit with `importance=True` to rank the families.")
     table = fit.importance.head(25)
-    figure = Figure(figsize=(_SIZE[0], max(2.2, 1.2 + 0.25 * len(table))))
-    axes = figure.subplots()
+    figure, axes = _panel(ax, max(2.2, 1.2 + 0.25 * len(table)))
     for role, rows in table.groupby("role", sort=False):
         axes.barh(rows.index, rows["drop"], 0.68, color=_ROLE_COLORS[role], label=role)
     axes.hlines(table.index, table["low"], table["high"], INK, linewidth=0.9)
@@ -143,17 +219,31 @@ def plot_importance(fit: Fit) -> Figure:
 
 
 @styled
-def plot_comparison(fit: Fit) -> Figure:
-    """The object alone, with context and with subject, on the same folds."""
+def plot_comparison(fit: Fit, *, ax: Axes | Sequence[Axes] | None = None) -> Figure:
+    """The object alone, with context and with subject, on the same folds.
+
+    Parameters
+    ----------
+    fit
+        From `predict.fit`.
+    ax
+        Axes to draw in, instead of a new figure: one for each score.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+    """
     if fit.comparison is None:
-        raise ChromindError("Fit with compare=True to compare the models.")
+        raise ChromindError("Fit with `compare=True` to compare the models.")
     metrics = fit.comparison.groupby("metric", sort=False)
-    figure = Figure(figsize=(4 + 3 * len(metrics), 2.5))
-    panels = figure.subplots(1, len(metrics), sharey=True, squeeze=False)[0]
+    if ax is None:
+        ax = Figure(figsize=(4 + 3 * len(metrics), 2.5)).subplots(1, len(metrics), sharey=True)
+    if len(panels := as_list(ax)) != len(metrics):
+        raise ChromindError(f"`ax=` needs one panel for each of {len(metrics)} scores.")
     for axes, (metric, rows) in zip(panels, metrics, strict=True):
         axes.hlines(rows["model"], rows["low"], rows["high"], SERIES[0], linewidth=1.6)
         axes.plot(rows["value"], rows["model"], "o")
         axes.axvline(fit.scores[metric].chance, color=MUTED, linewidth=0.8, linestyle="--")
         axes.set(xlabel=SCORE_NAMES[metric], ylim=(len(rows) - 0.5, -0.5))
         axes.tick_params(axis="y", labelcolor=INK)
-    return figure
+    return _panel(panels[0])[0]

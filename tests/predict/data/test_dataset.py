@@ -5,15 +5,16 @@ import pandas as pd
 import pytest
 
 from chromind import ChromindError
-from chromind.predict.data.dataset import assemble, read_tables
+from chromind.predict.data.dataset import assemble
 from chromind.predict.data.predictors import Choice
+from chromind.predict.data.reading import read_ratings
 
 FEATURES = dict.fromkeys("abcd", "object")
 
 
 def assembled(tables, target="rating", where=None, on=(), **choice):
-    tables = read_tables(tables)
-    return assemble(tables, target, group=None, where=where or {}, on=on, choice=Choice(**choice))
+    tables, column, _ = read_ratings(tables, target, where=where)
+    return assemble(tables, column, Choice(**choice), None, on)
 
 
 def roles(data):
@@ -119,7 +120,7 @@ def test_two_scales_in_one_column_are_never_pooled(study, column):
     data = study()
     beauty = data.trials.assign(**{column: "beauty"})
     both = pd.concat([beauty, beauty.assign(**{column: "liking"}, rating=6 - beauty["rating"])])
-    with pytest.raises(ChromindError, match=f"--where {column}=beauty"):
+    with pytest.raises(ChromindError, match=f"where='{column}=beauty'"):
         assembled([data.features, both])
     chosen = assembled([data.features, both], where={column: "Liking"})
     np.testing.assert_array_equal(chosen.ratings, 6 - beauty["rating"])

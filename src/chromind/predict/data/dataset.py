@@ -1,17 +1,15 @@
 """From the user's tables to ratings, predictors and the groups that folds must keep together."""
 
-import os
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from chromind.errors import ChromindError, abridged, unknown
+from chromind.errors import ChromindError, abridged
 from chromind.features import family_of
-from chromind.io.keys import as_typed, column_key, level_key
+from chromind.io.keys import column_key, level_key
+from chromind.options import as_list
 from chromind.predict.data import names
 from chromind.predict.data.identity import (
     MIN_PICTURES,
@@ -25,17 +23,15 @@ from chromind.predict.data.identity import (
 from chromind.predict.data.inputs import Inputs, encode, missing_values
 from chromind.predict.data.join import Omission, Source, join, omission
 from chromind.predict.data.measured import recorded_settings
-from chromind.predict.data.overlap import disagreements, stack_parts
+from chromind.predict.data.overlap import disagreements
 from chromind.predict.data.predictors import (
     Choice,
     Predictor,
     choose_predictors,
     settle_roles,
 )
-from chromind.tables import TableSource, find_column, read_table
-
-MAX_ROWS = 1_000_000
-_MISSING_CODES = (99, -99, 999, -999, 9999, -9999)
+from chromind.predict.data.reading import Tables, all_columns
+from chromind.tables import find_column, refuse_unlike_rows
 
 
 @dataclass(frozen=True)
@@ -82,77 +78,46 @@ class Dataset:
         )
 
 
-def listed(sources: TableSource | Iterable[TableSource]) -> list[TableSource]:
-    """One source or several, as a list."""
-    return [sources] if isinstance(sources, str | os.PathLike | pd.DataFrame) else list(sources)
-
-
-def read_tables(sources: TableSource | Iterable[TableSource]) -> dict[str, pd.DataFrame]:
-    """Each table by a short name for messages."""
-    given = listed(sources)
-    short = Counter(Path(each).name for each in given if not isinstance(each, pd.DataFrame))
-    tables = {}
-    for number, source in enumerate(given, 1):
-        if isinstance(source, pd.DataFrame):
-            name = f"table {number}"
-        else:
-            name = Path(source).name if short[Path(source).name] == 1 else str(source)
-        table = read_table(source)
-        tables[name] = table.reset_index(drop=table.index.names == [None]).rename(columns=str)
-        if not 1 <= len(table) <= MAX_ROWS:
-            raise ChromindError(f"{name} has {len(table):,} rows; it may have 1 to {MAX_ROWS:,}.")
-    if not tables:
-        raise ChromindError("Give at least one table.")
-    return tables
-
-
 def assemble(
-    tables: Mapping[str, pd.DataFrame],
-    target: str,
-    *,
-    group: str | None,
-    where: Mapping[str, object],
-    on: Sequence[str],
-    choice: Choice,
+    tables: Tables, column: str, choice: Choice, group: str | None, on: Sequence[str]
 ) -> Dataset:
-    """Join the tables, choose the predictors and find the pictures."""
-    everything = list(dict.fromkeys(column for table in tables.values() for column in table))
-    for name in (*where, *on):
-        _column(everything, name)
-    column, scale = _find_target(tables, everything, target)
-    where = {**where, **scale}
-    tables = stack_parts({name: _respelt(table, column) for name, table in tables.items()}, column)
-    tables = {name: _rows_where(name, table, where) for name, table in tables.items()}
+    """Join the tables to the ratings in `column`, choose the predictors and find the pictures."""
+    everything = all_columns(tables)
+    for name in (*on, *choice.pool):
+        find_column(everything, name)
     name = max((name for name in tables if column in tables[name]), key=lambda n: len(tables[n]))
-    table = tables.pop(name)
-    _refuse_mixed_scales(name, table, column)
-    rated = ~np.isnan(Source(name, table, np.empty(0)).numbers(column))
+    others = dict(tables)
+    table = others.pop(name)
+    _refuse_mixed_scales(name, table, column, choice.pool)
+    ratings = Source(name, table, np.empty(0)).numbers(column)
+    rated = ~np.isnan(ratings)
     if not rated.any():
         raise ChromindError(f"{name}: {column} is empty.")
     omissions = [] if rated.all() else [omission(name, table[~rated], f"with no {column}")]
-    others = {other: frame.reset_index(drop=True) for other, frame in tables.items()}
-    base = Source(name, table.reset_index(drop=True), np.flatnonzero(rated))
-    sources, unmatched, remarks = join(base, others, column, on)
+    base = Source(name, table, np.flatnonzero(rated))
+    sources, unmatched, remarks = join(base, others, column, on, choice.pool)
 
-    ratings = base.numbers(column)[sources[0].rows]
+    ratings = ratings[sources[0].rows]
     check_enough(len(ratings), "rows")
     if np.ptp(ratings) == 0:
         raise ChromindError(f"{name}: every {column} is {ratings[0]:g}: nothing to predict.")
-    _refuse_missing_codes(name, column, ratings)
-    group = group and _column(everything, group)
+    group = group and find_column(everything, group)
     predictors, left_out = choose_predictors(sources, column, ratings, group, choice)
     named = codes_of_kind(sources, "picture")
     guessed = repeated_rows(sources, predictors) if named is None else named
+    raters = codes_of_kind(sources, "participant")
+    known = [column, *as_list(group), *(p.column for p in predictors if p.role)]
+    _refuse_two_questions(sources[0], guessed, raters, known, choice)
     predictors = settle_roles(predictors, sources, guessed)
     inputs = encode(sources, predictors)
     remarks += disagreements(sources, [column, *(p.column for p in predictors)])
     return Dataset(
-        target=target if scale else column,
+        target=column,
         ratings=ratings,
         inputs=inputs,
         keys=key_columns(sources, [group] if group else []),
         pictures=picture_codes(named, inputs, len(ratings)),
-        raters=codes_of_kind(sources, "participant"),
+        raters=raters,
         group=group,
         groups=group_codes(sources, group) if group else None,
         predictors=predictors,
@@ -171,47 +136,9 @@ def check_enough(number: int, things: str) -> None:
         )
 
 
-def _column(columns: list[str], name: str) -> str:
-    """The column that a name means, though tables may spell it in several ways."""
-    if name in columns:
-        return name
-    return find_column({column_key(column): column for column in reversed(columns)}.values(), name)
-
-
-def _respelt(table: pd.DataFrame, name: str) -> pd.DataFrame:
-    if name in table:
-        return table
-    return table.rename(columns={c: name for c in table if column_key(c) == column_key(name)})
-
-
-def _find_target(
-    tables: Mapping[str, pd.DataFrame], columns: list[str], target: str
-) -> tuple[str, dict[str, object]]:
-    """The column to predict. The target may also name one scale of a long table."""
-    if column_key(target) in map(column_key, columns):
-        return _column(columns, target), {}
-    for table in tables.values():
-        answer = next(filter(names.is_answer, table.columns), None)
-        for scale in (column for column in table if names.key_kind(column) == "scale"):
-            if answer and level_key(target) in map(level_key, table[scale].unique()):
-                return answer, {scale: target}
-    raise unknown("column", target, [c for c in columns if not family_of(c)])
-
-
-def _rows_where(name: str, table: pd.DataFrame, where: Mapping[str, object]) -> pd.DataFrame:
-    for column, value in where.items():
-        cells = _respelt(table, column).get(column)
-        if cells is not None:
-            wanted = [each for each in cells.unique() if level_key(each) == level_key(value)]
-            if not wanted:
-                raise unknown(f"{column} in {name} called", value, map(as_typed, cells.unique()))
-            table = table[cells.isin(wanted)]
-    return table
-
-
-def _refuse_mixed_scales(name: str, table: pd.DataFrame, target: str) -> None:
+def _refuse_mixed_scales(name: str, table: pd.DataFrame, target: str, pool: Sequence[str]) -> None:
     for column in table:
-        if column == target or family_of(column):
+        if column == target or family_of(column) or column_key(column) in map(column_key, pool):
             continue
         is_scale = names.key_kind(column) == "scale"
         if is_scale or not pd.api.types.is_numeric_dtype(table[column]):
@@ -219,15 +146,22 @@ def _refuse_mixed_scales(name: str, table: pd.DataFrame, target: str) -> None:
             if len(scales) > 1 and (is_scale or all(map(names.is_scale_name, scales))):
                 raise ChromindError(
                     f"{name}: {target} holds ratings on several scales ({abridged(scales)}). "
-                    f"Choose one, as in --where {column}={scales[0]}"
+                    f"Choose one, as in `where='{column}={scales[0]}'`."
                 )
 
 
-def _refuse_missing_codes(name: str, target: str, ratings: np.ndarray) -> None:
-    coded = np.isin(ratings, _MISSING_CODES)
-    rest = ratings[~coded]
-    if coded.any() and len(rest) and np.abs(rest).max() < np.abs(ratings[coded]).min() / 5:
-        raise ChromindError(
-            f"{name}: {target} runs from {rest.min():g} to {rest.max():g}, but also holds "
-            f"{ratings[coded][0]:g}. If that stands for no answer, empty those cells."
-        )
+def _refuse_two_questions(
+    source: Source,
+    pictures: np.ndarray,
+    raters: np.ndarray | None,
+    known: list[str],
+    choice: Choice,
+) -> None:
+    """Refuse a column of unknown meaning that splits one person's ratings of one picture."""
+    keys = {"picture": pictures} | ({} if raters is None else {"participant": raters})
+    table = source.table.iloc[source.rows].assign(**keys)
+    included = [c for wish in choice.include for c in names.matching(wish, list(table))]
+    try:
+        refuse_unlike_rows(table, keys, known=[*known, *included], pool=choice.pool)
+    except ChromindError as error:
+        raise ChromindError(f"{source.name}: {error} Name a condition with `context=`.") from None

@@ -121,8 +121,11 @@ def _numbers(source: Source, columns: list[str]) -> np.ndarray:
     table = source.table[columns]
     if all(map(is_numeric_dtype, set(table.dtypes))):
         values = table.to_numpy(float, na_value=np.nan)
-        if not np.isinf(values).any():
-            return values
+        # Only an infinite or a large whole number can be refused, so wide tables stay quick.
+        doubtful = (np.abs(values) >= 9) & (values == np.rint(values))
+        for column in table.columns[doubtful.any(axis=0)]:
+            source.numbers(column)
+        return values
     return np.column_stack([source.numbers(column) for column in columns])
 
 

@@ -11,7 +11,7 @@ from chromind.errors import ChromindError, abridged, blaming
 from chromind.features import family_of
 from chromind.io.keys import as_typed, match_keys
 from chromind.predict.data import names
-from chromind.tables import numbers_in
+from chromind.tables import numbers_in, refuse_unlike_rows
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,11 @@ def omission(name: str, table: pd.DataFrame, reason: str, keys: Sequence[str] = 
 
 
 def join(
-    ratings: Source, tables: Mapping[str, pd.DataFrame], target: str, on: Sequence[str]
+    ratings: Source,
+    tables: Mapping[str, pd.DataFrame],
+    target: str,
+    on: Sequence[str],
+    pool: Sequence[str],
 ) -> tuple[list[Source], list[Omission], list[str]]:
     """The joined tables, the rows that found no match, and remarks."""
     sources, omissions, remarks = [ratings], [], []
@@ -84,7 +88,8 @@ def join(
             table = table[~blank].reset_index(drop=True)
         if table.duplicated(list(link)).any():
             remarks.append(f"{name} has several rows for one {' and '.join(link)}: averaged.")
-            table = _averaged(table, list(link))
+            with blaming(name):
+                table = _averaged(table, list(link), pool)
         source = Source(name, table, _matching_rows(link, table), tuple(link))
         found = source.rows >= 0
         if not found.any():
@@ -138,13 +143,18 @@ def _could_be_key(cells: pd.Series) -> bool:
     return not is_float_dtype(cells) and not any(test(str(cells.name)) for test in tests)
 
 
-def _averaged(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+def _averaged(table: pd.DataFrame, keys: list[str], pool: Sequence[str]) -> pd.DataFrame:
     """A row a key: the mean of numbers, and the text on which its rows agree."""
     groups = table.groupby(keys, dropna=False, sort=False)
     numeric = [c for c in table.columns if c not in keys and is_numeric_dtype(table[c])]
+    known = [c for c in table if family_of(c) or names.key_kind(c) == "context"]
+    refuse_unlike_rows(table, keys, known=known, pool=pool)
+    for column in numeric:  # a mean would hide a missing-value code
+        if not (names.key_kind(column) or names.is_timing(column) or names.is_bookkeeping(column)):
+            numbers_in(table, column)
     texts = [c for c in table.columns if c not in keys and c not in numeric]
     agreed = groups[texts].first().where(groups[texts].nunique() == 1) if texts else None
-    return pd.concat([groups[numeric].mean(), agreed], axis=1).reset_index()
+    return pd.concat([groups[numeric].mean(), agreed], axis=1).reset_index().__finalize__(table)
 
 
 def _matching_rows(link: Mapping[str, pd.Series], table: pd.DataFrame) -> np.ndarray:

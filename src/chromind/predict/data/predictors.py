@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 from pathlib import PurePath
 
 import numpy as np
@@ -53,6 +52,7 @@ class Choice:
     exclude: Sequence[str] = ()
     context: Sequence[str] = ()
     subject: Sequence[str] = ()
+    pool: Sequence[str] = ()
 
 
 def choose_predictors(
@@ -115,13 +115,8 @@ def choose_predictors(
 def _selected(wishes: Sequence[str], columns: list[str]) -> set[str]:
     selected: set[str] = set()
     for wish in wishes:
-        pattern = column_key(wish)
-        found = [column for column in columns if column_key(column) == pattern] or [
-            column
-            for column in columns
-            if fnmatchcase(column_key(column), pattern)
-            or family_of(column) in SETS.get(pattern, [pattern])
-        ]
+        families = SETS.get(column_key(wish), [column_key(wish)])
+        found = names.matching(wish, columns) or [c for c in columns if family_of(c) in families]
         if not found:
             raise unknown("column or family", wish, columns)
         selected.update(found)

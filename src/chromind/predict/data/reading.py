@@ -1,0 +1,128 @@
+"""Reading the user's tables, and finding the ratings in them."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any, Unpack
+
+import pandas as pd
+
+from chromind.errors import ChromindError, abridged, blaming, unknown
+from chromind.features import family_of
+from chromind.io.keys import column_key, level_key
+from chromind.options import Names, as_list
+from chromind.predict.data import names
+from chromind.predict.data.overlap import stack_parts
+from chromind.tables import TableOptions, TableSource, is_table, long_ratings, read_tables
+
+MAX_ROWS = 1_000_000
+
+Tables = dict[str, pd.DataFrame]
+
+
+def listed(sources: TableSource | Iterable[TableSource]) -> list[Any]:
+    """One source or several, as a list."""
+    return [sources] if is_table(sources) else as_list(sources)
+
+
+def named_tables(sources: Sequence[TableSource], sheet: Names | None) -> Tables:
+    """Each table by a short name for messages."""
+    short = Counter(Path(each).name for each in sources if isinstance(each, str | PathLike))
+    tables = {}
+    for number, table in enumerate(read_tables(sources, sheet=sheet)):
+        name, source = f"table {number + 1}", sources[number]
+        if isinstance(source, str | PathLike):
+            name = Path(source).name if short[Path(source).name] == 1 else str(source)
+        tables[name] = table.reset_index(drop=table.index.names == [None]).rename(columns=str)
+        if not 1 <= len(table) <= MAX_ROWS:
+            raise ChromindError(f"{name} has {len(table):,} rows; it may have 1 to {MAX_ROWS:,}.")
+    if not tables:
+        raise ChromindError("Give at least one table.")
+    return tables
+
+
+def chosen_rows(tables: Tables, **reading: Unpack[TableOptions]) -> Tables:
+    """The tables after `where` and `missing`, which may name the columns that reshaping made."""
+    reading["sheet"] = None
+    return dict(zip(tables, read_tables(list(tables.values()), **reading), strict=True))
+
+
+def read_ratings(
+    sources: TableSource | Iterable[TableSource],
+    target: str,
+    wide: Names = (),
+    **reading: Unpack[TableOptions],
+) -> tuple[Tables, str, list[str]]:
+    """The tables, with a row for each rating; the column of the ratings; and remarks."""
+    given = named_tables(listed(sources), reading.get("sheet"))
+    column, scale = _find_target(given, target)
+    tables, remarks = {}, []
+    for name, table in given.items():
+        tables[name] = table = table.rename(
+            columns={c: column for c in table if column_key(c) == column_key(column)}
+            if column and column not in table
+            else {}
+        )
+        if column in table or (not column and (not wide or _has_any(table, wide))):
+            with blaming(name):
+                tables[name] = _long(table, given, column or target, () if column else wide)
+            if not column and target in tables[name]:
+                used = abridged(c for c in table if c not in tables[name])
+                remarks.append(f"{name}: {target} is read from {used}.")
+            elif len(tables[name]) < len(table):
+                remarks.append(f"{name}: {len(tables[name]):,} of {len(table):,} rows are ratings.")
+    if column and wide:
+        raise ChromindError(f"There is a column {column}, so `wide=` needs another `target=`.")
+    tables = stack_parts(tables, column or target)
+    holders = [name for name in tables if (column or target) in tables[name]]
+    if not holders:
+        raise unknown("column", target, [c for c in all_columns(given) if not family_of(c)])
+    if not column and len(holders) > 1:
+        raise ChromindError(
+            f"No column is called {target}, and {' and '.join(holders)} could each be a wide table "
+            "of ratings. Name the columns of ratings with `wide=`."
+        )
+    return chosen_rows(chosen_rows(tables, **reading), where=scale), column or target, remarks
+
+
+def all_columns(tables: Tables) -> list[str]:
+    """Each column once, in its first spelling."""
+    spellings: dict[str, str] = {}
+    for table in tables.values():
+        spellings = {column_key(column): column for column in table} | spellings
+    return list(spellings.values())
+
+
+def _has_any(table: pd.DataFrame, patterns: Names) -> bool:
+    return any(names.matching(pattern, list(table)) for pattern in as_list(patterns))
+
+
+def _find_target(tables: Tables, target: str) -> tuple[str, Mapping[str, object]]:
+    """The column to predict, if any. The target may also name one scale of a long table."""
+    if any(target in table for table in tables.values()):
+        return target, {}
+    if spelt := [c for c in all_columns(tables) if column_key(c) == column_key(target)]:
+        return spelt[0], {}
+    for table in tables.values():
+        answer = next(filter(names.is_answer, table.columns), None)
+        for scale in (column for column in table if names.key_kind(column) == "scale"):
+            if answer and level_key(target) in map(level_key, table[scale].unique()):
+                return answer, {scale: target}
+    return "", {}
+
+
+def _long(table: pd.DataFrame, tables: Tables, target: str, wide: Names) -> pd.DataFrame:
+    """A row for each rating. Key columns keep the user's names, which options may refer to."""
+    pictures = [
+        picture
+        for other in tables.values()
+        for column in other
+        if names.key_kind(column) == "picture"
+        for picture in other[column].dropna().unique()
+    ]
+    long = long_ratings(table, pictures, target, wide=wide)
+    renamed = {names.key_kind(c): c for c in table if c not in long}
+    return long.rename(
+        columns=lambda c: c if c in table or c == target else renamed.get(names.key_kind(c), c)
+    )
