@@ -30,7 +30,7 @@ _FEWEST_TRAINING_ROWS = 4
 @checked
 def fit(
     tables: TableSource | Iterable[TableSource],
-    target: str,
+    target: str = "rating",
     *,
     group: str | None = None,
     classify: bool = False,
