@@ -57,23 +57,23 @@ def read_ratings(
     """The tables, with a row for each rating; the column of the ratings; and remarks."""
     given = named_tables(listed(sources), reading.get("sheet"))
     column, scale = _find_target(given, target)
+    if column and wide:
+        raise ChromindError(f"There is a column {column}, so `wide=` needs another `target=`.")
+    key = column_key(column)
     tables, remarks = {}, []
     for name, table in given.items():
-        tables[name] = table = table.rename(
-            columns={c: column for c in table if column_key(c) == column_key(column)}
-            if column and column not in table
-            else {}
-        )
+        if column and column not in table:
+            table = table.rename(columns={c: column for c in table if column_key(c) == key})
+        tables[name] = table
         if column in table or (not column and (not wide or _has_any(table, wide))):
+            others = [other for own, other in given.items() if own != name]
             with blaming(name):
-                tables[name] = _long(table, given, column or target, () if column else wide)
+                tables[name] = _long(table, others, column or target, wide)
             if not column and target in tables[name]:
                 used = abridged(c for c in table if c not in tables[name])
                 remarks.append(f"{name}: {target} is read from {used}.")
             elif len(tables[name]) < len(table):
                 remarks.append(f"{name}: {len(tables[name]):,} of {len(table):,} rows are ratings.")
-    if column and wide:
-        raise ChromindError(f"There is a column {column}, so `wide=` needs another `target=`.")
     tables = stack_parts(tables, column or target)
     holders = [name for name in tables if (column or target) in tables[name]]
     if not holders:
@@ -112,11 +112,13 @@ def _find_target(tables: Tables, target: str) -> tuple[str, Mapping[str, object]
     return "", {}
 
 
-def _long(table: pd.DataFrame, tables: Tables, target: str, wide: Names) -> pd.DataFrame:
+def _long(
+    table: pd.DataFrame, others: list[pd.DataFrame], target: str, wide: Names
+) -> pd.DataFrame:
     """A row for each rating. Key columns keep the user's names, which options may refer to."""
     pictures = [
         picture
-        for other in tables.values()
+        for other in others
         for column in other
         if names.key_kind(column) == "picture"
         for picture in other[column].dropna().unique()
