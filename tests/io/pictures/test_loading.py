@@ -1,15 +1,18 @@
+import contextlib
 import io
 import os
 import struct
 import zlib
 from pathlib import Path
 
+import imagecodecs
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image, ImageCms
 
 from chromind import ChromindError, load_picture
-from chromind.color.spaces import LINEAR_TO_XYZ, linear_to_srgb
+from chromind.color.spaces import LINEAR_TO_XYZ, linear_to_srgb, srgb_to_linear
 from chromind.io.pictures import find_pictures, on_white
 
 ORANGE = (200, 120, 40)
@@ -44,7 +47,9 @@ def linear_profile(space):
     return header.ljust(128, b"\0") + struct.pack(">I", len(tags)) + index + body
 
 
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP", "GIF", "BMP", "AVIF"])
+@pytest.mark.parametrize(
+    "kind", ["JPEG", "PNG", "TIFF", "WEBP", "GIF", "BMP", "AVIF", "JPEG2000", "PPM"]
+)
 def test_every_format(kind):
     picture = reloaded(Image.new("RGB", (24, 16), ORANGE), kind)
     assert (picture.mode, picture.size) == ("RGB", (24, 16))
@@ -64,6 +69,8 @@ def test_every_kind_of_colour_pixel(mode):
         (np.uint8(100), "PNG"),
         (np.uint16(25700), "PNG"),
         (np.uint16(25700), "TIFF"),
+        (np.uint16(25700), "PPM"),
+        (np.uint16(25700), "JPEG2000"),
         (np.float32(100 / 255), "TIFF"),
     ],
 )
@@ -140,7 +147,7 @@ def test_a_profile_is_honoured_unless_ignored(mode, stored, space):
 
 
 def test_heic_as_a_phone_held_upright_saves_it():
-    picture = load_picture(Path(__file__).parents[1] / "data" / "rotated.heic")
+    picture = load_picture(Path(__file__).parents[2] / "data" / "rotated.heic")
     assert picture.size == (64, 128)
     np.testing.assert_allclose(picture.getpixel((32, 10)), ORANGE, atol=4)
 
@@ -218,3 +225,104 @@ def test_pictures_never_share_a_name(tmp_path):
 def test_a_name_that_is_not_text(tmp_path):
     make(tmp_path, os.fsdecode(b"caf\xe9.png"))
     assert list(find_pictures(tmp_path)) == ["caf\\xe9.png"]
+
+
+@pytest.mark.parametrize("name", ["a.NEF", "a.psd", "a.svg", "a.jxl"])
+def test_a_picture_that_cannot_be_read_is_found_and_named(tmp_path, name):
+    Image.new("RGB", (4, 4)).save(tmp_path / name, "TIFF")  # as a raw file's thumbnail is
+    with pytest.raises(ChromindError, match=f"{name}: .* it as (PNG|TIFF)"):
+        load_picture(find_pictures(tmp_path)[name])
+
+
+SHADOWS = np.arange(41).repeat(3).reshape(1, 41, 3).repeat(8, axis=0)
+
+
+def in_linear_light(bits):
+    return np.rint((2**bits - 1) * srgb_to_linear(SHADOWS / 255)).astype(np.uint16)
+
+
+def deep_png(levels, space):
+    data = imagecodecs.png_encode(np.ascontiguousarray(levels))
+    chunk = b"iCCPlinear\0\0" + zlib.compress(linear_profile(space))
+    chunk = struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+    return data[:33] + chunk + data[33:]
+
+
+def deep_tiff(levels, space=b"RGB ", **options):
+    buffer, kind = io.BytesIO(), "rgb" if levels.ndim == 3 else "minisblack"
+    tifffile.imwrite(buffer, levels, photometric=kind, iccprofile=linear_profile(space), **options)
+    return buffer.getvalue()
+
+
+def deep_jp2(levels):
+    data = imagecodecs.jpeg2k_encode(levels, codecformat="jp2", reversible=True)
+    header, at, icc = data.index(b"jp2h") - 4, data.index(b"colr") - 4, linear_profile(b"RGB ")
+    colr = struct.pack(">I", 11 + len(icc)) + b"colr\2\0\0" + icc
+    size = struct.pack(">I", int.from_bytes(data[header : header + 4]) + len(colr) - 15)
+    return data[:header] + size + data[header + 4 : at] + colr + data[at + 15 :]
+
+
+DEEP = in_linear_light(16)
+HALF_CLEAR = np.dstack([DEEP, np.full((8, 41), 32896, np.uint16)])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        deep_png(DEEP, b"RGB "),
+        deep_png(DEEP, b"GRAY"),
+        deep_png(DEEP[..., 0], b"GRAY"),
+        deep_png(DEEP[..., 0], b"RGB "),
+        deep_png(HALF_CLEAR, b"RGB "),
+        deep_png(HALF_CLEAR[..., 2:], b"GRAY"),
+        deep_tiff(DEEP, compression="lzw", byteorder=">"),
+        deep_tiff(DEEP[..., 0], b"GRAY"),
+        deep_tiff(np.moveaxis(DEEP, -1, 0), planarconfig="separate"),
+        deep_tiff(np.rot90(DEEP), extratags=[(274, "H", 1, 6)]),
+        deep_tiff(np.dstack([DEEP // 2, HALF_CLEAR[..., 3]]), extrasamples=["assocalpha"]),
+        deep_jp2(DEEP),
+        imagecodecs.avif_encode(in_linear_light(12), 100, bitspersample=12, transfer=8),
+    ],
+    ids=lambda content: f"{len(content)} bytes",
+)
+def test_deep_shadows_go_through_their_profile_before_they_are_reduced(content):
+    for source in (io.BytesIO(content), Image.open(io.BytesIO(content))):
+        shown = np.asarray(load_picture(source))
+        np.testing.assert_allclose(shown[..., :3], SHADOWS, atol=1)
+        assert (shown[..., 3:] == 128).all()
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"progressive": True}, {"restart_marker_blocks": 1}, {"optimize": True}]
+)
+def test_a_jpeg_may_lack_its_end_marker_but_no_pixel(options):
+    noise = np.random.default_rng(0).integers(256, size=(6, 8, 3), dtype=np.uint8)
+    buffer = io.BytesIO()
+    Image.fromarray(noise).resize((32, 24)).save(buffer, "JPEG", **options)
+    data, whole, read = buffer.getvalue(), load_picture(buffer), []
+    for missing in range(1, len(data)):
+        with contextlib.suppress(ChromindError):
+            assert load_picture(io.BytesIO(data[:-missing])) == whole, missing
+            read.append(missing)
+    assert read[:2] == [1, 2] and len(read) <= 4
+
+
+def test_images_and_arrays_are_read_like_their_files(tmp_path):
+    levels = np.random.default_rng(0).integers(256, size=(4, 6, 3), dtype=np.uint8)
+    for array in (levels, levels / 255, levels.astype(int)):
+        np.testing.assert_equal(np.asarray(load_picture(array)), levels)
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.fromarray(levels).save(tmp_path / "a.png", exif=exif, icc_profile=linear_profile(b"RGB "))
+    with Image.open(tmp_path / "a.png") as image:
+        for _ in ("unread", "read"):
+            assert load_picture(image) == load_picture(tmp_path / "a.png")
+            np.testing.assert_equal(np.asarray(image), levels)
+
+
+@pytest.mark.parametrize(
+    "source", [np.full((4, 4), 200.0), np.zeros((3, 8, 8)), np.full((4, 4), np.nan), [1, 2], None]
+)
+def test_what_is_no_picture_is_refused(source):
+    with pytest.raises(ChromindError, match="an array"):
+        load_picture(source)

@@ -1,0 +1,70 @@
+"""Colour pictures of more than 8 bits, which Pillow would reduce before their profile."""
+
+from typing import BinaryIO
+
+import numpy as np
+from PIL import Image
+from PIL.ExifTags import Base as Tag
+
+from chromind.io.pictures.boxes import avif_bits, jp2_bits
+from chromind.io.pictures.srgb import changes_colors, deep_to_srgb, profile_mode
+
+_DECODERS: dict[str | None, str] = {
+    "PNG": "png_decode",
+    "TIFF": "tiff_decode",
+    "AVIF": "avif_decode",
+    "JPEG2000": "jpeg2k_decode",
+}
+
+
+def deep_color(image: Image.Image, file: BinaryIO, profile: bytes) -> Image.Image | None:
+    """The picture in sRGB, not yet upright, or None if Pillow's 8 bits lose nothing."""
+    mode = profile_mode(profile)
+    fits = image.mode == "CMYK" if mode == "CMYK" else image.mode in ("RGB", "RGBA")
+    if not (fits and changes_colors(profile) and (decoded := _decode(image, file))):
+        return None
+    levels, white = decoded
+    levels, alpha = np.atleast_3d(levels), None
+    if levels.shape[2] == 2 or (levels.shape[2] == 4 and image.has_transparency_data):
+        levels, alpha = levels[..., :-1], levels[..., -1:] / np.float32(white)
+        if getattr(image, "tag_v2", {}).get(Tag.ExtraSamples) == (1,):  # premultiplied
+            levels = np.minimum(levels / np.maximum(alpha, 1 / white), white)
+    if mode == "L" and (levels != levels[..., :1]).any():
+        return None  # a grey profile cannot describe colour
+    shown = deep_to_srgb(levels[..., : {"L": 1, "RGB": 3}.get(mode or "")], white, profile)
+    if alpha is not None:
+        shown.putalpha(Image.fromarray(np.rint(255 * alpha[..., 0]).astype(np.uint8)))
+    return shown
+
+
+def _decode(image: Image.Image, file: BinaryIO) -> tuple[np.ndarray, int] | None:
+    """The stored levels and that of white, if there are more than 8 bits."""
+    if (bits := _bits(image, file)) <= 8:
+        return None
+    import imagecodecs
+
+    file.seek(0)
+    if image.format == "HEIF":
+        import pi_heif
+
+        return np.asarray(pi_heif.open_heif(file, convert_hdr_to_8bit=False)), 65535
+    levels = getattr(imagecodecs, _DECODERS[image.format])(file.read())
+    if levels.ndim == 4:  # an animation
+        levels = levels[0]
+    if getattr(image, "tag_v2", {}).get(Tag.PlanarConfiguration) == 2:
+        levels = np.moveaxis(levels, 0, -1)
+    return levels, 2**bits - 1
+
+
+def _bits(image: Image.Image, file: BinaryIO) -> int:
+    file.seek(0)
+    match image.format:
+        case "PNG":
+            return file.read(25)[24]
+        case "TIFF":
+            return max(getattr(image, "tag_v2", {}).get(Tag.BitsPerSample, [1]))
+        case "AVIF":
+            return avif_bits(file)
+        case "JPEG2000":
+            return jp2_bits(file)
+    return image.info.get("bit_depth", 8)
