@@ -56,10 +56,8 @@ def test_a_worker_killed_mid_run_costs_nothing(client, tmp_path):
         if done == 3:
             os.kill(victim, signal.SIGKILL)
 
-    token = parallel.watcher.set(kill_early)
     with on_scheduler(client.scheduler.address):
-        there = measure(tmp_path, "gabor")
-    parallel.watcher.reset(token)
+        there = measure(tmp_path, "gabor", progress=kill_early)
     assert victim not in client.run(os.getpid, on_error="ignore").values()
     pd.testing.assert_frame_equal(there.table, measure(tmp_path, "gabor").table, check_exact=True)
 

@@ -58,3 +58,32 @@ def test_without_the_extra_the_error_gives_the_install_command(cli, pictures, mo
     monkeypatch.setitem(sys.modules, "torch", None)
     outcome = cli("measure", pictures, "--features", "deep", "--deep-model", pictures)
     assert outcome.status == 2 and 'pip install ".[deep]"' in outcome.err
+
+
+def test_the_revision_is_recorded(pictures):
+    pytest.importorskip("transformers")
+    result = measure(pictures / "wide.png", "deep")
+    recorded = MeasureSettings.from_text(result.table["measured_with"][0])
+    assert len(bytes.fromhex(recorded.deep_revision)) == 20  # a commit
+
+
+def test_a_network_that_masks_sees_every_patch_and_is_known_by_content(pictures, tmp_path_factory):
+    transformers = pytest.importorskip("transformers")
+    folder = tmp_path_factory.mktemp("model")
+    config = transformers.ViTMAEConfig(
+        hidden_size=8, num_hidden_layers=3, num_attention_heads=2, image_size=64
+    )
+    transformers.ViTMAEModel(config).save_pretrained(folder)
+    (folder / "preprocessor_config.json").write_text('{"size": 64}')
+    settings = MeasureSettings("deep", deep_model=folder)
+    first, second = (measure(pictures, settings=settings) for _ in range(2))
+    assert first.table.equals(second.table)
+    black = np.zeros((64, 64))
+    spotted = [np.kron(spot.reshape(4, 4), np.ones((16, 16))) for spot in np.eye(16)]
+    values = measure([black, *spotted], settings=settings).table.filter(like="deep_").to_numpy()
+    assert (np.abs(values[1:] - values[0]).max(axis=1) > 1e-3).all()
+
+    transformers.ViTMAEModel(config).save_pretrained(folder)  # other weights
+    assert not measure(pictures, settings=settings).settings.same_method(first.settings)
+    with pytest.raises(ChromindError, match="has changed"):
+        measure(pictures, settings=first.settings)

@@ -11,6 +11,7 @@ from cyclopts import Parameter
 
 from chromind.cli.options import Flag, Jobs, Json, Names, Output, Report, Scheduler, command_app
 from chromind.cli.output import print_json, print_table, printable, remark, save_table
+from chromind.cli.progress import show_progress
 from chromind.errors import ChromindError
 from chromind.features.settings import MeasureSettings
 from chromind.parallel import on_scheduler
@@ -97,7 +98,9 @@ def measure(
 
             check_report_size(len(find_pictures(paths)))
         stack.enter_context(on_scheduler(scheduler))
-        result = stack.enter_context(measuring(paths, settings, jobs))
+        result = stack.enter_context(
+            measuring(paths, settings, jobs, progress=show_progress, repeats=False)
+        )
         _remark_on(result)
         if result.table.empty:
             return 2

@@ -2,10 +2,13 @@ from .batch import BOOKKEEPING as BOOKKEEPING
 from .batch import Measurement as Measurement
 from .batch import measure as measure
 from .batch import measuring as measuring
+from .catalog import SETS as SETS
 from .catalog import family_of as family_of
 from .catalog import list_features as list_features
 from .classes.clustering import Classes as Classes
 from .classes.clustering import cluster as cluster
+from .classes.matching import WELL_MATCHED_SD as WELL_MATCHED_SD
 from .classes.matching import MatchedSets as MatchedSets
 from .classes.matching import match_sets as match_sets
 from .settings import MeasureSettings as MeasureSettings
+from .transformer import PictureFeatures as PictureFeatures

@@ -9,8 +9,9 @@ import pandas as pd
 
 from chromind.errors import unknown
 from chromind.features.family import Family
-from chromind.features.settings import MeasureSettings
+from chromind.features.settings import MeasureSettings, chosen_settings
 from chromind.io.keys import column_key
+from chromind.options import Names
 
 # A family is the attribute FAMILY of its module here, imported only when it is asked for.
 _MODULES = {
@@ -56,13 +57,34 @@ def families_named(names: Iterable[str]) -> list[Family]:
     ]
 
 
-def list_features(settings: MeasureSettings | None = None) -> pd.DataFrame:
-    """A row a feature: `name`, `family`, `meaning`, `range`, `source`.
+def pinned(settings: MeasureSettings) -> MeasureSettings:
+    """The settings with a record of the content of each model that they use."""
+    for family in families_named(settings.features):
+        if family.pin:
+            settings = family.pin(settings)
+    return settings
 
-    The default lists every family that needs no model.
+
+def list_features(settings: MeasureSettings | Names | None = None) -> pd.DataFrame:
+    """List the features and what they mean.
+
+    Parameters
+    ----------
+    settings
+        Settings, or names of sets and families. The default is every family that needs no model.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row a feature: `name`, `family`, `meaning`, `range`, `source`.
+
+    Examples
+    --------
+    >>> list_features("tone")["name"][0]
+    'tone_mean'
     """
-    if settings is None:
-        settings = _WITHOUT_MODELS
+    if not isinstance(settings, MeasureSettings):
+        settings = chosen_settings(settings, _WITHOUT_MODELS)
     rows = [
         (feature.name, family.name, feature.meaning, feature.range, feature.source)
         for family in families_named(settings.features)
@@ -72,10 +94,19 @@ def list_features(settings: MeasureSettings | None = None) -> pd.DataFrame:
 
 
 def family_of(column: str, *, parts: bool = False) -> str | None:
-    """The family of a column of `measure`, or None for any other column.
+    """The family of a column of `measure`.
 
-    With `parts`, Gabor features are told apart by statistic and GLCM features by angle, as the
-    paper classes them.
+    Parameters
+    ----------
+    column
+        The column's name.
+    parts
+        Tell Gabor features apart by statistic and GLCM features by angle, as the paper does.
+
+    Returns
+    -------
+    str or None
+        The family, or None for any other column.
     """
     name = column_key(column)
     prefix = name.partition("_")[0]

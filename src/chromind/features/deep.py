@@ -5,13 +5,16 @@ Each layer gives the mean and the spread over the picture's patches, and its cla
 has one.
 """
 
+import hashlib
 import math
+import re
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,11 +24,12 @@ from threadpoolctl import threadpool_limits
 from chromind.errors import ChromindError, import_extra
 from chromind.features.family import Family, Feature, Values
 from chromind.features.picture import Picture
-from chromind.features.settings import MeasureSettings
-from chromind.parallel import show_progress
+from chromind.features.settings import MeasureSettings, changed_model
+from chromind.io.files import file_digest
 
 _DEPTHS = 3
 _GPU_TURN = threading.Lock()  # one batch at a time bounds its memory
+_UNUSED = re.compile(r"pooler|mask_token|num_batches_tracked")  # by the hidden states
 _MEANINGS = {"token": "class token", "mean": "mean over patches", "spread": "SD over patches"}
 
 
@@ -42,11 +46,16 @@ class _Network:
         import torch
 
         inputs = torch.from_numpy((pixels / np.float32(255) - self.mean) / self.sd)
+        options = {}
+        if hasattr(self.model.config, "mask_ratio"):  # ViT-MAE shuffles patches by this noise
+            order = torch.arange(self.model.embeddings.patch_embeddings.num_patches).float()
+            options["noise"] = order.expand(len(pixels), -1).to(self.model.device)
         # Batches run side by side, and OpenMP's limit is each thread's own.
         with threadpool_limits(1, "openmp"), torch.inference_mode():
             output = self.model(
                 pixel_values=inputs.permute(0, 3, 1, 2).to(self.model.device),
                 output_hidden_states=True,
+                **options,
             )
         states = [*output.hidden_states[:-1], output.last_hidden_state]
         depth = len(states) - 1
@@ -81,17 +90,56 @@ def _statistics(state: np.ndarray) -> dict[str, np.ndarray]:
     return {**token, "mean": patches.mean(axis=1), "spread": patches.std(axis=1)}
 
 
+def _pin(settings: MeasureSettings) -> MeasureSettings:
+    name, recorded = str(settings.deep_model), settings.deep_revision
+    if Path(name).is_dir():
+        return replace(settings, deep_revision=_folder_digest(name, recorded))
+    return replace(settings, deep_revision=recorded or _newest_commit(name))
+
+
+def _folder_digest(folder: str, recorded: str | None) -> str:
+    """One SHA-256 for a model's settings and weights."""
+    kinds = ("*config.json", "*.safetensors", "pytorch_model*.bin")
+    digests = [file_digest(path) for kind in kinds for path in sorted(Path(folder).glob(kind))]
+    digest = hashlib.sha256("".join(digests).encode()).hexdigest()
+    if recorded not in (None, digest):
+        raise changed_model(folder)
+    return digest
+
+
+def _network(settings: MeasureSettings) -> _Network:
+    return _load(str(settings.deep_model), settings.deep_revision or _pin(settings).deep_revision)
+
+
+@lru_cache
+def _newest_commit(name: str) -> str:
+    transformers = import_extra("transformers", "deep")
+    with _loading(name):  # a download lies in a folder that is named after its commit
+        return Path(transformers.utils.cached_file(name, "config.json")).parent.name
+
+
 @lru_cache(maxsize=1)
-def _network(name: str) -> _Network:
+def _load(name: str, revision: str) -> _Network:
     torch = import_extra("torch", "deep")
     transformers = import_extra("transformers", "deep")
     device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
-    try:
-        with _quiet(transformers.logging):
-            config, _ = transformers.ImageProcessingMixin.get_image_processor_dict(name)
-            model = transformers.AutoModel.from_pretrained(
-                name, dtype=torch.float32, trust_remote_code=False
-            )
+    if Path(name).is_dir():
+        _folder_digest(name, revision)  # a worker's copy may differ
+    with _loading(name), _quiet(transformers.logging):
+        config, _ = transformers.ImageProcessingMixin.get_image_processor_dict(
+            name, revision=revision
+        )
+        model, loaded = transformers.AutoModel.from_pretrained(
+            name,
+            revision=revision,
+            dtype=torch.float32,
+            trust_remote_code=False,
+            output_loading_info=True,
+        )
+        if absent := sorted(key for key in loaded["missing_keys"] if not _UNUSED.search(key)):
+            raise ValueError(f"it lacks weights such as {absent[0]}, which would be random")
+        if hasattr(model.config, "mask_ratio"):  # or ViT-MAE would see a random quarter
+            model.config.mask_ratio = 0
         size = config.get("crop_size") or config.get("size") or 224
         network = _Network(
             name,
@@ -101,13 +149,19 @@ def _network(name: str) -> _Network:
             np.array(config.get("image_std", 1), np.float32),
         )
         _ = network.features  # a trial run
+    return network
+
+
+@contextmanager
+def _loading(name: str) -> Iterator[None]:
+    try:
+        yield
     except (OSError, ValueError, TypeError, AttributeError, ImportError, RuntimeError) as error:
         cause = str(error).strip().partition("\n")[0][:200]
         raise ChromindError(
             f"Cannot load {name!r} as a vision model ({cause}). Check the connection, and give "
             "the name on Hugging Face, or the folder, of a model such as facebook/dinov2-small."
         ) from error
-    return network
 
 
 @contextmanager
@@ -116,7 +170,7 @@ def _quiet(logging: Any) -> Iterator[None]:
     with its progress bars only where a person is watching."""
     level, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
-    if not (show_progress.get() and sys.stderr.isatty()):
+    if not sys.stderr.isatty():
         logging.disable_progress_bar()
     try:
         yield
@@ -128,12 +182,12 @@ def _quiet(logging: Any) -> Iterator[None]:
 
 def _resized(picture: Picture, settings: MeasureSettings) -> np.ndarray:
     # Squeezed to a square, not cropped: people rate the whole picture.
-    side = _network(settings.deep_model).side_px
+    side = _network(settings).side_px
     return np.asarray(picture.image.resize((side, side), Image.Resampling.BICUBIC, reducing_gap=4))
 
 
 def _embed(pictures: list[np.ndarray], settings: MeasureSettings) -> list[Values]:
-    network = _network(settings.deep_model)
+    network = _network(settings)
     with nullcontext() if network.model.device.type == "cpu" else _GPU_TURN:
         values = np.hstack(list(network.summarize(np.stack(pictures)).values()))
     names = [feature.name for feature in network.features]
@@ -142,8 +196,9 @@ def _embed(pictures: list[np.ndarray], settings: MeasureSettings) -> list[Values
 
 FAMILY = Family(
     "deep",
-    features=lambda settings: _network(settings.deep_model).features,
+    features=lambda settings: _network(settings).features,
     measure=_resized,
-    prepare=lambda settings: _network(settings.deep_model),
+    prepare=_network,
+    pin=_pin,
     finish=_embed,
 )

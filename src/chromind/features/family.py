@@ -42,6 +42,9 @@ class Family:
         threads at once, so its kernels release the GIL.
     prepare
         Runs once before any picture, to fetch or load what `measure` needs, or to refuse.
+    pin
+        For a family with a model: gives the settings with a record of that model's content, and
+        refuses a model that differs from the record that they have.
     finish
         For work done in batches: turns what `measure` gave for several pictures into their values.
     """
@@ -50,6 +53,7 @@ class Family:
     features: Sequence[Feature] | Callable[[MeasureSettings], Sequence[Feature]]
     measure: Callable[[Picture, MeasureSettings], Any]
     prepare: Callable[[MeasureSettings], object] | None = None
+    pin: Callable[[MeasureSettings], MeasureSettings] | None = None
     finish: Callable[[list[Any], MeasureSettings], Sequence[Values]] | None = None
 
     def declared(self, settings: MeasureSettings) -> Sequence[Feature]:

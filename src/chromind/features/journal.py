@@ -2,46 +2,38 @@
 
 import hashlib
 import json
+import zlib
 from collections.abc import Iterator
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 from chromind.errors import ChromindError
 from chromind.io.files import cache_dir
 
 
-def fingerprint(path: Path) -> str:
-    """Changes when the file does."""
-    status = path.stat() if path.exists() else path.lstat()  # a dead link fails later, by name
-    return f"{path.absolute()}|{status.st_size}|{status.st_mtime_ns}|{status.st_ctime_ns}"
-
-
 class Journal:
-    """One line of JSON for each finished picture. `job` is whatever tells batches apart."""
+    """A checksum and JSON on a line for each picture. `job` is whatever tells batches apart."""
 
     def __init__(self, job: object) -> None:
         digest = hashlib.sha256(ascii((version("chromind"), job)).encode()).hexdigest()
         self.path = cache_dir() / "unfinished" / f"{digest[:24]}.jsonl"
 
-    def entries(self) -> Iterator[tuple[str, Any]]:
-        """What earlier runs finished, by fingerprint."""
+    def entries(self) -> Iterator[Any]:
+        """What earlier runs finished, without lines that are damaged or were cut short."""
         if not self.path.exists():
             return
         with self.path.open("rb") as lines:
             for line in lines:
-                try:
-                    key, row = json.loads(line)
-                except ValueError:
-                    continue  # cut short when the process was killed
-                yield key, row
+                checksum, _, entry = line.strip().partition(b" ")
+                if entry and checksum == b"%d" % zlib.crc32(entry):
+                    yield json.loads(entry)
 
-    def add(self, key: str, row: Any) -> None:
-        line = "\n" + json.dumps([key, row])  # the break comes first, to close a cut line
+    def add(self, entry: Any) -> None:
+        text = json.dumps(entry).encode()
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            with self.path.open("a", encoding="ascii") as file:
-                file.write(line)
+            with self.path.open("ab") as file:  # the break comes first, to close a cut line
+                file.write(b"\n%d %s" % (zlib.crc32(text), text))
         except OSError as error:
             raise ChromindError(
                 f"Cannot note finished pictures in {self.path.parent} ({error.strerror}). "

@@ -1,12 +1,14 @@
 """A picture's dominant colours, and what they make people feel."""
 
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
 from chromind.errors import ChromindError
 from chromind.features.family import Family, Feature, Undefined, Values
 from chromind.features.picture import Picture
-from chromind.features.settings import MeasureSettings
+from chromind.features.settings import MeasureSettings, changed_model
+from chromind.io.files import PathLike, file_digest
 from chromind.io.pictures import is_jpeg, load_picture
 from chromind.palette import EmotionModel, Palette, load_model
 from chromind.palette.sources.extraction import DRAFT_PX
@@ -27,16 +29,31 @@ _SUMMARIES = (
 )
 
 
-def _model(settings: MeasureSettings) -> EmotionModel:
+def _pin(settings: MeasureSettings) -> MeasureSettings:
     path = settings.palette_model
-    if path is None or not Path(path).is_file():
-        return load_model(path)
-    return _saved_model(path, Path(path).stat().st_mtime_ns)
+    if path is None or not Path(path).is_file():  # for which `load_model` has the message
+        return settings
+    return replace(settings, palette_sha256=_digest(path, settings.palette_sha256))
+
+
+def _digest(path: PathLike, recorded: str | None) -> str:
+    digest = file_digest(path)
+    if recorded not in (None, digest):
+        raise changed_model(path)
+    return digest
+
+
+def _model(settings: MeasureSettings) -> EmotionModel:
+    if settings.palette_model is None or settings.palette_sha256 is None:
+        return load_model(settings.palette_model)
+    return _saved_model(settings.palette_model, settings.palette_sha256)
 
 
 @lru_cache(maxsize=2)
-def _saved_model(path: str, modified_ns: int) -> EmotionModel:
-    return load_model(path)
+def _saved_model(path: PathLike, sha256: str) -> EmotionModel:
+    model = load_model(path)
+    _digest(path, sha256)  # a worker's copy may differ
+    return model
 
 
 def _word_columns(model: EmotionModel) -> dict[str, str]:
@@ -50,7 +67,7 @@ def _word_columns(model: EmotionModel) -> dict[str, str]:
 
 def _features(settings: MeasureSettings) -> list[Feature]:
     model = _model(settings)
-    source = settings.palette_model or "Mukherjee et al. 2024"
+    source = str(settings.palette_model or "Mukherjee et al. 2024")
     features = []
     for rank in range(1, _COLORS + 1):
         features += [
@@ -93,4 +110,4 @@ def _measure(picture: Picture, settings: MeasureSettings) -> Values | Undefined:
     }
 
 
-FAMILY = Family("palette", _features, _measure, prepare=_model)
+FAMILY = Family("palette", _features, _measure, prepare=_model, pin=_pin)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from chromind.errors import ChromindError
 from chromind.io.files import PathLike
+from chromind.io.outputs import will_read
 from chromind.io.pictures.formats import PICTURE_SUFFIXES, READ
 from chromind.options import as_list
 
@@ -35,6 +36,7 @@ def list_pictures(paths: Iterable[PathLike]) -> list[dict[str, Path]]:
     if not names:
         where = ", ".join(map(str, roots)) or "an empty list"
         raise ChromindError(f"Found no pictures ({', '.join(READ)}) in {where}.")
+    will_read(names)
     if len(set(names.values())) < len(names):
         common = os.path.commonpath(list(names))
         names = {path: path.relative_to(common) for path in names}
