@@ -83,7 +83,8 @@ def test_a_retrained_palette_model_is_neither_mixed_in_nor_taken_for_the_old(tmp
     def train(sign):
         colors = np.random.default_rng(0).integers(256, size=(40, 3))
         ratings = {"hex": ["#" + bytes(c.tolist()).hex() for c in colors]}
-        ratings["happy"] = 0.5 + sign * (colors[:, 1] / 255 - 0.5)
+        ratings["word"] = "happy"
+        ratings["rating"] = 0.5 + sign * (colors[:, 1] / 255 - 0.5)
         save_model(train_from_table(pd.DataFrame(ratings)).model, tmp_path / "model.json")
 
     def interrupt(label, done, total):

@@ -139,7 +139,7 @@ def _load(name: str, revision: str) -> _Network:
         if absent := sorted(key for key in loaded["missing_keys"] if not _UNUSED.search(key)):
             raise ValueError(f"it lacks weights such as {absent[0]}, which would be random")
         if hasattr(model.config, "mask_ratio"):  # or ViT-MAE would see a random quarter
-            model.config.mask_ratio = 0
+            model.config.mask_ratio = 0.0
         size = config.get("crop_size") or config.get("size") or 224
         network = _Network(
             name,

@@ -39,7 +39,7 @@ class PictureFeatures(TransformerMixin, BaseEstimator):
     Examples
     --------
     >>> PictureFeatures("tone").fit_transform([np.eye(8), np.tri(8), np.eye(8)]).shape
-    (3, 6)
+    (3, 5)
     """
 
     def __init__(

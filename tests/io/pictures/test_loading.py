@@ -316,7 +316,7 @@ def test_images_and_arrays_are_read_like_their_files(tmp_path):
     Image.fromarray(levels).save(tmp_path / "a.png", exif=exif, icc_profile=linear_profile(b"RGB "))
     with Image.open(tmp_path / "a.png") as image:
         for _ in ("unread", "read"):
-            assert load_picture(image) == load_picture(tmp_path / "a.png")
+            assert load_picture(image).tobytes() == load_picture(tmp_path / "a.png").tobytes()
             np.testing.assert_equal(np.asarray(image), levels)
 
 

@@ -15,6 +15,11 @@ def jp2_bits(file: BinaryIO) -> int:
     return _box(_read(file), b"jp2h", b"ihdr")[10] % 128 + 1
 
 
+def jp2_codestream(file: BinaryIO) -> bytes:
+    """The pixels of a JPEG 2000 file, without the profile that a decoder would apply."""
+    return bytes(_box(_read(file), b"jp2c"))
+
+
 def avif_nclx(file: BinaryIO) -> tuple[int, int] | None:
     """The code points of an AVIF file's primaries and transfer function."""
     for kind, body in _main_properties(file):

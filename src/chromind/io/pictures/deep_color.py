@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 from PIL.ExifTags import Base as Tag
 
-from chromind.io.pictures.boxes import avif_bits, jp2_bits
+from chromind.io.pictures.boxes import avif_bits, jp2_bits, jp2_codestream
 from chromind.io.pictures.srgb import changes_colors, deep_to_srgb, profile_mode
 
 _DECODERS: dict[str | None, str] = {
@@ -48,7 +48,8 @@ def _decode(image: Image.Image, file: BinaryIO) -> tuple[np.ndarray, int] | None
         import pi_heif
 
         return np.asarray(pi_heif.open_heif(file, convert_hdr_to_8bit=False)), 65535
-    levels = getattr(imagecodecs, _DECODERS[image.format])(file.read())
+    data = jp2_codestream(file) if image.format == "JPEG2000" else file.read()
+    levels = getattr(imagecodecs, _DECODERS[image.format])(data)
     if levels.ndim == 4:  # an animation
         levels = levels[0]
     if getattr(image, "tag_v2", {}).get(Tag.PlanarConfiguration) == 2:

@@ -31,9 +31,10 @@ def with_end_marker(data: bytes) -> bytes | None:
 
 
 def _pixels(data: bytes, filling: bytes) -> bytes:
+    filling *= 4096  # enough to get past any blocks that lie outside the picture
     # The decoder may be waiting for any of the eight restart markers.
-    rest = b"".join(bytes([0xFF, marker]) + 64 * filling for marker in range(0xD0, 0xD8))
-    with Image.open(io.BytesIO(data + 64 * filling + rest + _END)) as image:
+    rest = b"".join(bytes([0xFF, marker]) + filling for marker in range(0xD0, 0xD8))
+    with Image.open(io.BytesIO(data + filling + rest + _END)) as image:
         return image.tobytes()
 
 

@@ -77,7 +77,7 @@ def load_picture(
         if refusal := REFUSALS.get(Path(str(name)).suffix.lower()):
             raise ChromindError(refusal)
         if isinstance(source, str | os.PathLike):
-            # Given a path, Pillow maps an uncompressed TIFF into memory, and scrambles a rotated one.
+            # Given a path, Pillow maps a plain TIFF into memory, and scrambles a rotated one.
             with Path(source).open("rb") as file:
                 return _from_file(file, ignore_profiles, draft_px)
         if not hasattr(source, "read"):
