@@ -102,3 +102,16 @@ def test_each_table_has_a_sheet_of_its_own(table, settings, tmp_path):
 def test_an_unknown_option_is_refused(table, settings):
     with pytest.raises(ChromindError, match="wher"):
         effect(settings(table), wher="asked=liking")
+    with pytest.raises(ChromindError, match="no column 'askd'"):
+        effect(settings(table), pool="askd")
+
+
+def test_settings_in_a_dictionary_may_hold_paths(table, settings, tmp_path):
+    expected = effect(settings(table), pool="asked")
+    given = {
+        "recordings": {"files": tmp_path / "{participant}.fif"},
+        "trials": {"table": tmp_path / "trials.csv"},
+        "processing": {"reference": "recorded"},
+        "contrast": {"name": "late", "window_ms": (300, 600), "factors": "context"},
+    }
+    assert effect(given, pool="asked") == pytest.approx(expected)

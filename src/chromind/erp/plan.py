@@ -108,7 +108,8 @@ def _check_trials(trials: pd.DataFrame, factors: list[str], analysis: Analysis) 
     known = ["file", "rating", "marker", *(name for name in rows if name.startswith("class"))]
     # Each contrast averages over the other families of classes, so those do not part the trials.
     keys = [name for name in dict.fromkeys(given) if name in rows and not name.startswith("class")]
-    refuse_unlike_rows(rows, keys, known=known, pool=analysis.trials.pool)
+    pool = [find_column(rows.columns, name) for name in analysis.trials.pool]
+    refuse_unlike_rows(rows, keys, known=known, pool=pool)
 
 
 def _paper_contrasts(

@@ -16,7 +16,8 @@ from chromind.stats.multiplicity import Adjustment
 
 
 def _text(value: Any) -> Any:
-    return str(value).strip() if type(value) in (int, float, str) else value
+    plain = type(value) in (int, float, str) or isinstance(value, Path)
+    return str(value).strip() if plain else value
 
 
 def _listed(value: Any) -> Any:
@@ -103,7 +104,7 @@ class Reading(Section):
 
 
 class Recordings(Reading):
-    files: Annotated[list[str] | dict[str, Texts], BeforeValidator(_listed)]
+    files: Annotated[list[Name] | dict[str, Texts], BeforeValidator(_listed)]
     task: str | None = None
 
 
@@ -115,9 +116,9 @@ class Events(Section):
 
 
 class Trials(Section):
-    table: str | None = None
-    classes: str | None = None
-    participants: str | None = None
+    table: Name | None = None
+    classes: Name | None = None
+    participants: Name | None = None
     participant_column: str = "participant"
     marker_column: str | None = None
     onset_column: str | None = None

@@ -130,8 +130,8 @@ def repeated_anova(
     ['The main effect of hue was significant, F(1, 2) = 27.00, p = .035, ηp² = .93.']
     """
     within, between, each = as_list(within), as_list(between), as_list(each)
-    labels = [subject, *within, *between]
-    rows = read_table(table, require=[*labels, value], text=labels, **reading)
+    labels, pool = [subject, *within, *between], as_list(pool)
+    rows = read_table(table, require=[*labels, value, *pool], text=labels, **reading)
     cells, notes = cell_means(rows, subject, within, between, value, drop_incomplete)
     refuse_unlike_rows(rows[rows[value].notna()], labels, known=value, pool=pool)
     effects = pd.DataFrame(
