@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from pydantic import TypeAdapter, ValidationError
 
 Checked = TypeVar("Checked", bound=Callable[..., Any])
-Item = TypeVar("Item")
 
 Count = Annotated[int, Ge(1)]
 Positive = Annotated[float, Gt(0)]
@@ -94,8 +93,8 @@ def complaint(error: "ValidationError") -> str:
     return f"{mistake['msg'].removeprefix('Input ')}, not {mistake['input']!r}."
 
 
-def as_list(given: Item | Iterable[Item] | None) -> list[Item]:
+def as_list(given: Any) -> list[Any]:
     """Several things from one, many or none, so that `within="hue"` is not three letters."""
     if given is None:
         return []
-    return [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)  # type: ignore[list-item]
+    return [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)

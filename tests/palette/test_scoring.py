@@ -41,3 +41,8 @@ def test_the_command_reads_the_chosen_sheet_and_rows(cli, tmp_path):
     assert "--sheet" in cli(*command).err
     chosen = cli(*command, "--sheet", "new", "--where", "use=wall", "--missing", "hex=none")
     assert [row["hex"] for row in chosen.json["scores"]] == [None, "#222222"]
+
+
+def test_a_colour_named_average_is_scored(tmp_path):
+    (tmp_path / "t.csv").write_text("name,hex,share\nA,red,5\nB,tan,5\nAverage,gray,5\n")
+    assert score_colors(tmp_path / "t.csv", keep=True)["name"].tolist() == ["A", "B", "Average"]

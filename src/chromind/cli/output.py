@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # Arguments whose flag is not their own name.
-FLAGS = {"rng": "--seed"}
+FLAGS = {"rng": "--seed", "n": "-n"}
 
 
 def printable(text: object) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -109,10 +109,10 @@ def parse_colors(colors: Colors) -> np.ndarray:
         colors = _split(colors)
     if isinstance(colors, Mapping) or hasattr(colors, "columns"):
         raise ChromindError("Give the colours alone, such as one column of the table.")
-    listed = list(colors) if np.iterable(colors) else [colors]
+    listed: list[Any] = list(colors) if np.iterable(colors) else [colors]
     if listed and isinstance(listed[0], Real) and not any(isinstance(c, str) for c in listed):
         listed = [listed]  # the three numbers of one colour
-    return np.array([parse_color(color) for color in listed]).reshape(-1, 3)  # type: ignore[arg-type]
+    return np.array([parse_color(color) for color in listed]).reshape(-1, 3)
 
 
 def _split(text: str) -> list[str]:

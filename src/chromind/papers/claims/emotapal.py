@@ -9,9 +9,8 @@ from scipy.stats import mannwhitneyu
 from sklearn.neighbors import KNeighborsClassifier
 
 from chromind.color import lab_to_srgb, srgb_to_lab
-from chromind.palette import design_palettes, load_model, train_from_table
+from chromind.palette import design_palettes, installed_wordnet, load_model, train_from_table
 from chromind.palette.emotion.vocabulary import entries
-from chromind.palette.emotion.wordnet import installed_wordnet
 from chromind.papers.bench import Bench, not_here
 from chromind.papers.charts import plot_bars, plot_beside, plot_runs
 from chromind.papers.sources import COLOR_RATINGS, EMOTAPAL_ROWS
