@@ -9,7 +9,7 @@ from scipy import stats
 from chromind import ChromindError
 from chromind.naming import Belpaeme, Komarova, prepare, run_ensemble, simulate, summarize, sweep
 from chromind.naming.experiments import parse_variations
-from chromind.naming.population.graphs import talking_links
+from chromind.naming.population.graphs import graph_edges
 
 MODELS = [
     Komarova(games=30_011, dichromats=0.2, turnover=1, graph="small-world"),
@@ -107,11 +107,11 @@ def test_a_language_outlives_its_speakers_unless_they_go_too_fast():
     [("complete", 0), ("ring", 9), ("Ring:2", 18), ("grid", 12), ("star", 8), ("groups:3", 9)],
 )
 def test_graphs_have_their_links(graph, links):
-    assert len(talking_links(graph, 9)) == links
+    assert len(graph_edges(graph, 9)) == links
 
 
 def test_a_graph_from_a_table():
     table = pd.DataFrame({"Source": ["Ann", "bo", "BO"], "Target": ["bo", "ann", "cy"]})
-    assert talking_links(table, 3).tolist() == [[0, 1], [1, 2]]
+    assert graph_edges(table, 3).tolist() == [[0, 1], [1, 2]]
     with pytest.raises(ChromindError, match=r"\(ann, bo, cy\).*Set agents to 3"):
-        talking_links(table, 10)
+        graph_edges(table, 10)

@@ -13,7 +13,9 @@ from .languages.survey import Survey as Survey
 from .languages.survey import load_survey as load_survey
 from .languages.tables import read_vocabularies as read_vocabularies
 from .languages.vocabulary import Vocabulary as Vocabulary
+from .languages.vocabulary import category_colors as category_colors
 from .population.observers import Observer as Observer
+from .population.partitions import arc_sizes as arc_sizes
 from .population.partitions import concentration as concentration
 from .population.simulation import Run as Run
 from .population.simulation import Simulation as Simulation
@@ -26,6 +28,7 @@ from .scoring.scores import Scores as Scores
 from .scoring.scores import score as score
 from .settings import Belpaeme as Belpaeme
 from .settings import Komarova as Komarova
+from .stimuli.pictures import picture_colors as picture_colors
 from .stimuli.sets import Stimuli as Stimuli
 from .stimuli.sets import stimuli_from_lab as stimuli_from_lab
 from .stimuli.sources import load_stimuli as load_stimuli

@@ -4,44 +4,97 @@ import itertools
 import math
 import re
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import numpy as np
 import pandas as pd
+from annotated_types import Interval
+from pandas.api.types import is_string_dtype
 
-from chromind.errors import ChromindError, unknown
+from chromind.errors import ChromindError, blaming, unknown
+from chromind.io.display import Displayed
 from chromind.io.keys import column_key
 from chromind.naming.belpaeme.model import BelpaemeWorld
 from chromind.naming.komarova.model import KomarovaWorld
 from chromind.naming.population.simulation import Run, Seed, Simulation, World
 from chromind.naming.settings import Komarova, Model
-from chromind.parallel import on_cluster, progress, run_each
+from chromind.options import Names, as_list, checked
+from chromind.parallel import Progress, counter, on_cluster, run_each
+from chromind.tables.columns import find_column
 
 MAX_RUNS = 100_000
 
+Runs = Annotated[int, Interval(ge=1, le=MAX_RUNS)]
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 Tick = Callable[[int], None]
 
-_CIRCULAR = ["rotation"]  # a mean of these says nothing
+_CIRCULAR = ["rotation"]  # angles, which have no arithmetic mean
 
 
 def prepare(model: Model) -> World:
-    """Check a model's settings, refusing impossible ones, and work out its defaults."""
+    """Check a model's settings, refusing impossible ones, and work out its defaults.
+
+    Parameters
+    ----------
+    model
+        The settings: a `Komarova` or a `Belpaeme`.
+
+    Returns
+    -------
+    World
+        The stimuli, the graph and the defaults. Its `start` begins a run.
+
+    Examples
+    --------
+    >>> prepare(Komarova(chips=40, k_sim=5)).optimum
+    <Optimum: 5 categories, success 0.8846>
+    """
+    if not isinstance(model, Model):
+        raise ChromindError(f"The model must be Komarova(...) or Belpaeme(...), not {model!r}.")
     return KomarovaWorld(model) if isinstance(model, Komarova) else BelpaemeWorld(model)
 
 
-def simulate(model: Model, *, rng: Seed = None) -> Run:
-    """One run, with its history. To pause, watch or cancel, use `prepare(model).start()`."""
-    return run_ensemble(model, runs=1, rng=rng).runs[0]
+def simulate(model: Model, *, rng: Seed = None, progress: Progress = None) -> Run:
+    """One run, with its history. To pause, watch or cancel, use `prepare(model).start()`.
+
+    Parameters
+    ----------
+    model
+        The settings: a `Komarova` or a `Belpaeme`.
+    rng
+        The seed, or a generator.
+    progress
+        Called with a label, the work done and the total.
+
+    Returns
+    -------
+    Run
+        The final measures, their history and the vocabulary.
+
+    Examples
+    --------
+    >>> run = simulate(Komarova(games=1000), rng=0)
+    >>> len(run.history), run.vocabulary.simulated
+    (51, True)
+    """
+    return run_ensemble(model, runs=1, rng=rng, progress=progress).runs[0]
 
 
-@dataclass(frozen=True, eq=False)
-class Ensemble:
-    """Runs of one model that differ only by chance."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Ensemble(Displayed):
+    """Runs of one model that differ only by chance.
+
+    Attributes
+    ----------
+    world
+        The model's settings, with their defaults worked out.
+    runs
+        The finished runs.
+    """
 
     world: World
     runs: tuple[Run, ...]
@@ -78,28 +131,55 @@ class Ensemble:
             "optimum": optimum and {k: v for k, v in vars(optimum).items() if k != "labels"},
         }
 
+    def _summary(self) -> tuple[str, pd.DataFrame]:
+        return f"{len(self.runs):,} simulated runs of {self.world.name}", self.summary
 
+
+@checked
 def run_ensemble(
-    model: Model, runs: int = 10, *, rng: Seed = None, jobs: int | None = None, history: bool = True
+    model: Model,
+    runs: Runs = 10,
+    *,
+    rng: Seed = None,
+    jobs: int | None = None,
+    history: bool = True,
+    progress: Progress = None,
 ) -> Ensemble:
     """Run a model many times. Each run has its own seed, whatever `runs` and `jobs` are.
 
-    Without `history`, each run is measured only at its end, which is quicker.
+    Parameters
+    ----------
+    model
+        The settings: a `Komarova` or a `Belpaeme`.
+    runs
+        How many runs to make.
+    rng
+        The seed, or a generator.
+    jobs
+        How many cores to use. The default is all.
+    history
+        Measure each run over time. Without this it is measured only at its end, which is quicker.
+    progress
+        Called with a label, the work done and the total.
+
+    Returns
+    -------
+    Ensemble
+        The runs, with tables of their measures.
+
+    Examples
+    --------
+    >>> run_ensemble(Komarova(games=1000), runs=3, rng=0).table["run"].tolist()
+    [1, 2, 3]
     """
-    _check_runs(runs)
     world = prepare(model)
 
     def play(task: tuple[int, int], tick: Tick) -> Run:
         number, seed = task
         return _recorded(world.start(seed), tick, f"{world.name} run {number}", history)
 
-    played = _in_parallel(play, numbered_seeds(rng, runs), runs, runs * world.games, jobs)
+    played = _in_parallel(play, numbered_seeds(rng, runs), runs, runs * world.games, jobs, progress)
     return Ensemble(world, tuple(played))
-
-
-def _check_runs(runs: int) -> None:
-    if not 1 <= runs <= MAX_RUNS:
-        raise ChromindError(f"There can be from 1 to {MAX_RUNS:,} runs in all, not {runs:,}.")
 
 
 def numbered_seeds(rng: Seed, runs: int) -> list[tuple[int, int]]:
@@ -113,26 +193,23 @@ def _in_parallel(
     runs: int,
     games: int,
     jobs: int | None,
+    progress: Progress,
 ) -> list[Outcome]:
     """Do tasks on threads. Each calls a tick with its games, which stops it after Ctrl-C."""
     if on_cluster():  # other machines cannot tick, so whole runs are counted
-        alone = run_each(
-            lambda task: work(task, lambda _: None), tasks, total=runs, label="Runs", portable=True
-        )
-        return list(alone)
-    abandoned, counting = threading.Event(), threading.Lock()
-    with progress("Games", games) as advance:
+        options: Any = {"total": runs, "progress": progress, "label": "Runs", "portable": True}
+        return list(run_each(lambda task: work(task, lambda _: None), tasks, **options))
+    abandoned, advance = threading.Event(), counter(progress, "Games", games)
 
-        def tick(played: int) -> None:
-            if abandoned.is_set():
-                raise InterruptedError
-            with counting:
-                advance(played)
+    def tick(played: int) -> None:
+        if abandoned.is_set():
+            raise InterruptedError
+        advance(played)
 
-        try:
-            return list(run_each(lambda task: work(task, tick), tasks, total=runs, jobs=jobs))
-        finally:
-            abandoned.set()
+    try:
+        return list(run_each(lambda task: work(task, tick), tasks, total=runs, jobs=jobs))
+    finally:
+        abandoned.set()
 
 
 def _recorded(simulation: Simulation, tick: Tick, name: str, history: bool) -> Run:
@@ -150,12 +227,30 @@ def _recorded(simulation: Simulation, tick: Tick, name: str, history: bool) -> R
     )
 
 
-def summarize(table: pd.DataFrame, by: Sequence[str] = ()) -> pd.DataFrame:
-    """Each measure over runs: `measure`, `runs`, `mean`, its 95% t interval, `median` and `sd`."""
+def summarize(table: pd.DataFrame, by: Names = ()) -> pd.DataFrame:
+    """Each measure over runs: `measure`, `runs`, `mean`, its 95% t interval, `median` and `sd`.
+
+    Parameters
+    ----------
+    table
+        A row for each run, and a column for each measure.
+    by
+        One or more columns whose groups are summarised apart.
+
+    Returns
+    -------
+    DataFrame
+        A row for each group and measure.
+    """
     from scipy.special import stdtrit
 
+    by = [find_column(table.columns, name) for name in as_list(by)]
     measures = table.columns.drop(["run", *by, *_CIRCULAR], errors="ignore")
-    long = table.melt(list(by), list(measures), var_name="measure").dropna(subset="value")
+    if text := [name for name in measures if is_string_dtype(table[name])]:
+        raise ChromindError(
+            f"Column {text[0]!r} is no measure. Group by it with `by=`, or drop it."
+        )
+    long = table.melt(by, list(measures), var_name="measure").dropna(subset="value")
     groups = long.astype({"value": float}).groupby([*by, "measure"], sort=False, dropna=False)
     stats = groups["value"].agg(runs="count", mean="mean", median="median", sd="std")
     margin = stdtrit(stats["runs"] - 1, 0.975) * stats["sd"] / np.sqrt(stats["runs"])
@@ -164,8 +259,8 @@ def summarize(table: pd.DataFrame, by: Sequence[str] = ()) -> pd.DataFrame:
     return stats.reset_index()
 
 
-@dataclass(frozen=True, eq=False)
-class Sweep:
+@dataclass(frozen=True, eq=False, repr=False)
+class Sweep(Displayed):
     """Ensembles at every combination of some settings.
 
     Attributes
@@ -189,39 +284,59 @@ class Sweep:
         measures = self.table.drop(columns=["run", *_CIRCULAR], errors="ignore")
         return measures.groupby(list(self.varied), sort=False, dropna=False).mean().reset_index()
 
+    def _summary(self) -> tuple[str, pd.DataFrame]:
+        return f"{len(self.table):,} simulated runs of {self.model}", self.means
 
+
+@checked
 def sweep(
     model: Model,
     vary: Mapping[str, Sequence[Any]],
-    runs: int = 10,
+    runs: Runs = 10,
     *,
     rng: Seed = None,
     jobs: int | None = None,
+    progress: Progress = None,
 ) -> Sweep:
     """Run every combination of the values in `vary`, such as `{"k_sim": [3, 4, 5]}`.
 
     Defaults follow each combination. All are checked before any is run, and each gets the seeds
     that `run_ensemble` would give it.
+
+    Parameters
+    ----------
+    model
+        The settings: a `Komarova` or a `Belpaeme`.
+    vary
+        The values to try for each setting.
+    runs
+        How many runs to make at each combination.
+    rng
+        The seed, or a generator.
+    jobs
+        How many cores to use. The default is all.
+    progress
+        Called with a label, the work done and the total.
+
+    Returns
+    -------
+    Sweep
+        The final measures of every run.
+
+    Examples
+    --------
+    >>> result = sweep(Komarova(games=1000), {"k_sim": [3, 5]}, runs=2, rng=0)
+    >>> result.means["optimal_categories"].tolist()
+    [8.0, 5.0]
     """
-    if not vary or not all(len(values) for values in vary.values()):
-        raise ChromindError("Give a setting to vary, with its values, such as agents=2,5,10.")
-    grid = {}
-    for given, values in vary.items():
-        name = _setting_name(model, given)
-        if name in grid:
-            raise ChromindError(f"{name} is varied twice. List all its values together.")
-        grid[name] = list(dict.fromkeys(_typed(model, name, value) for value in values))
-    _check_runs(runs)
-    _check_runs(runs * math.prod(map(len, grid.values())))
-    cells = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
+    cells = _combinations(model, vary, runs)
 
     @lru_cache(maxsize=4)  # worlds can be large, and runs come cell by cell
     def world_of(index: int) -> World:
-        try:
+        with blaming(
+            "With " + ", ".join(f"{key} = {value}" for key, value in cells[index].items())
+        ):
             return prepare(replace(model, **cells[index]))
-        except ChromindError as error:
-            where = ", ".join(f"{name} = {value}" for name, value in cells[index].items())
-            raise ChromindError(f"With {where}: {error}") from error
 
     def play(task: tuple[dict[str, Any], World, tuple[int, int]], tick: Tick) -> dict[str, Any]:
         cell, world, (number, seed) = task
@@ -236,28 +351,31 @@ def sweep(
     games = runs * sum(world_of(index).games for index in range(len(cells)))
     seeds = numbered_seeds(rng, runs)
     tasks = ((cell, world_of(index), seed) for index, cell in enumerate(cells) for seed in seeds)
-    rows = _in_parallel(play, tasks, runs * len(cells), games, jobs)
-    return Sweep(type(model).__name__.lower(), tuple(grid), pd.DataFrame(rows))
+    rows = _in_parallel(play, tasks, runs * len(cells), games, jobs, progress)
+    return Sweep(type(model).__name__.lower(), tuple(cells[0]), pd.DataFrame(rows))
 
 
-def _setting_name(model: Model, given: str) -> str:
-    names = [field.name for field in fields(model)]
-    if column_key(given) not in names:
-        raise unknown("setting", given, names)
-    return column_key(given)
-
-
-def _typed(model: Model, name: str, value: Any) -> Any:
-    """A setting's value, from the text that was typed for it."""
-    from pydantic import TypeAdapter, ValidationError
-
-    if not isinstance(value, str):
-        return value
-    kind: Any = next(field.type for field in fields(model) if field.name == name)
-    try:
-        return TypeAdapter(kind).validate_python(value.strip())
-    except ValidationError as error:
-        raise ChromindError(f"{name}: {error.errors()[0]['msg']}, not {value!r}.") from error
+def _combinations(model: Model, vary: Mapping[str, Any], runs: int) -> list[dict[str, Any]]:
+    """Each different combination of the values, checked and converted as the model does."""
+    if not isinstance(vary, Mapping) or not vary or not all(map(as_list, vary.values())):
+        raise ChromindError("Give `vary=` a setting with its values, such as agents=2,5,10.")
+    grid, settings = {}, [field.name for field in fields(model)]
+    for given, values in vary.items():
+        if (name := column_key(given)) not in settings:
+            raise unknown("setting", given, settings)
+        if name in grid:
+            raise ChromindError(f"{name} is varied twice. List all its values together.")
+        grid[name] = as_list(values)
+    if (total := runs * math.prod(map(len, grid.values()))) > MAX_RUNS:
+        raise ChromindError(f"There can be {MAX_RUNS:,} runs in all, not {total:,}.")
+    cells = {}
+    for values in itertools.product(*grid.values()):
+        changed = replace(model, **dict(zip(grid, values, strict=True)))
+        cell = {name: getattr(changed, name) for name in grid}
+        if not all(isinstance(value, Hashable) for value in cell.values()):
+            raise ChromindError("To vary lists or tables, give `load_stimuli` of each, or files.")
+        cells[tuple(cell.values())] = cell
+    return list(cells.values())
 
 
 def parse_variations(texts: Iterable[str]) -> dict[str, list[str]]:
@@ -268,5 +386,5 @@ def parse_variations(texts: Iterable[str]) -> dict[str, list[str]]:
         values = vary.setdefault(name.strip(), [])
         for value in filter(str.strip, listed.split(",")):
             span = re.fullmatch(r"\s*(\d{1,5})\.\.(\d{1,5})\s*", value)
-            values += map(str, range(int(span[1]), int(span[2]) + 1)) if span else [value]
+            values += map(str, range(int(span[1]), int(span[2]) + 1)) if span else [value.strip()]
     return vary

@@ -59,10 +59,12 @@ def capacity_prior(naming: np.ndarray, tolerance_bits: float = 1e-3) -> np.ndarr
     prior = np.full(len(naming), 1 / len(naming))
     entropies = _entropy(naming)
     for _ in range(10_000):
-        surprise = -naming @ np.log(np.maximum(prior @ naming, 1e-300)) - entropies
-        if surprise.max() - prior @ surprise < tolerance_bits * np.log(2):  # bounds the capacity
+        divergence = -naming @ np.log(np.maximum(prior @ naming, 1e-300)) - entropies
+        if divergence.max() - prior @ divergence < tolerance_bits * np.log(
+            2
+        ):  # bounds the capacity
             break
-        prior *= np.exp(surprise)
+        prior *= np.exp(divergence)
         prior /= prior.sum()
     return prior
 

@@ -1,24 +1,23 @@
 """The settings of the two models. They are plain values, so they can be swept, typed and saved."""
 
-import math
 from dataclasses import dataclass
-from numbers import Integral, Real
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Literal, NewType, TypeAlias
 
-from chromind.errors import ChromindError, unknown
+from annotated_types import Ge, Interval
+
+from chromind.errors import ChromindError
+from chromind.options import NonNegative, Share, checked
 
 if TYPE_CHECKING:
-    from chromind.naming.stimuli.sets import Stimuli
-    from chromind.tables import TableSource
+    from chromind.naming.population.graphs import GraphSource
+    from chromind.naming.stimuli.sources import StimulusSource
+else:  # The command line sees these as text, without importing NumPy; `checked` passes them on.
+    StimulusSource = GraphSource = NewType("Source", str)
 
-    StimulusSource: TypeAlias = Stimuli | TableSource
-    GraphSource: TypeAlias = TableSource
-else:  # the command line reads these classes for its options, and must not wait for NumPy
-    StimulusSource = GraphSource = str
-
-MAX_AGENTS = 100_000
-MAX_GAMES = 10**12
-RULES = ("paper", "hearer", "anchor")
+Agents = Annotated[int, Interval(ge=1, le=100_000)]
+Rule = Literal["paper", "hearer", "anchor"]
+Sigma = Annotated[float, Interval(ge=1, le=1000)]
+Distance = Annotated[float, Interval(ge=0, le=1000)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +28,7 @@ class Population:
     ----------
     stimuli
         ring, lightness, saturation, wcs or munsell; a table of colours or spectra; or a folder of
-        pictures.
+        pictures. In Python, also a list of colours.
     chips
         The length of a ring or a line. The default is 40.
     illuminant
@@ -53,32 +52,18 @@ class Population:
     """
 
     stimuli: StimulusSource = "ring"
-    chips: int | None = None
+    chips: Annotated[int, Ge(4)] | None = None
     illuminant: str | None = None
     favor: str = ""
-    agents: int = 10
+    agents: Agents = 10
     observers: str = ""
-    dichromats: float = 0.0
+    dichromats: Share = 0.0
     graph: GraphSource = "complete"
-    turnover: float = 0.0
-    games: int | None = None
-
-    def __post_init__(self) -> None:
-        self._check("chips", 4, math.inf, Integral)
-        self._check("agents", 1, MAX_AGENTS, Integral)
-        self._check("dichromats", 0, 1)
-        self._check("turnover", 0, 1000)
-        self._check("games", 1, MAX_GAMES, Integral)
-
-    def _check(self, name: str, least: float, most: float, kind: type = Real) -> None:
-        value = getattr(self, name)
-        is_number = isinstance(value, kind)
-        if value is not None and not (is_number and least <= value <= most):
-            span = f"from {least:,} to {most:,}" if most < math.inf else f"of at least {least:,}"
-            number = "a whole number" if kind is Integral else "a number"
-            raise ChromindError(f"{name} must be {number} {span}, not {value!r}.")
+    turnover: Annotated[float, Interval(ge=0, le=1000)] = 0.0
+    games: Annotated[int, Interval(ge=1, le=10**12)] | None = None
 
 
+@checked
 @dataclass(frozen=True, kw_only=True)
 class Komarova(Population):
     """The model of Komarova, Jameson and Narens. One agent plays the individual game.
@@ -99,19 +84,14 @@ class Komarova(Population):
         Cool the population into the slides' rule. Without this, that rule holds from the start.
     """
 
-    k_sim: float | None = None
+    k_sim: NonNegative | None = None
     hot_spot: str = ""
-    words: int | None = None
-    units: int | None = None
+    words: Annotated[int, Interval(ge=2, le=1000)] | None = None
+    units: Annotated[int, Interval(ge=1, le=4096)] | None = None
     anneal: bool = True
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._check("k_sim", 0, math.inf)
-        self._check("words", 2, 1000, Integral)
-        self._check("units", 1, 4096, Integral)
 
-
+@checked
 @dataclass(frozen=True, kw_only=True)
 class Belpaeme(Population):
     """Belpaeme's model of agents with adaptive networks.
@@ -138,26 +118,18 @@ class Belpaeme(Population):
     """
 
     stimuli: StimulusSource = "wcs"
-    agents: int = 20
-    context: int = 5
+    agents: Agents = 20
+    context: Annotated[int, Interval(ge=2, le=10)] = 5
     language: bool = True
-    rule: Literal["paper", "hearer", "anchor"] = "anchor"
-    separation: float | None = None
-    sigma: float = 13.0
-    decay: float = 0.98
-    novelty: float | None = None
+    rule: Rule = "anchor"
+    separation: Distance | None = None
+    sigma: Sigma = 13.0
+    decay: Annotated[float, Interval(ge=0.1, le=1)] = 0.98
+    novelty: Distance | None = None
 
     def __post_init__(self) -> None:
-        super().__post_init__()
-        self._check("context", 2, 10, Integral)
-        self._check("separation", 0, 1000)
-        self._check("sigma", 1, 1000)
-        self._check("decay", 0.1, 1)
-        self._check("novelty", 0, 1000)
-        if self.rule not in RULES:
-            raise unknown("rule", self.rule, RULES)
         if self.language and self.agents < 2:
-            raise ChromindError("A guessing game needs two agents. Add one, or turn language off.")
+            raise ChromindError("Guessing needs two agents. Add one, or use `language=False`.")
 
 
 Model: TypeAlias = Komarova | Belpaeme

@@ -27,7 +27,7 @@ def mind_with(*categories):
 
 
 def test_a_network_gives_the_mean_of_its_weighted_gaussians_and_forgets():
-    likeness = networks.likeness_table(np.array([[0, 0, 0], [10, 0, 0], [30, 0, 0.0]]), 10)
+    likeness = networks.rbf_table(np.array([[0, 0, 0], [10, 0, 0], [30, 0, 0.0]]), 10)
     mind = mind_with([0], [2])
     networks.forget(mind, 0.02)
     networks.add_unit(mind, 0, 1)

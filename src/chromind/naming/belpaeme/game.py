@@ -6,7 +6,7 @@ from numba import njit
 from chromind.naming.belpaeme import networks
 from chromind.naming.population.sampling import draw_partners, draw_stimulus
 
-PAPER, HEARER, ANCHOR = range(3)  # the order of `settings.RULES`
+PAPER, HEARER, ANCHOR = range(3)  # the order of `settings.Rule`
 GAMES, DISCRIMINATED, UNDERSTOOD = range(3)  # the places in a tally
 
 _DRAWS_PER_COLOR = 100
@@ -36,7 +36,7 @@ def fill_context(
 
 @njit(cache=True, nogil=True)
 def discriminate(
-    mind: np.void, likeness: np.ndarray, context: np.ndarray, familiar: float
+    mind: np.void, rbf: np.ndarray, context: np.ndarray, familiar: float
 ) -> tuple[int, bool]:
     """The discrimination game: the category that the topic has afterwards, and whether it won.
 
@@ -44,13 +44,13 @@ def discriminate(
     it, and any other topic starts a category.
     """
     topic = context[0]
-    category = networks.best_category(mind, likeness, topic)
+    category = networks.best_category(mind, rbf, topic)
     alone = category >= 0
     for other in range(1, len(context)):
-        alone = alone and networks.best_category(mind, likeness, context[other]) != category
+        alone = alone and networks.best_category(mind, rbf, context[other]) != category
     if alone:
         return category, True
-    if category < 0 or networks.closeness(mind, category, likeness, topic) < familiar:
+    if category < 0 or networks.closeness(mind, category, rbf, topic) < familiar:
         created = networks.add_category(mind, topic)
         if created >= 0:
             return created, False
@@ -59,21 +59,19 @@ def discriminate(
 
 
 @njit(cache=True, nogil=True)
-def points_at_topic(
-    mind: np.void, category: int, likeness: np.ndarray, context: np.ndarray
-) -> bool:
+def points_at_topic(mind: np.void, category: int, rbf: np.ndarray, context: np.ndarray) -> bool:
     """Whether a category responds to the topic more than to anything else in the context."""
     start, end = networks.span(mind, category)
-    right, response = True, networks.output(mind, start, end, likeness, context[0])
+    right, response = True, networks.output(mind, start, end, rbf, context[0])
     for other in range(1, len(context)):
-        right &= response > networks.output(mind, start, end, likeness, context[other])
+        right &= response > networks.output(mind, start, end, rbf, context[other])
     return right
 
 
 @njit(cache=True, nogil=True)
 def play(
     minds: np.ndarray,
-    likeness: np.ndarray,
+    rbf: np.ndarray,
     observer_of: np.ndarray,
     apart: np.ndarray,
     keep: np.ndarray,
@@ -103,8 +101,8 @@ def play(
             pass
         topic = context[0]
         first, second = draw_partners(rng.random(), len(minds), links)
-        speaker, speaker_sees = minds[first], likeness[observer_of[first]]
-        hearer, hearer_sees = minds[second], likeness[observer_of[second]]
+        speaker, speaker_sees = minds[first], rbf[observer_of[first]]
+        hearer, hearer_sees = minds[second], rbf[observer_of[second]]
 
         networks.forget(speaker, decay)
         meant, discriminated = discriminate(speaker, speaker_sees, context, familiar)

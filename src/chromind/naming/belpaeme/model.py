@@ -1,6 +1,7 @@
 """Belpaeme's model (2001): agents with adaptive networks play discrimination and guessing games."""
 
 import math
+from typing import get_args
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from chromind.naming.belpaeme.game import fill_context, play
 from chromind.naming.languages.vocabulary import Vocabulary, word_form
 from chromind.naming.population.partitions import agreement
 from chromind.naming.population.simulation import STAGES, Seed, Simulation, World, ratio
-from chromind.naming.settings import RULES, Belpaeme
+from chromind.naming.settings import Belpaeme, Rule
 
 _SEPARATION = 50.0
 _NOVELTY = 0.12  # of the separation
@@ -39,9 +40,9 @@ class BelpaemeWorld(World):
         self.chosen = {"separation": separation, "novelty": round(novelty, 6)}
         self.apart = self._apart(separation)
         self.familiar = math.exp(-0.5 * (novelty / model.sigma) ** 2)
-        self.likeness = np.array(
+        self.rbf = np.array(
             [
-                networks.likeness_table(observer.appearance(self.stimuli), model.sigma)
+                networks.rbf_table(observer.appearance(self.stimuli), model.sigma)
                 for observer in self.observers
             ]
         )
@@ -65,12 +66,12 @@ class BelpaemeWorld(World):
         if easy is None:
             raise ChromindError(
                 f"The {self.stimuli.name} cannot fill a context of {size}: too few different "
-                "colours are met often enough. Choose a smaller context."
+                "colours are met often enough. Choose a smaller `context=`."
             )
         if wanted is not None:
             raise ChromindError(
                 f"The {self.stimuli.name} cannot fill a context of {size} with colours that are "
-                f"{wanted:g} apart. Choose a smaller context, or a separation of {easy:g}."
+                f"{wanted:g} apart. Choose a smaller `context=`, or `separation={easy:g}`."
             )
         return easy
 
@@ -94,14 +95,14 @@ class BelpaemeSimulation(Simulation[BelpaemeWorld]):
         world, model = self.world, self.world.model
         self._next_word = play(
             self.minds,
-            world.likeness,
+            world.rbf,
             self.observer_of,
             world.apart,
             *world.alias,
             world.links,
             int(model.context),
             bool(model.language),
-            RULES.index(model.rule),
+            get_args(Rule).index(model.rule),
             world.familiar,
             float(model.decay),
             self._next_word,
@@ -116,7 +117,7 @@ class BelpaemeSimulation(Simulation[BelpaemeWorld]):
     def _namings(self, agent: int) -> tuple[np.ndarray, np.ndarray]:
         """An agent's category for each stimulus, and its word: -1 if it has none yet."""
         mind = self.minds[agent]
-        outputs = networks.all_outputs(mind, self.world.likeness[self.observer_of[agent]])
+        outputs = networks.all_outputs(mind, self.world.rbf[self.observer_of[agent]])
         words = networks.preferred_words(mind)
         # A category gets a word only when it is spoken of; until then the next best one answers.
         return outputs.argmax(axis=0), words[(outputs * (words >= 0)[:, None]).argmax(axis=0)]
@@ -130,9 +131,7 @@ class BelpaemeSimulation(Simulation[BelpaemeWorld]):
         latest = (self.played - 1) * STAGES // self.world.games
         recent = self._tallies[max(latest + 1 - _RECENT_STAGES, 0) : max(latest + 1, 0)]
         games, discriminated, understood = recent.sum(axis=0)
-        categories, words = np.array([self._namings(agent) for agent in self.measured]).swapaxes(
-            0, 1
-        )
+        categories, words = np.stack([self._namings(agent) for agent in self.measured], axis=1)
         measures = {
             "categories": float((minds["size"] > 0).sum(axis=1).mean()),
             "discriminative_success": ratio(discriminated, games),

@@ -1,6 +1,6 @@
 """Belpaeme's agent: adaptive networks for categories, and scored words for each, compiled.
 
-A unit is always centred on a stimulus, so its Gaussian is a row of a table, `likeness`. An agent
+A unit is always centred on a stimulus, so its Gaussian is a row of a table, `rbf`. An agent
 is one record of `MIND`, and all zeros is a newborn.
 """
 
@@ -27,7 +27,7 @@ MIND = np.dtype(
 )
 
 
-def likeness_table(lab: np.ndarray, sigma: float) -> np.ndarray:
+def rbf_table(lab: np.ndarray, sigma: float) -> np.ndarray:
     """A Gaussian unit's output, for each centre and stimulus. It never underflows to 0."""
     return np.exp(np.maximum(-0.5 * (distances_between(lab, lab) / sigma) ** 2, -650))
 
@@ -42,9 +42,9 @@ def span(mind: np.void, category: int) -> tuple[int, int]:
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
-def output(mind: np.void, start: int, end: int, likeness: np.ndarray, stimulus: int) -> float:
+def output(mind: np.void, start: int, end: int, rbf: np.ndarray, stimulus: int) -> float:
     """A network's response to a stimulus: its units' weighted outputs, over their number."""
-    center, weight, row = mind["center"][start:end], mind["weight"][start:end], likeness[stimulus]
+    center, weight, row = mind["center"][start:end], mind["weight"][start:end], rbf[stimulus]
     total = 0.0
     for unit in range(len(center)):
         total += weight[unit] * row[center[unit]]
@@ -52,12 +52,12 @@ def output(mind: np.void, start: int, end: int, likeness: np.ndarray, stimulus: 
 
 
 @njit(cache=True, nogil=True)
-def best_category(mind: np.void, likeness: np.ndarray, stimulus: int) -> int:
+def best_category(mind: np.void, rbf: np.ndarray, stimulus: int) -> int:
     """The category that responds most to a stimulus, or -1 if there is none."""
     best, most, start = -1, 0.0, 0
     for category in range(mind["category_slots"]):
         end = start + mind["size"][category]
-        response = output(mind, start, end, likeness, stimulus)
+        response = output(mind, start, end, rbf, stimulus)
         if response > most:
             best, most = category, response
         start = end
@@ -97,22 +97,22 @@ def add_category(mind: np.void, stimulus: int) -> int:
 
 
 @njit(cache=True, nogil=True)
-def closeness(mind: np.void, category: int, likeness: np.ndarray, stimulus: int) -> float:
-    """The likeness of a stimulus to a category's nearest unit."""
+def closeness(mind: np.void, category: int, rbf: np.ndarray, stimulus: int) -> float:
+    """The output of the category's unit that is nearest to a stimulus."""
     center, most = mind["center"], 0.0
     start, end = span(mind, category)
     for unit in range(start, end):
-        most = max(most, likeness[stimulus, center[unit]])
+        most = max(most, rbf[stimulus, center[unit]])
     return most
 
 
 @njit(cache=True, nogil=True)
-def strengthen(mind: np.void, category: int, likeness: np.ndarray, stimulus: int) -> None:
+def strengthen(mind: np.void, category: int, rbf: np.ndarray, stimulus: int) -> None:
     """Raise the weight of each of a category's units by its response to a stimulus, up to 1."""
     center, weight = mind["center"], mind["weight"]
     start, end = span(mind, category)
     for unit in range(start, end):
-        weight[unit] = min(weight[unit] + likeness[stimulus, center[unit]], 1)
+        weight[unit] = min(weight[unit] + rbf[stimulus, center[unit]], 1)
 
 
 @njit(cache=True, nogil=True)
@@ -182,15 +182,15 @@ def rescore(mind: np.void, category: int, word: int, success: bool) -> None:
 
 
 @njit(cache=True, nogil=True)
-def all_outputs(mind: np.void, likeness: np.ndarray) -> np.ndarray:
+def all_outputs(mind: np.void, rbf: np.ndarray) -> np.ndarray:
     """Every category's response to every stimulus. A newborn has one row, of zeros."""
-    outputs = np.zeros((max(mind["category_slots"], 1), len(likeness)))
+    outputs = np.zeros((max(mind["category_slots"], 1), len(rbf)))
     for category in range(len(outputs)):
         start, end = span(mind, category)
         responses = outputs[category]
         # A unit at a time, which reads the table along its rows.
         for unit in range(start, end):
-            row, share = likeness[mind["center"][unit]], mind["weight"][unit] / (end - start)
+            row, share = rbf[mind["center"][unit]], mind["weight"][unit] / (end - start)
             for stimulus in range(len(row)):
                 responses[stimulus] += share * row[stimulus]
     return outputs

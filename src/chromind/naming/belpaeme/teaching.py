@@ -4,23 +4,26 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from numba import njit
 
 from chromind.errors import ChromindError
+from chromind.io.display import Displayed
 from chromind.naming.belpaeme import networks
 from chromind.naming.languages.survey import Survey
-from chromind.naming.languages.tables import LabelledColors, read_labelled
+from chromind.naming.languages.tables import Answers, LabelledColors, read_labelled
 from chromind.naming.languages.vocabulary import Vocabulary
 from chromind.naming.population.simulation import Seed
-from chromind.tables import TableSource
+from chromind.naming.settings import Sigma
+from chromind.options import checked
 
 _FOLDS = 5
 _LESSONS_PER_EXAMPLE = 20
-_BLAME = 0.7  # what a wrong answer multiplies the weight of a unit at that very colour by
+_PENALTY = 0.7  # what a wrong answer multiplies the weight of a unit at that very colour by
 
 
-@dataclass(frozen=True, eq=False)
-class Pupil:
+@dataclass(frozen=True, eq=False, repr=False)
+class Pupil(Displayed):
     """An agent that has been taught.
 
     Attributes
@@ -52,20 +55,45 @@ class Pupil:
             "baseline": self.baseline,
         }
 
+    def _summary(self) -> tuple[str, pd.DataFrame]:
+        return f"taught by {self.teacher.language}", pd.DataFrame([self.measures])
 
+
+@checked
 def teach(
-    examples: TableSource, *, survey: Survey | None = None, sigma: float = 10.0, rng: Seed = None
+    examples: Answers, *, survey: Survey | None = None, sigma: Sigma = 10.0, rng: Seed = None
 ) -> Pupil:
     """Teach an agent with adaptive networks from a naming table, such as `Survey.speaker` gives.
 
     The agent is shown colours and says what it would call each. The right category gains a unit
     there, and a wrong one has its units near that colour weakened.
+
+    Parameters
+    ----------
+    examples
+        One language's answers, in any form that `read_vocabularies` takes.
+    survey
+        Needed if chips are given by the survey's numbers.
+    sigma
+        The width of the agent's Gaussian units, in CIELAB.
+    rng
+        The seed, or a generator.
+
+    Returns
+    -------
+    Pupil
+        The agent's vocabulary, and how well it matches its teacher's.
+
+    Examples
+    --------
+    >>> teach({"red": "hot", "orange": "hot", "blue": "cold", "navy": "cold"}, rng=0).accuracy
+    1.0
     """
-    if not 1 <= sigma <= 1000:
-        raise ChromindError(f"sigma must be from 1 to 1,000, not {sigma}.")
     labelled, *others = read_labelled(examples, survey)
     if others:
-        raise ChromindError("An agent learns one language, but the table has several.")
+        raise ChromindError(
+            "An agent learns one language, but the table has several. Choose one with `where=`."
+        )
     counts, generator = labelled.counts, np.random.default_rng(rng)
     if (
         len(labelled.terms) > networks.MAX_CATEGORIES
@@ -75,15 +103,15 @@ def teach(
             f"An agent has room for {networks.MAX_CATEGORIES} terms and {networks.MAX_UNITS:,} "
             "different pairs of a colour and a term."
         )
-    likeness = networks.likeness_table(labelled.stimuli.lab, sigma)
+    rbf = networks.rbf_table(labelled.stimuli.lab, sigma)
     everywhere = np.arange(len(counts))
-    answers = _learn(counts, likeness, generator)
+    answers = _learn(counts, rbf, generator)
 
     held_out = 0.0
     named = generator.permutation(np.flatnonzero(counts.any(axis=1)))
     for hidden in np.array_split(named, min(_FOLDS, len(named))):
         shown = counts * ~np.isin(everywhere, hidden)[:, None]
-        held_out += counts[hidden, _learn(shown, likeness, generator)[hidden]].sum()
+        held_out += counts[hidden, _learn(shown, rbf, generator)[hidden]].sum()
 
     learnt = np.eye(len(labelled.terms))[answers]
     name = f"pupil of {labelled.language}"
@@ -96,21 +124,21 @@ def teach(
     )
 
 
-def _learn(counts: np.ndarray, likeness: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _learn(counts: np.ndarray, rbf: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The term that a newborn gives each stimulus after its lessons."""
     lessons = math.ceil(_LESSONS_PER_EXAMPLE * np.count_nonzero(counts))
     drawn = rng.choice(counts.size, lessons, p=counts.ravel() / counts.sum())
     mind = np.zeros(1, networks.MIND)[0]
-    _instruct(mind, likeness, *np.divmod(drawn, counts.shape[1]))
-    return networks.preferred_words(mind)[networks.all_outputs(mind, likeness).argmax(axis=0)]
+    _train(mind, rbf, *np.divmod(drawn, counts.shape[1]))
+    return networks.preferred_words(mind)[networks.all_outputs(mind, rbf).argmax(axis=0)]
 
 
 @njit(cache=True, nogil=True)
-def _instruct(mind: np.void, likeness: np.ndarray, stimuli: np.ndarray, terms: np.ndarray) -> None:
+def _train(mind: np.void, rbf: np.ndarray, stimuli: np.ndarray, terms: np.ndarray) -> None:
     for lesson in range(len(stimuli)):
         stimulus, term = stimuli[lesson], terms[lesson]
         guess, right = (
-            networks.best_category(mind, likeness, stimulus),
+            networks.best_category(mind, rbf, stimulus),
             networks.meaning_of(mind, term),
         )
         if right < 0:
@@ -120,4 +148,4 @@ def _instruct(mind: np.void, likeness: np.ndarray, stimuli: np.ndarray, terms: n
         if guess != right:
             start, end = networks.span(mind, guess)
             for unit in range(start, end):
-                mind["weight"][unit] *= _BLAME ** likeness[stimulus, mind["center"][unit]]
+                mind["weight"][unit] *= _PENALTY ** rbf[stimulus, mind["center"][unit]]

@@ -7,10 +7,10 @@ one unit, so words are used in proportion to their units and no game has to look
 import numpy as np
 from numba import njit
 
-from chromind.naming.population.sampling import draw_partners, draw_stimulus, peel
+from chromind.naming.population.sampling import draw_partners, draw_stimulus, split_uniform
 
 DRAWN_AHEAD = 128
-FIXTURES = (DRAWN_AHEAD, 5)  # coming games: two agents, two chips and a scratch cell
+UPCOMING = (DRAWN_AHEAD, 5)  # coming games: two agents, two chips and a scratch cell
 
 
 @njit(cache=True, nogil=True)
@@ -26,7 +26,7 @@ def play(
     lookalikes: np.ndarray,
     reward: float,
     penalty: float,
-    fixtures: np.ndarray,
+    upcoming: np.ndarray,
     played: int,
     games: int,
     rng: np.random.Generator,
@@ -66,34 +66,34 @@ def play(
         other = int(rng.random() * (words - 1))
         units[agent, chip, unit] = other + (other >= units[agent, chip, unit])
 
-    def draw_fixtures() -> None:
+    def draw_upcoming() -> None:
         for row in range(DRAWN_AHEAD):
             first = second = 0
             while first == second:
                 first = draw_stimulus(rng.random(), keep, alias)
                 second = draw_stimulus(rng.random(), keep, alias)
-            fixtures[row, 0], fixtures[row, 1] = draw_partners(rng.random(), agents, links)
-            fixtures[row, 2], fixtures[row, 3] = first, second
+            upcoming[row, 0], upcoming[row, 1] = draw_partners(rng.random(), agents, links)
+            upcoming[row, 2], upcoming[row, 3] = first, second
         # Reading their units all at once brings them into the processor's cache side by side.
         # In a large population, each game would otherwise wait for memory in its turn.
         for row in range(DRAWN_AHEAD):
             for side in range(4):
-                fixtures[row, 4] ^= units[fixtures[row, side // 2], fixtures[row, 2 + side % 2], 0]
+                upcoming[row, 4] ^= units[upcoming[row, side // 2], upcoming[row, 2 + side % 2], 0]
 
     for game in range(played, played + games):
         row = game % DRAWN_AHEAD
         if row == 0:
-            draw_fixtures()
-        a, b, first, second = fixtures[row, 0], fixtures[row, 1], fixtures[row, 2], fixtures[row, 3]
+            draw_upcoming()
+        a, b, first, second = upcoming[row, 0], upcoming[row, 1], upcoming[row, 2], upcoming[row, 3]
         alike = near[first, second]
         a1, a2, b1, b2 = first, second, first, second
         if confusing:
             a1, a2 = perceive(a, first), perceive(a, second)
             b1, b2 = perceive(b, first), perceive(b, second)
-        ua1, rest = peel(rng.random(), depth)
-        ua2, rest = peel(rest, depth)
-        ub1, rest = peel(rest, depth)
-        ub2, rest = peel(rest, depth)
+        ua1, rest = split_uniform(rng.random(), depth)
+        ua2, rest = split_uniform(rest, depth)
+        ub1, rest = split_uniform(rest, depth)
+        ub2, rest = split_uniform(rest, depth)
         rewarded = rest < reward
         a_won = (units[a, a1, ua1] == units[a, a2, ua2]) == alike
         b_won = a_won if alone else (units[b, b1, ub1] == units[b, b2, ub2]) == alike

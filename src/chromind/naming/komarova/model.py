@@ -1,14 +1,15 @@
 """The model of Komarova, Jameson and Narens (2007): reinforcement learners who discriminate."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from chromind.errors import ChromindError
-from chromind.naming.komarova.game import FIXTURES, play
-from chromind.naming.komarova.optimum import Optimum, analytic_optimum, exact_optimum, pair_stakes
+from chromind.naming.komarova.game import UPCOMING, play
+from chromind.naming.komarova.optimum import Optimum, analytic_optimum, exact_optimum, pair_payoffs
 from chromind.naming.languages.vocabulary import Vocabulary, word_form
 from chromind.naming.population import partitions
 from chromind.naming.population.notation import amount, entries
@@ -37,7 +38,7 @@ def annealing_schedule(noise: float) -> np.ndarray:
     return np.vstack([cooling, rising, np.ones((STAGES - 47, 2))])
 
 
-class _Recipe(NamedTuple):
+class _Defaults(NamedTuple):
     """The defaults that depend on how broad the best categories are."""
 
     pooled_units: int  # for a chip, over the whole population: fewer drift more
@@ -46,17 +47,17 @@ class _Recipe(NamedTuple):
     least_games_per_unit: int = 0
 
 
-def _annealing_recipe(chips: int, near_share: float, needed: float) -> _Recipe:
+def _annealing_defaults(chips: int, near_share: float, needed: float) -> _Defaults:
     if needed == 1:
-        # Two halves grow faster than one whole, and then last. One word takes the whole ring only
-        # if it breaks out from among many, slowly, in noise that just allows order.
-        return _Recipe(_POOLED_UNITS, noise=12, least_words=6, least_games_per_unit=1200)
+        # Two categories form faster than one, and are then stable. One word covers the ring only
+        # with many competing words, a long run, and noise just below the level that prevents order.
+        return _Defaults(_POOLED_UNITS, noise=12, least_words=6, least_games_per_unit=1200)
     # The broader the categories, the more is lost if one of them drifts away.
     pooled = _POOLED_UNITS * float(np.clip((near_share / 0.2) ** 3, 1, 16))
-    if needed == 2:  # but a third must, which takes fewer units the more chips it has
-        return _Recipe(int(min(pooled, _UNITS_IF_TWO / chips)))
+    if needed == 2:  # A third category must drift away; more chips need fewer units for that.
+        return _Defaults(int(min(pooled, _UNITS_IF_TWO / chips)))
     # Three categories are barely wider than k, and noise easily wipes one out.
-    return _Recipe(int(pooled), noise=0.25 if needed <= 3 else 1.0)
+    return _Defaults(int(pooled), noise=0.25 if needed <= 3 else 1.0)
 
 
 class KomarovaWorld(World):
@@ -73,26 +74,26 @@ class KomarovaWorld(World):
         k_of, self.hot = _k_profile(stimuli, k_sim, model.hot_spot)
         # The smaller k applies if either chip is in a hot spot.
         self.near = stimuli.distances <= np.minimum.outer(k_of, k_of)
-        self.stakes, self.far_share = pair_stakes(self.near, stimuli.weights)
+        self.payoffs, self.far_share = pair_payoffs(self.near, stimuli.weights)
         near_share = self._checked_near_share(k_sim)
         self.optimum = self._optimum(k_sim) if stimuli.is_ordered else None
 
         needed = self.optimum.categories if self.optimum else math.sqrt(2) / near_share
-        recipe = _annealing_recipe(len(stimuli), near_share, needed)
-        least_words = recipe.least_words if model.anneal else 2
+        defaults = _annealing_defaults(len(stimuli), near_share, needed)
+        least_words = defaults.least_words if model.anneal else 2
         words = min(max(_SPARE_WORDS * needed, least_words), len(stimuli), 1000)
         self.words = model.words or int(words)
-        units = max(16, recipe.pooled_units // model.agents) if model.anneal else 8
+        units = max(16, defaults.pooled_units // model.agents) if model.anneal else 8
         self.units = model.units or units
         # Among random names, a word that has a lead near a chip gains this much in each game.
         growth = 2 * near_share / self.words
         per_unit = min(_GROWTH_TIMES / growth / 4, _MOST_GAMES_PER_UNIT)  # a game names four chips
-        per_unit = max(per_unit, recipe.least_games_per_unit)
+        per_unit = max(per_unit, defaults.least_games_per_unit)
         games = per_unit * model.agents * len(stimuli) * self.units
         if needed <= 3:
             games = max(games, _LEAST_GAMES_IF_BROAD)
-        self.games = model.games or _rounded(games)
-        self.schedule = annealing_schedule(recipe.noise) if model.anneal else np.ones((STAGES, 2))
+        self.games = model.games or int(float(f"{games:.2g}"))
+        self.schedule = annealing_schedule(defaults.noise) if model.anneal else np.ones((STAGES, 2))
         self.chosen = {"k_sim": k_sim, "words": self.words, "units": self.units}
         self.unit_type = np.min_scalar_type(self.words - 1)
         self.check_size(self.unit_type.itemsize * len(stimuli) * self.units)
@@ -106,16 +107,16 @@ class KomarovaWorld(World):
 
     def _checked_near_share(self, k_sim: float) -> float:
         unit = "chips" if self.stimuli.is_ordered else "in CIELAB"
-        if not (self.stakes < 0).any():
+        if not (self.payoffs < 0).any():
             raise ChromindError(
-                f"k_sim = {k_sim:g} is too large for the {self.stimuli.name}: no two colours are "
+                f"`k_sim={k_sim:g}` is too large for the {self.stimuli.name}: no two colours are "
                 f"more than {self.stimuli.distances.max():.3g} {unit} apart, so one word wins "
-                "every game. Choose a smaller k_sim."
+                "every game. Choose a smaller `k_sim=`."
             )
-        if not (self.stakes > 0).any():
+        if not (self.payoffs > 0).any():
             raise ChromindError(
-                f"k_sim = {k_sim:g} is too small for the {self.stimuli.name}: no two colours are "
-                f"that close ({unit}), so none should share a word. Choose a larger k_sim."
+                f"`k_sim={k_sim:g}` is too small for the {self.stimuli.name}: no two colours are "
+                f"that close ({unit}), so none should share a word. Choose a larger `k_sim=`."
             )
         return 1 - self.far_share
 
@@ -133,7 +134,7 @@ class KomarovaWorld(World):
         """The mean chance of winning a game, for namings of shape (agents, stimuli, words)."""
         columns = namings.transpose(1, 0, 2).reshape(len(self.stimuli), -1)
         columns = columns[:, columns.any(axis=0)]
-        return self.far_share + float(np.vdot(columns, self.stakes @ columns)) / len(namings)
+        return self.far_share + float(np.vdot(columns, self.payoffs @ columns)) / len(namings)
 
     def start(self, rng: Seed = None) -> "KomarovaSimulation":
         """A population that names at random."""
@@ -157,10 +158,6 @@ def _k_profile(stimuli: Stimuli, k_sim: float, hot_spots: str) -> tuple[np.ndarr
     return k_of, hot
 
 
-def _rounded(games: float) -> int:
-    return int(float(f"{games:.2g}"))
-
-
 class KomarovaSimulation(Simulation[KomarovaWorld]):
     """A run of the individual or the population game."""
 
@@ -170,7 +167,7 @@ class KomarovaSimulation(Simulation[KomarovaWorld]):
         super().__init__(world, rng)
         shape = (world.model.agents, len(world.stimuli), world.units)
         self.units = self.rng.integers(world.words, size=shape, dtype=world.unit_type)
-        self._fixtures = np.zeros(FIXTURES, np.int64)
+        self._upcoming = np.zeros(UPCOMING, np.int64)
         self._terms = [word_form(word) for word in range(world.words)]
 
     def _play(self, games: int) -> None:
@@ -185,7 +182,7 @@ class KomarovaSimulation(Simulation[KomarovaWorld]):
             world.lookalike_starts,
             world.lookalikes,
             *world.schedule[self.stage],
-            self._fixtures,
+            self._upcoming,
             self.played,
             games,
             self.rng,
@@ -249,20 +246,14 @@ class KomarovaSimulation(Simulation[KomarovaWorld]):
 
     def vocabulary(self, language: str = "simulated") -> Vocabulary:
         """How the whole population names colours now."""
-        counts = np.zeros((len(self.world.stimuli), self.world.words))
-        for agent, kind in enumerate(self.observer_of):
-            counts += self._as_shown(kind, self._beliefs(self.units[agent]))
-        return Vocabulary.from_counts(language, self.world.stimuli, self._terms, counts, True)
+        return self._vocabulary(language, range(len(self.units)))
 
     def agent_vocabularies(self) -> tuple[Vocabulary, ...]:
         """How each measured agent names colours now."""
-        return tuple(
-            Vocabulary.from_counts(
-                self.agent_name(agent),
-                self.world.stimuli,
-                self._terms,
-                self._as_shown(self.observer_of[agent], self._beliefs(self.units[agent])),
-                simulated=True,
-            )
-            for agent in self.measured
-        )
+        return tuple(self._vocabulary(self.agent_name(agent), [agent]) for agent in self.measured)
+
+    def _vocabulary(self, language: str, agents: Iterable[int]) -> Vocabulary:
+        counts = np.zeros((len(self.world.stimuli), self.world.words))
+        for agent in agents:
+            counts += self._as_shown(self.observer_of[agent], self._beliefs(self.units[agent]))
+        return Vocabulary.from_counts(language, self.world.stimuli, self._terms, counts, True)

@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError, unknown
+from chromind.io.display import Displayed
 from chromind.io.downloads import Download, fetch
 from chromind.io.files import PathLike
 from chromind.naming.information import capacity_prior
@@ -38,8 +39,8 @@ _TABLES = ("term.txt", "lang.txt", "dict.txt")
 _MAX_TABLE_BYTES = 2**28
 
 
-@dataclass(frozen=True, eq=False)
-class Survey:
+@dataclass(frozen=True, eq=False, repr=False)
+class Survey(Displayed):
     """The survey's answers.
 
     Attributes
@@ -117,6 +118,10 @@ class Survey:
         counts = np.bincount(cells, minlength=len(self.chips) * len(terms))
         return Vocabulary.from_counts(name, self.chips, terms, counts.reshape(len(self.chips), -1))
 
+    def _summary(self) -> tuple[str, pd.DataFrame]:
+        table = pd.DataFrame(self.names.items(), columns=["number", "language"])
+        return f"{len(self.names)} languages, {len(self.answers):,} answers", table
+
 
 def _plain(name: str) -> str:
     return re.sub(r"[^a-z0-9]", "", unicodedata.normalize("NFKD", name).casefold())
@@ -126,12 +131,22 @@ def load_survey(data: PathLike | None = None) -> Survey:
     """Read the survey from a folder or, by default, from the cache, downloading it once.
 
     The folder, or one below it, holds cnum-vhcm-lab-new.txt and the archive, zipped or unpacked.
+
+    Parameters
+    ----------
+    data
+        The folder. By default the survey is downloaded.
+
+    Returns
+    -------
+    Survey
+        Every speaker's answers.
     """
     if data is None:
         try:
             archive, colors = fetch(ARCHIVE), fetch(CHIP_COLORS)
         except ChromindError as error:
-            raise ChromindError(f"{error}\nOr name a folder with the survey in --data.") from error
+            raise ChromindError(f"{error}\nOr name a folder with the survey in `data=`.") from error
     else:
         folder = Path(data).parent if Path(data).is_file() else Path(data)
         archive = _find(folder, ARCHIVE.name, "term.txt")

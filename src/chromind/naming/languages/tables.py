@@ -1,13 +1,16 @@
 """A user's table of who called which colour what."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from chromind.color import parse_color, srgb_to_lab
 from chromind.errors import ChromindError, blaming
+from chromind.io.keys import key_codes
 from chromind.naming.languages.survey import NO_ANSWER, Survey
 from chromind.naming.languages.vocabulary import Vocabulary
 from chromind.naming.stimuli.columns import (
@@ -17,12 +20,15 @@ from chromind.naming.stimuli.columns import (
     colors_in,
     distinct_colors,
     filled_numbers,
+    pairs_table,
     source_name,
     weights_in,
 )
 from chromind.naming.stimuli.sets import GRID_LABELS, Stimuli, stimuli_from_lab, survey_chips
 from chromind.tables import TableSource, read_table
 from chromind.tables.columns import column_among
+
+Answers = TableSource | Mapping[Any, str] | Iterable[tuple[Any, str]]
 
 _TERM_COLUMNS = (
     *("term", "word", "color_term", "colour_term", "color_name", "colour_name"),
@@ -50,23 +56,47 @@ class LabelledColors:
         )
 
 
-def read_vocabularies(source: TableSource, survey: Survey | None = None) -> list[Vocabulary]:
+def read_vocabularies(source: Answers, survey: Survey | None = None) -> list[Vocabulary]:
     """A vocabulary for each language in a naming table.
 
     The table has a row for each answer: `term`, and the colour as `chip` (a place on the survey's
     grid such as F17 or, given the `survey`, its chip number), `hex`, `L`, `a`, `b` or `r`, `g`,
     `b`. It may have `language`, `weight` (or `count`) and `prior`. A blank term, `*` or `?` is no
     answer. Letter case makes no difference to a term or a language.
+
+    Parameters
+    ----------
+    source
+        A file or a frame; or a list of (colour, term) pairs, or a mapping from colour to term.
+    survey
+        Needed if chips are given by the survey's numbers.
+
+    Returns
+    -------
+    list of Vocabulary
+        In the order in which the languages first appear.
+
+    Examples
+    --------
+    >>> [vocabulary] = read_vocabularies([("red", "aka"), ("blue", "ao")])
+    >>> vocabulary.name("tomato")["term"].tolist()
+    ['aka']
     """
     return [labelled.vocabulary() for labelled in read_labelled(source, survey)]
 
 
-def read_naming_table(source: TableSource) -> pd.DataFrame:
+def read_naming_table(source: Answers) -> pd.DataFrame:
     """A naming table as it is written. A term such as NA or 1 stays text."""
-    return read_table(source, text=(*_TERM_COLUMNS, *CHIP_COLUMNS, *COLOR_COLUMNS, "language"))
+    table = pairs_table(source, ["hex", "term"])
+    if table is not source and isinstance(table, pd.DataFrame):
+        if not all(map(np.isscalar, table["term"].dropna())):
+            raise ChromindError("Give each colour one term, as in {'#ff0000': 'red'}.")
+        colors = srgb_to_lab([parse_color(color) for color in table.pop("hex")])
+        table[["L", "a", "b"]] = colors
+    return read_table(table, text=(*_TERM_COLUMNS, *CHIP_COLUMNS, *COLOR_COLUMNS, "language"))
 
 
-def read_labelled(source: TableSource, survey: Survey | None = None) -> list[LabelledColors]:
+def read_labelled(source: Answers, survey: Survey | None = None) -> list[LabelledColors]:
     """The counts behind `read_vocabularies`."""
     table = read_naming_table(source)
     with blaming(source_name(source)):
@@ -96,7 +126,7 @@ def _languages(table: pd.DataFrame, name: str, survey: Survey | None) -> Iterato
     answers = answers[~answers["term"].isin(["", *NO_ANSWER]) & (answers["weight"] > 0)]
     if answers.empty:
         raise ChromindError("no row has a term.")
-    for _, rows in answers.groupby(answers["language"].str.casefold(), sort=False):
+    for _, rows in answers.groupby(key_codes(answers["language"]), sort=False):
         label = rows["language"].iloc[0]
         if chips is not None and len(set(chips[rows.index])) >= _WHOLE_GRID * len(GRID_LABELS):
             stimuli, places = survey_chips(), chips[rows.index]
@@ -134,7 +164,7 @@ def _places(table: pd.DataFrame, survey: Survey | None) -> tuple[np.ndarray | No
 def _counts(
     rows: pd.DataFrame, places: np.ndarray, size: int
 ) -> tuple[tuple[str, ...], np.ndarray]:
-    codes, distinct = pd.factorize(rows["term"].str.casefold())
+    codes, distinct = pd.factorize(key_codes(rows["term"]))
     if len(distinct) > _MAX_TERMS:
         raise ChromindError(f"a language has {len(distinct):,} terms; the limit is {_MAX_TERMS:,}.")
     counts = np.bincount(places * len(distinct) + codes, rows["weight"], size * len(distinct))

@@ -5,13 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from chromind.color import lab_to_srgb, parse_color, srgb_to_lab, to_hex
+from chromind.errors import ChromindError
+from chromind.io.display import Displayed
 from chromind.naming.stimuli.sets import Stimuli
+from chromind.options import as_list
 
 
-@dataclass(frozen=True, eq=False)
-class Vocabulary:
+@dataclass(frozen=True, eq=False, repr=False)
+class Vocabulary(Displayed):
     """The chance of each term for each stimulus.
 
     Attributes
@@ -34,10 +38,15 @@ class Vocabulary:
         language: str,
         stimuli: Stimuli,
         terms: Sequence[str],
-        counts: np.ndarray,
+        counts: ArrayLike,
         simulated: bool = False,
     ) -> "Vocabulary":
         """From how often each term was used. A stimulus without any is named like its nearest."""
+        counts = np.asarray(counts)
+        if counts.shape != (len(stimuli), len(terms)):
+            raise ChromindError(
+                "`counts=` needs a row for each stimulus and a column for each term."
+            )
         named, used = counts.any(axis=1), counts.any(axis=0)
         counts = counts[:, used].astype(float)
         if not named.all():
@@ -61,8 +70,9 @@ class Vocabulary:
 
         Each is named like the nearest stimulus, so a large CIELAB distance marks a guess.
         """
-        listed = [colors] if isinstance(colors, str) else colors
-        srgb = np.array([parse_color(color) for color in listed]).reshape(-1, 3)
+        if isinstance(colors, pd.DataFrame):
+            raise ChromindError("Give the table's column of colours, not the whole table.")
+        srgb = np.array([parse_color(color) for color in as_list(colors)]).reshape(-1, 3)
         lab = srgb_to_lab(srgb)
         nearest = self.stimuli.nearest(lab)
         return pd.DataFrame(
@@ -111,9 +121,27 @@ class Vocabulary:
             }
         )
 
+    def _summary(self) -> tuple[str, pd.DataFrame]:
+        origin = ", simulated" * self.simulated
+        line = f"{self.language}, {len(self.terms)} terms for {len(self.stimuli):,} colours{origin}"
+        return line, self.categories()
+
 
 def category_colors(stimuli: Stimuli, labels: np.ndarray) -> np.ndarray:
-    """The mean colour of the stimuli with each label, in sRGB, indexed by label."""
+    """The mean colour of the stimuli with each label, in sRGB, indexed by label.
+
+    Parameters
+    ----------
+    stimuli
+        The colours.
+    labels
+        A category, from 0 up, for each stimulus.
+
+    Returns
+    -------
+    ndarray
+        Shape (categories, 3).
+    """
     sums = np.column_stack([np.bincount(labels, axis) for axis in stimuli.lab.T])
     return lab_to_srgb(sums / np.maximum(np.bincount(labels), 1)[:, None])
 

@@ -1,22 +1,26 @@
 """Who talks to whom."""
 
 import math
+import os
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError, abridged
-from chromind.io.keys import column_key
+from chromind.io.keys import participant_key
 from chromind.naming.population.notation import amount
-from chromind.naming.stimuli.columns import source_name
+from chromind.naming.stimuli.columns import pairs_table, source_name
 from chromind.tables import TableSource, read_table
+
+GraphSource = TableSource | Sequence[Sequence[object]] | np.ndarray
 
 _SHAPES = {"complete": 0, "ring": 1, "grid": 0, "star": 0, "small-world": 0.1, "groups": 2}
 _MAX_LINKS = 20_000_000
 
 
-def talking_links(graph: TableSource, agents: int) -> np.ndarray:
+def graph_edges(graph: GraphSource, agents: int) -> np.ndarray:
     """The pairs of agents that may meet, shape (links, 2). No links at all means everyone may.
 
     A graph with random shortcuts is the same in every run, like any other setting.
@@ -31,7 +35,7 @@ def talking_links(graph: TableSource, agents: int) -> np.ndarray:
     if shape in _SHAPES:
         given = amount(size, str(graph), "ring:2 or small-world:0.1") if size else _SHAPES[shape]
         links = _shaped(shape, given, agents)
-    elif isinstance(graph, pd.DataFrame) or Path(graph).is_file():
+    elif not isinstance(graph, str | os.PathLike) or Path(graph).is_file():
         links = _listed(graph, agents)
     else:
         raise ChromindError(
@@ -79,16 +83,16 @@ def _check_size(links: float) -> None:
         raise ChromindError(f"That graph has {links:,.0f} links; the limit is {_MAX_LINKS:,}.")
 
 
-def _listed(source: TableSource, agents: int) -> np.ndarray:
+def _listed(source: GraphSource, agents: int) -> np.ndarray:
     ends = ["source", "target"]
-    table = read_table(source, require=ends, text=ends)[ends]
+    table = read_table(pairs_table(source, ends), require=ends, text=ends)[ends]
     # Otherwise Ann and ann would be two agents, with half of her links each.
-    codes, names = pd.factorize(table.map(column_key, na_action="ignore").to_numpy().ravel())
+    codes, names = pd.factorize(table.map(participant_key, na_action="ignore").to_numpy().ravel())
     if (codes < 0).any():
         raise ChromindError(f"{source_name(source)}: data row {codes.argmin() // 2 + 1} has a gap.")
     if len(names) != agents:
         raise ChromindError(
             f"{source_name(source)} links {len(names)} agents ({abridged(names, 12)}), but the "
-            f"population has {agents}. Set agents to {len(names)}, or correct the names."
+            f"population has {agents}. Set `agents={len(names)}`, or correct the names."
         )
     return codes.reshape(-1, 2)

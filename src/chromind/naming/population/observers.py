@@ -1,6 +1,7 @@
 """Colour vision: how the stimuli look to an agent, and which of them it takes for each other."""
 
 from dataclasses import dataclass
+from typing import Any, Literal, cast
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from chromind.color.spaces import LINEAR_TO_XYZ, lab_to_linear
 from chromind.errors import ChromindError, unknown
 from chromind.naming.population.notation import amount, entries
 from chromind.naming.stimuli.sets import Stimuli, distances_between
+from chromind.options import Share, checked
 
 _KINDS = ("normal", "dichromat", *DEFICIENCIES)
 _SEVERITIES = {"minimal": 0.0, "intermediate": 0.5, "extreme": 1.0}
@@ -17,6 +19,7 @@ _LEAST_TOLERANCE = 3.0  # about a just noticeable CIELAB difference
 _MAX_KINDS = 12
 
 
+@checked
 @dataclass(frozen=True)
 class Observer:
     """One kind of colour vision.
@@ -24,16 +27,17 @@ class Observer:
     A `dichromat` is the slides' observer on the hue ring, who takes a chip for its mirror image
     across the blue-yellow axis: at severity 0 only red and green, at 1 every chip. `protan`,
     `deutan` and `tritan` follow Machado's model on any stimuli, from 0 (normal) to 1.
+
+    Parameters
+    ----------
+    kind
+        normal, dichromat, protan, deutan or tritan.
+    severity
+        From 0 to 1.
     """
 
-    kind: str = "normal"
-    severity: float = 1.0
-
-    def __post_init__(self) -> None:
-        if self.kind not in _KINDS:
-            raise unknown("observer", self.kind, _KINDS)
-        if not 0 <= self.severity <= 1:
-            raise ChromindError(f"A severity runs from 0 to 1, not {self.severity:g}.")
+    kind: Literal["normal", "dichromat", "protan", "deutan", "tritan"] = "normal"
+    severity: Share = 1.0
 
     def __str__(self) -> str:
         return self.kind if self.severity == 1 else f"{self.kind}:{self.severity:g}"
@@ -95,7 +99,11 @@ def observer_shares(observers: str, dichromats: float = 0) -> dict[Observer, flo
         severity = (
             _SEVERITIES[level] if level in _SEVERITIES else amount(level or "1", entry, example)
         )
-        key = Observer() if kind == "normal" else Observer(kind, severity)
+        if kind not in _KINDS:
+            raise unknown("observer", kind, _KINDS)
+        if severity > 1:
+            raise ChromindError(f"A severity runs from 0 to 1, not {severity:g}.")
+        key = Observer() if kind == "normal" else Observer(cast(Any, kind), severity)
         shares[key] = shares.get(key, 0) + amount(share or "1", entry, example)
     total = sum(shares.values())
     if total > 1 + 1e-9:

@@ -10,7 +10,11 @@ from numpy.typing import ArrayLike
 
 
 def agreement(labels: np.ndarray) -> float:
-    """The mean adjusted Rand index between the rows: 1 for the same partition, 0 for chance."""
+    """The mean adjusted Rand index between the rows: 1 for the same partition, 0 for chance.
+
+    It equals the mean of scikit-learn's `adjusted_rand_score`, but takes all pairs of rows at once.
+    A run measures up to 435 pairs 51 times, and a call for each would take longer than its games.
+    """
     if len(labels) < 2:
         return math.nan
     labels = np.array([np.unique(row, return_inverse=True)[1] for row in labels])
@@ -36,7 +40,20 @@ def boundaries(labels: np.ndarray, ring: bool = True) -> np.ndarray:
 
 
 def arc_sizes(labels: np.ndarray, ring: bool = True) -> np.ndarray:
-    """The number of chips in each unbroken stretch of one category."""
+    """The number of chips in each unbroken stretch of one category.
+
+    Parameters
+    ----------
+    labels
+        A category for each chip.
+    ring
+        Whether the last chip lies next to the first.
+
+    Returns
+    -------
+    ndarray
+        A size for each stretch.
+    """
     edges = boundaries(labels, ring)
     if not ring or not len(edges):
         return np.diff(np.r_[-0.5, edges, len(labels) - 0.5])
@@ -53,7 +70,18 @@ def rotation(labels: np.ndarray) -> float:
 
 
 def concentration(rotations: ArrayLike) -> float:
-    """How alike the rotations of many runs are: near 0 if they are free, 1 if they are fixed."""
+    """How alike the rotations of many runs are: near 0 if they are free, 1 if they are fixed.
+
+    Parameters
+    ----------
+    rotations
+        Each run's `rotation`, in turns. NaN is left out.
+
+    Returns
+    -------
+    float
+        The mean resultant length.
+    """
     turns = np.asarray(rotations, dtype=float)
     return float(np.abs(np.exp(2j * np.pi * turns[~np.isnan(turns)]).mean()))
 

@@ -12,15 +12,15 @@ def alias_table(probabilities: np.ndarray) -> Alias:
     alias = np.arange(len(keep))
     small, large = list(np.flatnonzero(keep < 1)), list(np.flatnonzero(keep >= 1))
     while small and large:
-        poor, rich = small.pop(), large.pop()
-        alias[poor] = rich
-        keep[rich] -= 1 - keep[poor]
-        (small if keep[rich] < 1 else large).append(rich)
+        under, over = small.pop(), large.pop()
+        alias[under] = over
+        keep[over] -= 1 - keep[under]
+        (small if keep[over] < 1 else large).append(over)
     return keep, alias
 
 
 @njit(cache=True, nogil=True, inline="always")
-def peel(fraction: float, count: int) -> tuple[int, float]:
+def split_uniform(fraction: float, count: int) -> tuple[int, float]:
     """An index below `count` from a uniform fraction, and a fresh fraction from the spare bits."""
     scaled = fraction * count
     index = int(scaled)
@@ -30,7 +30,7 @@ def peel(fraction: float, count: int) -> tuple[int, float]:
 @njit(cache=True, nogil=True, inline="always")
 def draw_stimulus(fraction: float, keep: np.ndarray, alias: np.ndarray) -> int:
     """A stimulus from an alias table."""
-    index, rest = peel(fraction, len(keep))
+    index, rest = split_uniform(fraction, len(keep))
     return index if rest < keep[index] else alias[index]
 
 
@@ -38,9 +38,9 @@ def draw_stimulus(fraction: float, keep: np.ndarray, alias: np.ndarray) -> int:
 def draw_partners(fraction: float, agents: int, links: np.ndarray) -> tuple[int, int]:
     """Two agents in random order: the ends of a link or, where there are no links, any two."""
     if len(links):
-        link, rest = peel(fraction, len(links))
+        link, rest = split_uniform(fraction, len(links))
         side = int(rest < 0.5)
         return links[link, side], links[link, 1 - side]
-    first, rest = peel(fraction, agents)
+    first, rest = split_uniform(fraction, agents)
     second = int(rest * (agents - 1))
     return first, second + int(second >= first and agents > 1)

@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError
+from chromind.io.display import Displayed
 from chromind.naming.komarova.optimum import Optimum
 from chromind.naming.languages.vocabulary import Vocabulary
-from chromind.naming.population.graphs import talking_links
+from chromind.naming.population.graphs import graph_edges
 from chromind.naming.population.notation import amount, entries
 from chromind.naming.population.observers import head_counts, observer_shares
 from chromind.naming.population.sampling import alias_table
@@ -38,8 +39,20 @@ def weighted_stimuli(stimuli: Stimuli, favor: str) -> Stimuli:
     return stimuli
 
 
-class World(ABC):
-    """A model's settings made concrete and checked. Its runs share it and never change it."""
+class World(Displayed, ABC):
+    """A model's settings made concrete and checked. Its runs share it and never change it.
+
+    Attributes
+    ----------
+    model
+        The settings as they were given.
+    stimuli
+        The colours, weighted by `favor`.
+    games
+        The length of a run.
+    optimum
+        The best naming of a ring or a line in Komarova's model, and otherwise None.
+    """
 
     name: str
     games: int
@@ -51,7 +64,7 @@ class World(ABC):
         stimuli = load_stimuli(model.stimuli, chips=model.chips, illuminant=model.illuminant)
         self.stimuli = weighted_stimuli(stimuli, model.favor)
         self.alias = alias_table(self.stimuli.weights)
-        self.links = talking_links(model.graph, model.agents)
+        self.links = graph_edges(model.graph, model.agents)
         shares = observer_shares(model.observers, model.dichromats)
         self.observers = list(shares)
         self.head_counts = head_counts(shares, model.agents)
@@ -76,7 +89,10 @@ class World(ABC):
                 f"Use at most {MAX_STATE_BYTES // bytes_per_agent:,}."
             )
         if self.model.turnover * self.model.agents > self.games:
-            raise ChromindError("That turnover replaces more agents than there are games.")
+            raise ChromindError("That `turnover=` replaces more agents than there are games.")
+
+    def _summary(self) -> tuple[str, pd.DataFrame]:
+        return self.name, pd.DataFrame([self.settings])
 
     @abstractmethod
     def start(self, rng: Seed = None) -> "Simulation":
@@ -86,8 +102,8 @@ class World(ABC):
 WorldT = TypeVar("WorldT", bound=World)
 
 
-@dataclass(frozen=True, eq=False)
-class Run:
+@dataclass(frozen=True, eq=False, repr=False)
+class Run(Displayed):
     """A simulated population at the end of its run.
 
     Attributes
@@ -110,9 +126,20 @@ class Run:
     vocabulary: Vocabulary
     agents: tuple[Vocabulary, ...]
 
+    def _summary(self) -> tuple[str, pd.DataFrame]:
+        return f"simulated, {self.history['games'].iloc[-1]:,} games", pd.DataFrame([self.measures])
 
-class Simulation(ABC, Generic[WorldT]):
-    """A run in progress. Where it pauses has no effect on how it turns out."""
+
+class Simulation(Displayed, ABC, Generic[WorldT]):
+    """A run in progress. Where it pauses has no effect on how it turns out.
+
+    Attributes
+    ----------
+    world
+        The settings that it runs under.
+    played
+        How many games have been played.
+    """
 
     games_per_step: int  # about a tenth of a second's worth
 
@@ -177,6 +204,9 @@ class Simulation(ABC, Generic[WorldT]):
     def agent_name(self, agent: int) -> str:
         """An agent's number and kind of vision."""
         return f"agent {agent + 1} ({self.world.observers[self.observer_of[agent]]})"
+
+    def _summary(self) -> tuple[str, None]:
+        return f"{self.played:,} of {self.world.games:,} games played", None
 
     @abstractmethod
     def snapshot(self) -> tuple[dict[str, float], np.ndarray]:

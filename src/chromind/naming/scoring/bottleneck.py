@@ -9,7 +9,7 @@ import numpy as np
 from numba import njit
 from threadpoolctl import threadpool_limits
 
-from chromind.parallel import progress
+from chromind.parallel import Progress, counter
 
 MAX_WORDS = 400
 TOLERANCE_BITS = 2e-8
@@ -22,13 +22,16 @@ _NEGLIGIBLE_LOGIT = -14.0
 _FLOOR = np.float32(1e-16)  # keeps single-precision products clear of slow subnormal numbers
 
 
-def anneal(beliefs: np.ndarray, prior: np.ndarray, betas: np.ndarray) -> list[np.ndarray]:
+def anneal(
+    beliefs: np.ndarray, prior: np.ndarray, betas: np.ndarray, progress: Progress = None
+) -> list[np.ndarray]:
     """The best naming, as (stimuli, words), for each of the rising `betas`, which start at 1."""
     beliefs = np.where(beliefs > 1e-9, beliefs, 0).astype(np.float32)
     beliefs = np.pad(beliefs, ((0, 0), (0, -len(prior) % 32)))  # whole vector registers
     prior = np.maximum(prior, 1e-9).astype(np.float32)
     naming, namings = _finest_naming(beliefs, prior), []
-    with threadpool_limits(1), progress("Frontier", len(betas)) as advance:
+    advance = counter(progress, "Frontier", len(betas) - 1)
+    with threadpool_limits(1):
         for block in np.array_split(betas[:0:-1], min(_FULL_PASSES, len(betas) - 1)):
             naming = _merged(naming, beliefs, prior)
             stimuli, words = _likely_pairs(naming, beliefs, prior, block[-1])
@@ -37,7 +40,7 @@ def anneal(beliefs: np.ndarray, prior: np.ndarray, betas: np.ndarray) -> list[np
             for beta in block:
                 # Near beta = 1 convergence is slow, so a small step can hide a long way to go.
                 tolerance = TOLERANCE_BITS * min(beta**4, 30)
-                _settle(chances, starts, words, len(naming), beliefs, prior, beta, tolerance)
+                _iterate(chances, starts, words, len(naming), beliefs, prior, beta, tolerance)
                 naming = np.zeros_like(naming)
                 naming[words, stimuli] = chances
                 namings.append(naming.T)
@@ -57,7 +60,7 @@ def _finest_naming(beliefs: np.ndarray, prior: np.ndarray) -> np.ndarray:
     return np.eye(MAX_WORDS, dtype=np.float32)[:, np.argmax(overlaps, axis=0)]
 
 
-def _listener(naming: np.ndarray, beliefs: np.ndarray, prior: np.ndarray) -> np.ndarray:
+def _decoder(naming: np.ndarray, beliefs: np.ndarray, prior: np.ndarray) -> np.ndarray:
     """The belief that each word gives a listener."""
     joint = (naming * prior) @ beliefs + _FLOOR * _FLOOR
     return np.maximum(joint / joint.sum(axis=1, keepdims=True), _FLOOR)
@@ -66,7 +69,7 @@ def _listener(naming: np.ndarray, beliefs: np.ndarray, prior: np.ndarray) -> np.
 def _merged(naming: np.ndarray, beliefs: np.ndarray, prior: np.ndarray) -> np.ndarray:
     """The naming without unused words, and with one word for those that mean the same."""
     naming = naming[naming @ prior > _UNUSED]
-    roots = np.sqrt(_listener(naming, beliefs, prior))
+    roots = np.sqrt(_decoder(naming, beliefs, prior))
     first_alike = (roots @ roots.T > 1 - _SAME_MEANING).argmax(axis=1)
     return (np.unique(first_alike)[:, None] == first_alike).astype(np.float32) @ naming
 
@@ -75,7 +78,7 @@ def _likely_pairs(
     naming: np.ndarray, beliefs: np.ndarray, prior: np.ndarray, beta: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """The stimulus and word of each pair that is in use, or would be at this beta."""
-    fit = beliefs @ np.log(_listener(naming, beliefs, prior)).T
+    fit = beliefs @ np.log(_decoder(naming, beliefs, prior)).T
     logits = np.log(naming @ prior) + np.float32(beta) * fit
     likely = logits > logits.max(axis=1, keepdims=True) + _NEGLIGIBLE_LOGIT
     stimuli, words = np.nonzero(likely | (naming.T > 1e-3))
@@ -83,7 +86,7 @@ def _likely_pairs(
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _settle(
+def _iterate(
     chances: np.ndarray,
     starts: np.ndarray,
     words: np.ndarray,
@@ -159,7 +162,7 @@ def _normalize(
     logits: np.ndarray, chances: np.ndarray, starts: np.ndarray, prior: np.ndarray
 ) -> float:
     """Turn each stimulus's logits into chances. The mean log of their sums is what improves."""
-    merit = 0.0
+    objective = 0.0
     for m in range(len(prior)):
         top, total = logits[starts[m]], 0.0
         for pair in range(starts[m], starts[m + 1]):
@@ -170,5 +173,5 @@ def _normalize(
             total += chances[pair]
         for pair in range(starts[m], starts[m + 1]):
             chances[pair] /= total
-        merit += prior[m] * (top + np.log(total))
-    return merit
+        objective += prior[m] * (top + np.log(total))
+    return objective

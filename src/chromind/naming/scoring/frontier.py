@@ -1,21 +1,36 @@
 """The information-bottleneck frontier: the most accurate naming at each complexity."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
+from annotated_types import Interval
 
-from chromind.errors import ChromindError
+from chromind.io.display import Displayed
 from chromind.naming import information
 from chromind.naming.cached import Arrays, cached_arrays
 from chromind.naming.languages.vocabulary import Vocabulary, word_form
 from chromind.naming.scoring.bottleneck import anneal
 from chromind.naming.stimuli.sets import Stimuli
+from chromind.naming.stimuli.sources import StimulusSource, load_stimuli
+from chromind.options import checked
+from chromind.parallel import Progress
 
 
-@dataclass(frozen=True, eq=False)
-class Frontier:
-    """The best naming for each trade-off `beta`, from one word up. Measures are in bits."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Frontier(Displayed):
+    """The best naming for each trade-off `beta`, from one word up. Measures are in bits.
+
+    Attributes
+    ----------
+    stimuli
+        The colours, with the prior as their weights.
+    beta, complexity, accuracy
+        A value for each point.
+    namings
+        For each point, the chance of each word for each stimulus, shape (stimuli, words).
+    """
 
     stimuli: Stimuli
     beta: np.ndarray
@@ -42,21 +57,51 @@ class Frontier:
         columns = {"beta": self.beta, "complexity": self.complexity, "accuracy": self.accuracy}
         return pd.DataFrame(columns | {"words": words})
 
+    def _summary(self) -> tuple[str, pd.DataFrame]:
+        return f"{self.stimuli.name}, {len(self.beta)} points", self.to_table().drop_duplicates(
+            "words"
+        )
+
 
 def trade_offs(points: int) -> np.ndarray:
     """Values of beta from 1 to 2^13, crowded near 1, where languages are."""
-    if not 10 <= points <= 3000:
-        raise ChromindError(f"A frontier has from 10 to 3,000 points, not {points}.")
     return 1 + np.r_[0, np.geomspace(1e-3, 2**13 - 1, points - 1)]
 
 
-def compute_frontier(stimuli: Stimuli, points: int = 300) -> Frontier:
-    """The frontier for these stimuli, with their weights as the prior. It is cached on disk."""
-    betas = trade_offs(points)
+@checked
+def compute_frontier(
+    stimuli: StimulusSource,
+    points: Annotated[int, Interval(ge=10, le=3000)] = 300,
+    *,
+    progress: Progress = None,
+) -> Frontier:
+    """The frontier for these stimuli, with their weights as the prior. It is cached on disk.
+
+    Parameters
+    ----------
+    stimuli
+        Anything that `load_stimuli` takes.
+    points
+        How many values of beta to solve for.
+    progress
+        Called with a label, the work done and the total.
+
+    Returns
+    -------
+    Frontier
+        The best naming at each beta.
+
+    Examples
+    --------
+    >>> frontier = compute_frontier(["red", "lime", "blue", "white"], points=20)
+    >>> round(float(frontier.complexity[-1]), 2)
+    2.0
+    """
+    stimuli, betas = load_stimuli(stimuli), trade_offs(points)
     beliefs = information.meanings(stimuli)
 
     def compute() -> Arrays:
-        namings = anneal(beliefs, stimuli.weights, betas)
+        namings = anneal(beliefs, stimuli.weights, betas, progress)
         measured = [measure(naming, stimuli.weights, beliefs) for naming in namings]
         sizes = np.array([naming.shape[1] for naming in namings])
         return {"namings": np.hstack(namings), "sizes": sizes, "bits": np.array(measured).T}

@@ -5,17 +5,31 @@ import numpy as np
 from chromind.naming.information import gnid, shared_information
 from chromind.naming.languages.survey import Survey
 from chromind.naming.languages.vocabulary import Vocabulary
-from chromind.naming.scoring.priors import under_prior
+from chromind.naming.scoring.priors import Prior, under_prior
 from chromind.naming.stimuli.sets import Stimuli
-from chromind.tables import TableSource
 
 
 def nearest_language(
-    vocabulary: Vocabulary, survey: Survey, *, prior: TableSource | None = None
+    vocabulary: Vocabulary, survey: Survey, *, prior: Prior | None = None
 ) -> tuple[str, float]:
     """The name of the most similar survey language, other than itself, and their gNID.
 
     These are `score`'s `nearest_language` and `nearest_gnid`, without the wait for a frontier.
+
+    Parameters
+    ----------
+    vocabulary
+        The naming to compare.
+    survey
+        From `load_survey`.
+    prior
+        "survey", "own", "uniform", or anything that `with_prior` takes. The default is the survey's
+        on its grid, and elsewhere the stimuli's own weights.
+
+    Returns
+    -------
+    name, gnid
+        The language, and its distance from 0 (the same naming) to 1.
     """
     return HumanNamings(under_prior(vocabulary.stimuli, prior, survey), survey).nearest(vocabulary)
 

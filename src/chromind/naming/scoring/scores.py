@@ -1,7 +1,7 @@
 """Scoring any vocabulary as the survey's languages are scored, and against them."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -10,24 +10,25 @@ import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError
+from chromind.io.display import Displayed
 from chromind.naming import information
 from chromind.naming.languages.survey import Survey
-from chromind.naming.languages.tables import read_vocabularies
+from chromind.naming.languages.tables import Answers, read_vocabularies
 from chromind.naming.languages.vocabulary import Vocabulary
 from chromind.naming.scoring.frontier import Frontier, compute_frontier
 from chromind.naming.scoring.nearest import HumanNamings
-from chromind.naming.scoring.priors import prior_name, under_prior
+from chromind.naming.scoring.priors import Prior, prior_name, under_prior
 from chromind.naming.stimuli.sets import Stimuli
-from chromind.parallel import run_each
-from chromind.tables import TableSource
+from chromind.options import as_list, checked
+from chromind.parallel import Progress, run_each
 
 MEASURES = ("complexity", "accuracy", "efficiency_loss", "gnid", "beta", "well_formedness")
 
 _HUES = 40
 
 
-@dataclass(frozen=True, eq=False)
-class Scores:
+@dataclass(frozen=True, eq=False, repr=False)
+class Scores(Displayed):
     """Scored vocabularies.
 
     Attributes
@@ -55,45 +56,77 @@ class Scores:
         """The mean of each measure over the vocabularies."""
         return self.table[list(MEASURES)].mean().to_dict()
 
+    def _summary(self) -> tuple[str, pd.DataFrame]:
+        return f"{len(self.table):,} scored", self.table[["language", "terms", *MEASURES]]
 
+
+@checked
 def score(
-    vocabularies: Vocabulary | Iterable[Vocabulary] | TableSource,
+    vocabularies: Vocabulary | Iterable[Vocabulary] | Answers,
     survey: Survey | None = None,
     *,
-    prior: TableSource | None = None,
+    prior: Prior | None = None,
     controls: bool = True,
     jobs: int | None = None,
+    progress: Progress = None,
 ) -> Scores:
-    """Score vocabularies, or those of a naming table.
+    """Score vocabularies against the information-bottleneck frontier.
 
-    Those on the survey's grid are scored under its prior, like its own languages, and any other
-    under its stimuli's weights, unless `prior` is "own", "uniform" or a table of `chip` and
-    `prior`. The `survey` changes no score: it adds the nearest human language.
-    Without `controls` there are no rotations and no nearest language, which is much quicker.
+    Parameters
+    ----------
+    vocabularies
+        One or more vocabularies, or anything that `read_vocabularies` takes.
+    survey
+        It changes no score, but adds the nearest human language.
+    prior
+        "survey", "own", "uniform", or anything that `with_prior` takes. The default is the survey's
+        on its grid, and elsewhere the stimuli's own weights.
+    controls
+        Also score the hue rotations and find the nearest language, which takes much longer.
+    jobs
+        How many cores to use. The default is all.
+    progress
+        Called with a label, the work done and the total.
+
+    Returns
+    -------
+    Scores
+        A row of measures for each vocabulary.
+
+    Examples
+    --------
+    >>> answers = {"red": "warm", "orange": "warm", "blue": "cool", "teal": "cool"}
+    >>> score(answers).table["complexity"].round(2).tolist()
+    [1.0]
     """
-    if isinstance(vocabularies, str | os.PathLike | pd.DataFrame):
-        vocabularies = read_vocabularies(vocabularies, survey)
-    listed = (vocabularies,) if isinstance(vocabularies, Vocabulary) else tuple(vocabularies)
+    is_table = isinstance(vocabularies, str | os.PathLike | pd.DataFrame | pd.Series | Mapping)
+    given: Any = vocabularies if is_table else as_list(vocabularies)
+    if is_table or not all(isinstance(item, Vocabulary) for item in given):
+        given = read_vocabularies(given, survey)
+    listed = tuple(given)
     if not listed:
         raise ChromindError("There is no vocabulary to score.")
-    by_stimuli: dict[bytes, _Judge] = {}
-    judges = []
+    by_stimuli: dict[bytes, _Scorer] = {}
+    scorers = []
     weighted = cache(lambda stimuli: under_prior(stimuli, prior, survey))  # may read a file
     for vocabulary in listed:
         stimuli = weighted(vocabulary.stimuli)
         key = stimuli.lab.tobytes() + stimuli.weights.tobytes()
         if key not in by_stimuli:
-            by_stimuli[key] = _Judge(stimuli, survey, controls)
-        judges.append(by_stimuli[key])
+            by_stimuli[key] = _Scorer(stimuli, survey, controls, progress)
+        scorers.append(by_stimuli[key])
 
-    def judge(index: int) -> tuple[dict[str, Any], pd.DataFrame]:
+    def score_one(index: int) -> tuple[dict[str, Any], pd.DataFrame]:
         vocabulary = listed[index]
-        row, turned = judges[index].score(vocabulary)
+        row, turned = scorers[index].score(vocabulary)
         used = prior_name(vocabulary.stimuli, prior)
         return row | {"prior": used, "simulated": vocabulary.simulated}, turned
 
-    rows, turns = zip(*run_each(judge, range(len(listed)), jobs=jobs, label="Scoring"), strict=True)
-    frontiers = tuple(judge.frontier for judge in judges)
+    rows, turns = zip(
+        *run_each(score_one, range(len(listed)), jobs=jobs, progress=progress, label="Scoring"),
+        strict=True,
+    )
+    frontiers = tuple(scorer.frontier for scorer in scorers)
     return Scores(
         pd.DataFrame(rows), listed, frontiers, pd.concat(turns, ignore_index=True), survey
     )
@@ -108,12 +141,14 @@ def hue_rotations() -> np.ndarray:
     return chips
 
 
-class _Judge:
+class _Scorer:
     """What all the vocabularies on one set of stimuli are measured with."""
 
-    def __init__(self, stimuli: Stimuli, survey: Survey | None, controls: bool) -> None:
+    def __init__(
+        self, stimuli: Stimuli, survey: Survey | None, controls: bool, progress: Progress
+    ) -> None:
         self.stimuli, self.prior = stimuli, stimuli.weights
-        self.frontier = compute_frontier(stimuli)
+        self.frontier = compute_frontier(stimuli, progress=progress)
         self.beliefs = information.meanings(stimuli)
         self.similarities = information.similarities(stimuli)
         rotating = controls and stimuli.layout == "grid"

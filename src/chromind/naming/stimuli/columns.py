@@ -1,14 +1,18 @@
 """Colours, chips and weights in a user's table, under any of their usual names."""
 
+import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from chromind.color import parse_color, srgb_to_lab
 from chromind.errors import ChromindError
+from chromind.io.keys import level_key
+from chromind.options import as_list
 from chromind.tables import TableSource, numbers_in
 from chromind.tables.columns import column_among
 
@@ -16,13 +20,24 @@ COLOR_COLUMNS = ("hex", "color", "colour")
 CHIP_COLUMNS = ("chip", "cnum", "chip_number", "chip_id")
 WEIGHT_COLUMNS = ("weight", "count", "frequency", "prior", "probability", "share")
 
-_LAB_COLUMNS = [(axis, f"{axis}*", f"lab_{axis}", f"{axis}_star") for axis in "lab"]
-_RGB_COLUMNS = [("r", "red"), ("g", "green"), ("b", "blue")]
+# A bare letter comes last, since `b` may also be blue.
+_LAB_COLUMNS = [(f"{axis}*", f"lab_{axis}", f"{axis}_star", axis) for axis in "lab"]
+_RGB_COLUMNS = [("r", "red"), ("g", "green"), ("blue", "b")]
 
 
-def source_name(source: TableSource) -> str:
+def source_name(source: object) -> str:
     """What to call a table in results and messages."""
-    return "table" if isinstance(source, pd.DataFrame) else Path(source).name
+    return Path(source).name if isinstance(source, str | os.PathLike) else "table"
+
+
+def pairs_table(source: Any, columns: Sequence[str]) -> TableSource:
+    """A mapping or a list of pairs as a table of two columns. A file or a frame is kept."""
+    if isinstance(source, str | os.PathLike | pd.DataFrame):
+        return source
+    pairs = as_list(source.items() if isinstance(source, Mapping | pd.Series) else source)
+    if not pairs or any(len(as_list(pair)) != 2 for pair in pairs):
+        raise ChromindError(f"Give a table, or a list of ({', '.join(columns)}) pairs.")
+    return pd.DataFrame(map(list, pairs), columns=list(columns))
 
 
 def filled_numbers(table: pd.DataFrame, columns: Iterable[str]) -> np.ndarray:
@@ -46,13 +61,16 @@ def weights_in(table: pd.DataFrame) -> np.ndarray:
 
 def colors_in(table: pd.DataFrame) -> np.ndarray | None:
     """CIELAB for each row, from `L`, `a` and `b`, `hex`, or `r`, `g` and `b`. Otherwise None."""
-
-    def triple(*names: tuple[str, ...]) -> np.ndarray | None:
-        columns = [column for choices in names if (column := column_among(table, choices))]
-        return filled_numbers(table, columns) if len(columns) == 3 else None
-
-    lab = triple(*_LAB_COLUMNS)
-    if lab is not None:
+    lab_names, rgb_names = (
+        [column for names in axes if (column := column_among(table, names))]
+        for axes in (_LAB_COLUMNS, _RGB_COLUMNS)
+    )
+    if len(lab_names) == 3:
+        if len(rgb_names) == 3 and rgb_names[2] == lab_names[2]:
+            raise ChromindError(
+                f"column {lab_names[2]!r} could be blue or CIELAB's b. Call the latter b*."
+            )
+        lab = filled_numbers(table, lab_names)
         if not ((lab >= (0, -250, -250)) & (lab <= (110, 250, 250))).all():
             raise ChromindError("These are not CIELAB colours: L runs from 0 to 100.")
         return lab
@@ -61,9 +79,9 @@ def colors_in(table: pd.DataFrame) -> np.ndarray | None:
         if (codes < 0).any():
             raise ChromindError(f"Column {column!r} is empty in data row {codes.argmin() + 1}.")
         return srgb_to_lab([parse_color(str(color)) for color in written])[codes]
-    rgb = triple(*_RGB_COLUMNS)
-    if rgb is None:
+    if len(rgb_names) < 3:
         return None
+    rgb = filled_numbers(table, rgb_names)
     if rgb.min() < 0 or rgb.max() > 255:
         raise ChromindError("Columns r, g and b run from 0 to 255, or from 0 to 1.")
     return srgb_to_lab(rgb / (255 if rgb.max() > 1 else 1))
@@ -82,7 +100,8 @@ def chip_indices(chips: pd.Series, labels: Sequence[str], numbers: np.ndarray | 
     """Where each chip is among the labels, or among the survey's chip numbers: -1 if nowhere."""
 
     def tidy(chip: object) -> str:
-        return re.sub(r"\s|\.0+$|(?<!\d)0+(?=\d)", "", str(chip).upper())
+        """F 07 is F7."""
+        return re.sub(r"\s|\.0+$|(?<!\d)0+(?=\d)", "", level_key(chip))
 
     names = [*enumerate(labels), *enumerate(() if numbers is None else numbers)]
     known = {tidy(name): index for index, name in names}

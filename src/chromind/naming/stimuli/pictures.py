@@ -10,16 +10,35 @@ from chromind.color import srgb_to_lab
 from chromind.io.files import PathLike
 from chromind.io.pictures import find_pictures, load_picture
 from chromind.naming.stimuli.sets import Stimuli, stimuli_from_lab
-from chromind.parallel import run_each
+from chromind.parallel import Progress, run_each
 
 _PICTURE_SIDE_PX = 128
 _PICTURE_CELL = 8  # pixels are pooled in CIELAB cubes this wide: about 2,300 cover sRGB
 
 
-def picture_colors(paths: PathLike | Iterable[PathLike], *, jobs: int | None = None) -> Stimuli:
-    """The colours in pictures, weighted by the area that they cover. Pictures count equally."""
+def picture_colors(
+    paths: PathLike | Iterable[PathLike], *, jobs: int | None = None, progress: Progress = None
+) -> Stimuli:
+    """The colours in pictures, weighted by the area that they cover. Pictures count equally.
+
+    Parameters
+    ----------
+    paths
+        A picture, a folder, or a list of them.
+    jobs
+        How many cores to use. The default is all.
+    progress
+        Called with a label, the work done and the total.
+
+    Returns
+    -------
+    Stimuli
+        The mean colour of the pixels in each occupied cube of CIELAB, 8 units wide.
+    """
     pictures = list(find_pictures(paths).values())
-    histograms = run_each(_color_histogram, pictures, jobs=jobs, label="Reading pictures")
+    histograms = run_each(
+        _color_histogram, pictures, jobs=jobs, progress=progress, label="Reading pictures"
+    )
     cells = sum(histograms, np.zeros(4))
     cells = cells[cells[:, 3] > 0]
     name = Path(paths).resolve().name if isinstance(paths, str | os.PathLike) else "pictures"

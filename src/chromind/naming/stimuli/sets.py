@@ -5,14 +5,16 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
 
 from chromind.color import in_gamut, lab_to_srgb, lch_to_lab, parse_color, srgb_to_lab, to_hex
 from chromind.color.munsell import HUES, Notation, munsell_to_lab, real_notations
 from chromind.errors import ChromindError
+from chromind.io.display import Displayed
 from chromind.naming.cached import cached_arrays
 
 MAX_STIMULI = 4000
-MAX_CHIPS = 1000
 
 # The ring puts the four unique hues a quarter turn apart: their lightness and CIELAB hue.
 RING_HUES = {"red": (54, 28), "yellow": (88, 94), "green": (66, 158), "blue": (48, 272)}
@@ -39,8 +41,8 @@ _GRID_HALF_CHROMAS = {
 _AROUND = 30  # the colours within this CIELAB distance would mostly get the same basic term
 
 
-@dataclass(frozen=True, eq=False)
-class Stimuli:
+@dataclass(frozen=True, eq=False, repr=False)
+class Stimuli(Displayed):
     """Colours, and how often each is met.
 
     Attributes
@@ -64,6 +66,7 @@ class Stimuli:
     layout: Literal["ring", "line", "grid", "cloud"] = "cloud"
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "lab", np.asarray(self.lab, dtype=float))
         if len(self.lab) > MAX_STIMULI:
             raise ChromindError(
                 f"{self.name} has {len(self.lab):,} colours; the limit is {MAX_STIMULI:,}."
@@ -111,9 +114,9 @@ class Stimuli:
 
         return KDTree(self.lab).query(lab)[1]
 
-    def locate(self, place: str) -> float:
+    def locate(self, place: str | float) -> float:
         """Where a chip's label, a position along a ring or line, or a colour lies, as an index."""
-        place = place.strip().casefold()
+        place = str(place).strip().casefold()
         if self.layout == "ring" and place in RING_HUES:
             return list(RING_HUES).index(place) * len(self) / 4
         if self.is_ordered and place.replace(".", "", 1).isdecimal():
@@ -133,23 +136,45 @@ class Stimuli:
         """The same set, with the stimuli `around` a colour met more often."""
         return replace(self, weights=self.weights * np.where(self.around(color), times, 1))
 
+    def _summary(self) -> tuple[str, pd.DataFrame]:
+        table = pd.DataFrame(self.lab, columns=list("Lab")).assign(weight=self.weights)
+        table.insert(0, "label", self.labels)
+        return f"{self.name}, {len(self):,} colours", table
+
 
 def distances_between(lab1: np.ndarray, lab2: np.ndarray) -> np.ndarray:
     """The CIELAB distance from each colour of one list to each of another."""
     return np.sqrt(sum((lab1[:, None, axis] - lab2[:, axis]) ** 2 for axis in range(3)))
 
 
-def stimuli_from_lab(name: str, lab: np.ndarray, weights: np.ndarray | None = None) -> Stimuli:
-    """A set of CIELAB colours, labelled with their hex codes."""
-    lab = np.asarray(lab, dtype=float)
+def stimuli_from_lab(name: str, lab: ArrayLike, weights: ArrayLike | None = None) -> Stimuli:
+    """A set of CIELAB colours, labelled with their hex codes.
+
+    Parameters
+    ----------
+    name
+        What to call the set.
+    lab
+        CIELAB, shape (n, 3).
+    weights
+        How often each colour is met. The default is equally often.
+
+    Returns
+    -------
+    Stimuli
+        The colours in the order given.
+    """
+    lab = np.asarray(lab)
+    if lab.shape[1:] != (3,) or lab.dtype.kind not in "iuf":
+        raise ChromindError("`lab=` needs three numbers for each colour. Try `load_stimuli`.")
     labels = tuple(map(to_hex, lab_to_srgb(lab[: MAX_STIMULI + 1])))
-    return Stimuli(name, lab, np.ones(len(lab)) if weights is None else weights, labels)
+    return Stimuli(name, lab, np.ones(len(lab)) if weights is None else np.array(weights), labels)
 
 
 def hue_ring(chips: int = 40) -> Stimuli:
     """Vivid hues from red (chip 0) through yellow, green and blue, at each quarter turn."""
     anchors = np.array([*RING_HUES.values(), np.add(RING_HUES["red"], (0, 360))])
-    quarters = np.linspace(0, 4, _checked(chips), endpoint=False)
+    quarters = np.linspace(0, 4, chips, endpoint=False)
     lightness, hue = (np.interp(quarters, range(5), values) for values in anchors.T)
     chromas = np.arange(70.0, 0, -0.5)[:, None]
     choices = lch_to_lab(np.stack(np.broadcast_arrays(lightness, chromas, hue), axis=-1))
@@ -158,19 +183,13 @@ def hue_ring(chips: int = 40) -> Stimuli:
 
 def lightness_line(chips: int = 40) -> Stimuli:
     """Greys from black to white."""
-    return _ordered("lightness line", np.linspace((0, 0, 0), (100, 0, 0), _checked(chips)), "line")
+    return _ordered("lightness line", np.linspace((0, 0, 0), (100, 0, 0), chips), "line")
 
 
 def saturation_line(chips: int = 40) -> Stimuli:
     """From grey to the most intense red on a screen, at one lightness."""
     red = srgb_to_lab([1, 0, 0])
-    return _ordered("saturation line", np.linspace((red[0], 0, 0), red, _checked(chips)), "line")
-
-
-def _checked(chips: int) -> int:
-    if not 4 <= chips <= MAX_CHIPS:
-        raise ChromindError(f"A ring or line has from 4 to {MAX_CHIPS:,} chips, not {chips}.")
-    return chips
+    return _ordered("saturation line", np.linspace((red[0], 0, 0), red, chips), "line")
 
 
 def _ordered(name: str, lab: np.ndarray, layout: Literal["ring", "line"]) -> Stimuli:

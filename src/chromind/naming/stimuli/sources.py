@@ -1,11 +1,16 @@
 """Stimuli by name, or from a user's colours, spectra or pictures."""
 
+import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Annotated, Any
 
 import numpy as np
 import pandas as pd
+from annotated_types import Interval
 
+from chromind.color import parse_color, srgb_to_lab
 from chromind.color.spectra import reflectance_to_lab
 from chromind.errors import ChromindError, blaming
 from chromind.io.pictures import PICTURE_SUFFIXES
@@ -20,6 +25,7 @@ from chromind.naming.stimuli.columns import (
 )
 from chromind.naming.stimuli.pictures import picture_colors
 from chromind.naming.stimuli.sets import Stimuli, stimuli_from_lab
+from chromind.options import as_list, checked
 from chromind.tables import TableSource, read_table
 from chromind.tables.columns import column_among
 
@@ -31,24 +37,42 @@ _ORDERED = {
 _FIXED = {"wcs": sets.survey_chips, "munsell": sets.munsell_solid}
 
 
+StimulusSource = Stimuli | TableSource | Iterable[Any]
+
+
+@checked
 def load_stimuli(
-    source: Stimuli | TableSource, *, chips: int | None = None, illuminant: str | None = None
+    source: StimulusSource,
+    *,
+    chips: Annotated[int, Interval(ge=4, le=1000)] | None = None,
+    illuminant: str | None = None,
 ) -> Stimuli:
     """A set of stimuli.
 
     Parameters
     ----------
     source
-        ring, lightness, saturation, wcs or munsell; a picture or a folder of them; or a table of
-        colours or of reflectance spectra, with an optional `weight` column.
+        ring, lightness, saturation, wcs or munsell; a picture, or a folder or list of them; a table
+        of colours or of reflectance spectra, with an optional `weight` column; or a list or array
+        of sRGB colours (hex codes, CSS names, integers to 255 or floats to 1).
     chips
         The length of a ring or a line.
     illuminant
         The light on spectra. The default is D65.
+
+    Returns
+    -------
+    Stimuli
+        The different colours. One that is listed twice has twice the weight.
+
+    Examples
+    --------
+    >>> load_stimuli(["red", "#0000ff", (255, 0, 0)]).weights.round(2).tolist()
+    [0.67, 0.33]
     """
     key = source.strip().casefold() if isinstance(source, str) else ""
     if chips is not None and key not in _ORDERED:
-        raise ChromindError(f"The number of chips can be set only for: {', '.join(_ORDERED)}.")
+        raise ChromindError(f"`chips=` can be set only for: {', '.join(_ORDERED)}.")
     if isinstance(source, Stimuli):
         stimuli = source
     elif key in _ORDERED:
@@ -57,12 +81,14 @@ def load_stimuli(
         stimuli = _FIXED[key]()
     elif isinstance(source, pd.DataFrame):
         return _from_table(source, illuminant)
+    elif not isinstance(source, str | os.PathLike):
+        stimuli = _from_list(as_list(source))
     elif not Path(source).exists():
         raise ChromindError(
             f"{source}: there is no such file or folder, and the built-in stimuli are "
             f"{', '.join([*_ORDERED, *_FIXED])}."
         )
-    elif Path(source).is_dir() or Path(source).suffix.lower() in PICTURE_SUFFIXES:
+    elif Path(source).is_dir() or _is_pictures(source):
         stimuli = picture_colors(source)
     else:
         return _from_table(source, illuminant)
@@ -72,7 +98,23 @@ def load_stimuli(
 
 def _refuse_illuminant(illuminant: str | None) -> None:
     if illuminant is not None:
-        raise ChromindError("An illuminant applies only to a table of reflectance spectra.")
+        raise ChromindError("`illuminant=` applies only to a table of reflectance spectra.")
+
+
+def _from_list(items: list[Any]) -> Stimuli:
+    if items and all(isinstance(item, str | Path) and _is_pictures(item) for item in items):
+        return picture_colors(items)
+    return _counted("listed colours", srgb_to_lab(np.reshape([*map(parse_color, items)], (-1, 3))))
+
+
+def _is_pictures(path: str | os.PathLike) -> bool:
+    return Path(path).suffix.lower() in PICTURE_SUFFIXES
+
+
+def _counted(name: str, lab: np.ndarray, weights: np.ndarray | None = None) -> Stimuli:
+    """A colour that is listed twice is met twice as often."""
+    codes, distinct = distinct_colors(lab)
+    return stimuli_from_lab(name, distinct, np.bincount(codes, weights))
 
 
 def _from_table(source: TableSource, illuminant: str | None) -> Stimuli:
@@ -89,8 +131,7 @@ def _from_table(source: TableSource, illuminant: str | None) -> Stimuli:
             )
         if len(lab) == len(table):
             weights = weights_in(table)
-    codes, distinct = distinct_colors(lab)  # a colour listed twice is met twice as often
-    return stimuli_from_lab(source_name(source), distinct, np.bincount(codes, weights))
+    return _counted(source_name(source), lab, weights)
 
 
 def _spectra_in(table: pd.DataFrame, illuminant: str) -> np.ndarray | None:
