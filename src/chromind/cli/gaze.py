@@ -1,12 +1,10 @@
 """chromind gaze"""
 
-import re
 from pathlib import Path
 from typing import Literal
 
 from chromind.cli.options import Flag, Json, Names, NewTable, Output, Report, command_app
 from chromind.cli.output import print_json, print_table, remark, save_table
-from chromind.errors import ChromindError
 
 app = command_app("gaze")
 
@@ -73,8 +71,8 @@ def fixations(
 
     recording = read_recording(
         file,
-        screen_px=_size("--screen-px", screen_px),
-        screen_cm=_size("--screen-cm", screen_cm),
+        screen_px=screen_px,
+        screen_cm=screen_cm,
         distance_cm=distance_cm,
         eye=eye,
         columns=columns,
@@ -114,12 +112,3 @@ def fixations(
         # In full, since four digits say nothing of a time on a tracker's clock.
         times = [name for name in table if name.endswith(("_ms", "_px"))]
         print_table(table.assign(**table[times].map("{:.1f}".format, na_action="ignore")))
-
-
-def _size(option: str, text: str | None) -> tuple[float, float] | None:
-    if text is None:
-        return None
-    found = re.fullmatch(r"\s*(\d+[.,]?\d*)\s*[xX×*]\s*(\d+[.,]?\d*)\s*", text)
-    if not found:
-        raise ChromindError(f"{option} takes a width and a height as WIDTHxHEIGHT, not {text!r}.")
-    return float(found[1].replace(",", ".")), float(found[2].replace(",", "."))

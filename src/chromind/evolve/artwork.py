@@ -17,7 +17,8 @@ from chromind.evolve.genes import MAX_VALUES, Gene, continuous_gene
 from chromind.evolve.space import Design, Space, square_svg
 from chromind.io.files import PathLike
 from chromind.io.pictures import find_pictures, load_picture, on_white
-from chromind.parallel import run_each
+from chromind.options import as_list
+from chromind.parallel import Progress, run_each
 
 # Each colour's turn from the base hue, from the darkest colour to the lightest.
 _HARMONIES = {
@@ -31,7 +32,13 @@ _PICTURE_PX = 640
 
 
 def composition_space() -> Space:
-    """The abstract compositions of `chromind.compositions`."""
+    """The abstract compositions of `chromind.compositions`.
+
+    Returns
+    -------
+    Space
+        Its genes are `style`, `scheme`, `density`, `tilt_deg` and `layout`.
+    """
     genes = (
         Gene("style", tuple(STYLES)),
         Gene("scheme", tuple(SCHEMES)),
@@ -51,6 +58,21 @@ def palette_space(palettes: Iterable[Sequence[str]] | None = None) -> Space:
 
     Given palettes are the values of one gene, `palette`, written as hex colours with spaces
     between. Those with like colours share evidence.
+
+    Parameters
+    ----------
+    palettes
+        Two or more palettes, each a list of colours.
+
+    Returns
+    -------
+    Space
+        By rule, its genes are `hue`, `harmony`, `lightness`, `chroma` and `contrast`.
+
+    Examples
+    --------
+    >>> palette_space([["red", "white"], ["navy", "gold"]]).gene("palette").values
+    ('#ff0000 #ffffff', '#000080 #ffd700')
     """
     if palettes is None:
         genes = (
@@ -61,7 +83,8 @@ def palette_space(palettes: Iterable[Sequence[str]] | None = None) -> Space:
             continuous_gene("contrast", 15, 55),
         )
         return Space(genes, _draw_palette)
-    parsed = [np.array([color.parse_color(typed) for typed in palette]) for palette in palettes]
+    listed = [each.split() if isinstance(each, str) else each for each in as_list(palettes)]
+    parsed = [np.array([*map(color.parse_color, as_list(palette))]) for palette in listed]
     if not parsed or not all(map(len, parsed)):
         raise ChromindError("Give two or more palettes, each with at least one colour.")
     named = {" ".join(map(color.to_hex, srgb)): srgb for srgb in parsed}
@@ -70,7 +93,18 @@ def palette_space(palettes: Iterable[Sequence[str]] | None = None) -> Space:
 
 
 def palette_colors(design: Design) -> list[str]:
-    """The hex colours of a design from `palette_space`."""
+    """The hex colours of a design from `palette_space`.
+
+    Parameters
+    ----------
+    design
+        A value for each gene of that space.
+
+    Returns
+    -------
+    list of str
+        The colours from left to right.
+    """
     if "palette" in design:
         return str(design["palette"]).split()
     lightness = float(design["lightness"]) + float(design["contrast"]) * np.linspace(-0.55, 0.4, 5)
@@ -99,16 +133,29 @@ def _color_summary(srgb: np.ndarray) -> np.ndarray:
     return np.r_[lab.mean(axis=0), lab.std(axis=0)]
 
 
-def picture_space(folder: PathLike) -> Space:
+def picture_space(folder: PathLike | Iterable[PathLike], *, progress: Progress = None) -> Space:
     """The pictures in a folder, as the values of one gene, `picture`.
 
     Copies of a picture count as one, and pictures with like colours share some evidence.
+
+    Parameters
+    ----------
+    folder
+        A folder, or a list of picture files.
+    progress
+        Called with a label, the work done and the total.
+
+    Returns
+    -------
+    Space
+        The gene's values are the pictures' names.
     """
     paths = find_pictures(folder)
     if len(paths) > MAX_VALUES:
         raise ChromindError(f"{folder} has {len(paths):,} pictures; the limit is {MAX_VALUES:,}.")
     digests, features = zip(
-        *run_each(_inspect, list(paths.values()), label="Reading pictures"), strict=True
+        *run_each(_inspect, list(paths.values()), progress=progress, label="Reading pictures"),
+        strict=True,
     )
     first: dict[bytes, int] = {}
     originals = np.array([first.setdefault(digest, index) for index, digest in enumerate(digests)])

@@ -1,31 +1,48 @@
 """A search that shows whatever is likeliest to turn out the best."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from annotated_types import Interval
 
-from chromind.errors import ChromindError
 from chromind.evolve.evidence import softmax
 from chromind.evolve.search import Search, Trial
 from chromind.evolve.space import Design, Space, distinct
 from chromind.evolve.taste import Favorite, TasteModel
+from chromind.options import checked
 
-_CONTENDERS, _OUTSIDERS = 100, 60
-_OPTIMISM = 2.5  # standard deviations
-_NOISE = 2.0  # the variance of what one showing tells of a utility
+Confidence = Annotated[float, Interval(ge=0.5, lt=1)]
+
+_PROMISING, _RANDOM = 100, 60
+_UCB_SD = 2.5  # how many standard deviations the upper confidence bound adds
+_NOISE_VARIANCE = 2.0  # the variance of what one showing tells of a utility
 
 
 class BayesianSearch(Search):
     """Learns a `TasteModel`, its `model`, and shows the designs that could be the favourite.
 
-    With `stop_at`, such as 0.95, it is done as soon as the favourite's confidence reaches that.
-    The other arguments are those of `Search`.
+    Parameters
+    ----------
+    space
+        The designs to search among.
+    stop_at
+        End as soon as the favourite's confidence reaches this, such as 0.95.
+    **options
+        Those of `Search`.
+
+    Examples
+    --------
+    >>> from chromind.evolve import shape_space
+    >>> search = BayesianSearch(shape_space("A1"), screens=4, rng=0)
+    >>> while not search.done:
+    ...     _ = search.tell([300 * (design["color"] == "red") for design in search.ask().designs])
+    >>> search.favorite()["color"]
+    'red'
     """
 
-    def __init__(self, space: Space, *, stop_at: float | None = None, **options: Any) -> None:
+    @checked
+    def __init__(self, space: Space, *, stop_at: Confidence | None = None, **options: Any) -> None:
         super().__init__(space, **options)
-        if stop_at is not None and not 0.5 <= stop_at < 1:
-            raise ChromindError(f"stop_at is a probability from 0.5 to below 1, not {stop_at}.")
         self.model, self.stop_at = TasteModel(space, self.per_screen, self._seed), stop_at
         self._estimate: Favorite | None = None
 
@@ -47,9 +64,9 @@ class BayesianSearch(Search):
         return self.model.best()
 
     def _propose(self, rng: np.random.Generator) -> Trial:
-        known, unknown = self.model.promising()[:_CONTENDERS], self.space.survey(_OUTSIDERS, rng)
+        known, unknown = self.model.promising()[:_PROMISING], self.space.survey(_RANDOM, rng)
         pool = rng.permutation(distinct(np.concatenate([known, unknown])))  # ties fall at random
-        chosen = pool[_hopefuls(*self.model.predict(pool), self.per_screen)]
+        chosen = pool[_batch_ucb(*self.model.predict(pool), self.per_screen)]
         waiting = self.space.phenotypes(self._start[self.answered * self.per_screen :])
         chosen = distinct(np.concatenate([waiting, chosen]))
         shown = chosen[rng.permutation(self.per_screen) % len(chosen)]
@@ -60,18 +77,18 @@ class BayesianSearch(Search):
         self._estimate = None
 
 
-def _hopefuls(mean: np.ndarray, covariance: np.ndarray, count: int) -> list[int]:
+def _batch_ucb(mean: np.ndarray, covariance: np.ndarray, count: int) -> list[int]:
     """The highest upper confidence bounds, each taken as if the earlier ones had been seen.
 
-    A screen only compares its designs, so what counts is doubt about the gap to the leaders.
+    A screen only compares its designs, so what counts is the variance of the gap to the leaders.
     """
     leaders = softmax(2 * mean)
     shared = covariance @ leaders
-    doubt = covariance - shared[:, None] - shared + leaders @ shared
+    gaps = covariance - shared[:, None] - shared + leaders @ shared
     chosen: list[int] = []
     for _ in range(min(count, len(mean))):
-        bound = mean + _OPTIMISM * np.sqrt(doubt.diagonal().clip(0))
+        bound = mean + _UCB_SD * np.sqrt(gaps.diagonal().clip(0))
         bound[chosen] = -np.inf
         chosen.append(best := int(bound.argmax()))
-        doubt = doubt - np.outer(doubt[best], doubt[best]) / (doubt[best, best] + _NOISE)
+        gaps = gaps - np.outer(gaps[best], gaps[best]) / (gaps[best, best] + _NOISE_VARIANCE)
     return chosen

@@ -18,19 +18,19 @@ def laplace(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """From the posterior's mode. Good for dwell, where one screen says little."""
     identity, total = np.eye(len(draws)), draws.sum()
-    slope, logits = np.zeros_like(mean), mean
+    gradient, logits = np.zeros_like(mean), mean
     for _ in range(50):
         shares = softmax(logits)
         information = total * shares[..., None] * (identity - shares[:, None])
         system = identity + information @ covariance
-        step = np.linalg.solve(system, (draws - total * shares - slope)[..., None])[..., 0]
+        step = np.linalg.solve(system, (draws - total * shares - gradient)[..., None])[..., 0]
         moved = np.abs(np.matvec(covariance, step)).max(axis=1, keepdims=True)
-        slope += step / np.maximum(moved / 1.5, 1)  # Newton overshoots where the softmax is flat
-        logits = mean + np.matvec(covariance, slope)
+        gradient += step / np.maximum(moved / 1.5, 1)  # Newton overshoots where the softmax is flat
+        logits = mean + np.matvec(covariance, gradient)
         if moved.max() < 0.02:
             break
-    fit = np.log(softmax(logits) + 1e-300) @ draws - np.vecdot(slope, logits - mean) / 2
-    return slope, np.linalg.solve(system, information), fit - np.linalg.slogdet(system)[1] / 2
+    fit = np.log(softmax(logits) + 1e-300) @ draws - np.vecdot(gradient, logits - mean) / 2
+    return gradient, np.linalg.solve(system, information), fit - np.linalg.slogdet(system)[1] / 2
 
 
 def matched_moments(
@@ -42,10 +42,10 @@ def matched_moments(
     """
     identity, points = np.eye(len(draws)), _normal_points(len(draws))
     root = np.linalg.cholesky(covariance)  # logits = mean + root @ z, with z standard normal
-    slope, curvature, _ = laplace(mean, covariance, draws)
+    gradient, curvature, _ = laplace(mean, covariance, draws)
     # Halfway between the mode's curvature and the prior's, so that the long tail is reached.
     spread = np.linalg.cholesky(identity - root.mT @ curvature @ root / 2)
-    z = np.vecmat(slope, root)[..., None] + spread @ points
+    z = np.vecmat(gradient, root)[..., None] + spread @ points
     logits = mean[..., None] + root @ z
     logits -= logits.max(axis=1, keepdims=True)
     fit = draws @ logits - draws.sum() * np.log(np.exp(logits).sum(axis=1))
@@ -53,11 +53,11 @@ def matched_moments(
     weights = softmax(log_weights)
     center = np.matvec(z, weights)
     variance = z * weights[:, None] @ z.mT - center[..., None] * center[:, None]
-    unroot = np.linalg.inv(root)
+    inverse_root = np.linalg.inv(root)
     log_total = log_weights.max(axis=1) - np.log(weights.max(axis=1) * _POINTS)
     return (
-        np.vecmat(center, unroot),
-        unroot.mT @ (identity - variance) @ unroot,
+        np.vecmat(center, inverse_root),
+        inverse_root.mT @ (identity - variance) @ inverse_root,
         log_total + np.linalg.slogdet(spread)[1],
     )
 

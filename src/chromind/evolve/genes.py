@@ -1,6 +1,6 @@
 """Genes: the ways in which designs can differ."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Real
@@ -10,6 +10,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from chromind.errors import ChromindError, unknown
+from chromind.options import as_list, checked
 
 Value = str | int | float
 Kind = Literal["nominal", "ordered", "circular", "continuous"]
@@ -19,6 +20,7 @@ _CONTINUOUS_STEPS = 100  # finer than people can tell apart in a glance
 _BANDS = 5
 
 
+@checked
 @dataclass(frozen=True, eq=False)
 class Gene:
     """One property of a design. An allele is an index into `values`.
@@ -39,11 +41,13 @@ class Gene:
 
     def __post_init__(self) -> None:
         # NumPy's own numbers would fail only when the finished search is saved as JSON.
-        plain = (value.item() if isinstance(value, np.generic) else value for value in self.values)
+        values = as_list(self.values)
+        plain = (value.item() if isinstance(value, np.generic) else value for value in values)
         object.__setattr__(self, "values", tuple(plain))
-        kinds = ("nominal", "ordered", "circular", "continuous")
-        if self.kind not in kinds:
-            raise unknown("kind of gene", self.kind, kinds)
+        if not all(isinstance(value, Hashable) for value in self.values):
+            raise ChromindError(f"Each value of {self.name} must be a number or text.")
+        if self.features is not None and np.shape(self.features)[:-1] != (len(self),):
+            raise ChromindError(f"`features=` needs a row for each value of {self.name}.")
         if not 1 <= len(self) <= MAX_VALUES:
             raise ChromindError(f"{self.name} needs 1 to {MAX_VALUES:,} values, not {len(self):,}.")
         if len(self._alleles) < len(self):
@@ -101,9 +105,30 @@ class Gene:
         return band, [f"{self.values[low]} to {self.values[high]}" for low, high in ends]
 
 
+@checked
 def continuous_gene(name: str, low: float, high: float, *, log: bool = False) -> Gene:
-    """A number from `low` to `high`, resolved to a hundredth of that range."""
-    if not -np.inf < low < high < np.inf:
+    """A number from `low` to `high`, resolved to a hundredth of that range.
+
+    Parameters
+    ----------
+    name
+        The gene's name.
+    low, high
+        The ends of its range.
+    log
+        Space the values by equal ratios, not equal differences.
+
+    Returns
+    -------
+    Gene
+        A gene of 101 values.
+
+    Examples
+    --------
+    >>> continuous_gene("size", 10, 20).values[:3]
+    (10, 10.1, 10.2)
+    """
+    if low >= high:
         raise ChromindError(f"{name} must run from a lower number to a higher one.")
     if log and low <= 0:
         raise ChromindError(f"{name} is on a logarithmic scale, so it must start above 0.")

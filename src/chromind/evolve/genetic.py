@@ -8,6 +8,7 @@ import numpy as np
 from chromind.errors import ChromindError
 from chromind.evolve.search import Search, Trial
 from chromind.evolve.space import Design, Space, distinct
+from chromind.options import checked
 
 POPULATION = 36
 SURVIVORS = 9
@@ -19,10 +20,26 @@ MUTATION_RATE = 0.1875
 class GeneticSearch(Search):
     """The paper's algorithm. Its 10 generations are the default 20 screens.
 
-    `pool_lookalikes` shares fitness among genotypes that look the same, which the paper proposes
-    but did not do. The other arguments are those of `Search`.
+    Parameters
+    ----------
+    space
+        The designs to search among.
+    pool_lookalikes
+        Share fitness among genotypes that look the same, which the paper proposes but did not do.
+    **options
+        Those of `Search`.
+
+    Examples
+    --------
+    >>> from chromind.evolve import shape_space
+    >>> search = GeneticSearch(shape_space("A1"), screens=4, rng=0)
+    >>> while not search.done:
+    ...     _ = search.tell([300 * (design["color"] == "red") for design in search.ask().designs])
+    >>> search.favorite()["color"]
+    'red'
     """
 
+    @checked
     def __init__(self, space: Space, *, pool_lookalikes: bool = False, **options: Any) -> None:
         super().__init__(space, **options)
         self._pool_lookalikes = pool_lookalikes

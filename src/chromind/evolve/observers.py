@@ -5,21 +5,25 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from typing import Literal, get_args
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from chromind.errors import unknown
 from chromind.evolve.evidence import softmax
 from chromind.evolve.genes import Gene
 from chromind.evolve.search import Seed
 from chromind.evolve.space import Design, Space
 from chromind.evolve.taste import top_count
+from chromind.io.display import Displayed
+from chromind.options import Positive, checked
 
 GAZE_BETA = 0.2  # logits of dwell for one SD of liking, in the first 1.5 s
 CHOICE_BETA = 2.84
 # Logits of dwell round a ring, clockwise from the top.
 POSITION_LOGITS = (0.78, 0.37, 0.15, -0.95, -0.49, -0.68, 0.19, 0.64)
-TASTES = ("genes", "ideal", "weakest", "arbitrary", "none")
+Taste = Literal["genes", "ideal", "weakest", "arbitrary", "none"]
+TASTES = get_args(Taste)
 
 _POSITION_SD = 0.3  # between people
 _LATENCY_MS, _LATENCY_LOG_SD = 520, 0.22
@@ -43,8 +47,8 @@ class Looks:
         return np.bincount(self.positions, self.offset_ms - self.onset_ms, count)
 
 
-@dataclass(eq=False)
-class Observer:
+@dataclass(eq=False, repr=False)
+class Observer(Displayed):
     """A simulated person. Make one with `simulated_observer`.
 
     Each look, and each choice, is a draw from softmax(beta x utility + bonus + position).
@@ -55,8 +59,8 @@ class Observer:
     gaze_beta: float
     choice_beta: float
     position_logits: np.ndarray
-    rng: np.random.Generator = field(repr=False)
-    _rivals: dict[Space, np.ndarray] = field(default_factory=dict, init=False, repr=False)
+    rng: np.random.Generator
+    _rivals: dict[Space, np.ndarray] = field(default_factory=dict, init=False)
 
     def utility(self, designs: Sequence[Design]) -> np.ndarray:
         """This person's true liking for each design, in standard deviations."""
@@ -95,11 +99,15 @@ class Observer:
         on_top = (rivals > utility + 1e-9).sum() < top_count(len(rivals))
         return float(max(rivals.max() - utility, 0)), bool(on_top)
 
+    def _summary(self) -> tuple[str, None]:
+        return f"simulated, gaze beta {self.gaze_beta:g}, choice beta {self.choice_beta:g}", None
 
+
+@checked
 def simulated_observer(
     space: Space,
     *,
-    taste: str = "genes",
+    taste: Taste = "genes",
     gaze_beta: float = GAZE_BETA,
     choice_beta: float = CHOICE_BETA,
     planted: Utility | None = None,
@@ -109,16 +117,32 @@ def simulated_observer(
 
     Parameters
     ----------
+    space
+        The designs that the observer has a taste for.
     taste
         `genes`: a liking for each value, and half as strong a one for each pair of values.
         `ideal`: one best design, and liking that falls off steeply with distance from it.
         `weakest`: a design is as good as its worst feature. `arbitrary`: every design on its own.
         `none`: indifferent.
+    gaze_beta, choice_beta
+        The logits of dwell, and of choice, that one SD of liking adds.
     planted
         Utility to add, as a function of genotypes: a preference that observers share.
+    rng
+        The seed, or a generator.
+
+    Returns
+    -------
+    Observer
+        It can look at, choose among and judge designs.
+
+    Examples
+    --------
+    >>> from chromind.evolve import shape_space
+    >>> observer = simulated_observer(shape_space(), taste="none", rng=0)
+    >>> observer.utility([{"shape": "circle", "color": "red", "rotation": 0}]).tolist()
+    [0.0]
     """
-    if taste not in TASTES:
-        raise unknown("taste", taste, TASTES)
     rng = np.random.default_rng(rng)
     raw = _random_taste(space, taste, rng)
     sample = raw(space.survey(_SURVEYED, rng))
@@ -182,22 +206,44 @@ def _gaps(gene: Gene, ideal: np.integer) -> np.ndarray:
     return steps / steps.max()
 
 
+@checked
 def raw_gaze(
     looks: Looks,
-    centers_px: np.ndarray,
-    duration_ms: float,
-    px_per_deg: float,
+    centers_px: ArrayLike,
+    duration_ms: Positive,
+    px_per_deg: Positive,
     *,
-    rate_hz: float = 120,
+    rate_hz: Positive = 120,
     rng: Seed = None,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """What a tracker would record of these looks: time (ms), x and y (px), NaN during a blink.
 
     The eyes start in the middle, land about 0.4 degrees off, and are measured with 0.05 of noise.
+
+    Parameters
+    ----------
+    looks
+        From `Observer.look`.
+    centers_px
+        The centre of each position, shape (n, 2).
+    duration_ms
+        How long the screen was shown.
+    px_per_deg
+        The pixels in a degree of visual angle.
+    rate_hz
+        The tracker's sampling rate.
+    rng
+        The seed, or a generator.
+
+    Returns
+    -------
+    time_ms, x_px, y_px
+        A value for each simulated sample.
     """
     rng = np.random.default_rng(rng)
+    centers = np.asarray(centers_px, dtype=float)
     time = np.arange(0, duration_ms, 1000 / rate_hz)
-    rests = np.vstack([centers_px.mean(axis=0), centers_px[looks.positions]])
+    rests = np.vstack([centers.mean(axis=0), centers[looks.positions]])
     rests += rng.normal(0, 0.4 * px_per_deg, rests.shape)
     moves = np.append(-_GAP_MS, looks.onset_ms[:, None] - (_GAP_MS, 0))
     path = np.repeat(rests, 2, axis=0)[:-1]

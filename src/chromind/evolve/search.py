@@ -2,16 +2,20 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, fields, replace
+from typing import Annotated, Any
 
 import numpy as np
+from annotated_types import Interval
 from numpy.typing import ArrayLike
 
 from chromind.errors import ChromindError
 from chromind.evolve.space import Design, Space
+from chromind.io.display import Displayed
+from chromind.io.versioned import Format
+from chromind.options import checked
 
-RECORD_FORMAT = 1
+RECORD = Format("search record", 1)
 MAX_SCREENS = 200
 MAX_PER_SCREEN = 12
 
@@ -59,7 +63,7 @@ class Trial:
     def to_record(self) -> dict[str, Any]:
         """As JSON's own types."""
         return {
-            "format": RECORD_FORMAT,
+            "format": RECORD.version,
             "designs": [dict(design) for design in self.designs],
             "generation": self.generation,
             "population": [dict(design) for design in self.population],
@@ -70,16 +74,14 @@ class Trial:
     @staticmethod
     def from_record(record: Mapping[str, Any]) -> "Trial":
         """The inverse of `to_record`. Other keys are passed over."""
-        if record.get("format") != RECORD_FORMAT:
-            raise ChromindError(
-                f"This record has format {record.get('format')!r}, and this version of Chromind "
-                f"reads format {RECORD_FORMAT}."
-            )
+        record = RECORD.current(record, record.get("format"))
+        if missing := {field.name for field in fields(Trial)} - set(record):
+            raise ChromindError(f"This search record lacks {', '.join(sorted(missing))}.")
         screen = Trial(tuple(record["designs"]), record["generation"], tuple(record["population"]))
         return screen.answered(record["dwell_ms"], record["choice"])
 
 
-class Search(ABC):
+class Search(Displayed, ABC):
     """A search for one person's favourite design.
 
     The next screen depends only on the seed and the trials so far. `restore` takes the screens
@@ -87,27 +89,30 @@ class Search(ABC):
 
     Parameters
     ----------
+    space
+        The designs to search among.
     screens
         How many answered screens end the search.
     per_screen
         How many designs a screen shows. Small spaces repeat some.
     start
         Designs to begin with, in place of random ones.
+    rng
+        The seed, or a generator.
     """
 
+    @checked
     def __init__(
         self,
         space: Space,
         *,
-        screens: int = 20,
-        per_screen: int = 8,
+        screens: Annotated[int, Interval(ge=1, le=MAX_SCREENS)] = 20,
+        per_screen: Annotated[int, Interval(ge=2, le=MAX_PER_SCREEN)] = 8,
         start: Iterable[Design] = (),
         rng: Seed = None,
     ) -> None:
-        if not 1 <= screens <= MAX_SCREENS:
-            raise ChromindError(f"screens must be from 1 to {MAX_SCREENS}, not {screens}.")
-        if not 2 <= per_screen <= MAX_PER_SCREEN:
-            raise ChromindError(f"per_screen must be from 2 to {MAX_PER_SCREEN}, not {per_screen}.")
+        if not isinstance(space, Space):
+            raise ChromindError("`space=` takes a Space, such as `shape_space()` gives.")
         self.space, self.screens, self.per_screen = space, screens, per_screen
         self.trials: list[Trial] = []
         self.answered = 0
@@ -152,6 +157,9 @@ class Search(ABC):
             raise ChromindError("Only a new search can be restored.")
         for entry in record:
             self.add(Trial.from_record(entry))
+
+    def _summary(self) -> tuple[str, None]:
+        return f"{self.answered} of {self.screens} screens answered", None
 
     @abstractmethod
     def favorite(self) -> Design:

@@ -1,14 +1,18 @@
 """Holmes and Zanker's stimuli: coloured shapes (2013) and rectangles (2008)."""
 
 from functools import cache, partial
+from typing import Literal, get_args
 
 import numpy as np
 
-from chromind.errors import unknown
 from chromind.evolve.genes import Gene, continuous_gene
 from chromind.evolve.space import Design, Space, square_svg
+from chromind.options import checked
 
-SHAPES = ("circle", "triangle", "square")
+Shape = Literal["circle", "triangle", "square"]
+Condition = Literal["A1", "A2", "B1", "B2", "C1", "C2", "D1", "D2"]
+
+SHAPES = get_args(Shape)
 COLORS = {
     "red": "#ff0000",
     "orange": "#ff8000",
@@ -19,7 +23,7 @@ COLORS = {
     "magenta": "#ff00ff",
 }
 PRIMARIES = ("red", "yellow", "blue")
-CONDITIONS = ("A1", "A2", "B1", "B2", "C1", "C2", "D1", "D2")
+CONDITIONS = get_args(Condition)
 KANDINSKY_PAIRS = {"circle": "blue", "triangle": "yellow", "square": "red"}
 
 # A shape is this part of its SVG's width; the rest leaves room to turn it.
@@ -33,17 +37,29 @@ _OUTLINES = {
 _DIFFERENT_TURNS = {"circle": 1, "triangle": 8, "square": 2}
 
 
+@checked
 @cache
-def shape_space(condition: str = "D2", shape: str = "triangle") -> Space:
+def shape_space(condition: Condition = "D2", shape: Shape = "triangle") -> Space:
     """One of the paper's conditions.
 
-    A and C have three colours, B and D seven; C and D turn the shapes. Conditions that end in 1
-    show only `shape`, and those that end in 2 mix all three.
+    Parameters
+    ----------
+    condition
+        A and C have three colours, B and D seven; C and D turn the shapes. Conditions that end in 1
+        show one shape, and those that end in 2 mix all three.
+    shape
+        The shape of a condition that ends in 1.
+
+    Returns
+    -------
+    Space
+        Its genes are `shape`, `color` and `rotation`.
+
+    Examples
+    --------
+    >>> shape_space("D2").size
+    168
     """
-    if condition not in CONDITIONS:
-        raise unknown("condition", condition, CONDITIONS)
-    if shape not in SHAPES:
-        raise unknown("shape", shape, SHAPES)
     letter, mixed = condition[0], condition[1] == "2"
     shapes = SHAPES if mixed else (shape,)
     genes = (
@@ -69,7 +85,13 @@ def _draw_shape(design: Design) -> str:
 
 
 def rectangle_space() -> Space:
-    """Rectangles of one area, whose `ratio` of width to height runs from 1/4 to 4."""
+    """Rectangles of one area, whose `ratio` of width to height runs from 1/4 to 4.
+
+    Returns
+    -------
+    Space
+        Its one gene is on a logarithmic scale.
+    """
     return Space((continuous_gene("ratio", 0.25, 4, log=True),), _draw_rectangle)
 
 

@@ -6,17 +6,20 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
-from chromind.errors import ChromindError, unknown
+from chromind.errors import ChromindError, abridged, unknown
 from chromind.evolve.genes import MAX_VALUES, Gene, Value
+from chromind.io.display import Displayed
+from chromind.options import as_list
 
 Design = Mapping[str, Value]
 
 MAX_GENES = 50
 
 
-@dataclass(frozen=True, eq=False)
-class Space:
+@dataclass(frozen=True, eq=False, repr=False)
+class Space(Displayed):
     """Every design that a search may show.
 
     A design maps each gene's name to a value. A genotype is the same thing as a row of alleles.
@@ -34,6 +37,9 @@ class Space:
     merge: Callable[[np.ndarray], None] | None = None
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "genes", tuple(as_list(self.genes)))
+        if not all(isinstance(gene, Gene) for gene in self.genes):
+            raise ChromindError("`genes=` takes a list such as [Gene('fill', ['red', 'blue'])].")
         if not 1 <= len(self.genes) <= MAX_GENES:
             raise ChromindError(f"A space needs 1 to {MAX_GENES} genes, not {len(self.genes)}.")
         if len(set(self.names)) < len(self.genes):
@@ -68,10 +74,15 @@ class Space:
             raise unknown("gene", name, self.names)
         return self.genes[self.names.index(name)]
 
-    def encode(self, designs: Iterable[Design]) -> np.ndarray:
-        """Designs as genotypes, shape (n, genes)."""
+    def encode(self, designs: Design | Iterable[Design] | pd.DataFrame) -> np.ndarray:
+        """One design, several, or a table of them as genotypes, shape (n, genes)."""
+        if isinstance(designs, pd.DataFrame):
+            designs = designs.to_dict("records")
+        listed = [designs] if isinstance(designs, Mapping) else designs
         try:
-            rows = [[gene.allele(design[gene.name]) for gene in self.genes] for design in designs]
+            rows = [[gene.allele(design[gene.name]) for gene in self.genes] for design in listed]
+        except TypeError as error:
+            raise ChromindError(f"A design is a dict of {abridged(self.names)}.") from error
         except KeyError as error:
             raise ChromindError(f"A design lacks the gene {error}.") from error
         return np.array(rows, dtype=int).reshape(-1, len(self.genes))
@@ -104,6 +115,10 @@ class Space:
             return distinct(self.phenotypes(self.random(most, rng)))
         listed = self._listed
         return listed if len(listed) <= most else listed[rng.choice(len(listed), most, False)]
+
+    def _summary(self) -> tuple[str, pd.DataFrame]:
+        rows = [(gene.name, gene.kind, abridged(gene.values)) for gene in self.genes]
+        return f"{self.size:,} designs", pd.DataFrame(rows, columns=["gene", "kind", "values"])
 
     @cached_property
     def _listed(self) -> np.ndarray:

@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike
 from chromind.evolve.evidence import laplace, matched_moments, softmax
 from chromind.evolve.kernel import FORMS, prior_covariance
 from chromind.evolve.space import Design, Space, distinct
+from chromind.io.display import Displayed
 
 # Dwell varies about as much as one draw in this time would (Thomas et al., 2021).
 _MS_PER_DRAW = 260
@@ -58,7 +59,7 @@ def top_count(designs: int) -> int:
     return max(1, designs // 20)
 
 
-class TasteModel:
+class TasteModel(Displayed):
     """What is known of one person's taste. It takes screens from any search."""
 
     def __init__(self, space: Space, positions: int = 8, seed: int = 0) -> None:
@@ -69,10 +70,10 @@ class TasteModel:
         self._index: dict[tuple[int, ...], int] = {}
         # The basis is the position effects on dwell, those on choice, then the designs seen.
         # Under each hypothesis, anything whose prior covariance with the basis is k has
-        # mean k @ weights, and its prior variance less k @ shrink @ k.
+        # mean k @ weights, and its prior variance less k @ precision @ k.
         self._weights = np.zeros((len(_FORM), 2 * positions))
-        self._shrink = self._room = np.zeros((len(_FORM), 2 * positions, 2 * positions))
-        self._log_belief = np.log(_PRIOR)
+        self._precision = self._buffer = np.zeros((len(_FORM), 2 * positions, 2 * positions))
+        self._log_posterior = np.log(_PRIOR)
 
     def update(
         self,
@@ -87,7 +88,7 @@ class TasteModel:
         if len(genotypes) < 2 or not (draws.any() or choice is not None):
             return
         self._updates, self._promising = self._updates + 1, None
-        indices = self._enter(self.space.phenotypes(genotypes))
+        indices = self._add_to_basis(self.space.phenotypes(genotypes))
         similarity = prior_covariance(self.space, self.seen, self.seen[indices])[_FORM]
         if draws.any():
             self._observe(0, similarity, indices, places, draws * min(1, _MOST_DRAWS / draws.sum()))
@@ -97,41 +98,46 @@ class TasteModel:
     @property
     def indifference(self) -> float:
         """The probability that the responses have nothing to do with the designs."""
-        return float(softmax(self._log_belief)[-1])
+        return float(softmax(self._log_posterior)[-1])
 
     def expect(self, genotypes: np.ndarray) -> np.ndarray:
         """The expected utilities of phenotypes, if the person has a taste."""
-        weights = self._beliefs() @ self._weights[:-1, 2 * self._positions :]
+        weights = self._posteriors() @ self._weights[:-1, 2 * self._positions :]
         return np.einsum("fs,fsn->n", weights, prior_covariance(self.space, self.seen, genotypes))
 
     def predict(self, genotypes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean and covariance of phenotypes' utilities, if the person has a taste."""
         designs = slice(2 * self._positions, self._weights.shape[1])
-        beliefs, cross = self._beliefs(), prior_covariance(self.space, self.seen, genotypes)
-        belief = beliefs.sum(axis=0)
+        posteriors, cross = self._posteriors(), prior_covariance(self.space, self.seen, genotypes)
+        posterior = posteriors.sum(axis=0)
         means = np.einsum("hs,hsn->hn", self._weights[:-1, designs], cross[_FORM[:-1]])
-        mean = belief @ means
-        shrink = np.tensordot(beliefs, self._room[:-1], 1)[:, designs, designs]
+        mean = posterior @ means
+        precision = np.tensordot(posteriors, self._buffer[:-1], 1)[:, designs, designs]
         return mean, (
-            np.tensordot(beliefs.sum(axis=1), prior_covariance(self.space, genotypes, genotypes), 1)
-            - (cross.mT @ shrink @ cross).sum(axis=0)
-            + (means - mean).T * belief @ (means - mean)
+            np.tensordot(
+                posteriors.sum(axis=1), prior_covariance(self.space, genotypes, genotypes), 1
+            )
+            - (cross.mT @ precision @ cross).sum(axis=0)
+            + (means - mean).T * posterior @ (means - mean)
         )
 
     def promising(self) -> np.ndarray:
         """Up to 200 phenotypes of high expected utility, the best first."""
         if self._promising is None:
-            self._promising = self._climb(self._rng(1))
+            self._promising = self._hill_climb(self._rng(1))
         return self._promising
 
     def best(self) -> Design:
         """The design with the highest expected utility."""
         return self.space.decode(self.promising()[:1])[0]
 
+    def _summary(self) -> tuple[str, None]:
+        return f"learnt from {self._updates} screens", None
+
     def _rng(self, purpose: int) -> np.random.Generator:
         return np.random.default_rng([self._seed, self._updates, purpose])
 
-    def _climb(self, rng: np.random.Generator) -> np.ndarray:
+    def _hill_climb(self, rng: np.random.Generator) -> np.ndarray:
         pool = distinct(np.concatenate([self.space.survey(_SURVEYED, rng), self.seen]))
         pool = rng.permutation(pool)  # ties fall at random
         utility = self.expect(pool)
@@ -139,11 +145,12 @@ class TasteModel:
             # Offspring of the leaders: a mix of two, with about one gene drawn afresh.
             leaders = pool[np.argsort(-utility)[:8]]
             first, second = leaders[rng.integers(len(leaders), size=(2, _SURVEYED // 2))]
-            lot = rng.random(first.shape)
-            mixed = np.where(lot < 0.7, first, second)
-            fresh = rng.random(first.shape) < 1 / first.shape[1]
-            young = self.space.phenotypes(np.where(fresh, self.space.random(len(lot), rng), mixed))
-            known, pool = len(pool), distinct(np.concatenate([pool, young]))
+            mixed = np.where(rng.random(first.shape) < 0.7, first, second)
+            mutated = rng.random(first.shape) < 1 / first.shape[1]
+            offspring = self.space.phenotypes(
+                np.where(mutated, self.space.random(len(first), rng), mixed)
+            )
+            known, pool = len(pool), distinct(np.concatenate([pool, offspring]))
             utility = np.r_[utility, self.expect(pool[known:])]
         return pool[np.argsort(-utility, stable=True)[:_SURVEYED]]
 
@@ -151,16 +158,16 @@ class TasteModel:
         """The best guess, and how sure it is."""
         rng, best = self._rng(2), self.promising()[:1]
         rivals = self.space.survey(_SURVEYED if self.space.size <= _SURVEYED else _RIVALS, rng)
-        field = distinct(np.concatenate([best, rivals]))
-        mean, covariance = self.predict(field)
-        root = np.linalg.cholesky(covariance + 1e-4 * np.eye(len(field)))
-        noise = rng.standard_normal((_SAMPLES // 2, len(field))) @ root.T
+        candidates = distinct(np.concatenate([best, rivals]))
+        mean, covariance = self.predict(candidates)
+        root = np.linalg.cholesky(covariance + 1e-4 * np.eye(len(candidates)))
+        noise = rng.standard_normal((_SAMPLES // 2, len(candidates))) @ root.T
         samples = mean + np.concatenate([noise, -noise])
-        top, doubt = top_count(len(field)), self.indifference
+        top, indifference = top_count(len(candidates)), self.indifference
         on_top = ((samples > samples[:, :1]).sum(axis=1) < top).mean()
-        contrast = np.eye(len(field))[0] - 1 / len(field)
-        utility, sd = self._with_doubt(contrast @ mean, contrast @ covariance @ contrast)
-        confidence = (1 - doubt) * on_top + doubt * top / len(field)
+        contrast = np.eye(len(candidates))[0] - 1 / len(candidates)
+        utility, sd = self._marginalized(contrast @ mean, contrast @ covariance @ contrast)
+        confidence = (1 - indifference) * on_top + indifference * top / len(candidates)
         return Favorite(self.best(), float(utility), float(sd), float(confidence))
 
     def utilities(self, designs: Iterable[Design] | None = None) -> pd.DataFrame:
@@ -176,21 +183,23 @@ class TasteModel:
             average = np.full((len(part), len(reference)), 1 / len(reference))
             contrast = np.c_[np.eye(len(part)), -average]
             variance = (contrast @ covariance * contrast).sum(axis=1)
-            parts.append(self._with_doubt(contrast @ mean, variance))
+            parts.append(self._marginalized(contrast @ mean, variance))
         utility, sd = np.concatenate(parts, axis=1)
         return pd.DataFrame(list(self.space.decode(asked))).assign(utility=utility, sd=sd)
 
-    def _with_doubt(self, mean: np.ndarray, variance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _marginalized(
+        self, mean: np.ndarray, variance: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
         """If the responses ignore the designs, a utility is as unknown as it was at first."""
-        doubt = self.indifference
-        variance = (1 - doubt) * (variance + doubt * mean**2) + doubt
-        return (1 - doubt) * mean, np.sqrt(variance)
+        indifference = self.indifference
+        variance = (1 - indifference) * (variance + indifference * mean**2) + indifference
+        return (1 - indifference) * mean, np.sqrt(variance)
 
-    def _beliefs(self) -> np.ndarray:
+    def _posteriors(self) -> np.ndarray:
         """The probability of each hypothesis but indifference, in the row of its form."""
-        return softmax(self._log_belief[:-1]) * (np.arange(len(FORMS))[:, None] == _FORM[:-1])
+        return softmax(self._log_posterior[:-1]) * (np.arange(len(FORMS))[:, None] == _FORM[:-1])
 
-    def _enter(self, genotypes: np.ndarray) -> np.ndarray:
+    def _add_to_basis(self, genotypes: np.ndarray) -> np.ndarray:
         """The rows of `seen` that hold these, after adding any that are new."""
         keys = map(tuple, genotypes.tolist())
         indices = np.array([self._index.setdefault(key, len(self._index)) for key in keys])
@@ -198,9 +207,9 @@ class TasteModel:
             self.seen = np.array(list(self._index))
             self._weights = np.pad(self._weights, [(0, 0), (0, added)])
             size = self._weights.shape[1]
-            if size > self._room.shape[1]:  # grown in strides, since a copy takes milliseconds
-                self._room = np.pad(self._room, [(0, 0), (0, _STRIDE), (0, _STRIDE)])
-            self._shrink = self._room[:, :size, :size]
+            if size > self._buffer.shape[1]:  # grown in strides, since a copy takes milliseconds
+                self._buffer = np.pad(self._buffer, [(0, 0), (0, _STRIDE), (0, _STRIDE)])
+            self._precision = self._buffer[:, :size, :size]
         return indices
 
     def _observe(
@@ -220,13 +229,13 @@ class TasteModel:
         loading[:, first_design + indices, items] = gain
         cross[:, slots, items] = _POSITION_SD[channel] ** 2
         cross[:, first_design:] = gain[..., None] * similarity
-        unexplained = loading - self._shrink @ cross
-        slope, curvature, log_likelihood = (laplace, matched_moments)[channel](
+        unexplained = loading - self._precision @ cross
+        gradient, curvature, log_likelihood = (laplace, matched_moments)[channel](
             np.vecmat(self._weights, cross), cross.mT @ unexplained, draws
         )
-        self._weights += np.matvec(unexplained, slope)
-        for shrink, left, right in zip(
-            self._shrink, unexplained @ curvature, unexplained, strict=True
+        self._weights += np.matvec(unexplained, gradient)
+        for precision, left, right in zip(
+            self._precision, unexplained @ curvature, unexplained, strict=True
         ):
-            shrink += left @ right.T
-        self._log_belief = self._log_belief + log_likelihood
+            precision += left @ right.T
+        self._log_posterior = self._log_posterior + log_likelihood

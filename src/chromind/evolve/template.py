@@ -7,6 +7,7 @@ harmless elements. So neither a template nor a value can run script or load from
 import re
 from collections.abc import Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
@@ -15,6 +16,8 @@ import numpy as np
 from chromind.errors import ChromindError, unknown
 from chromind.evolve.genes import Gene, Value
 from chromind.evolve.space import Design, Space
+from chromind.io.files import decode_text
+from chromind.options import as_list
 
 MAX_TEMPLATE_CHARACTERS = 5_000_000
 
@@ -37,17 +40,35 @@ _Rule = tuple[int, int, list[int]]
 
 
 def template_space(
-    svg: str,
+    svg: str | Path,
     genes: Sequence[Gene],
     only_if: Mapping[str, Mapping[str, Sequence[Value]]] | None = None,
 ) -> Space:
     """The designs that an SVG template makes.
 
-    `only_if` names genes that do not always show, so that look-alikes share their evidence:
-    `{"angle": {"form": ["#star"]}}` says that the angle matters only to the star.
+    Parameters
+    ----------
+    svg
+        The template's text or its `Path`, with `{{gene}}` wherever a gene's value goes.
+    genes
+        A gene for each name in the template.
+    only_if
+        Genes that do not always show, so that look-alikes share their evidence: `{"angle": {"form":
+        ["#star"]}}` says that the angle matters only to the star.
+
+    Returns
+    -------
+    Space
+        It draws a design by filling in the template.
+
+    Examples
+    --------
+    >>> svg = '<svg viewBox="0 0 9 9"><circle r="4" fill="{{fill}}"/></svg>'
+    >>> template_space(svg, [Gene("fill", ["red", "blue"])]).size
+    2
     """
-    root = _parse(svg)
-    space = Space(tuple(genes), partial(_draw, root))
+    root = _parse(decode_text(svg.read_bytes(), svg) if isinstance(svg, Path) else svg)
+    space = Space(tuple(as_list(genes)), partial(_draw, root))
     used = set(_PLACEHOLDER.findall(ElementTree.tostring(_without_extras(root), "unicode")))
     for name in sorted(used):
         space.gene(name)
@@ -56,11 +77,11 @@ def template_space(
             raise ChromindError(
                 f"The template never uses {{{{{name}}}}}. Add it, or drop the gene."
             )
-    for gene in genes:
+    for gene in space.genes:
         if any(_NOT_XML.search(str(value)) for value in gene.values):
             raise ChromindError(f"A value of {gene.name} holds a control character.")
     # Try every text now, rather than in front of a participant.
-    most = max((len(gene) for gene in genes if gene.kind != "continuous"), default=1)
+    most = max((len(gene) for gene in space.genes if gene.kind != "continuous"), default=1)
     for design in space.decode(np.arange(most)[:, None] % space.lengths):
         space.draw(design)
     rules = [
@@ -138,7 +159,7 @@ def _outside(what: str) -> ChromindError:
 def _rule(space: Space, name: str, other: str, values: Sequence[Value]) -> _Rule:
     if name not in space.names:
         raise unknown("gene", name, space.names)
-    alleles = [space.gene(other).allele(value) for value in values]
+    alleles = [space.gene(other).allele(value) for value in as_list(values)]
     return space.names.index(name), space.names.index(other), alleles
 
 

@@ -9,6 +9,8 @@ import numpy as np
 from chromind.errors import ChromindError
 from chromind.gaze.samples import Samples
 from chromind.gaze.screen import Screen
+from chromind.io.display import Displayed
+from chromind.options import NonNegative, Positive, as_list, checked
 
 _LEAST_SEEN = 0.5
 
@@ -35,8 +37,8 @@ class TargetAccuracy:
     precision_deg: float = math.nan  # the root mean square of the steps between samples
 
 
-@dataclass(frozen=True)
-class Accuracy:
+@dataclass(frozen=True, repr=False)
+class Accuracy(Displayed):
     """The outcome of a check. `problem` says why it failed."""
 
     targets: list[TargetAccuracy]
@@ -49,19 +51,40 @@ class Accuracy:
         """Whether the tracker is accurate enough to go on."""
         return self.problem is None
 
+    def _summary(self) -> tuple[str, None]:
+        return self.problem or f"passed, {self.mean_error_deg:.2f}° off on average", None
 
+
+@checked
 def check_accuracy(
     samples: Samples,
     targets: Sequence[Target],
     screen: Screen,
     *,
-    limit_deg: float = 1.5,
-    settle_ms: float = 500,
+    limit_deg: Positive = 1.5,
+    settle_ms: NonNegative = 500,
 ) -> Accuracy:
     """Pass if every target was seen, the mean error is within the limit and none is twice it.
 
-    The first `settle_ms` of each target, while the eyes travel to it, do not count.
+    Parameters
+    ----------
+    samples
+        The gaze during the check.
+    targets
+        Where and when each point was shown.
+    screen
+        The screen's size and distance.
+    limit_deg
+        The largest mean error that passes.
+    settle_ms
+        The first part of each target, while the eyes travel to it, which does not count.
+
+    Returns
+    -------
+    Accuracy
+        The error at each target, and why the check failed if it did.
     """
+    targets = as_list(targets)
     if not targets or not all(t.end_ms - t.start_ms > settle_ms for t in targets):
         raise ChromindError(f"An accuracy check needs targets that last over {settle_ms:g} ms.")
     steps = np.diff(np.unique(samples.time_ms))

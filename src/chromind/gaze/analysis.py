@@ -9,14 +9,15 @@ from chromind.errors import ChromindError, blaming
 from chromind.gaze.dwell import Areas, areas_around, measure_dwell
 from chromind.gaze.fixations import MIN_DURATION_MS, Fixations, Method, detect_fixations
 from chromind.gaze.recording import Recording
+from chromind.io.display import Displayed
 from chromind.tables import TableSource, numbers_in, read_table
 
 _SLOWEST_HZ = 10
 _BOX = ("left", "top", "width", "height")
 
 
-@dataclass(frozen=True)
-class GazeAnalysis:
+@dataclass(frozen=True, repr=False)
+class GazeAnalysis(Displayed):
     """A recording with the fixations of each of its trials."""
 
     recording: Recording
@@ -36,7 +37,7 @@ class GazeAnalysis:
     def dwell_table(self) -> pd.DataFrame:
         """A row for each area in each trial. Times count from the trial's first sample."""
         if self.areas is None:
-            raise ChromindError("Dwell needs areas of interest. Give them with --areas TABLE.")
+            raise ChromindError("Dwell needs areas of interest. Give them with `areas=TABLE`.")
         measures = (
             "dwell_ms",
             "share",
@@ -52,6 +53,11 @@ class GazeAnalysis:
             columns = {measure: getattr(dwell, measure) for measure in measures}
             parts.append({"area": np.array(self.area_names), **columns})
         return self._with_labels(parts)
+
+    def _summary(self) -> tuple[str, pd.DataFrame]:
+        table = self.fixation_table()
+        times = table.filter(regex="_(ms|px)$").map("{:.1f}".format)
+        return f"{len(table):,} fixations in {self.recording.source}", table.assign(**times)
 
     def _with_labels(self, parts: list[dict[str, np.ndarray]]) -> pd.DataFrame:
         table = pd.DataFrame({name: np.concatenate([p[name] for p in parts]) for name in parts[0]})
@@ -70,14 +76,35 @@ def analyze_gaze(
 ) -> GazeAnalysis:
     """Find the fixations in every trial, or say why there are none.
 
-    `areas` is a table of `area`, `left`, `top`, `width` and `height`, in pixels. For the other
-    options see `detect_fixations`.
+    Parameters
+    ----------
+    recording
+        From `read_recording`.
+    areas
+        A table of `area`, `left`, `top`, `width` and `height`, in pixels.
+    method, min_duration_ms, dispersion_deg
+        As for `detect_fixations`.
+
+    Returns
+    -------
+    GazeAnalysis
+        It gives the tables of fixations and of dwell.
+
+    Examples
+    --------
+    >>> from chromind.gaze import read_recording
+    >>> table = pd.DataFrame({"time": range(0, 600, 4), "x": [400] * 75 + [1200] * 75, "y": 500})
+    >>> screen = {"screen_px": (1920, 1080), "screen_cm": (52.8, 29.7), "distance_cm": 60}
+    >>> analyze_gaze(read_recording(table, **screen)).fixation_table()["x_px"].tolist()
+    [400.0, 1200.0]
     """
+    if not isinstance(recording, Recording):
+        raise ChromindError("Read the file with `read_recording` first, and give its result.")
     boxes, names = (None, []) if areas is None else _read_areas(areas)
     if recording.rate_hz < _SLOWEST_HZ:
         raise ChromindError(
             f"{recording.source}: its rows are {1000 / recording.rate_hz:,.0f} ms apart, too far "
-            "for raw gaze. Give the export with a row for each sample, or set --time-unit."
+            "for raw gaze. Give the export with a row for each sample, or set `time_unit=`."
         )
     fixations = [
         detect_fixations(
@@ -123,7 +150,7 @@ def _why_none(recording: Recording, method: Method, shortest_ms: float, side_deg
     if method == "dispersion":
         return (
             f"Gaze never stays within {side_deg:g} degrees for {shortest_ms:g} ms. "
-            "Raise --dispersion-deg, or use the adaptive method."
+            "Raise `dispersion_deg=`, or use the adaptive method."
         )
     return (
         f"Gaze never rests for {shortest_ms:g} ms. "

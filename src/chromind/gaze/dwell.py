@@ -1,12 +1,18 @@
 """Areas of interest, and how long, how early and how often each was looked at."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from chromind.errors import ChromindError
 from chromind.gaze.fixations import Fixations
+from chromind.io.display import Displayed
+from chromind.options import checked
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,7 @@ class Areas:
         return np.where(inside.any(axis=-1), nearest, -1)
 
 
+@checked
 def areas_around(centers_px: ArrayLike, sizes_px: ArrayLike, margin_px: float = 0) -> Areas:
     """The bounding boxes of things on a screen, widened by a margin on every side.
 
@@ -39,6 +46,16 @@ def areas_around(centers_px: ArrayLike, sizes_px: ArrayLike, margin_px: float = 
         One side for all, one width and height for all, or shape (n, 2).
     margin_px
         Holmes and Zanker's is `2.5 * screen.px_per_mm`.
+
+    Returns
+    -------
+    Areas
+        A rectangle round each centre.
+
+    Examples
+    --------
+    >>> areas_around([(100, 100), (300, 100)], 50).locate([290, 0], [110, 0]).tolist()
+    [1, -1]
     """
     centers = np.array(centers_px, dtype=float)
     sizes = np.asarray(sizes_px, dtype=float) + 2 * margin_px
@@ -49,8 +66,8 @@ def areas_around(centers_px: ArrayLike, sizes_px: ArrayLike, margin_px: float = 
     return Areas(centers, np.broadcast_to(sizes, centers.shape))
 
 
-@dataclass(frozen=True)
-class Dwell:
+@dataclass(frozen=True, repr=False)
+class Dwell(Displayed):
     """What the eyes did on one screen. Each array has a value for each area.
 
     A look is a run of fixations in one area. Times count from the start of the screen, and are
@@ -88,9 +105,30 @@ class Dwell:
         """The area looked at last."""
         return int(np.nanargmax(self.last_look_ms)) if self.looks.any() else None
 
+    def _summary(self) -> tuple[str, "pd.DataFrame"]:
+        import pandas as pd
+
+        table = {"area": range(len(self.looks)), "dwell_ms": self.dwell_ms, "share": self.share}
+        return f"{self.duration_ms:,.0f} ms on show", pd.DataFrame(table)
+
 
 def measure_dwell(fixations: Fixations, areas: Areas, start_ms: float, end_ms: float) -> Dwell:
-    """Measure the looks at each area while a screen was on show. Fixations are cut to that time."""
+    """Measure the looks at each area while a screen was on show. Fixations are cut to that time.
+
+    Parameters
+    ----------
+    fixations
+        From `detect_fixations`.
+    areas
+        From `areas_around`.
+    start_ms, end_ms
+        When the screen appeared and went, on the fixations' clock.
+
+    Returns
+    -------
+    Dwell
+        The time, the first and last look and the number of looks for each area.
+    """
     if not start_ms < end_ms:
         raise ChromindError(f"A screen must end after it starts, not {start_ms} to {end_ms} ms.")
     shown = (fixations.offset_ms > start_ms) & (fixations.onset_ms < end_ms)

@@ -1,17 +1,18 @@
 """From gaze samples to fixations."""
 
-import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from chromind.errors import ChromindError, unknown
+from chromind.errors import ChromindError
 from chromind.gaze.adaptive import adaptive_spans, make_room_for_saccades
 from chromind.gaze.dispersion import dispersion_spans
 from chromind.gaze.samples import as_samples, median_of, usable
 from chromind.gaze.screen import Screen
+from chromind.io.display import Displayed
+from chromind.options import NonNegative, Positive, checked
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,8 +25,8 @@ _LONGEST_BRIDGED_MS = 50.0  # shorter than any blink
 _SHORTEST_INTERVAL_MS = 0.1
 
 
-@dataclass(frozen=True)
-class Fixations:
+@dataclass(frozen=True, repr=False)
+class Fixations(Displayed):
     """Fixations in order of time, on the samples' clock, each at its samples' median."""
 
     onset_ms: np.ndarray
@@ -52,7 +53,11 @@ class Fixations:
 
         return pd.DataFrame(self.columns())
 
+    def _summary(self) -> tuple[str, "pd.DataFrame"]:
+        return f"{len(self):,} found", self.to_frame().map("{:.1f}".format)
 
+
+@checked
 def detect_fixations(
     time_ms: ArrayLike,
     x_px: ArrayLike,
@@ -60,8 +65,8 @@ def detect_fixations(
     screen: Screen,
     *,
     method: Method = "adaptive",
-    min_duration_ms: float | None = None,
-    dispersion_deg: float = 0.25,
+    min_duration_ms: NonNegative | None = None,
+    dispersion_deg: Positive = 0.25,
 ) -> Fixations:
     """Find the fixations in one run of gaze samples.
 
@@ -70,6 +75,10 @@ def detect_fixations(
 
     Parameters
     ----------
+    time_ms, x_px, y_px
+        Each sample's time, and its position from the screen's top left.
+    screen
+        The screen's size and distance.
     method
         `adaptive` sets its smoothing and its speed threshold by the noise around each sample.
         `dispersion` is the rule of Holmes and Zanker (2013).
@@ -77,12 +86,20 @@ def detect_fixations(
         The shortest fixation: by default 40 for `adaptive` and 100 for `dispersion`.
     dispersion_deg
         The side of the square that gaze must stay in, for `dispersion`.
+
+    Returns
+    -------
+    Fixations
+        In order of time.
+
+    Examples
+    --------
+    >>> time = np.arange(0, 600, 4)
+    >>> x, y = np.where(time < 300, 400, 1200), np.full(len(time), 500)
+    >>> detect_fixations(time, x, y, Screen(1920, 1080, 528, 297, 600)).x_px.tolist()
+    [400.0, 1200.0]
     """
-    if method not in MIN_DURATION_MS:
-        raise unknown("method", method, MIN_DURATION_MS)
     shortest = MIN_DURATION_MS[method] if min_duration_ms is None else min_duration_ms
-    if not (0 <= shortest < math.inf and 0 < dispersion_deg < math.inf):
-        raise ChromindError("The dispersion must be above 0, and the shortest duration 0 or more.")
     samples = usable(as_samples(time_ms, x_px, y_px), screen)
     if len(samples) < 3:
         return Fixations(*np.empty((4, 0)))

@@ -1,5 +1,6 @@
 """A tracker's file as trials of samples on a known screen."""
 
+import re
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,12 +13,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from chromind.errors import ChromindError, unknown
+from chromind.errors import ChromindError
 from chromind.gaze.readers import eyelink, layouts
 from chromind.gaze.readers.export import Export, open_log
 from chromind.gaze.readers.table import read_sample_table
 from chromind.gaze.samples import RESTART_MS, Samples, join_eyes
 from chromind.gaze.screen import Screen
+from chromind.io.display import Displayed
+from chromind.options import Positive, as_list, checked
 from chromind.tables import TableSource
 
 Pair = tuple[float, float]
@@ -39,8 +42,8 @@ class Trial:
         return ", ".join(f"{key} {value}" for key, value in self.labels.items())
 
 
-@dataclass(frozen=True)
-class Recording:
+@dataclass(frozen=True, repr=False)
+class Recording(Displayed):
     """The gaze in one file. `notes` says where the file was not taken at its word."""
 
     source: str
@@ -73,13 +76,18 @@ class Recording:
             return np.nan
         return float(1000 / steps[steps < 3 * np.median(steps[steps > 0])].mean())
 
+    def _summary(self) -> tuple[str, None]:
+        facts = f"{self.format}, {self.rate_hz:.0f} Hz, {self.lost_share:.1%} lost"
+        return f"{self.source}, {self.duration_ms / 1000:,.1f} s ({facts})", None
 
+
+@checked
 def read_recording(
     source: TableSource,
     *,
-    screen_px: Pair | None = None,
-    screen_cm: Pair | None = None,
-    distance_cm: float | None = None,
+    screen_px: Pair | str | None = None,
+    screen_cm: Pair | str | None = None,
+    distance_cm: Positive | None = None,
     eye: Literal["both", "left", "right"] = "both",
     columns: Sequence[str] | None = None,
     time_unit: Literal["s", "ms", "us", "ns"] | None = None,
@@ -90,8 +98,11 @@ def read_recording(
 
     Parameters
     ----------
+    source
+        A file, or a frame of samples.
     screen_px, screen_cm, distance_cm
-        The screen's width and height, and its distance. Needed unless the file states them.
+        The screen's width and height, as (1920, 1080) or "1920x1080", and its distance. Needed
+        unless the file states them.
     eye
         `both` takes the point between the eyes, and goes on with one where the other is lost.
     columns
@@ -102,19 +113,23 @@ def read_recording(
         Positions run from 0 to 1 across and down the screen.
     scene_camera
         Accept positions in a head-mounted camera's image, which the screen then stands for.
+
+    Returns
+    -------
+    Recording
+        Each trial's samples, in pixels and milliseconds.
     """
     name = "the table" if isinstance(source, pd.DataFrame) else str(source)
-    if time_unit is not None and time_unit not in layouts.MS_PER_UNIT:
-        raise unknown("time unit", time_unit, layouts.MS_PER_UNIT)
+    px, cm = _size("`screen_px=`", screen_px), _size("`screen_cm=`", screen_cm)
     try:
         export = _read(source, columns, time_unit)
         if export.format == layouts.SCENE_CAMERA.format and not scene_camera:
             raise ChromindError(
                 "its positions are in the scene camera's image, not on a screen. Export "
-                "gaze_positions_on_surface from Pupil's Surface Tracker, or add --scene-camera."
+                "gaze_positions_on_surface from Pupil's Surface Tracker, or add `scene_camera=True`."
             )
         export.in_fractions |= fractions
-        screen = _screen(export, screen_px, screen_cm, distance_cm)
+        screen = _screen(export, px, cm, distance_cm)
         trials = list(_trials(export, _eyes_in_pixels(export, screen, eye)))
     except ChromindError as error:
         raise ChromindError(f"{name}: {str(error).removeprefix(f'{name}: ')}") from error
@@ -126,6 +141,19 @@ def read_recording(
             f"give {recording.rate_hz:.0f} Hz."
         )
     return recording
+
+
+def _size(option: str, size: Pair | str | None) -> Pair | None:
+    if size is None:
+        return None
+    parts = re.split("[xX×*]", size.replace(",", ".")) if isinstance(size, str) else as_list(size)
+    try:
+        width, height = map(float, parts)
+    except (TypeError, ValueError):
+        raise ChromindError(
+            f"{option} takes a width and a height as WIDTHxHEIGHT, not {size!r}."
+        ) from None
+    return width, height
 
 
 def _read(source: TableSource, columns: Sequence[str] | None, time_unit: str | None) -> Export:
@@ -155,9 +183,9 @@ def _screen(export: Export, px: Pair | None, cm: Pair | None, distance_cm: float
     px, cm = export.screen_px or px, cm or export.screen_cm
     distance_cm = export.distance_cm if distance_cm is None else distance_cm
     if px is None or cm is None or distance_cm is None:
-        given = {"--screen-px 1920x1080": px, "--screen-cm 50.9x28.6": cm}
+        given = {"`screen_px='1920x1080'`": px, "`screen_cm='50.9x28.6'`": cm}
         missing = [option for option, value in given.items() if value is None]
-        missing += ["--distance-cm 65"] * (distance_cm is None)
+        missing += ["`distance_cm=65`"] * (distance_cm is None)
         raise ChromindError(
             "fixations are defined in degrees, and the file does not describe its screen in full. "
             f"Give your own values for: {' '.join(missing)}"
@@ -167,7 +195,7 @@ def _screen(export: Export, px: Pair | None, cm: Pair | None, distance_cm: float
     if width_deg > 135 or (width_deg < 10 and distance_cm >= 300):
         raise ChromindError(
             f"a screen {cm[0]:g} cm wide at {distance_cm:g} cm would fill {width_deg:.0f} degrees. "
-            "Give both --screen-cm and --distance-cm in centimetres."
+            "Give both `screen_cm=` and `distance_cm=` in centimetres."
         )
     return screen
 
@@ -181,7 +209,7 @@ def _eyes_in_pixels(export: Export, screen: Screen, eye: str) -> list[np.ndarray
     elif eye == "both":
         eyes = list(export.eyes.values())
     else:
-        raise ChromindError(f"it has no samples marked as of the {eye} eye. Leave out --eye.")
+        raise ChromindError(f"it has no samples marked as of the {eye} eye. Leave out `eye=`.")
 
     seen = near_zero = 0
     for positions in eyes:
@@ -198,7 +226,8 @@ def _eyes_in_pixels(export: Export, screen: Screen, eye: str) -> list[np.ndarray
     if near_zero > 0.9 * seen:
         raise ChromindError(
             "its positions are all near 0, so they cannot be pixels from the top left. If they "
-            "run from 0 to 1 across and down the screen, add --fractions. Otherwise convert them."
+            "run from 0 to 1 across and down the screen, add `fractions=True`. "
+            "Otherwise convert them."
         )
     return eyes
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, fields
+from numbers import Real
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,8 +23,8 @@ class Screen:
     def __post_init__(self) -> None:
         for field in fields(self):
             value = getattr(self, field.name)
-            if not 0 < value < math.inf:
-                raise ChromindError(f"The screen's {field.name} must be above 0, not {value:g}.")
+            if not (isinstance(value, Real) and 0 < float(value) < math.inf):
+                raise ChromindError(f"The screen's {field.name} must be above 0, not {value!r}.")
 
     @property
     def px_per_mm(self) -> float:

@@ -8,7 +8,13 @@ _MOST_DRIFT = 2e-4  # quartz clocks part by less than this
 
 
 def now_ms() -> float:
-    """This process's clock, which never jumps."""
+    """This process's clock, which never jumps.
+
+    Returns
+    -------
+    float
+        Milliseconds since an arbitrary moment.
+    """
     return time.perf_counter() * 1000
 
 

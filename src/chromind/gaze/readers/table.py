@@ -93,7 +93,7 @@ def _recognize(table: pd.DataFrame, header: list[str]) -> tuple[Layout, str]:
         )
     raise ChromindError(
         f"found no gaze samples among its columns ({abridged(header, 8)}). "
-        "Call three of them time, x and y, or name them with --columns TIME,X,Y."
+        "Call three of them time, x and y, or name them with `columns=TIME,X,Y`."
     )
 
 
