@@ -141,7 +141,7 @@ def test_no_output_replaces_an_input_or_another_output(cli, tmp_path, monkeypatc
     [
         ("run komarova --chips 20 --k-sim 10", "too large"),
         ("run komarova --runs 0", "runs"),
-        ("run komarova --agents 0", "agents must be"),
+        ("run komarova --agents 0", "--agents should be greater than or equal to 1, not 0"),
         ("run komarova --games 999999999999 --save x.doc", "must end in"),
         ("run komarova --stimuli rign", "built-in stimuli are ring"),
         ("run belpaeme --separation 200", "cannot fill"),

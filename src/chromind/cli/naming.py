@@ -1,13 +1,14 @@
 """chromind naming: score, frontier, teach and name. Running and sweeping are in naming_runs."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Unpack
 
 from cyclopts import Parameter
 
 from chromind.cli.naming_runs import run, sweep
-from chromind.cli.options import Jobs, Json, Output, Report, Seed, command_app
+from chromind.cli.options import Jobs, Json, Output, Pool, Report, Seed, TableFlags, command_app
 from chromind.cli.output import print_json, print_table, printable, remark, save_table
+from chromind.cli.progress import show_progress
 
 app = command_app("naming")
 app.command(run)
@@ -38,6 +39,8 @@ def score(
     report: Report = None,
     json: Json = False,
     jobs: Jobs = None,
+    pool: Pool = None,
+    **reading: Unpack[TableFlags],
 ) -> None:
     """Score the survey's languages, or a naming table, against the efficient frontier.
 
@@ -52,8 +55,10 @@ def score(
     from chromind import naming
     from chromind.naming.lookup import find_vocabularies
 
-    vocabularies, found = find_vocabularies(source, data, survey=survey, notify=remark)
-    scores = naming.score(vocabularies, found, prior=prior, jobs=jobs)
+    vocabularies, found = find_vocabularies(
+        source, data, survey=survey, notify=remark, pool=pool or (), **reading
+    )
+    scores = naming.score(vocabularies, found, prior=prior, jobs=jobs, progress=show_progress)
     save_table(scores.table, output)
     if report:
         from chromind.report import naming_score_report
@@ -99,7 +104,9 @@ def frontier(
     from chromind.naming.lookup import find_prior
 
     loaded = naming.load_stimuli(stimuli, chips=chips, illuminant=illuminant)
-    result = naming.compute_frontier(find_prior(loaded, prior, data), points)
+    result = naming.compute_frontier(
+        find_prior(loaded, prior, data), points, progress=show_progress
+    )
     table = result.to_table()
     save_table(table, output)
     if report:
@@ -125,6 +132,8 @@ def teach(
     output: Annotated[Output, Parameter(help="Write the agent's naming table here.")] = None,
     report: Report = None,
     json: Json = False,
+    pool: Pool = None,
+    **reading: Unpack[TableFlags],
 ) -> None:
     """Teach one of Belpaeme's agents a person's colour categories.
 
@@ -138,8 +147,8 @@ def teach(
     from chromind import naming
     from chromind.naming.lookup import find_examples
 
-    examples, survey = find_examples(source, data)
-    pupil = naming.teach(examples, survey=survey, sigma=sigma, rng=seed)
+    examples, survey = find_examples(source, data, **reading)
+    pupil = naming.teach(examples, survey=survey, sigma=sigma, rng=seed, pool=pool or (), **reading)
     save_table(pupil.vocabulary.to_table(), output)
     if report:
         from chromind.report import naming_pupil_report
@@ -164,6 +173,8 @@ def name(
     data: Data = None,
     output: Output = None,
     json: Json = False,
+    pool: Pool = None,
+    **reading: Unpack[TableFlags],
 ) -> None:
     """Name colours in an evolved or a human language.
 
@@ -176,7 +187,8 @@ def name(
     """
     from chromind.naming.lookup import find_vocabularies, name_colors
 
-    table = name_colors(colors, find_vocabularies(language, data, survey=False)[0])
+    vocabularies, _ = find_vocabularies(language, data, survey=False, pool=pool or (), **reading)
+    table = name_colors(colors, vocabularies)
     save_table(table, output)
     if json:
         print_json({"colors": table})

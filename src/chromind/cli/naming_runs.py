@@ -7,6 +7,7 @@ from cyclopts import App, Parameter
 
 from chromind.cli.options import Jobs, Json, NewFile, NewTable, Output, Report, Scheduler, Seed
 from chromind.cli.output import print_json, print_table, printable, remark, save_table
+from chromind.cli.progress import show_progress
 from chromind.naming.settings import Belpaeme, Komarova, Model
 from chromind.parallel import on_scheduler
 
@@ -109,7 +110,12 @@ def _run(model: Model, options: RunOptions) -> None:
     over_time = any((options.history, options.report, options.animation))
     with on_scheduler(options.scheduler):
         ensemble = naming.run_ensemble(
-            model, options.runs, rng=options.seed, jobs=options.jobs, history=over_time
+            model,
+            options.runs,
+            rng=options.seed,
+            jobs=options.jobs,
+            history=over_time,
+            progress=show_progress,
         )
     save_table(ensemble.table, options.output)
     save_table(ensemble.summary, options.summary)
@@ -143,7 +149,9 @@ def _sweep(model: Model, options: SweepOptions) -> None:
 
     vary = parse_variations(options.vary)
     with on_scheduler(options.scheduler):
-        result = naming.sweep(model, vary, options.runs, rng=options.seed, jobs=options.jobs)
+        result = naming.sweep(
+            model, vary, options.runs, rng=options.seed, jobs=options.jobs, progress=show_progress
+        )
     save_table(result.table, options.output)
     save_table(result.summary, options.summary)
     if options.report:

@@ -129,7 +129,8 @@ def _read_areas(source: TableSource) -> tuple[Areas, list[str]]:
     table = read_table(source, require=("area", *_BOX), text=("area",))
     name = "The areas" if isinstance(source, pd.DataFrame) else source
     with blaming(name):
-        corners, sizes = np.hsplit(np.column_stack([numbers_in(table, side) for side in _BOX]), 2)
+        sides = [numbers_in(table, side, check_codes=False) for side in _BOX]
+    corners, sizes = np.hsplit(np.column_stack(sides), 2)
     wrong = np.flatnonzero(~(np.isfinite(corners) & (sizes > 0)).all(axis=1))
     if len(wrong):
         raise ChromindError(

@@ -16,7 +16,7 @@ from pandas.api.types import is_string_dtype
 
 from chromind.errors import ChromindError, blaming, unknown
 from chromind.io.display import Displayed
-from chromind.io.keys import column_key
+from chromind.io.keys import as_typed, column_key
 from chromind.naming.belpaeme.model import BelpaemeWorld
 from chromind.naming.komarova.model import KomarovaWorld
 from chromind.naming.population.simulation import Run, Seed, Simulation, World
@@ -333,9 +333,8 @@ def sweep(
 
     @lru_cache(maxsize=4)  # worlds can be large, and runs come cell by cell
     def world_of(index: int) -> World:
-        with blaming(
-            "With " + ", ".join(f"{key} = {value}" for key, value in cells[index].items())
-        ):
+        where = ", ".join(f"{key} = {as_typed(value)}" for key, value in cells[index].items())
+        with blaming(f"With {where}"):
             return prepare(replace(model, **cells[index]))
 
     def play(task: tuple[dict[str, Any], World, tuple[int, int]], tick: Tick) -> dict[str, Any]:

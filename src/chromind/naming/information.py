@@ -60,9 +60,8 @@ def capacity_prior(naming: np.ndarray, tolerance_bits: float = 1e-3) -> np.ndarr
     entropies = _entropy(naming)
     for _ in range(10_000):
         divergence = -naming @ np.log(np.maximum(prior @ naming, 1e-300)) - entropies
-        if divergence.max() - prior @ divergence < tolerance_bits * np.log(
-            2
-        ):  # bounds the capacity
+        # The capacity lies between the mean divergence and the largest.
+        if divergence.max() - prior @ divergence < tolerance_bits * np.log(2):
             break
         prior *= np.exp(divergence)
         prior /= prior.sum()

@@ -1,18 +1,24 @@
 """Finding what a person names: a survey language or speaker, a naming table, or a prior."""
 
 from collections.abc import Callable, Sequence
+from typing import Unpack
 
 import pandas as pd
 
 from chromind.errors import ChromindError
 from chromind.io.files import PathLike
 from chromind.naming.languages.survey import Survey, load_survey
-from chromind.naming.languages.tables import read_naming_table, read_vocabularies
+from chromind.naming.languages.tables import (
+    read_naming_table,
+    read_vocabularies,
+    refuse_table_options,
+)
 from chromind.naming.languages.vocabulary import Vocabulary
 from chromind.naming.scoring.priors import NAMED_PRIORS, prior_name, under_prior
 from chromind.naming.stimuli.columns import needs_chip_numbers
 from chromind.naming.stimuli.sets import Stimuli
-from chromind.tables import TableSource, read_table
+from chromind.options import Names
+from chromind.tables import TableOptions, TableSource, read_table
 
 
 def _survey_address(source: str) -> list[str] | None:
@@ -21,17 +27,14 @@ def _survey_address(source: str) -> list[str] | None:
     return parts if head.casefold() == "wcs" else None
 
 
-def _survey_for(table: TableSource, data: PathLike | None) -> Survey | None:
-    """The survey, if it is at hand or the table gives colours by its chip numbers."""
-    numbered = needs_chip_numbers(read_naming_table(table))
-    return load_survey(data) if numbered or data is not None else None
-
-
-def find_examples(source: str, data: PathLike | None = None) -> tuple[TableSource, Survey | None]:
+def find_examples(
+    source: str, data: PathLike | None = None, **reading: Unpack[TableOptions]
+) -> tuple[TableSource, Survey | None]:
     """A person's answers, from a file or `wcs:LANGUAGE:SPEAKER`, and the survey if needed."""
     address = _survey_address(source)
     if address is None:
-        return source, _survey_for(source, data)
+        numbered = needs_chip_numbers(read_naming_table(source, **reading))
+        return source, load_survey(data) if numbered or data is not None else None
     if len(address) != 2 or not address[1].isdecimal():
         raise ChromindError(f"Cannot read {source!r}. Name a speaker like wcs:Culina:1.")
     survey = load_survey(data)
@@ -44,6 +47,8 @@ def find_vocabularies(
     *,
     survey: bool = True,
     notify: Callable[[str], None] = lambda message: None,
+    pool: Names = (),
+    **reading: Unpack[TableOptions],
 ) -> tuple[Sequence[Vocabulary], Survey | None]:
     """The vocabularies of `wcs`, `wcs:LANGUAGE`, `wcs:LANGUAGE:SPEAKER` or a naming table.
 
@@ -54,11 +59,12 @@ def find_vocabularies(
     found: Survey | None
     vocabularies: tuple[Vocabulary, ...]
     if address is not None and len(address) < 2:
+        refuse_table_options(pool=pool, **reading)
         found = load_survey(data)
         vocabularies = (found.language(address[0]),) if address else found.languages
     else:
-        table, found = find_examples(source, data)
-        vocabularies = tuple(read_vocabularies(table, found))
+        table, found = find_examples(source, data, **reading)
+        vocabularies = tuple(read_vocabularies(table, found, pool=pool, **reading))
     if survey and found is None:
         try:
             found = load_survey()

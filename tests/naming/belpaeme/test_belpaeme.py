@@ -27,12 +27,12 @@ def mind_with(*categories):
 
 
 def test_a_network_gives_the_mean_of_its_weighted_gaussians_and_forgets():
-    likeness = networks.rbf_table(np.array([[0, 0, 0], [10, 0, 0], [30, 0, 0.0]]), 10)
+    rbf = networks.rbf_table(np.array([[0, 0, 0], [10, 0, 0], [30, 0, 0.0]]), 10)
     mind = mind_with([0], [2])
     networks.forget(mind, 0.02)
     networks.add_unit(mind, 0, 1)
     expected = [(0.02 * np.exp(-0.5) + 1) / 2, 0.02 * np.exp(-2)]
-    assert networks.all_outputs(mind, likeness)[:, 1] == pytest.approx(expected)
+    assert networks.all_outputs(mind, rbf)[:, 1] == pytest.approx(expected)
     networks.forget(mind, 0.4)
     assert (mind["size"][:2].tolist(), mind["center"][0], mind["unit_count"]) == ([1, 0], 1, 1)
 
@@ -106,9 +106,9 @@ def test_deuteranopes_understand_less(default):
     [
         ({"context": 10, "separation": 90}, "cannot fill a context of 10"),
         ({"stimuli": "ring", "chips": 4}, "too few different colours"),
-        ({"context": 11}, "from 2 to 10"),
+        ({"context": 11}, "`context=` .* 10, not 11"),
         ({"agents": 1}, "needs two agents"),
-        ({"rule": "mine"}, "no rule"),
+        ({"rule": "mine"}, "`rule=` should be 'paper'"),
     ],
 )
 def test_impossible_settings_are_refused(settings, reason):

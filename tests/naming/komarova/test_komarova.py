@@ -133,9 +133,9 @@ def test_dichromats_leave_a_red_hot_spot_alone():
     [
         ({"k_sim": 20}, "too large"),
         ({"k_sim": 0}, "too small"),
-        ({"k_sim": float("nan")}, "k_sim must be a number"),
-        ({"chips": 10**7}, "from 4 to 1,000"),
-        ({"agents": 2.5}, "whole number"),
+        ({"k_sim": float("nan")}, "`k_sim=` should be a finite number"),
+        ({"chips": 10**7}, "`chips=` .* 1000,"),
+        ({"agents": 2.5}, "`agents=` .* integer"),
         ({"hot_spot": "red"}, "Write it like"),
         ({"hot_spot": "red:99:1"}, "covers all"),
         ({"hot_spot": "41:4:1"}, "run from 0 to 39"),

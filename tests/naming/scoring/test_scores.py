@@ -95,7 +95,7 @@ def test_the_languages_score_as_published(languages):
 
 
 def test_the_nearest_language_needs_no_frontier(survey, languages, monkeypatch):
-    monkeypatch.delattr(frontier, "cached_arrays")
+    monkeypatch.delattr(frontier, "cached")
     culina = survey.language("Culina")
     name, distance = languages.loc["Culina", ["nearest_language", "nearest_gnid"]]
     assert naming.nearest_language(culina, survey) == (name, pytest.approx(distance))

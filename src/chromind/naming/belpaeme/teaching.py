@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,8 @@ from chromind.naming.languages.tables import Answers, LabelledColors, read_label
 from chromind.naming.languages.vocabulary import Vocabulary
 from chromind.naming.population.simulation import Seed
 from chromind.naming.settings import Sigma
-from chromind.options import checked
+from chromind.options import Names, checked
+from chromind.tables import TableOptions
 
 _FOLDS = 5
 _LESSONS_PER_EXAMPLE = 20
@@ -61,7 +63,13 @@ class Pupil(Displayed):
 
 @checked
 def teach(
-    examples: Answers, *, survey: Survey | None = None, sigma: Sigma = 10.0, rng: Seed = None
+    examples: Answers,
+    *,
+    survey: Survey | None = None,
+    sigma: Sigma = 10.0,
+    rng: Seed = None,
+    pool: Names = (),
+    **reading: Unpack[TableOptions],
 ) -> Pupil:
     """Teach an agent with adaptive networks from a naming table, such as `Survey.speaker` gives.
 
@@ -78,6 +86,8 @@ def teach(
         The width of the agent's Gaussian units, in CIELAB.
     rng
         The seed, or a generator.
+    pool, **reading
+        As for `read_vocabularies`.
 
     Returns
     -------
@@ -89,7 +99,7 @@ def teach(
     >>> teach({"red": "hot", "orange": "hot", "blue": "cold", "navy": "cold"}, rng=0).accuracy
     1.0
     """
-    labelled, *others = read_labelled(examples, survey)
+    labelled, *others = read_labelled(examples, survey, pool, **reading)
     if others:
         raise ChromindError(
             "An agent learns one language, but the table has several. Choose one with `where=`."

@@ -3,19 +3,22 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
 from chromind.color import parse_color, srgb_to_lab
 from chromind.errors import ChromindError, blaming
-from chromind.io.keys import key_codes
+from chromind.io.keys import key_codes, level_key
+from chromind.naming.languages.pooling import refuse_mixed_answers
 from chromind.naming.languages.survey import NO_ANSWER, Survey
 from chromind.naming.languages.vocabulary import Vocabulary
 from chromind.naming.stimuli.columns import (
     CHIP_COLUMNS,
     COLOR_COLUMNS,
+    COORDINATE_COLUMNS,
+    WEIGHT_COLUMNS,
     chip_indices,
     colors_in,
     distinct_colors,
@@ -25,8 +28,16 @@ from chromind.naming.stimuli.columns import (
     weights_in,
 )
 from chromind.naming.stimuli.sets import GRID_LABELS, Stimuli, stimuli_from_lab, survey_chips
-from chromind.tables import TableSource, read_table
-from chromind.tables.columns import column_among
+from chromind.options import Names, as_list
+from chromind.tables import (
+    TableOptions,
+    TableSource,
+    column_among,
+    find_column,
+    numbers_in,
+    read_table,
+)
+from chromind.tables.missing import parsed_codes
 
 Answers = TableSource | Mapping[Any, str] | Iterable[tuple[Any, str]]
 
@@ -37,6 +48,9 @@ _TERM_COLUMNS = (
 )
 _WHOLE_GRID = 0.9  # with this share of the survey's chips named, the gaps are filled from nearby
 _MAX_TERMS = 5000
+_NO_ANSWER_CODES = ("-9", "-99", "-999", "-9999", "99", "999", "9999")
+# Columns that describe the colour or count the answer. A `name` is often the speaker's.
+_KNOWN = [*CHIP_COLUMNS, *COLOR_COLUMNS, *COORDINATE_COLUMNS, *WEIGHT_COLUMNS, "name"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +70,13 @@ class LabelledColors:
         )
 
 
-def read_vocabularies(source: Answers, survey: Survey | None = None) -> list[Vocabulary]:
+def read_vocabularies(
+    source: Answers,
+    survey: Survey | None = None,
+    *,
+    pool: Names = (),
+    **reading: Unpack[TableOptions],
+) -> list[Vocabulary]:
     """A vocabulary for each language in a naming table.
 
     The table has a row for each answer: `term`, and the colour as `chip` (a place on the survey's
@@ -70,6 +90,10 @@ def read_vocabularies(source: Answers, survey: Survey | None = None) -> list[Voc
         A file or a frame; or a list of (colour, term) pairs, or a mapping from colour to term.
     survey
         Needed if chips are given by the survey's numbers.
+    pool
+        Columns whose rows are to count as one vocabulary although they differ, such as two tasks.
+    **reading
+        `where`, `sheet`, `missing` and `not_missing`, as in `read_table`.
 
     Returns
     -------
@@ -82,10 +106,17 @@ def read_vocabularies(source: Answers, survey: Survey | None = None) -> list[Voc
     >>> vocabulary.name("tomato")["term"].tolist()
     ['aka']
     """
-    return [labelled.vocabulary() for labelled in read_labelled(source, survey)]
+    return [labelled.vocabulary() for labelled in read_labelled(source, survey, pool, **reading)]
 
 
-def read_naming_table(source: Answers) -> pd.DataFrame:
+def refuse_table_options(**options: object) -> None:
+    """Refuse options for reading a table where there is no table to read."""
+    for name, value in options.items():
+        if as_list(value):
+            raise ChromindError(f"`{name}=` does not apply here, since no naming table is read.")
+
+
+def read_naming_table(source: Answers, **reading: Unpack[TableOptions]) -> pd.DataFrame:
     """A naming table as it is written. A term such as NA or 1 stays text."""
     table = pairs_table(source, ["hex", "term"])
     if table is not source and isinstance(table, pd.DataFrame):
@@ -93,20 +124,44 @@ def read_naming_table(source: Answers) -> pd.DataFrame:
             raise ChromindError("Give each colour one term, as in {'#ff0000': 'red'}.")
         colors = srgb_to_lab([parse_color(color) for color in table.pop("hex")])
         table[["L", "a", "b"]] = colors
-    return read_table(table, text=(*_TERM_COLUMNS, *CHIP_COLUMNS, *COLOR_COLUMNS, "language"))
+    text = (*_TERM_COLUMNS, *CHIP_COLUMNS, *COLOR_COLUMNS, "language")
+    return read_table(table, text=text, **reading)
 
 
-def read_labelled(source: Answers, survey: Survey | None = None) -> list[LabelledColors]:
+def read_labelled(
+    source: Answers, survey: Survey | None, pool: Names, **reading: Unpack[TableOptions]
+) -> list[LabelledColors]:
     """The counts behind `read_vocabularies`."""
-    table = read_naming_table(source)
+    table = read_naming_table(source, **reading)
     with blaming(source_name(source)):
-        return list(_languages(table, Path(source_name(source)).stem, survey))
+        term = column_among(table, _TERM_COLUMNS)
+        if term is None:
+            raise ChromindError(f"there is no column of terms ({', '.join(_TERM_COLUMNS)}).")
+        table[term] = _answers(table[term], reading)
+        pooled = [find_column(table.columns, name) for name in as_list(pool)]
+        return list(_languages(table, term, Path(source_name(source)).stem, survey, pooled))
 
 
-def _languages(table: pd.DataFrame, name: str, survey: Survey | None) -> Iterator[LabelledColors]:
-    term = column_among(table, _TERM_COLUMNS)
-    if term is None:
-        raise ChromindError(f"there is no column of terms ({', '.join(_TERM_COLUMNS)}).")
+def _answers(cells: pd.Series, reading: TableOptions) -> pd.Series:
+    """The terms as text, empty where a declared code or the survey's marks say there is none."""
+    terms = cells.fillna("").astype(str).str.strip().str.normalize("NFC")
+    keys = terms.map({term: level_key(term) for term in terms.unique()})
+    missing = [code for column, code in parsed_codes(reading.get("missing")) if column == "*"]
+    real = [code for _, code in parsed_codes(reading.get("not_missing"))]
+    # Terms may be numbered, and then a run of them can reach 99.
+    suspect = keys.isin(_NO_ANSWER_CODES) & ~keys.isin(missing + real)
+    if suspect.any() and not keys.isin(["98", "998"]).any():
+        code = keys[suspect].iloc[0]
+        raise ChromindError(
+            f"data row {suspect.argmax() + 1} has the term {code}. If that means no answer, give "
+            f"`missing={code}`. If it is real, give `not_missing={code}`."
+        )
+    return terms.mask(keys.isin(missing) | terms.isin(NO_ANSWER), "")
+
+
+def _languages(
+    table: pd.DataFrame, term: str, name: str, survey: Survey | None, pool: list[str]
+) -> Iterator[LabelledColors]:
     chips, lab = _places(table, survey)
     prior, origin = (column_among(table, [column]) for column in ("prior", "origin"))
     language = column_among(table, ["language"])
@@ -114,16 +169,18 @@ def _languages(table: pd.DataFrame, name: str, survey: Survey | None) -> Iterato
         raise ChromindError(
             f"the language is empty in data row {table[language].isna().argmax() + 1}."
         )
+    if weight := column_among(table.drop(columns=prior or []), WEIGHT_COLUMNS):
+        numbers_in(table, weight)  # refuses a missing-value code among the counts
     answers = pd.DataFrame(
         {
             "language": table[language].astype(str).to_numpy() if language else name,
-            "term": table[term].fillna("").astype(str).str.strip().str.normalize("NFC").to_numpy(),
+            "term": table[term].to_numpy(),
             "weight": weights_in(table.drop(columns=prior or [])),
             "prior": filled_numbers(table, [prior])[:, 0] if prior else 1.0,
             "simulated": (table[origin] == "simulated").to_numpy() if origin else False,
         }
     )
-    answers = answers[~answers["term"].isin(["", *NO_ANSWER]) & (answers["weight"] > 0)]
+    answers = answers[(answers["term"] != "") & (answers["weight"] > 0)]
     if answers.empty:
         raise ChromindError("no row has a term.")
     for _, rows in answers.groupby(key_codes(answers["language"]), sort=False):
@@ -133,9 +190,11 @@ def _languages(table: pd.DataFrame, name: str, survey: Survey | None) -> Iterato
         else:
             places, distinct = distinct_colors(lab[rows.index])
             stimuli = stimuli_from_lab(f"colours of {label}", distinct)
+        codes = pd.factorize(key_codes(rows["term"]))[0]
+        refuse_mixed_answers(table.iloc[rows.index], places, codes, [*_KNOWN, term], pool)
         weights = np.full(len(stimuli), rows["prior"].mean())
         weights[places] = rows["prior"]
-        terms, counts = _counts(rows, places, len(stimuli))
+        terms, counts = _counts(rows, places, codes, len(stimuli))
         simulated = bool(rows["simulated"].any())
         yield LabelledColors(label, replace(stimuli, weights=weights), terms, counts, simulated)
 
@@ -162,10 +221,9 @@ def _places(table: pd.DataFrame, survey: Survey | None) -> tuple[np.ndarray | No
 
 
 def _counts(
-    rows: pd.DataFrame, places: np.ndarray, size: int
+    rows: pd.DataFrame, places: np.ndarray, codes: np.ndarray, size: int
 ) -> tuple[tuple[str, ...], np.ndarray]:
-    codes, distinct = pd.factorize(key_codes(rows["term"]))
-    if len(distinct) > _MAX_TERMS:
-        raise ChromindError(f"a language has {len(distinct):,} terms; the limit is {_MAX_TERMS:,}.")
-    counts = np.bincount(places * len(distinct) + codes, rows["weight"], size * len(distinct))
+    if (terms := codes.max() + 1) > _MAX_TERMS:
+        raise ChromindError(f"a language has {terms:,} terms; the limit is {_MAX_TERMS:,}.")
+    counts = np.bincount(places * terms + codes, rows["weight"], size * terms)
     return tuple(rows["term"].groupby(codes).first()), counts.reshape(size, -1)

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from annotated_types import Interval
 
+from chromind.io.cache import cached
 from chromind.io.display import Displayed
 from chromind.naming import information
-from chromind.naming.cached import Arrays, cached_arrays
 from chromind.naming.languages.vocabulary import Vocabulary, word_form
 from chromind.naming.scoring.bottleneck import anneal
 from chromind.naming.stimuli.sets import Stimuli
@@ -58,9 +58,8 @@ class Frontier(Displayed):
         return pd.DataFrame(columns | {"words": words})
 
     def _summary(self) -> tuple[str, pd.DataFrame]:
-        return f"{self.stimuli.name}, {len(self.beta)} points", self.to_table().drop_duplicates(
-            "words"
-        )
+        steps = self.to_table().drop_duplicates("words")
+        return f"{self.stimuli.name}, {len(self.beta)} points", steps
 
 
 def trade_offs(points: int) -> np.ndarray:
@@ -98,17 +97,16 @@ def compute_frontier(
     2.0
     """
     stimuli, betas = load_stimuli(stimuli), trade_offs(points)
-    beliefs = information.meanings(stimuli)
 
-    def compute() -> Arrays:
+    def compute() -> tuple[np.ndarray, tuple[np.ndarray, ...]]:
+        beliefs = information.meanings(stimuli)
         namings = anneal(beliefs, stimuli.weights, betas, progress)
         measured = [measure(naming, stimuli.weights, beliefs) for naming in namings]
-        sizes = np.array([naming.shape[1] for naming in namings])
-        return {"namings": np.hstack(namings), "sizes": sizes, "bits": np.array(measured).T}
+        return np.array(measured).T, tuple(namings)
 
-    stored = cached_arrays("frontier-1", compute, stimuli.lab, stimuli.weights, betas)
-    namings = tuple(np.hsplit(stored["namings"], stored["sizes"].cumsum()[:-1]))
-    return Frontier(stimuli, betas, stored["bits"][0], stored["bits"][1], namings)
+    inputs = (array.tobytes() for array in (stimuli.lab, stimuli.weights, betas))
+    (complexity, accuracy), namings = cached("frontier-1", compute, *inputs)
+    return Frontier(stimuli, betas, complexity, accuracy, namings)
 
 
 def measure(naming: np.ndarray, prior: np.ndarray, beliefs: np.ndarray) -> tuple[float, float]:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -13,14 +13,15 @@ from chromind.errors import ChromindError
 from chromind.io.display import Displayed
 from chromind.naming import information
 from chromind.naming.languages.survey import Survey
-from chromind.naming.languages.tables import Answers, read_vocabularies
+from chromind.naming.languages.tables import Answers, read_vocabularies, refuse_table_options
 from chromind.naming.languages.vocabulary import Vocabulary
 from chromind.naming.scoring.frontier import Frontier, compute_frontier
 from chromind.naming.scoring.nearest import HumanNamings
 from chromind.naming.scoring.priors import Prior, prior_name, under_prior
 from chromind.naming.stimuli.sets import Stimuli
-from chromind.options import as_list, checked
+from chromind.options import Names, as_list, checked
 from chromind.parallel import Progress, run_each
+from chromind.tables import TableOptions
 
 MEASURES = ("complexity", "accuracy", "efficiency_loss", "gnid", "beta", "well_formedness")
 
@@ -69,6 +70,8 @@ def score(
     controls: bool = True,
     jobs: int | None = None,
     progress: Progress = None,
+    pool: Names = (),
+    **reading: Unpack[TableOptions],
 ) -> Scores:
     """Score vocabularies against the information-bottleneck frontier.
 
@@ -87,6 +90,8 @@ def score(
         How many cores to use. The default is all.
     progress
         Called with a label, the work done and the total.
+    pool, **reading
+        As for `read_vocabularies`.
 
     Returns
     -------
@@ -102,7 +107,9 @@ def score(
     is_table = isinstance(vocabularies, str | os.PathLike | pd.DataFrame | pd.Series | Mapping)
     given: Any = vocabularies if is_table else as_list(vocabularies)
     if is_table or not all(isinstance(item, Vocabulary) for item in given):
-        given = read_vocabularies(given, survey)
+        given = read_vocabularies(given, survey, pool=pool, **reading)
+    else:
+        refuse_table_options(pool=pool, **reading)
     listed = tuple(given)
     if not listed:
         raise ChromindError("There is no vocabulary to score.")

@@ -13,7 +13,7 @@ from chromind.color import parse_color, srgb_to_lab
 from chromind.errors import ChromindError
 from chromind.io.keys import level_key
 from chromind.options import as_list
-from chromind.tables import TableSource, numbers_in
+from chromind.tables import TableSource, is_table, numbers_in
 from chromind.tables.columns import column_among
 
 COLOR_COLUMNS = ("hex", "color", "colour")
@@ -23,6 +23,7 @@ WEIGHT_COLUMNS = ("weight", "count", "frequency", "prior", "probability", "share
 # A bare letter comes last, since `b` may also be blue.
 _LAB_COLUMNS = [(f"{axis}*", f"lab_{axis}", f"{axis}_star", axis) for axis in "lab"]
 _RGB_COLUMNS = [("r", "red"), ("g", "green"), ("blue", "b")]
+COORDINATE_COLUMNS = [name for names in (*_LAB_COLUMNS, *_RGB_COLUMNS) for name in names]
 
 
 def source_name(source: object) -> str:
@@ -31,8 +32,10 @@ def source_name(source: object) -> str:
 
 
 def pairs_table(source: Any, columns: Sequence[str]) -> TableSource:
-    """A mapping or a list of pairs as a table of two columns. A file or a frame is kept."""
-    if isinstance(source, str | os.PathLike | pd.DataFrame):
+    """A mapping or a list of pairs as a table of two columns. What is a table already is kept."""
+    # In a dict of columns the keys are names, and in a dict of pairs the values are single.
+    is_pairs = isinstance(source, Mapping) and any(map(np.isscalar, source.values()))
+    if is_table(source) and not is_pairs:
         return source
     pairs = as_list(source.items() if isinstance(source, Mapping | pd.Series) else source)
     if not pairs or any(len(as_list(pair)) != 2 for pair in pairs):
@@ -41,9 +44,9 @@ def pairs_table(source: Any, columns: Sequence[str]) -> TableSource:
 
 
 def filled_numbers(table: pd.DataFrame, columns: Iterable[str]) -> np.ndarray:
-    """Columns of numbers without gaps, shape (rows, columns)."""
+    """Columns of numbers without gaps, shape (rows, columns). In colours, 99 is a real value."""
     columns = list(columns)
-    values = np.column_stack([numbers_in(table, column) for column in columns])
+    values = np.column_stack([numbers_in(table, name, check_codes=False) for name in columns])
     if np.isnan(values).any():
         row, column = np.argwhere(np.isnan(values))[0]
         raise ChromindError(f"Column {columns[column]!r} is empty in data row {row + 1}.")

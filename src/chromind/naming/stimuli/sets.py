@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from chromind.color import in_gamut, lab_to_srgb, lch_to_lab, parse_color, srgb_to_lab, to_hex
 from chromind.color.munsell import HUES, Notation, munsell_to_lab, real_notations
 from chromind.errors import ChromindError
+from chromind.io.cache import cached
 from chromind.io.display import Displayed
-from chromind.naming.cached import cached_arrays
 
 MAX_STIMULI = 4000
 
@@ -198,8 +198,8 @@ def _ordered(name: str, lab: np.ndarray, layout: Literal["ring", "line"]) -> Sti
 
 def survey_chips() -> Stimuli:
     """The 330 chips of the World Color Survey, rebuilt from their Munsell notation."""
-    stored = cached_arrays("chips-1", lambda: {"lab": munsell_to_lab(map(_notation, GRID_LABELS))})
-    return Stimuli("survey chips", stored["lab"], np.ones(330), GRID_LABELS, "grid")
+    lab = cached("chips-1", lambda: munsell_to_lab(map(_notation, GRID_LABELS)))
+    return Stimuli("survey chips", lab, np.ones(330), GRID_LABELS, "grid")
 
 
 def _notation(label: str) -> Notation:
@@ -211,11 +211,10 @@ def _notation(label: str) -> Notation:
 def munsell_solid() -> Stimuli:
     """The 2,734 real colours of the Munsell renotation, and nine greys."""
 
-    def compute() -> dict[str, np.ndarray]:
+    def compute() -> tuple[np.ndarray, tuple[str, ...]]:
         notations = [*real_notations(), *(("N", value, 0) for value in range(1, 10))]
         labels = [f"{hue} {value:g}/{chroma:g}" for hue, value, chroma in notations]
-        return {"lab": munsell_to_lab(notations), "labels": np.array(labels)}
+        return munsell_to_lab(notations), tuple(labels)
 
-    stored = cached_arrays("munsell-1", compute)
-    labels = tuple(stored["labels"].tolist())
-    return Stimuli("Munsell solid", stored["lab"], np.ones(len(labels)), labels)
+    lab, labels = cached("munsell-1", compute)
+    return Stimuli("Munsell solid", lab, np.ones(len(labels)), labels)

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,7 @@ from chromind.naming.stimuli.columns import (
 from chromind.naming.stimuli.pictures import picture_colors
 from chromind.naming.stimuli.sets import Stimuli, stimuli_from_lab
 from chromind.options import as_list, checked
-from chromind.tables import TableSource, read_table
+from chromind.tables import TableSource, is_table, read_table
 from chromind.tables.columns import column_among
 
 _ORDERED = {
@@ -79,8 +79,8 @@ def load_stimuli(
         stimuli = _ORDERED[key](40 if chips is None else chips)
     elif key in _FIXED:
         stimuli = _FIXED[key]()
-    elif isinstance(source, pd.DataFrame):
-        return _from_table(source, illuminant)
+    elif is_table(source) and not isinstance(source, str | os.PathLike):
+        return _from_table(cast("TableSource", source), illuminant)
     elif not isinstance(source, str | os.PathLike):
         stimuli = _from_list(as_list(source))
     elif not Path(source).exists():

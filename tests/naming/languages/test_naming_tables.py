@@ -1,0 +1,95 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from chromind import ChromindError, naming
+from chromind.color import parse_color, srgb_to_lab
+
+COLORS = ["#ff0000", "#ff8000", "#00a000", "#0000ff"]
+ENGLISH, JAPANESE = ["red", "red", "green", "blue"], ["aka", "aka", "ao", "ao"]
+
+
+def answers(*speakers, **columns):
+    """Each speaker names the four colours. Other columns have a value for each speaker."""
+    table = pd.DataFrame({"hex": COLORS * len(speakers), "term": np.ravel(speakers)})
+    return table.assign(**{name: np.repeat(values, 4) for name, values in columns.items()})
+
+
+@pytest.mark.parametrize("column", ["lang", "Sprache", "x7"])
+@pytest.mark.parametrize("labels", [["en", "en", "ja", "ja"], [1, 1, 2, 2]])
+@pytest.mark.parametrize("people", [{}, {"speaker": list("abcd")}])
+def test_two_languages_are_not_pooled_under_any_name(column, labels, people):
+    table = answers(ENGLISH, ENGLISH, JAPANESE, JAPANESE, **{column: labels}, **people)
+    with pytest.raises(ChromindError, match=f"`where='{column}={labels[0]}'`"):
+        naming.score(table)
+    [chosen] = naming.read_vocabularies(table, where={column: labels[-1]})
+    [pooled] = naming.read_vocabularies(table, pool=column)
+    assert (chosen.terms, len(pooled.terms)) == (("aka", "ao"), 5)
+
+
+def test_two_tasks_with_the_same_words_are_not_pooled():
+    table = answers(ENGLISH, ENGLISH[::-1], light=["day", "lamp"], speaker=["a", "a"])
+    with pytest.raises(ChromindError, match="'light' tells apart"):
+        naming.read_vocabularies(table)
+
+
+def test_speakers_their_attributes_blocks_and_kinds_of_colour_are_pooled():
+    table = answers(*[ENGLISH] * 4, speaker=list("aabb"), sex=list("ffmm"), block=[1, 2, 1, 2])
+    [vocabulary] = naming.read_vocabularies(table.assign(side=["warm", "warm", "cool", "cool"] * 4))
+    assert vocabulary.terms == ("red", "green", "blue")
+
+
+def test_a_missing_code_is_no_term_and_no_count():
+    table = answers(ENGLISH, ["-99", *ENGLISH[1:]])
+    with pytest.raises(ChromindError, match=r"row 5 .*`missing=-99`"):
+        naming.read_vocabularies(table)
+    assert naming.read_vocabularies(table, missing=-99)[0].terms == ("red", "green", "blue")
+    assert "-99" in naming.read_vocabularies(table, not_missing=-99)[0].terms
+    counted = answers(ENGLISH).assign(count=[2, 999, 3, 1])
+    with pytest.raises(ChromindError, match="`missing=999`"):
+        naming.read_vocabularies(counted)
+
+
+def test_blue_is_not_taken_for_cielabs_b():
+    srgb = np.array([parse_color(color) for color in COLORS])
+    table = pd.DataFrame(np.c_[255 * srgb, srgb_to_lab(srgb)], columns=[*"RGB", "L*", "a*", "b*"])
+    [vocabulary] = naming.read_vocabularies(table.assign(term=ENGLISH))
+    assert vocabulary.stimuli.lab == pytest.approx(srgb_to_lab(srgb), abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        dict(zip(COLORS, ENGLISH, strict=True)),
+        list(zip(COLORS, ENGLISH, strict=True)),
+        {"hex": COLORS, "term": ENGLISH},
+        answers(ENGLISH).to_dict("records"),
+    ],
+)
+def test_lists_and_dicts_are_scored_like_a_table(given):
+    assert naming.score(given).table["complexity"].tolist() == pytest.approx([1.5])
+
+
+def test_an_option_that_cannot_apply_is_refused():
+    with pytest.raises(ChromindError, match="`where=` does not apply"):
+        naming.score(naming.read_vocabularies(answers(ENGLISH)), where="language=x")
+
+
+def test_the_command_chooses_a_sheet_and_rows(run, tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "names.xlsx") as book:
+        answers(ENGLISH).to_excel(book, sheet_name="pilot", index=False)
+        answers(ENGLISH, JAPANESE, lang=["en", "ja"]).to_excel(book, sheet_name="main", index=False)
+    command = ("naming", "score", path, "--no-survey", "--json", "--sheet", "main")
+    assert "--where lang=en" in run(*command).err
+    [row] = json.loads(run(*command, "--where", "lang=ja").out)["languages"]
+    assert row["complexity"] == pytest.approx(1)
+
+
+def test_a_damaged_frontier_is_computed_again(tmp_path, monkeypatch):
+    monkeypatch.setenv("CHROMIND_CACHE", str(tmp_path))
+    first = naming.compute_frontier(COLORS, 20)
+    [stored] = tmp_path.rglob("output.pkl")
+    stored.write_bytes(stored.read_bytes()[:100])
+    assert naming.compute_frontier(COLORS, 20).accuracy == pytest.approx(first.accuracy)
