@@ -113,8 +113,8 @@ def test_smooth_pursuit_of_a_fast_target_is_no_fixation():
     [
         ({"time": lambda gaze: gaze["time"] / 1000}, {}, "in milliseconds"),
         ({"time": lambda gaze: gaze["time"] % 700}, {}, "backwards"),
-        ({}, {"method": "ivt"}, "adaptive, dispersion"),
-        ({}, {"min_duration_ms": -1}, "shortest"),
+        ({}, {"method": "ivt"}, "'adaptive' or 'dispersion'"),
+        ({}, {"min_duration_ms": -1}, "`min_duration_ms=`"),
     ],
 )
 def test_bad_input_is_named(change, options, message):

@@ -117,16 +117,16 @@ def test_the_order_of_rows_does_not_matter(rows):
     ("table", "options", "message"),
     [
         (GAZE.assign(x=np.nan), {}, "lost throughout"),
-        (GAZE.assign(x=U, y=V), {}, "--fractions"),
+        (GAZE.assign(x=U, y=V), {}, "`fractions=True`"),
         (GAZE.rename(columns={"x": "x (deg)"}), {}, "not in pixels"),
-        (GAZE.rename(columns={"x": "across"}), {}, "time, across, y.*--columns"),
+        (GAZE.rename(columns={"x": "across"}), {}, "time, across, y.*`columns="),
         (GAZE.assign(time=T * 75), {}, "300 ms apart"),
         (GAZE.assign(time=5), {}, "two different times"),
         (GAZE[:5], {}, "lasts only 16 ms"),
         (GAZE.assign(x=X.mask(T % 100 > 20)), {}, "lost in 76%"),
         (GAZE.assign(x=T % 400 * 4), {}, "never rests"),
         (GAZE, {"eye": "left"}, "left eye"),
-        (GAZE, {"distance_cm": None}, "values for: --distance-cm"),
+        (GAZE, {"distance_cm": None}, "values for: `distance_cm="),
     ],
 )
 def test_an_empty_result_is_never_silent(table, options, message):

@@ -11,6 +11,7 @@ from chromind.cli import COMMANDS
 from chromind.errors import ChromindError
 from chromind.io.files import check_writable
 from chromind.io.outputs import guarding, refuse_overwriting
+from chromind.options import complaint
 from chromind.tables import check_table_path
 
 # In an option's annotation, this has `run_app` keep the file apart from the command's inputs.
@@ -34,6 +35,9 @@ def run_app(app: App, arguments: Sequence[str]) -> int:
     try:
         command, bound, _ = app.parse_args(arguments)
     except CycloptsError as error:
+        cause: Any = error.__cause__
+        if error.argument and hasattr(cause, "errors"):  # cyclopts has asked pydantic
+            raise ChromindError(f"{error.argument.name} {complaint(cause)}") from error
         raise ChromindError(f"{str(error).strip()} See: {app.name[0]} --help") from error
     inputs: list[Path] = []
     outputs: list[Path] = []

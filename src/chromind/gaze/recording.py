@@ -126,7 +126,8 @@ def read_recording(
         if export.format == layouts.SCENE_CAMERA.format and not scene_camera:
             raise ChromindError(
                 "its positions are in the scene camera's image, not on a screen. Export "
-                "gaze_positions_on_surface from Pupil's Surface Tracker, or add `scene_camera=True`."
+                "gaze_positions_on_surface from Pupil's Surface Tracker, "
+                "or add `scene_camera=True`."
             )
         export.in_fractions |= fractions
         screen = _screen(export, px, cm, distance_cm)

@@ -4,9 +4,10 @@ import functools
 import io
 import warnings
 from collections.abc import Callable
-from typing import Any, ParamSpec
+from typing import Any, ParamSpec, cast
 
 import matplotlib as mpl
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
@@ -49,6 +50,12 @@ def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
             return draw(*args, **kwargs)
 
     return draw_styled
+
+
+def panel(ax: Axes | None, size: tuple[float, float]) -> tuple[Figure, Axes]:
+    """The caller's axes with their figure or, without any, a new figure of this size in inches."""
+    axes = Figure(figsize=size).add_subplot() if ax is None else ax
+    return cast("Figure", axes.get_figure(root=True)), axes
 
 
 def figure_uri(figure: Figure) -> str:

@@ -14,7 +14,7 @@ from PIL import Image
 from chromind.gaze import Fixations, GazeAnalysis, Samples, Screen
 from chromind.io.files import PathLike
 from chromind.io.pictures import load_picture, on_white
-from chromind.report.figures import INK, MUTED, RULE, SERIES, figure_uri, styled
+from chromind.report.figures import INK, MUTED, RULE, SERIES, figure_uri, panel, styled
 from chromind.report.page import write_page
 
 _MOST_TRIALS = 12
@@ -29,7 +29,17 @@ _TIME_COLORS = ListedColormap(mpl.colormaps["plasma"](np.linspace(0.05, 0.68, 64
 
 
 def gaze_report(analysis: GazeAnalysis, path: PathLike, *, picture: PathLike | None = None) -> None:
-    """Write each trial's scan path and traces, with the tables, as one page."""
+    """Write each trial's scan path and traces, with the tables, as one page.
+
+    Parameters
+    ----------
+    analysis
+        From `analyze_gaze`.
+    path
+        The HTML file to write.
+    picture
+        A file of what filled the screen, to draw under the scan paths.
+    """
     recording = analysis.recording
     backdrop = None
     if picture is not None:
@@ -64,18 +74,37 @@ def gaze_report(analysis: GazeAnalysis, path: PathLike, *, picture: PathLike | N
 
 @styled
 def plot_scan_path(
-    analysis: GazeAnalysis, trial: int = 0, picture: Image.Image | None = None
+    analysis: GazeAnalysis,
+    trial: int = 0,
+    picture: Image.Image | None = None,
+    *,
+    ax: Axes | None = None,
 ) -> Figure:
     """One trial's fixations on the screen, in order, over its samples and a picture if given.
 
     Past 400 fixations, where a path would be a blot, it is a map of the time spent.
+
+    Parameters
+    ----------
+    analysis
+        From `analyze_gaze`.
+    trial
+        The trial's place in the recording, from 0.
+    picture
+        What filled the screen.
+    ax
+        Axes to draw in. The default is a new figure.
+
+    Returns
+    -------
+    Figure
+        A matplotlib figure.
     """
     screen, samples = analysis.recording.screen, analysis.recording.trials[trial].samples
     found = analysis.fixations[trial]
     width, height = screen.width_px, screen.height_px
     inches = _width_inches(analysis)
-    figure = Figure(figsize=(inches, 0.6 + (inches - 1.4) * min(height / width, 1)))
-    axes = figure.subplots()
+    figure, axes = panel(ax, (inches, 0.6 + (inches - 1.4) * min(height / width, 1)))
     axes.add_patch(Rectangle((0, 0), width, height, fc="#f6f5f2", ec=RULE, zorder=0))
     if picture is not None:
         axes.imshow(picture, extent=(0, width, height, 0), alpha=0.6, zorder=0.5)
@@ -90,7 +119,8 @@ def plot_scan_path(
         layer, label = _draw_path(axes, samples, found), "Time in the trial (s)"
     else:
         layer, label = _draw_density(axes, found, screen), "Time in fixations (s)"
-    figure.colorbar(layer, label=label, shrink=0.6, aspect=30).ax.spines[:].set_visible(False)
+    bar = figure.colorbar(layer, ax=axes, label=label, shrink=0.6, aspect=30)
+    bar.ax.spines[:].set_visible(False)
 
     # Fixations off the screen stay in view.
     xs, ys = np.append(found.x_px, [0, width]), np.append(found.y_px, [0, height])
@@ -147,7 +177,20 @@ def _draw_density(axes: Axes, found: Fixations, screen: Screen) -> Collection:
 
 @styled
 def plot_gaze_traces(analysis: GazeAnalysis, trial: int = 0) -> Figure:
-    """Position against time for a trial's first ten seconds of gaze, with fixations shaded."""
+    """Position against time for a trial's first ten seconds of gaze, with fixations shaded.
+
+    Parameters
+    ----------
+    analysis
+        From `analyze_gaze`.
+    trial
+        The trial's place in the recording, from 0.
+
+    Returns
+    -------
+    Figure
+        A panel for x and one for y.
+    """
     samples, found = analysis.recording.trials[trial].samples, analysis.fixations[trial]
     start = samples.time_ms.min()
     first_seen = samples.time_ms[np.isfinite(samples.x_px).argmax()]

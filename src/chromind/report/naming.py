@@ -9,12 +9,17 @@ from matplotlib.figure import Figure
 
 from chromind.color import to_hex
 from chromind.io.files import PathLike
-from chromind.naming.belpaeme.teaching import Pupil
-from chromind.naming.experiments import Ensemble, Sweep
-from chromind.naming.languages.vocabulary import Vocabulary, category_colors
-from chromind.naming.population.simulation import Run
-from chromind.naming.scoring.frontier import Frontier
-from chromind.naming.scoring.scores import Scores, score
+from chromind.naming import (
+    Ensemble,
+    Frontier,
+    Pupil,
+    Run,
+    Scores,
+    Sweep,
+    Vocabulary,
+    category_colors,
+    score,
+)
 from chromind.report import naming_figures as charts
 from chromind.report.figures import figure_uri
 from chromind.report.naming_maps import borders, cells, plot_category_maps
@@ -81,7 +86,15 @@ def _film(run: Run) -> dict[str, Any]:
 
 
 def naming_run_report(ensemble: Ensemble, path: PathLike) -> None:
-    """A page for an ensemble: categories forming, curves over time, agents' namings and tables."""
+    """A page for an ensemble: categories forming, curves over time, agents' namings and tables.
+
+    Parameters
+    ----------
+    ensemble
+        From `naming.run_ensemble`.
+    path
+        The HTML file to write.
+    """
     world, first, runs = ensemble.world, ensemble.runs[0], len(ensemble.runs)
     medians = ensemble.table.median()
     stats = {_words(name): medians[name] for name in charts.TITLES if medians.get(name)}
@@ -127,7 +140,15 @@ def naming_run_report(ensemble: Ensemble, path: PathLike) -> None:
 
 
 def naming_sweep_report(sweep: Sweep, path: PathLike) -> None:
-    """A page for a sweep: each main measure against the varied settings."""
+    """A page for a sweep: each main measure against the varied settings.
+
+    Parameters
+    ----------
+    sweep
+        From `naming.sweep`.
+    path
+        The HTML file to write.
+    """
     caption = "Means with 95% intervals. Dashed lines, where there are any, are the exact optimum."
     _write(
         path,
@@ -140,7 +161,15 @@ def naming_sweep_report(sweep: Sweep, path: PathLike) -> None:
 
 
 def naming_score_report(scores: Scores, path: PathLike) -> None:
-    """A page for scores: vocabularies against the frontier, their rotations and their maps."""
+    """A page for scores: vocabularies against the frontier, their rotations and their maps.
+
+    Parameters
+    ----------
+    scores
+        From `naming.score`.
+    path
+        The HTML file to write.
+    """
     table, survey, means = scores.table, scores.survey, scores.means
     figures = []
     for frontier in list(dict.fromkeys(scores.frontiers))[:6]:
@@ -180,7 +209,15 @@ def naming_score_report(scores: Scores, path: PathLike) -> None:
 
 
 def naming_frontier_report(frontier: Frontier, path: PathLike) -> None:
-    """A page for a frontier: the curve, and optimal namings along it."""
+    """A page for a frontier: the curve, and optimal namings along it.
+
+    Parameters
+    ----------
+    frontier
+        From `naming.compute_frontier`.
+    path
+        The HTML file to write.
+    """
     table = frontier.to_table()
     steps = table[table["words"] > 1].drop_duplicates("words", keep="last").head(9)
     maps = [frontier.vocabulary(point) for point in steps.index] or [frontier.vocabulary(-1)]
@@ -196,7 +233,15 @@ def naming_frontier_report(frontier: Frontier, path: PathLike) -> None:
 
 
 def naming_pupil_report(pupil: Pupil, path: PathLike) -> None:
-    """A page for a taught agent, beside its teacher."""
+    """A page for a taught agent, beside its teacher.
+
+    Parameters
+    ----------
+    pupil
+        From `naming.teach`.
+    path
+        The HTML file to write.
+    """
     _write(
         path,
         "An agent taught by a person",

@@ -10,11 +10,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from chromind.color import lab_to_srgb
-from chromind.naming.experiments import Ensemble, Sweep, summarize
-from chromind.naming.languages.vocabulary import Vocabulary
-from chromind.naming.scoring.frontier import Frontier
-from chromind.naming.scoring.scores import Scores
-from chromind.report.figures import INK, MUTED, SERIES, styled
+from chromind.errors import ChromindError
+from chromind.naming import Ensemble, Frontier, Scores, Sweep, Vocabulary, summarize
+from chromind.options import as_list
+from chromind.report.figures import INK, MUTED, SERIES, panel, styled
 
 TITLES = {
     "success": "Success",
@@ -36,8 +35,20 @@ def _panels(count: int, most_columns: int, size: tuple[float, float]) -> tuple[F
 
 
 @styled
-def plot_probabilities(agents: Sequence[Vocabulary]) -> Figure:
-    """Each agent's chance of each word along a ring or a line, above the chips' own colours."""
+def plot_probabilities(agents: Vocabulary | Sequence[Vocabulary]) -> Figure:
+    """Each agent's chance of each word along a ring or a line, above the chips' own colours.
+
+    Parameters
+    ----------
+    agents
+        One or more vocabularies, such as `Run.agents`.
+
+    Returns
+    -------
+    Figure
+        A panel for each vocabulary.
+    """
+    agents = as_list(agents)
     stimuli = agents[0].stimuli
     chips = np.arange(len(stimuli))
     # A word has one colour in all panels: that of the chip in the middle of its use.
@@ -76,7 +87,18 @@ def _interval(rows: pd.DataFrame, measure: str) -> np.ndarray:
 
 @styled
 def plot_history(ensemble: Ensemble) -> Figure:
-    """The main measures over time: the mean of the runs, its 95% interval, and any optimum."""
+    """The main measures over time: the mean of the runs, its 95% interval, and any optimum.
+
+    Parameters
+    ----------
+    ensemble
+        From `run_ensemble`.
+
+    Returns
+    -------
+    Figure
+        A panel for each measure.
+    """
     summary, optimum = summarize(ensemble.history, ["games"]), ensemble.world.optimum
     measures = _charted(summary)
     figure, panels = _panels(len(measures), 4, (2.7 if len(measures) == 4 else 3.6, 2.4))
@@ -94,7 +116,18 @@ def plot_history(ensemble: Ensemble) -> Figure:
 
 @styled
 def plot_sweep(sweep: Sweep) -> Figure:
-    """The main measures against the first varied setting, with a line for each mix of the rest."""
+    """The main measures against the first varied setting, with a line for each mix of the rest.
+
+    Parameters
+    ----------
+    sweep
+        From `naming.sweep`.
+
+    Returns
+    -------
+    Figure
+        A panel for each measure.
+    """
     summary, (across, *others) = sweep.summary, sweep.varied
     if summary[across].dtype.kind not in "if":
         summary[across] = summary[across].map(str)
@@ -123,11 +156,31 @@ def plot_sweep(sweep: Sweep) -> Figure:
 
 @styled
 def plot_frontier(
-    frontier: Frontier, systems: pd.DataFrame | None = None, backdrop: pd.DataFrame | None = None
+    frontier: Frontier,
+    systems: pd.DataFrame | None = None,
+    backdrop: pd.DataFrame | None = None,
+    *,
+    ax: Axes | None = None,
 ) -> Figure:
-    """The frontier, with `systems` and a grey `backdrop` of languages, each a `Scores.table`."""
-    figure = Figure(figsize=(5.6, 4))
-    axes = figure.add_subplot()
+    """The frontier of accuracy against complexity, with namings below it.
+
+    Parameters
+    ----------
+    frontier
+        From `compute_frontier`.
+    systems
+        A `Scores.table` of the namings to mark.
+    backdrop
+        A `Scores.table` of languages to show in grey.
+    ax
+        Axes to draw in. The default is a new figure.
+
+    Returns
+    -------
+    Figure
+        A matplotlib figure.
+    """
+    figure, axes = panel(ax, (5.6, 4))
     bits = np.r_[frontier.complexity, 2 * frontier.complexity[-1] + 1]
     best = np.r_[frontier.accuracy, frontier.accuracy[-1]]
     right = 1.05 * frontier.complexity[-1]
@@ -139,15 +192,8 @@ def plot_frontier(
         for simulated, rows in systems.groupby("simulated"):
             label, marker = ("simulated", "D") if simulated else ("people", "o")
             color = SERIES[1 if simulated else 0]
-            axes.scatter(
-                rows["complexity"],
-                rows["accuracy"],
-                16,
-                color,
-                marker=marker,
-                label=label,
-                alpha=0.8,
-            )
+            x, y = rows["complexity"], rows["accuracy"]
+            axes.scatter(x, y, 16, color, marker=marker, label=label, alpha=0.8)
         right = 1.3 * max(systems["complexity"].max(), 0.5 if backdrop is None else 2.5)
     top = 1.1 * np.interp(right, bits, best) + 1e-3
     axes.plot(bits, best, color=INK, lw=1.3, label="frontier")
@@ -161,17 +207,31 @@ def plot_frontier(
 
 
 @styled
-def plot_rotation(scores: Scores) -> Figure:
-    """How much efficiency each vocabulary loses when it is turned round the hues of the grid."""
+def plot_rotation(scores: Scores, *, ax: Axes | None = None) -> Figure:
+    """How much efficiency each vocabulary loses when it is turned round the hues of the grid.
+
+    Parameters
+    ----------
+    scores
+        From `naming.score`, for namings of the survey's grid.
+    ax
+        Axes to draw in. The default is a new figure.
+
+    Returns
+    -------
+    Figure
+        A matplotlib figure.
+    """
     turned = scores.rotations
+    if not turned["rotation"].any():
+        raise ChromindError("Only namings of the survey's grid, scored with controls, are rotated.")
     each = (turned["rotation"] == 0).cumsum()
     losses = turned.assign(each=each).pivot(
         index="rotation", columns="each", values="efficiency_loss"
     )
     extra = (losses - losses.loc[0]).dropna(axis=1)
     extra = extra.set_axis((extra.index + 19) % 40 - 19).sort_index()
-    figure = Figure(figsize=(5.6, 4))
-    axes = figure.add_subplot()
+    figure, axes = panel(ax, (5.6, 4))
     axes.plot(extra, color=SERIES[0], lw=0.6, alpha=max(0.15, 1 / math.sqrt(extra.shape[1])))
     axes.plot(extra.mean(axis=1), color=INK, lw=1.8, label="mean")
     axes.axhline(0, color=MUTED, lw=0.7)

@@ -14,10 +14,10 @@ from PIL import Image, ImageDraw
 from chromind.color import lab_to_lch, lab_to_srgb
 from chromind.errors import ChromindError
 from chromind.io.files import PathLike, atomic_path, check_writable
-from chromind.naming.languages.vocabulary import Vocabulary, category_colors
-from chromind.naming.population.simulation import Run
-from chromind.naming.stimuli.sets import GRID_ROWS, Stimuli
-from chromind.report.figures import INK, styled
+from chromind.naming import Run, Stimuli, Vocabulary, category_colors
+from chromind.naming.stimuli.sets import GRID_ROWS
+from chromind.options import as_list
+from chromind.report.figures import INK, panel, styled
 
 _SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 _GIF_WIDTH_PX = 720
@@ -82,8 +82,29 @@ def draw_map(axes: Axes, stimuli: Stimuli, labels: np.ndarray | None) -> None:
 
 
 @styled
-def plot_category_maps(vocabularies: Sequence[Vocabulary], with_stimuli: bool = False) -> Figure:
-    """A map of each vocabulary's likeliest terms, after one of the stimuli if asked for."""
+def plot_category_maps(
+    vocabularies: Vocabulary | Sequence[Vocabulary],
+    with_stimuli: bool = False,
+    *,
+    ax: Axes | None = None,
+) -> Figure:
+    """A map of each vocabulary's likeliest terms.
+
+    Parameters
+    ----------
+    vocabularies
+        One or more vocabularies.
+    with_stimuli
+        Begin with a map of the stimuli's own colours.
+    ax
+        Axes to draw a single map in. The default is a new figure.
+
+    Returns
+    -------
+    Figure
+        A panel for each map.
+    """
+    vocabularies = as_list(vocabularies)
     first = vocabularies[0].stimuli
     panels = [(first.name, first, None)] if with_stimuli else []
     maps = [*panels, *((each.language, each.stimuli, each.modes) for each in vocabularies)]
@@ -96,9 +117,12 @@ def plot_category_maps(vocabularies: Sequence[Vocabulary], with_stimuli: bool = 
         math.ceil(len(maps) / columns),
         cells(first)[..., 1].max() / 100 * width + heading,
     )
-    figure = Figure(figsize=(width * columns, height * rows))
+    if ax is not None and len(maps) > 1:
+        raise ChromindError(f"`ax=` holds one map, not {len(maps)}. Draw each in its own axes.")
+    size = (width * columns, height * rows)
+    figure = Figure(figsize=size) if ax is None else panel(ax, size)[0]
     for place, (_, stimuli, labels) in enumerate(maps, 1):
-        axes = figure.add_subplot(rows, columns, place)
+        axes = ax or figure.add_subplot(rows, columns, place)
         draw_map(axes, stimuli, labels)
         axes.set_title(titles[place - 1], loc="center" if ring else "left", size=9)
     return figure
@@ -112,7 +136,15 @@ def check_animation_path(path: PathLike) -> None:
 
 
 def save_animation(run: Run, path: PathLike) -> None:
-    """Write a GIF of a run's categories forming."""
+    """Write a GIF of a run's categories forming.
+
+    Parameters
+    ----------
+    run
+        From `simulate`, or one of `Ensemble.runs`.
+    path
+        The file to write, ending in .gif.
+    """
     check_animation_path(path)
     stimuli, margin = run.vocabulary.stimuli, 16
     scale = _GIF_WIDTH_PX / 100 / (2 if stimuli.layout == "ring" else 1)

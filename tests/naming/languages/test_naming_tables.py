@@ -1,5 +1,3 @@
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -77,19 +75,11 @@ def test_an_option_that_cannot_apply_is_refused():
         naming.score(naming.read_vocabularies(answers(ENGLISH)), where="language=x")
 
 
-def test_the_command_chooses_a_sheet_and_rows(run, tmp_path):
+def test_the_command_chooses_a_sheet_and_rows(cli, tmp_path):
     with pd.ExcelWriter(path := tmp_path / "names.xlsx") as book:
         answers(ENGLISH).to_excel(book, sheet_name="pilot", index=False)
         answers(ENGLISH, JAPANESE, lang=["en", "ja"]).to_excel(book, sheet_name="main", index=False)
     command = ("naming", "score", path, "--no-survey", "--json", "--sheet", "main")
-    assert "--where lang=en" in run(*command).err
-    [row] = json.loads(run(*command, "--where", "lang=ja").out)["languages"]
+    assert "--where lang=en" in cli(*command).err
+    [row] = cli(*command, "--where", "lang=ja").json["languages"]
     assert row["complexity"] == pytest.approx(1)
-
-
-def test_a_damaged_frontier_is_computed_again(tmp_path, monkeypatch):
-    monkeypatch.setenv("CHROMIND_CACHE", str(tmp_path))
-    first = naming.compute_frontier(COLORS, 20)
-    [stored] = tmp_path.rglob("output.pkl")
-    stored.write_bytes(stored.read_bytes()[:100])
-    assert naming.compute_frontier(COLORS, 20).accuracy == pytest.approx(first.accuracy)

@@ -213,11 +213,11 @@ def test_a_frontier_is_cached_and_a_damaged_cache_is_replaced(tmp_path, monkeypa
     monkeypatch.setenv("CHROMIND_CACHE", str(tmp_path))
     line = naming.load_stimuli("lightness", chips=12)
     first = naming.compute_frontier(line, 20)
-    (stored,) = tmp_path.rglob("frontier*")
+    (stored,) = tmp_path.rglob("output.pkl")
     stored.write_bytes(stored.read_bytes()[:100])
-    assert naming.compute_frontier(line, 20).accuracy.tolist() == first.accuracy.tolist()
+    assert naming.compute_frontier(line, 20).accuracy == pytest.approx(first.accuracy)
     monkeypatch.delattr(frontier, "anneal")
-    assert naming.compute_frontier(line, 20).accuracy.tolist() == first.accuracy.tolist()
+    assert naming.compute_frontier(line, 20).accuracy == pytest.approx(first.accuracy)
 
 
 @pytest.mark.parametrize("stimuli", ["ring", "wcs"])
