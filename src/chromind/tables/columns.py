@@ -12,7 +12,19 @@ from chromind.tables.missing import suspect_code
 
 
 def find_column(columns: Iterable[str], name: str) -> str:
-    """The column that `name` means, among a table's columns."""
+    """The column that a typed name means. An unknown name is refused with the likely ones.
+
+    Parameters
+    ----------
+    columns
+        A table's columns.
+    name
+        The name in any letter case, with spaces or hyphens for underscores.
+
+    Returns
+    -------
+    str
+    """
     known = list(columns)
     if name in known:
         return name
@@ -25,7 +37,19 @@ def find_column(columns: Iterable[str], name: str) -> str:
 
 
 def column_among(table: pd.DataFrame, names: Iterable[str]) -> str | None:
-    """The first of these columns that the table has, however it spells it."""
+    """The first of these columns that the table has, however it spells it.
+
+    Parameters
+    ----------
+    table
+        Any frame.
+    names
+        The names to look for, in snake case.
+
+    Returns
+    -------
+    str or None
+    """
     spelling = {column_key(column): column for column in table.columns}
     return next((spelling[name] for name in names if name in spelling), None)
 

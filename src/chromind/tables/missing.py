@@ -74,6 +74,7 @@ def without_codes(
             (table, name, coded)
             for table, name in columns
             if pattern != "*"
+            or code.startswith("-")
             or not (column_key(name) in spared or is_counter(name) or is_person(name))
             if (coded := _holds(table[name], code)).any()
         ]

@@ -12,10 +12,7 @@ _REPEAT = (
 _COUNTER = re.compile(
     rf"(?:\w+_)?this_?(?:rep|trial)?_?(?:n|index)|(?:n_)?(?:{_REPEAT}_?)+{_NUMBERING}"
 )
-_TIME = re.compile(
-    r"(?:\w+_)?(?:(?:start|end|recorded)?(?:time|date)(?:stamp|point|time)?|onset|rt|latency)"
-    r"(?:_(?:ms|s|elapsed|point|utc))?"
-)
+_QUESTION = re.compile(rf"(?:task|question|measure|scale|dimension|instruction|prompt){_NUMBERING}")
 _PERSON = re.compile(
     r"(?:participant(?:_private|_public)?|subject|subj|sub|person|rater|observer|judge|user|worker"
     rf"|respondent|speaker|pp|vp){_NUMBERING}|id|pid|response_?id|prolific_pid"
@@ -23,13 +20,18 @@ _PERSON = re.compile(
 _PICTURE = re.compile(rf"(?:picture|image|img|stimulus|stim|item|file|photo|painting){_NUMBERING}")
 _OUTCOME = re.compile(
     r"(?:\w+_)?(?:(?:in)?correct|corr|acc|accuracy|response|resp|answer|choice|keys?|key_press"
-    r"|button|button_pressed|rejected|timed_out|comments?|notes?)"
+    r"|button|button_pressed|rt|rejected|timed_out|comments?|notes?)"
 )
 
 
 def is_counter(name: object) -> bool:
-    """Whether it numbers ordinary repeats or tells their time: `block`, `trial_index`, `date`."""
-    return bool(_COUNTER.fullmatch(column_key(name)) or _TIME.fullmatch(column_key(name)))
+    """Whether it numbers ordinary repeats: `block`, `trial_index`."""
+    return bool(_COUNTER.fullmatch(column_key(name)))
+
+
+def is_question(name: object) -> bool:
+    """Whether it says what was asked: `task`, `question`."""
+    return bool(_QUESTION.fullmatch(column_key(name)))
 
 
 def is_numbered_repeat(label: object) -> bool:

@@ -43,6 +43,8 @@ def refuse_unlike_rows(
     groups = np.zeros(len(table), int)
     for key in keys:
         groups = _crossed(groups, key_codes(table[find_column(table.columns, key)]))
+    passed |= {column_key(name) for name in table if _numbers_repeats(name, table[name])}
+    _refuse_questions_between_people(table, passed)
     if not len(table) or groups.max() + 1 == len(table):
         return
     units = {
@@ -54,19 +56,41 @@ def refuse_unlike_rows(
     }
     pooled = [key_codes(table[name]) for name in table if column_key(name) in _keys(pool)]
     for name, cells in table.items():
-        if column_key(name) in passed or names.is_counter(name) or names.is_outcome(name):
+        if column_key(name) in passed or names.is_outcome(name):
             continue
         labels = _few_labels(cells)
         if labels is None or any(_determines(unit, labels) for unit in [*units.values(), *pooled]):
             continue
         if _splits(groups, labels, pd.api.types.is_numeric_dtype(cells)):
-            found = [as_typed(cell) for cell in cells.dropna().unique()]
             same = f" for the same {' and '.join(map(str, keys))}" if keys else ""
-            raise ChromindError(
-                f"Column {name!r} tells apart rows{same} ({abridged(found)}), which may be "
-                f"different things. Choose one, as in `where={f'{name}={found[0]}'!r}`, or "
-                f"analyse them as repeats of one thing with `pool={name!r}`."
-            )
+            raise _unlike(cells, f"rows{same}")
+
+
+def _unlike(cells: pd.Series, what: str) -> ChromindError:
+    name, found = cells.name, [as_typed(cell) for cell in cells.dropna().unique()]
+    return ChromindError(
+        f"Column {name!r} tells apart {what} ({abridged(found)}), which may be different things. "
+        f"Choose one, as in `where={f'{name}={found[0]}'!r}`, or analyse them as repeats of one "
+        f"thing with `pool={name!r}`."
+    )
+
+
+def _numbers_repeats(name: object, cells: pd.Series) -> bool:
+    """Whether it counts blocks or trials. Blocks called `liking` and `order` are two questions."""
+    if not names.is_counter(name):
+        return False
+    labels = pd.Series(cells.dropna().unique()[:100]).map(as_typed)
+    return bool(labels.str.contains(r"(?i)\d|^(?:[a-z]|[ivx]+|first|second|third|last)$").all())
+
+
+def _refuse_questions_between_people(table: pd.DataFrame, passed: set[str]) -> None:
+    """Only its name tells a question that differs between people from their sex or age."""
+    people = [key_codes(table[name]) for name in table if names.is_person(name)]
+    for name, cells in table.items():
+        if names.is_question(name) and column_key(name) not in passed and cells.nunique() > 1:
+            labels = key_codes(cells)
+            if labels.max() and any(_determines(person, labels) for person in people):
+                raise _unlike(cells, "groups of people")
 
 
 def _keys(columns: Names | None) -> set[str]:

@@ -99,6 +99,7 @@ def long_ratings(
     {'participant': ['p1', 'p1'], 'file': ['a.jpg', 'b.jpg'], 'rating': [3, 5]}
     """
     known = list(dict.fromkeys(map(as_typed, pictures)))
+    _refuse_previews(table)
     table = _with_participant(table)
     if _is_trial_log(table):
         return _rated_trials(table, known, value)
@@ -115,6 +116,18 @@ def long_ratings(
     if len(questions) == 1 and value == "rating":  # any other name was typed, and must be there
         return table.rename(columns={questions[0]: value})
     return table
+
+
+def _refuse_previews(table: pd.DataFrame) -> None:
+    """Qualtrics exports the researcher's own tries among the answers."""
+    if channel := column_among(table, ["distributionchannel"]):
+        tries = table[channel].isin(["preview", "test"])
+        if tries.any() and not tries.all():
+            condition = f"{channel}!={','.join(table[channel][tries].unique())}"
+            raise ChromindError(
+                f"{tries.sum()} of the rows are previews or tests of the survey. "
+                f"Leave them out with `where={condition!r}`."
+            )
 
 
 def _with_participant(table: pd.DataFrame) -> pd.DataFrame:
@@ -217,4 +230,7 @@ def _rated_trials(table: pd.DataFrame, known: Sequence[str], value: str) -> pd.D
             "Record the picture's name in the trial that asks for the rating."
         )
     rated = table.drop(columns=shown).assign(file=files)[keep].reset_index(drop=True)
+    if not pd.api.types.is_numeric_dtype(rated[answer]):  # jsPsych's surveys give {"Q0":3}
+        single = r"""^\{["'][^"']*["']: ?["']?([-\d.]+)["']?\}$"""
+        rated[answer] = rated[answer].astype("str").str.replace(single, r"\1", regex=True)
     return retyped(rated.dropna(axis="columns", how="all"), ["file"])

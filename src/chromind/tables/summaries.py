@@ -66,12 +66,18 @@ def _candidates(
     its name is unlike the others, another summary is beside it, or the numbers are totals.
     """
     labelled = cells.str.fullmatch(_LABEL, case=False).to_numpy(bool, na_value=False)
+    odd = _are_codes(cells[~labelled])
+    for _, column in others.items() if labelled.any() and not odd else ():
+        # A colour named Average has a hex code of its own, which no summary has.
+        labelled = labelled & (column.isna() | column.isin(column[~labelled])).to_numpy()
     if (~labelled).sum() < 2:
         return
     if not labelled[-1] and (count := _nameless_summaries(cells, others, numbers)):
         yield from ((np.array([row]), False) for row in range(len(cells) - count, len(cells)))
     foot = len(cells) - int(np.argmin(labelled[::-1]))
-    groups = {label: np.flatnonzero(cells == label) for label in cells[labelled].unique()}
+    groups = {
+        label: np.flatnonzero(labelled & (cells == label)) for label in cells[labelled].unique()
+    }
     held = {
         label: _shared_statistic(label, rows, labelled, others, numbers)
         for label, rows in groups.items()
@@ -79,7 +85,7 @@ def _candidates(
     several = cells[foot:].nunique() > 1
     for label, rows in groups.items():
         at_foot, fits = rows[0] >= foot, held[label] is not None
-        odd, beside = _are_codes(cells[~labelled]), at_foot and several
+        beside = at_foot and several
         if at_foot and fits and beside and (odd or all(held.values())):
             yield rows, True
         elif _ORDINARY.fullmatch(label.rstrip(".:")):

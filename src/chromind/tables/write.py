@@ -26,7 +26,13 @@ _XLSX_ROWS, _XLSX_COLUMNS = 1_048_575, 16_384
 
 
 def check_table_path(path: PathLike) -> None:
-    """Refuse a path that `write_table` could not write, before the work is done."""
+    """Refuse a path that `write_table` could not write, before the work is done.
+
+    Parameters
+    ----------
+    path
+        Where the table will go.
+    """
     if Path(path).suffix.lower() not in _FORMATS:
         raise ChromindError(f"{path}: a table's name must end in one of {', '.join(_FORMATS)}.")
     check_writable(path)
@@ -37,6 +43,13 @@ def write_table(table: pd.DataFrame, path: PathLike) -> None:
 
     Text stays text: in CSV and TSV, a cell that a spreadsheet would run as a formula is led by
     an apostrophe, which `read_table` takes off again.
+
+    Parameters
+    ----------
+    table
+        A frame. Its index is not written.
+    path
+        A name that ends in csv, tsv, xlsx, parquet or json.
     """
     check_table_path(path)
     suffix = Path(path).suffix.lower()
@@ -94,7 +107,18 @@ def _escaped(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def plain_data(value: Any) -> Any:
-    """A result as JSON's own types: frames become records, and missing numbers None."""
+    """A result as JSON's own types: frames become records, and missing numbers None.
+
+    Parameters
+    ----------
+    value
+        Frames, arrays, dataclasses and paths, nested in any way.
+
+    Returns
+    -------
+    object
+        Dicts, lists, text, numbers and None.
+    """
     if value is None or isinstance(value, str | int):
         return value
     if isinstance(value, float):
