@@ -10,8 +10,7 @@ from chromind.features.picture import Picture
 from chromind.features.settings import MeasureSettings, changed_model
 from chromind.io.files import PathLike, file_digest
 from chromind.io.pictures import is_jpeg, load_picture
-from chromind.palette import EmotionModel, Palette, load_model
-from chromind.palette.sources.extraction import DRAFT_PX
+from chromind.palette import DRAFT_PX, EmotionModel, Palette, load_model
 
 _COLORS = 5
 _OWN = "Chromind"

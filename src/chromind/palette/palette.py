@@ -26,7 +26,7 @@ from chromind.palette.formats import drawing, exports
 if TYPE_CHECKING:
     import pandas as pd
 
-    from chromind.palette.sources.extraction import PictureSource
+    from chromind.io.pictures import PictureSource
     from chromind.palette.sources.search import Credit
 
 MAX_COLORS = 256

@@ -17,7 +17,7 @@ from chromind.palette.palette import Palette
 from chromind.parallel import Progress
 
 if TYPE_CHECKING:
-    from chromind.palette.sources.extraction import PictureSource
+    from chromind.io.pictures import PictureSource
     from chromind.palette.sources.pooling import OnError
 
 

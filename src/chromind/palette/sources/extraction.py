@@ -1,17 +1,14 @@
 """The dominant colours of pictures."""
 
-import io
 import os
-from typing import BinaryIO, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
 from chromind.color import srgb_to_lab
 from chromind.errors import ChromindError
-from chromind.io.pictures import PictureError, load_picture
-
-PictureSource: TypeAlias = str | os.PathLike[str] | BinaryIO | Image.Image | np.ndarray
+from chromind.io.pictures import PictureError, PictureSource, load_picture
 
 MAX_SWATCHES = 64
 
@@ -32,12 +29,7 @@ class ColorShares(NamedTuple):
 
 def picture_colors(source: PictureSource) -> ColorShares:
     """The distinct colours of a picture or of an even sample of it. Pixels count by opacity."""
-    if isinstance(source, np.ndarray):
-        image = _as_shown(_from_array(source))
-    elif isinstance(source, Image.Image):
-        image = _as_shown(source)
-    else:
-        image = load_picture(source, draft_px=DRAFT_PX)
+    image = load_picture(source, draft_px=DRAFT_PX)
     if image.mode == "RGBA" and (visible := image.getbbox()):
         image = image.crop(visible)
     if counted := image.getcolors(_COUNTED_EXACTLY):
@@ -50,28 +42,6 @@ def picture_colors(source: PictureSource) -> ColorShares:
         name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", "image")
         raise PictureError(name, "it is wholly transparent, so it has no colours")
     return _distinct(pixels[weights > 0, :3], weights[weights > 0])
-
-
-def _from_array(pixels: np.ndarray) -> Image.Image:
-    top = 1 if pixels.dtype.kind == "f" else 255
-    shaped = pixels.size and pixels.ndim >= 2 and pixels.shape[2:] in ((), (3,), (4,))
-    if not (shaped and pixels.dtype.kind in "iuf" and 0 <= pixels.min() <= pixels.max() <= top):
-        raise ChromindError(
-            "An array of pixels is grey, RGB or RGBA, with integers from 0 to 255 or floats from "
-            f"0 to 1. This one has the shape {pixels.shape} and the type {pixels.dtype}."
-        )
-    return Image.fromarray((np.rint(255 * pixels) if top == 1 else pixels).astype(np.uint8))
-
-
-def _as_shown(image: Image.Image) -> Image.Image:
-    """An open image in sRGB. A profile, CMYK and deep grey are read as they are from a file."""
-    profile, file = image.info.get("icc_profile"), io.BytesIO()
-    if image.has_transparency_data and image.mode != "RGBA":
-        image = image.convert("RGBA")
-    if image.mode in ("RGB", "RGBA") and not profile:
-        return image
-    image.save(file, "TIFF", icc_profile=profile, compression="raw")
-    return load_picture(file)
 
 
 def _sample(image: Image.Image) -> np.ndarray:

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from chromind.errors import ChromindError
+from chromind.io.pictures import PictureSource
 from chromind.palette.sources.extraction import (
     ColorPool,
     ColorShares,
-    PictureSource,
     check_swatch_count,
     picture_colors,
 )
