@@ -4,7 +4,7 @@ import sys
 import numpy as np
 import pytest
 
-from chromind.io.cache import cached
+from chromind.io.cache import cached, cached_file
 
 VALUES = np.random.default_rng(0).random(500)
 
@@ -69,3 +69,15 @@ def test_an_error_is_raised_and_not_kept(calls):
     with pytest.raises(ZeroDivisionError):
         cached("scaled-1", lambda: 1 / 0, 2)
     np.testing.assert_array_equal(scaled(calls, 2), VALUES * 2)
+
+
+def test_a_cached_file_is_written_once_and_again_if_damaged():
+    written = []
+
+    def write(path):
+        written.append(path.write_text("whole"))
+
+    path = cached_file("kind/one.txt", write)
+    assert cached_file("kind/one.txt", write) == path and len(written) == 1
+    path.write_text("whale")
+    assert cached_file("kind/one.txt", write).read_text() == "whole"

@@ -59,12 +59,14 @@ def _usage() -> str:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. Return 0 if done, 1 if some inputs failed, 2 if nothing was done."""
     try:
-        return _run(sys.argv[1:] if arguments is None else arguments)
+        status = _run(sys.argv[1:] if arguments is None else arguments)
+        sys.stdout.flush()  # it may lead to a full disk
+        return status
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return 128 + signal.SIGINT
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_output()
         return 0
     except Exception as error:
         if os.environ.get("CHROMIND_DEBUG"):
@@ -73,6 +75,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     finally:
         show_progress.close()
+        try:
+            sys.stdout.flush()
+        except OSError:
+            _drop_output()
+
+
+def _drop_output() -> None:
+    """Keep Python from trying again, as it exits, to print what cannot be printed."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _message(error: Exception) -> str:

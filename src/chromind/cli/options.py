@@ -1,7 +1,9 @@
 """Options that mean the same in every command."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import is_dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, TypedDict, get_type_hints
 
@@ -70,6 +72,16 @@ def _file_path(_: object, path: Path | None) -> None:
         check_writable(path)
 
 
+def _model_path(kind: str, _: object, path: Path | None) -> None:
+    # A model may have any name, so its content has to show that it is an earlier output.
+    _file_path(_, path)
+    if path is not None and path.exists():
+        with path.open("rb") as file:
+            start = file.read(100)
+        if start and not re.match(rf'{{\s*"format":\s*"chromind.{kind}.model"'.encode(), start):
+            raise ChromindError(f"{path} exists, and is not a {kind} model. Choose another name.")
+
+
 def _page_path(_: object, path: Path | None) -> None:
     # Otherwise `--report *.jpg`, with the page's name forgotten, would replace a picture.
     if path is not None and path.suffix.lower() not in (".html", ".htm"):
@@ -96,6 +108,12 @@ Report = Annotated[
     WRITTEN,
 ]
 NewFile = Annotated[Path | None, Parameter(validator=_file_path), WRITTEN]
+NewRatingModel = Annotated[
+    Path | None, Parameter(validator=partial(_model_path, "rating")), WRITTEN
+]
+NewPaletteModel = Annotated[
+    Path | None, Parameter(validator=partial(_model_path, "palette")), WRITTEN
+]
 NewTable = Annotated[Path | None, Parameter(validator=_table_path), WRITTEN]
 Json = Annotated[bool, Parameter(name="--json", negative=(), help="Print one JSON object.")]
 Seed = Annotated[

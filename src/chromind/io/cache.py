@@ -5,9 +5,10 @@ import pickle
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from chromind.io.files import cache_dir
+from chromind.io.files import atomic_path, cache_dir, file_digest, write_text
 
 T = TypeVar("T")
 
@@ -47,6 +48,19 @@ def cached(name: str, compute: Callable[[], T], *inputs: object) -> T:
             for part in (cache_dir() / "results" / name).rglob("output.pkl.*"):
                 part.unlink()
     return result
+
+
+def cached_file(name: str, write: Callable[[Path], None]) -> Path:
+    """A file in the cache folder. `write` makes it again if it is absent or damaged."""
+    path = cache_dir() / name
+    digest = path.with_name(f"{path.name}.sha256")
+    with suppress(OSError):
+        if digest.read_bytes() == file_digest(path).encode():
+            return path
+    with atomic_path(path) as scratch:
+        write(scratch)
+    write_text(digest, file_digest(path))
+    return path
 
 
 def _entries(name: str) -> Any:

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from chromind.errors import ChromindError, abridged
-from chromind.io.files import PathLike, write_text
+from chromind.io.files import PathLike, atomic_folder, write_text
 from chromind.study.export.bids import bids_files
 from chromind.study.export.dictionary import data_dictionary
 from chromind.study.export.tables import study_tables
@@ -49,8 +49,9 @@ def export_study(study: PathLike, folder: PathLike | None = None) -> Export:
         )
     # Listed before they are written, so that an interrupted export can be done again.
     _write(folder / _MANIFEST, {"format": _FORMAT, "files": sorted({*earlier, *files})})
-    for name, content in files.items():
-        _write(folder / name, content)
+    with atomic_folder(folder) as scratch:
+        for name, content in files.items():
+            _write(scratch / name, content)
     for name in earlier - files.keys():
         (folder / name).unlink()
         with suppress(OSError):  # until one is not empty

@@ -9,7 +9,7 @@ from PIL import Image
 
 from chromind.errors import ChromindError
 from chromind.evolve.space import square_svg
-from chromind.io.files import atomic_path, cache_dir
+from chromind.io.cache import cached_file
 from chromind.io.pictures import load_picture, on_white
 from chromind.parallel import run_each
 from chromind.study import RatingStudy
@@ -96,13 +96,13 @@ class Rating(Procedure):
 def _prepared(path: Path, grayscale: bool) -> Path:
     """A copy for browsers: upright, sRGB, not huge, with no name or metadata to give it away."""
     kind = "jpeg" if path.suffix.lower() in _LOSSY else "png"
-    copy = cache_dir() / "stimuli-1" / f"{file_digest(path)}{'-gray' * grayscale}.{kind}"
-    if not copy.exists():
+
+    def write(copy: Path) -> None:
         picture = on_white(load_picture(path, draft_px=_LONGEST_PX))
         picture.thumbnail((_LONGEST_PX, _LONGEST_PX), Image.Resampling.LANCZOS)
         options: Json = (
             {"quality": 95, "subsampling": 0} if kind == "jpeg" else {"compress_level": 3}
         )
-        with atomic_path(copy) as scratch:
-            (picture.convert("L") if grayscale else picture).save(scratch, **options)
-    return copy
+        (picture.convert("L") if grayscale else picture).save(copy, **options)
+
+    return cached_file(f"stimuli-1/{file_digest(path)}{'-gray' * grayscale}.{kind}", write)
