@@ -1,5 +1,8 @@
 """The experiments, with fewer runs than the command uses, and on data with a planted truth."""
 
+import math
+from fractions import Fraction
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +11,6 @@ from chromind.color import srgb_to_lab
 from chromind.palette import load_model
 from chromind.palette.emotion.wordnet import installed_wordnet
 from chromind.papers import sources
-from chromind.papers.bench import Bench
 from chromind.papers.claims import (
     belpaeme2001,
     emotapal,
@@ -18,12 +20,13 @@ from chromind.papers.claims import (
     lin2024_pictures,
     lin2024_svm,
 )
+from chromind.papers.inputs import Inputs
 from chromind.tables import write_table
 
 
 def run(*experiments, data=None):
     """The claims, each of which must have a rule and a figure, or else a reason."""
-    claims = [c for each in experiments for c in each(Bench(np.random.default_rng(0), data))]
+    claims = [c for each in experiments for c in each(Inputs(np.random.default_rng(0), data))]
     for claim in claims:
         assert claim.published and claim.obtained and "nan" not in claim.obtained.split()
         if claim.checks:
@@ -56,7 +59,9 @@ def test_lins_printed_numbers():
         lin2024_svm.printed_figures, lin2024_eeg.printed_tests
     )
     assert (cells.obtained, grid.verdict) == ("2,500", "holds")
-    assert (round(309 / 402, 5), round(276 / 402, 5)) == (0.76866, 0.68657)
+    # Continued fractions find the same fewest rows as the claim's search does.
+    accuracies = [Fraction(printed).limit_denominator(200) for printed in ("0.76866", "0.68657")]
+    assert rows.checks[0].value == math.lcm(*(each.denominator for each in accuracies))
     assert "134, 268, 402 rows" in rows.obtained
     assert slips.obtained.startswith("44 do; F = 1.658")
     assert (sphericity.checks[0].value, sphericity.verdict) == (5, "differs")
@@ -69,10 +74,11 @@ def test_the_uncorrected_test_fails_only_if_channels_are_correlated(shrink, r, v
 
 
 def test_random_features_leak_unless_split_by_picture(shrink):
-    shrink(lin2024_svm, PICTURES=50, SEEDS=1, PICTURE_SHARE=0.7)
+    shrink(lin2024_svm, PICTURES=50, SEEDS=5, PICTURE_SHARE=0.7)
     [claim] = run(lin2024_svm.leakage)
     leaky, grouped = claim.draw.args[0].values()
-    assert claim.verdict == "differs" and leaky[0] > 0.8 and grouped[0] < 0.7
+    # One study gives about 0.91 (SD 0.04) and 0.55 (SD 0.07).
+    assert claim.verdict == "differs" and np.mean(leaky) > 0.8 and np.mean(grouped) < 0.7
 
 
 def test_planted_erp_effects_are_found():
@@ -124,7 +130,7 @@ def test_gaze_and_choice_follow_the_data(tmp_path, pull, verdict):
 
 def test_komarovas_claims(monkeypatch):
     play = komarova2007._play
-    monkeypatch.setattr(komarova2007, "_play", lambda bench, runs=0, **kw: play(bench, 3, **kw))
+    monkeypatch.setattr(komarova2007, "_play", lambda inputs, runs=0, **kw: play(inputs, 3, **kw))
     claims = {claim.claim: claim for claim in run(*komarova2007.EXPERIMENTS)}
 
     def found(*words):
@@ -141,10 +147,10 @@ def test_belpaemes_claims(shrink, monkeypatch):
     play = belpaeme2001._play
     shrink(belpaeme2001, SWEEP_RUNS=1)
 
-    def play_less(bench, runs=0, history=False, **settings):
+    def play_less(inputs, runs=0, history=False, **settings):
         short = {"games": 8000} if settings.get("rule") == "paper" else {}
         agents = {"agents": 6} if short and history else {}
-        return play(bench, 1 if history else 4, history, **settings | short | agents)
+        return play(inputs, 1 if history else 4, history, **settings | short | agents)
 
     monkeypatch.setattr(belpaeme2001, "_play", play_less)
     claims = run(*belpaeme2001.EXPERIMENTS)
@@ -195,6 +201,6 @@ def test_claims_say_what_is_missing(tmp_path, monkeypatch):
     monkeypatch.setattr(lin2024_eeg.importlib.util, "find_spec", lambda name: None)
     claims = run(emotapal.consistency, lin2024_eeg.planted_effects, holmes2013.gaze_and_choice)
     claims += run(lin2024_svm.paintings, lin2024_pictures.classes, data=tmp_path)
-    reasons = ["WordNet", "extra eeg", "--data with gaze/", "ratings_long.csv", "lacks images/"]
+    reasons = ["WordNet", "extra eeg", "data with gaze/", "ratings_long.csv", "lacks images/"]
     for claim, reason in zip(claims, reasons, strict=True):
         assert claim.verdict == "untestable" and reason in claim.obtained

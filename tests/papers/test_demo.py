@@ -78,3 +78,14 @@ def test_an_earlier_tour_is_replaced_and_other_files_stay(tour, cli, monkeypatch
     assert "Calm" in (tmp_path / "tour/design.html").read_text("utf-8")
     assert (tmp_path / "tour/notes.txt").read_text() == "earlier"
     assert (tour / "notes.txt").read_text() == "mine"
+
+
+def test_a_full_disk_leaves_the_earlier_tour(cli, monkeypatch, tmp_path, room_for):
+    monkeypatch.setattr(site, "_SLOWEST_FIRST", ("emotapal",))
+    monkeypatch.setattr(site, "WORKS", {"emotapal": site.WORKS["emotapal"]})
+    write_demo(tmp_path, jobs=1)
+    before = {path: path.read_bytes() for path in tmp_path.rglob("*.*")}
+    with room_for(max(map(len, before.values())) // 2):
+        outcome = cli("demo", "--out", tmp_path, "--jobs", 1, "--seed", 1)
+    assert outcome.status == 2 and f"{tmp_path} could not be written" in outcome.err
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*.*")} == before

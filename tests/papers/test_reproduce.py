@@ -26,7 +26,7 @@ def test_json_and_table_have_every_claim(cli, tmp_path):
     assert (
         claims["verdict"].value_counts()["untestable"] == result["counts"]["emotapal"]["untestable"]
     )
-    assert claims["obtained"].str.startswith("Needs --data with emotion/").sum() == 6
+    assert claims["obtained"].str.startswith("Needs a folder of data with emotion/").sum() == 6
     for claim in result["claims"]:
         passed = {check["passed"] for check in claim["checks"]}
         assert claim["verdict"] == (

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from chromind.cli.options import Jobs, Json, Output, Report, Seed, command_app
 from chromind.cli.output import print_json, remark, save_table
+from chromind.cli.progress import show_progress
 
 if TYPE_CHECKING:
     from chromind.papers import Claim, Reproduction
-from chromind.cli.progress import show_progress
 
 app = command_app("reproduce")
 
@@ -50,6 +50,8 @@ def reproduce(
     _print_claims(result)
     if not report:
         remark("\nUse --report FILE.html for each claim's figure, rule and method.")
+    if not data and any("folder of data" in claim.obtained for claim in result.claims):
+        remark("Use --data DIR to give the folder of data.")
 
 
 def _print_claims(result: "Reproduction") -> None:

@@ -12,9 +12,10 @@ import numpy as np
 import pandas as pd
 
 from chromind.errors import unknown
+from chromind.io.display import Displayed
 from chromind.io.files import PathLike
 from chromind.options import checked
-from chromind.papers.bench import Bench, Experiment
+from chromind.papers.inputs import Experiment, Inputs
 from chromind.papers.sources import check_data
 from chromind.papers.verdicts import VERDICTS, Check, Claim
 from chromind.papers.works import WORKS
@@ -23,8 +24,8 @@ from chromind.report.figures import figure_uri
 from chromind.report.page import write_page
 
 
-@dataclass(frozen=True)
-class Reproduction:
+@dataclass(frozen=True, repr=False)
+class Reproduction(Displayed):
     """The claims of some works, in order, and the seed that gave them."""
 
     claims: list[Claim]
@@ -60,6 +61,10 @@ class Reproduction:
         ]
         return {"claims": claims, "counts": self.counts, "seed": self.seed}
 
+    def _summary(self) -> tuple[str, pd.DataFrame]:
+        counts = pd.DataFrame.from_dict(self.counts, orient="index").reset_index(names="paper")
+        return f"{len(self.claims)} claims, seed {self.seed}", counts
+
 
 def _check_row(check: Check) -> dict[str, Any]:
     row = asdict(check) | {"passed": check.passed}
@@ -87,8 +92,25 @@ def reproduce(
         A folder of other people's data. Claims that need a file that it lacks are untestable.
     figures
         Draw each claim's figure, as the report needs.
+    rng
+        A seed or a generator.
+    jobs
+        How many cores to use. The default is all.
+    progress
+        Is told the label, the work done and the total.
+
+    Returns
+    -------
+    Reproduction
+        Every claim, with what was published, what was obtained and the verdict.
+
+    Examples
+    --------
+    >>> reproduce("emotapal", figures=False, jobs=1)
+    <Reproduction: 10 claims, seed 0>
+    ...
     """
-    given = [papers] if isinstance(papers, str) else list(papers or WORKS)
+    given = papers.split(",") if isinstance(papers, str) else list(papers or WORKS)
     names = list(dict.fromkeys(name.strip().lower() for name in given))
     for name in (name for name in names if name not in WORKS):
         raise unknown("paper", name, WORKS)
@@ -112,12 +134,21 @@ def _run(data: Path | None, seed: int, figures: bool, task: tuple[str, Experimen
     # Seeded by name, so that a result does not depend on what else is run.
     rng = np.random.default_rng([seed, zlib.crc32(f"{paper} {experiment.__name__}".encode())])
     claims = []
-    for claim in experiment(Bench(rng, data)):
+    for claim in experiment(Inputs(rng, data)):
         figure = figure_uri(claim.draw()) if figures and claim.draw else None
         claims.append(replace(claim, paper=paper, draw=None, figure=figure))
     return claims
 
 
+@checked
 def reproduction_report(reproduction: Reproduction, path: PathLike) -> None:
-    """Write one self-contained page, with published beside obtained for every claim."""
+    """Write one self-contained page, with published beside obtained for every claim.
+
+    Parameters
+    ----------
+    reproduction
+        From `reproduce`.
+    path
+        The HTML file to write.
+    """
     write_page(path, "reproduce.html", result=reproduction, works=WORKS)

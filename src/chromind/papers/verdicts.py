@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -136,8 +136,8 @@ class Claim:
     seeds: int = 0
     method: str = ""
     finding: str | None = None
-    draw: Callable[[], Any] | None = None
-    figure: str | None = None
+    draw: Callable[[], Any] | None = field(default=None, repr=False)
+    figure: str | None = field(default=None, repr=False)
     paper: str = ""
 
     @property

@@ -11,8 +11,8 @@ from chromind import naming
 from chromind.color import lab_to_lch, parse_color, srgb_to_lab
 from chromind.naming import Belpaeme, Ensemble
 from chromind.naming.languages.vocabulary import category_colors
-from chromind.papers.bench import Bench
 from chromind.papers.charts import plot_bars, plot_learning_curves, plot_maps, plot_runs
+from chromind.papers.inputs import Inputs
 from chromind.papers.verdicts import (
     AGENTS,
     LACKING,
@@ -50,22 +50,22 @@ _RULES = {
 _AMENDED = f"{_SETTING} That rule is used here."
 
 
-def _play(bench: Bench, runs: int = _RUNS, history: bool = False, **settings: Any) -> Ensemble:
-    return naming.run_ensemble(Belpaeme(**settings), runs, rng=bench.rng, jobs=1, history=history)
+def _play(inputs: Inputs, runs: int = _RUNS, history: bool = False, **settings: Any) -> Ensemble:
+    return naming.run_ensemble(Belpaeme(**settings), runs, rng=inputs.rng, jobs=1, history=history)
 
 
-def as_published(bench: Bench) -> Iterator[Claim]:
-    return _main_results(bench, "paper", _RUNS // 2)  # its many categories are slow to measure
+def as_published(inputs: Inputs) -> Iterator[Claim]:
+    return _main_results(inputs, "paper", _RUNS // 2)  # its many categories are slow to measure
 
 
-def as_amended(bench: Bench) -> Iterator[Claim]:
-    return _main_results(bench, "anchor", _RUNS)
+def as_amended(inputs: Inputs) -> Iterator[Claim]:
+    return _main_results(inputs, "anchor", _RUNS)
 
 
-def _main_results(bench: Bench, rule: str, runs: int) -> Iterator[Claim]:
+def _main_results(inputs: Inputs, rule: str, runs: int) -> Iterator[Claim]:
     under, how = _RULES[rule]
     shared: dict[str, Any] = {"seeds": runs, "method": f"{_SETTING} {how}"}
-    ensemble = _play(bench, runs, history=True, rule=rule)
+    ensemble = _play(inputs, runs, history=True, rule=rule)
     medians = ensemble.table.median()
     told = medians["discriminative_success"]
     yield Claim(
@@ -102,7 +102,7 @@ def _main_results(bench: Bench, rule: str, runs: int) -> Iterator[Claim]:
         **shared,
     )
     talking, silent = (
-        _play(bench, rule=rule, games=_SHORT_GAMES, language=language).table
+        _play(inputs, rule=rule, games=_SHORT_GAMES, language=language).table
         for language in (True, False)
     )
     groups = {"guessing games": talking["coherence"], "no language": silent["coherence"]}
@@ -126,9 +126,9 @@ def _main_results(bench: Bench, rule: str, runs: int) -> Iterator[Claim]:
     )
 
 
-def pressure(bench: Bench) -> Iterator[Claim]:
+def pressure(inputs: Inputs) -> Iterator[Claim]:
     def categories(**settings: Any) -> Any:
-        return _play(bench, games=2 * _SHORT_GAMES, **settings).table["categories"]
+        return _play(inputs, games=2 * _SHORT_GAMES, **settings).table["categories"]
 
     usual = categories(context=5, separation=40)
     for claim, label, easier in [
@@ -147,10 +147,10 @@ def pressure(bench: Bench) -> Iterator[Claim]:
         )
 
 
-def environment(bench: Bench) -> Iterator[Claim]:
+def environment(inputs: Inputs) -> Iterator[Claim]:
     lab = naming.load_stimuli("wcs").lab
     vivid = naming.stimuli_from_lab("saturated chips", lab[lab_to_lch(lab)[:, 1] >= _SATURATED])
-    ensemble = _play(bench, stimuli=vivid, games=2 * _SHORT_GAMES)
+    ensemble = _play(inputs, stimuli=vivid, games=2 * _SHORT_GAMES)
     agents = [agent for run in ensemble.runs for agent in run.agents]
     colors = np.vstack([category_colors(vivid, a.modes)[np.unique(a.modes)] for a in agents])
     chroma = lab_to_lch(srgb_to_lab(colors))[:, 1]
@@ -164,9 +164,8 @@ def environment(bench: Bench) -> Iterator[Claim]:
         f"{_AMENDED} Only chips of chroma {_SATURATED} or more are shown, so this is an easy test.",
         draw=partial(plot_runs, {"categories": chroma}, "Mean chroma", {"saturated": _SATURATED}),
     )
-    rich, even = (
-        _red_terms(_play(bench, favor=favor, games=2 * _SHORT_GAMES)) for favor in (f"{_RED}=3", "")
-    )
+    rich = _red_terms(_play(inputs, favor=f"{_RED}=3", games=2 * _SHORT_GAMES))
+    even = _red_terms(_play(inputs, favor="", games=2 * _SHORT_GAMES))
     groups = {"three times the red": rich, "an even world": even}
     yield Claim(
         "In a world rich in red, agents all have a word for red.",
@@ -182,8 +181,8 @@ def environment(bench: Bench) -> Iterator[Claim]:
     )
 
 
-def first_categories(bench: Bench) -> Iterator[Claim]:
-    young = _play(bench, _YOUNG_RUNS, language=False, games=80)
+def first_categories(inputs: Inputs) -> Iterator[Claim]:
+    young = _play(inputs, _YOUNG_RUNS, language=False, games=80)
     agents = [agent for run in young.runs for agent in run.agents]
     method = (
         "The paper does not say how agents come to have so few terms. We stop them after about "
@@ -224,9 +223,9 @@ def _red_terms(ensemble: Ensemble) -> np.ndarray:
     return np.array([agent.has_term_for(_RED) for run in ensemble.runs for agent in run.agents])
 
 
-def robustness(bench: Bench) -> Iterator[Claim]:
+def robustness(inputs: Inputs) -> Iterator[Claim]:
     vary = {"sigma": [8.0, 13.0, 20.0], "decay": [0.95, 0.98, 0.99]}
-    sweep = naming.sweep(Belpaeme(), vary, _SWEEP_RUNS, rng=bench.rng, jobs=1)
+    sweep = naming.sweep(Belpaeme(), vary, _SWEEP_RUNS, rng=inputs.rng, jobs=1)
     success = sweep.means["communicative_success"]
     bars = {
         f"width {row.sigma:g}, decay {row.decay:g}": row.communicative_success
@@ -244,7 +243,7 @@ def robustness(bench: Bench) -> Iterator[Claim]:
     )
 
 
-def beyond_reach(_: Bench) -> Iterator[Claim]:
+def beyond_reach(_: Inputs) -> Iterator[Claim]:
     yield Claim(
         "Communicative success dips as the games reach their full complexity.",
         "A rise, a dip and a slow rise",

@@ -11,8 +11,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from chromind.color import lab_to_srgb, srgb_to_lab
 from chromind.palette import design_palettes, installed_wordnet, load_model, train_from_table
 from chromind.palette.emotion.vocabulary import entries
-from chromind.papers.bench import Bench, not_here
 from chromind.papers.charts import plot_bars, plot_beside, plot_runs
+from chromind.papers.inputs import Inputs, not_here
 from chromind.papers.sources import COLOR_RATINGS, EMOTAPAL_ROWS
 from chromind.papers.verdicts import (
     ALPHA,
@@ -66,14 +66,14 @@ def _main_concept(word: str) -> str:
     return max(row.mix, key=row.mix.__getitem__) if row.mix else row.headword
 
 
-def training_set(bench: Bench) -> Iterator[Claim]:
+def training_set(inputs: Inputs) -> Iterator[Claim]:
     size = "The classifier chooses among 250 or more emotions.", "250+"
     shared = "One colour can match several emotions in the training set.", "It occurs"
     vote = "The emotion with the most votes is the prediction.", "One winner"
-    if reason := bench.lacks(EMOTAPAL_ROWS):
+    if reason := inputs.lacks(EMOTAPAL_ROWS):
         yield from not_here(reason, size, shared, vote)
         return
-    rows = bench.read(EMOTAPAL_ROWS)
+    rows = inputs.read(EMOTAPAL_ROWS)
     method = f"The {len(rows):,} training rows of the published classifier."
     words = rows["word"].nunique()
     yield Claim(
@@ -94,7 +94,7 @@ def training_set(bench: Bench) -> Iterator[Claim]:
         method=method,
         draw=partial(plot_bars, colors, "Colours"),
     )
-    votes = original_classifier(rows).predict_proba(bench.rng.integers(256, size=(_RANDOM, 3)))
+    votes = original_classifier(rows).predict_proba(inputs.rng.integers(256, size=(_RANDOM, 3)))
     alone = (votes == votes.max(axis=1, keepdims=True)).sum(axis=1) == 1
     outcomes = {"one winner": alone.mean(), "a tie": 1 - alone.mean()}
     yield Claim(
@@ -108,12 +108,12 @@ def training_set(bench: Bench) -> Iterator[Claim]:
     )
 
 
-def ballpark(bench: Bench) -> Iterator[Claim]:
+def ballpark(inputs: Inputs) -> Iterator[Claim]:
     claim = "A vote among neighbouring colours lands near the true emotion.", "“In the ballpark”"
-    if reason := bench.lacks(EMOTAPAL_ROWS) or ("" if installed_wordnet() else _NO_WORDNET):
+    if reason := inputs.lacks(EMOTAPAL_ROWS) or ("" if installed_wordnet() else _NO_WORDNET):
         yield from not_here(reason, claim)
         return
-    training = train_from_table(bench.path(EMOTAPAL_ROWS), rng=bench.rng)
+    training = train_from_table(inputs.path(EMOTAPAL_ROWS), rng=inputs.rng)
     marks = {"shuffled": training.chance}
     yield Claim(
         *claim,
@@ -128,17 +128,17 @@ def ballpark(bench: Bench) -> Iterator[Claim]:
     )
 
 
-def against_people(bench: Bench) -> Iterator[Claim]:
+def against_people(inputs: Inputs) -> Iterator[Claim]:
     claim = "The classifier gives the emotions that people feel.", "“The concept proved itself”"
-    if reason := bench.lacks(EMOTAPAL_ROWS, COLOR_RATINGS):
+    if reason := inputs.lacks(EMOTAPAL_ROWS, COLOR_RATINGS):
         yield from not_here(reason, claim)
         return
-    people = bench.read(COLOR_RATINGS)
+    people = inputs.read(COLOR_RATINGS)
     lab = people[["L", "a", "b"]].to_numpy(float)
     theirs, ours = (
         pd.DataFrame(scores, columns=_FEELINGS).corrwith(people[_FEELINGS])
         for scores in (
-            original_scores(bench.read(EMOTAPAL_ROWS), lab, _FEELINGS),
+            original_scores(inputs.read(EMOTAPAL_ROWS), lab, _FEELINGS),
             load_model().score(lab, _FEELINGS),
         )
     )
@@ -155,12 +155,12 @@ def against_people(bench: Bench) -> Iterator[Claim]:
     )
 
 
-def image_colors(bench: Bench) -> Iterator[Claim]:
+def image_colors(inputs: Inputs) -> Iterator[Claim]:
     claim = "The colours of an emotion’s images suit that emotion.", "Assumed"
-    if reason := bench.lacks(EMOTAPAL_ROWS):
+    if reason := inputs.lacks(EMOTAPAL_ROWS):
         yield from not_here(reason, claim)
         return
-    rows, model = bench.read(EMOTAPAL_ROWS), load_model()
+    rows, model = inputs.read(EMOTAPAL_ROWS), load_model()
     lab, concepts = (
         srgb_to_lab(rows[["r", "g", "b"]].to_numpy() / 255),
         rows["word"].map(_main_concept),
@@ -183,7 +183,7 @@ def image_colors(bench: Bench) -> Iterator[Claim]:
     )
 
 
-def consistency(_: Bench) -> Iterator[Claim]:
+def consistency(_: Inputs) -> Iterator[Claim]:
     claim = (
         "Path similarity tells similar emotions from different ones.",
         "Proposed as a good metric",
@@ -204,12 +204,12 @@ def consistency(_: Bench) -> Iterator[Claim]:
     )
 
 
-def both_ways(bench: Bench) -> Iterator[Claim]:
+def both_ways(inputs: Inputs) -> Iterator[Claim]:
     model = load_model()
-    random, beaten = srgb_to_lab(bench.rng.random((_RANDOM, 5, 3))), {}
+    random, beaten = srgb_to_lab(inputs.rng.random((_RANDOM, 5, 3))), {}
     for word in model.leading:
         rivals = model.score(random, [word]).mean(axis=(1, 2))
-        palettes = (design_palettes(word, count=1, rng=bench.rng)[0] for _ in range(_DESIGNS))
+        palettes = (design_palettes(word, count=1, rng=inputs.rng)[0] for _ in range(_DESIGNS))
         beaten[word] = [np.mean(rivals < each.scores(word)[0].score) for each in palettes]
     shares = np.ravel(list(beaten.values()))
     yield Claim(
@@ -225,7 +225,7 @@ def both_ways(bench: Bench) -> Iterator[Claim]:
     )
 
 
-def beyond_reach(_: Bench) -> Iterator[Claim]:
+def beyond_reach(_: Inputs) -> Iterator[Claim]:
     yield Claim(
         "Google’s top 100 images for an emotion are relevant to it.",
         "Assumed",

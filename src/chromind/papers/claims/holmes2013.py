@@ -12,8 +12,8 @@ from chromind import evolve, report
 from chromind.evolve.genetic import POPULATION
 from chromind.evolve.observers import GAZE_BETA
 from chromind.evolve.space import distinct
-from chromind.papers.bench import Bench, not_here
 from chromind.papers.charts import plot_bars, plot_beside, plot_runs
+from chromind.papers.inputs import Inputs, not_here
 from chromind.papers.shapes import shapes_study
 from chromind.papers.sources import DWELLS, LIKINGS, SNACKS
 from chromind.papers.verdicts import (
@@ -45,7 +45,7 @@ def _looks(condition: str) -> int:
     return len(distinct(space.phenotypes(space.survey(space.size, np.random.default_rng(0)))))
 
 
-def counts(_: Bench) -> Iterator[Claim]:
+def counts(_: Inputs) -> Iterator[Claim]:
     size = evolve.shape_space().size
     yield Claim(
         "Three shapes, seven colours and eight rotations make 168 genotypes.",
@@ -88,13 +88,13 @@ def counts(_: Bench) -> Iterator[Claim]:
     )
 
 
-def _simulate(bench: Bench, study: Study, people: int) -> Analysis:
-    screens = simulate_screens(study, people, rng=bench.rng, jobs=1)
-    return analyze_study(study, screens, rng=bench.rng)
+def _simulate(inputs: Inputs, study: Study, people: int) -> Analysis:
+    screens = simulate_screens(study, people, rng=inputs.rng, jobs=1)
+    return analyze_study(study, screens, rng=inputs.rng)
 
 
-def group(bench: Bench) -> Iterator[Claim]:
-    analysis = _simulate(bench, shapes_study(["A2"], _REPEATS), _OBSERVERS)
+def group(inputs: Inputs) -> Iterator[Claim]:
+    analysis = _simulate(inputs, shapes_study(["A2"], _REPEATS), _OBSERVERS)
     shares = analysis.proportions(["shape"], ["participant", "run", "generation"])
     runs = analysis.counts["runs"]
     by_generation = shares.groupby("generation")["share"].sum() / runs
@@ -116,11 +116,11 @@ def group(bench: Bench) -> Iterator[Claim]:
     )
 
 
-def sample_size(bench: Bench) -> Iterator[Claim]:
+def sample_size(inputs: Inputs) -> Iterator[Claim]:
     study, p = shapes_study(["A2"], _REPEATS, _PERFECT_TRACKER), []
     for _ in range(_STUDIES):
-        screens = read_screens(study, simulate_screens(study, _PEOPLE, rng=bench.rng, jobs=1))
-        tests = preference_tests(study, excess_attention(study, screens), bench.rng)
+        screens = read_screens(study, simulate_screens(study, _PEOPLE, rng=inputs.rng, jobs=1))
+        tests = preference_tests(study, excess_attention(study, screens), inputs.rng)
         p.append(tests.loc[tests["value"] == ALL_PAIRS, "p_adjusted"].item())
     power = float(np.mean(np.array(p) <= ALPHA))
     yield Claim(
@@ -137,21 +137,21 @@ def sample_size(bench: Bench) -> Iterator[Claim]:
     )
 
 
-def _search(space: evolve.Space, observer: evolve.Observer, bench: Bench) -> evolve.GeneticSearch:
-    search = evolve.GeneticSearch(space, rng=bench.rng)
+def _search(space: evolve.Space, observer: evolve.Observer, inputs: Inputs) -> evolve.GeneticSearch:
+    search = evolve.GeneticSearch(space, rng=inputs.rng)
     while not search.done:
         search.tell(dwell_ms=observer.look(search.ask().designs).dwell_ms())
     return search
 
 
-def drift(bench: Bench) -> Iterator[Claim]:
+def drift(inputs: Inputs) -> Iterator[Claim]:
     space, tallies = evolve.shape_space("A1"), []
     for _ in range(2 * _RUNS):
-        observer = evolve.simulated_observer(space, taste="none", rng=bench.rng)
-        colors = space.encode(_search(space, observer, bench).population)[:, 1]
+        observer = evolve.simulated_observer(space, taste="none", rng=inputs.rng)
+        colors = space.encode(_search(space, observer, inputs).population)[:, 1]
         tallies.append(np.bincount(colors, minlength=3))
     top, fired = np.max(tallies, axis=1) / POPULATION, chisquare(tallies, axis=1).pvalue < ALPHA
-    unselected = bench.rng.multinomial(POPULATION, [1 / 3] * 3, len(top)).max(axis=1) / POPULATION
+    unselected = inputs.rng.multinomial(POPULATION, [1 / 3] * 3, len(top)).max(axis=1) / POPULATION
     person, everyone = (
         np.reshape(tallies, (-1, runs, 3)).mean(axis=1).max(axis=1) / POPULATION
         for runs in (_REPEATS, _REPEATS * _PEOPLE)
@@ -179,14 +179,14 @@ def drift(bench: Bench) -> Iterator[Claim]:
     )
 
 
-def economy(bench: Bench) -> Iterator[Claim]:
+def economy(inputs: Inputs) -> Iterator[Claim]:
     space = evolve.shape_space()
     for beta, gaze in [(GAZE_BETA, "as measured for snacks"), (_STRONG_GAZE, "five times as much")]:
         found, guessed = [], []
         for _ in range(_RUNS):
-            observer = evolve.simulated_observer(space, gaze_beta=beta, rng=bench.rng)
-            found.append(observer.judge(_search(space, observer, bench).favorite()))
-            guessed.append(observer.judge(space.decode(space.random(1, bench.rng))[0]))
+            observer = evolve.simulated_observer(space, gaze_beta=beta, rng=inputs.rng)
+            found.append(observer.judge(_search(space, observer, inputs).favorite()))
+            guessed.append(observer.judge(space.decode(space.random(1, inputs.rng))[0]))
         (regret, on_top), (chance, lucky) = np.transpose(found), np.transpose(guessed)
         groups = {"the search": regret, "a guess": chance}
         yield Claim(
@@ -202,12 +202,12 @@ def economy(bench: Bench) -> Iterator[Claim]:
         )
 
 
-def individuals(bench: Bench) -> Iterator[Claim]:
+def individuals(inputs: Inputs) -> Iterator[Claim]:
     conditions = ["A1", "A2", "C1", "C2"]
     study = shapes_study(
         conditions, _REPEATS, _PERFECT_TRACKER, shared_sd=0, gaze_beta=_STRONG_GAZE
     )
-    analysis = _simulate(bench, study, 3)
+    analysis = _simulate(inputs, study, 3)
     tests = analysis.tests
     p = tests.loc[tests["family"] == "personal", "p_adjusted"].iloc[-1]
     yield Claim(
@@ -223,12 +223,12 @@ def individuals(bench: Bench) -> Iterator[Claim]:
     )
 
 
-def gaze_and_choice(bench: Bench) -> Iterator[Claim]:
+def gaze_and_choice(inputs: Inputs) -> Iterator[Claim]:
     claim = "Where people look correlates strongly with what they choose.", "Strong; no number"
-    if reason := bench.lacks(SNACKS):
+    if reason := inputs.lacks(SNACKS):
         yield from not_here(reason, claim)
         return
-    trials = bench.read(SNACKS)
+    trials = inputs.read(SNACKS)
 
     def with_dwell(own: Any) -> dict[str, float]:
         dwell = own[DWELLS].to_numpy(float)
@@ -252,7 +252,7 @@ def gaze_and_choice(bench: Bench) -> Iterator[Claim]:
     )
 
 
-def beyond_reach(_: Bench) -> Iterator[Claim]:
+def beyond_reach(_: Inputs) -> Iterator[Claim]:
     for claim, published in [
         ("People link yellow with triangles.", "The one shared link, called weak in the abstract"),
         ("People do not share Kandinsky’s other pairs.", "Red circles and blue squares instead"),

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from chromind import naming
 from chromind.naming import Ensemble, Komarova, concentration
 from chromind.naming.population.partitions import arc_sizes
-from chromind.papers.bench import Bench
 from chromind.papers.charts import plot_bars, plot_maps, plot_runs
+from chromind.papers.inputs import Inputs
 from chromind.papers.verdicts import (
     AGENTS,
     ARITHMETIC,
@@ -34,8 +34,8 @@ _LITERAL = "The slides’ rule, with our choice of ten agents, 8 words and 8 uni
 _SLIDES_RULE: dict[str, Any] = {"words": 8, "units": 8, "anneal": False, "games": 1_500_000}
 
 
-def _play(bench: Bench, runs: int = _RUNS, **settings: Any) -> Ensemble:
-    return naming.run_ensemble(Komarova(**settings), runs, rng=bench.rng, jobs=1, history=False)
+def _play(inputs: Inputs, runs: int = _RUNS, **settings: Any) -> Ensemble:
+    return naming.run_ensemble(Komarova(**settings), runs, rng=inputs.rng, jobs=1, history=False)
 
 
 def _rings(**ensembles: Ensemble) -> Figure:
@@ -61,7 +61,7 @@ def _common_and_near_optimal(ensemble: Ensemble) -> tuple[str, str, list[Check]]
     return f"Agreement {agreement:.2f}, and {share:.1%} of the optimal success", AGENTS, checks
 
 
-def optimum(_: Bench) -> Iterator[Claim]:
+def optimum(_: Inputs) -> Iterator[Claim]:
     rings = [(chips, k) for chips in (20, 40, 80) for k in range(1, chips // 4 + 1)]
     best: list[Any] = [naming.prepare(Komarova(chips=n, k_sim=k)).optimum for n, k in rings]
     errors = np.array([each.categories - each.analytic_categories for each in best])
@@ -102,10 +102,10 @@ def optimum(_: Bench) -> Iterator[Claim]:
     )
 
 
-def small_games(bench: Bench) -> Iterator[Claim]:
+def small_games(inputs: Inputs) -> Iterator[Claim]:
     rule = {"k_sim": 6, "words": 4, "units": 12, "anneal": False}
     method = "The slides’ rule on 40 chips. They omit k, the words and the units: 6, 4 and 12 here."
-    alone = _play(bench, _SHORT_RUNS, agents=1, games=44_000, **rule)
+    alone = _play(inputs, _SHORT_RUNS, agents=1, games=44_000, **rule)
     four = alone.table["arcs"] == 4
     yield Claim(
         "One agent learns four categories in 44,000 games.",
@@ -117,7 +117,7 @@ def small_games(bench: Bench) -> Iterator[Claim]:
         method,
         draw=partial(_rings, of_one_agent=alone),
     )
-    three = _play(bench, _SHORT_RUNS, agents=3, games=70_000, **rule)
+    three = _play(inputs, _SHORT_RUNS, agents=3, games=70_000, **rule)
     yield Claim(
         "Three agents share one naming after 70,000 games.",
         "Three matching solutions, in one run",
@@ -128,8 +128,8 @@ def small_games(bench: Bench) -> Iterator[Claim]:
     )
 
 
-def even_population(bench: Bench) -> Iterator[Claim]:
-    literal = _play(bench, k_sim=5, **_SLIDES_RULE)
+def even_population(inputs: Inputs) -> Iterator[Claim]:
+    literal = _play(inputs, k_sim=5, **_SLIDES_RULE)
     yield Claim(
         "A population converges to a common, nearly optimal naming.",
         "Common and nearly optimal",
@@ -167,8 +167,8 @@ def even_population(bench: Bench) -> Iterator[Claim]:
     )
 
 
-def hot_spot(bench: Bench) -> Iterator[Claim]:
-    ensemble = _play(bench, _HOT_RUNS, k_sim=6, hot_spot="yellow:10:2")
+def hot_spot(inputs: Inputs) -> Iterator[Claim]:
+    ensemble = _play(inputs, _HOT_RUNS, k_sim=6, hot_spot="yellow:10:2")
     world: Any = ensemble.world
     gap = ensemble.table["hot_edge_gap"].median()
     method = f"{_ANNEALED} k is 2 on ten chips round yellow, and 6 elsewhere."
@@ -196,18 +196,18 @@ def hot_spot(bench: Bench) -> Iterator[Claim]:
     )
 
 
-def dichromats(bench: Bench) -> Iterator[Claim]:
-    return _with_dichromats(bench, "under the slides’ rule", _LITERAL, _SLIDES_RULE)
+def dichromats(inputs: Inputs) -> Iterator[Claim]:
+    return _with_dichromats(inputs, "under the slides’ rule", _LITERAL, _SLIDES_RULE)
 
 
-def annealed_dichromats(bench: Bench) -> Iterator[Claim]:
-    return _with_dichromats(bench, "with our annealing", _ANNEALED, {})
+def annealed_dichromats(inputs: Inputs) -> Iterator[Claim]:
+    return _with_dichromats(inputs, "with our annealing", _ANNEALED, {})
 
 
 def _with_dichromats(
-    bench: Bench, under: str, setting: str, rule: dict[str, Any]
+    inputs: Inputs, under: str, setting: str, rule: dict[str, Any]
 ) -> Iterator[Claim]:
-    few = _play(bench, k_sim=6, dichromats=0.2, **rule)
+    few = _play(inputs, k_sim=6, dichromats=0.2, **rule)
     method = f"{setting} A dichromat takes a chip for its mirror image half the time."
     yield Claim(
         f"With a few dichromats, naming is still coherent and close to optimal, {under}.",
@@ -234,7 +234,7 @@ def _with_dichromats(
         "The same runs.",
         draw=partial(_rings, with_dichromats=few),
     )
-    odd = _play(bench, k_sim=5, dichromats=0.2, **rule)
+    odd = _play(inputs, k_sim=5, dichromats=0.2, **rule)
     lost = odd.table["categories"] < 5
     squashed = ~lost & (odd.table["size_spread"] > _EVEN)
     yield Claim(
@@ -251,7 +251,7 @@ def _with_dichromats(
         f"{method} Two agents are dichromats, and k = 5.",
         draw=partial(_rings, with_dichromats=odd),
     )
-    many = _play(bench, k_sim=5, dichromats=0.6, **rule)
+    many = _play(inputs, k_sim=5, dichromats=0.6, **rule)
     medians, broken = many.table.median(), many.table.eval("arcs > categories")
     yield Claim(
         f"With too many dichromats, categories break up and agents disagree, {under}.",
@@ -269,10 +269,10 @@ def _with_dichromats(
     )
 
 
-def hot_spots_with_dichromats(bench: Bench) -> Iterator[Claim]:
+def hot_spots_with_dichromats(inputs: Inputs) -> Iterator[Claim]:
     def compare(center: str) -> tuple[Any, Any, dict[str, Any]]:
         normal, mixed = (
-            _play(bench, _HOT_RUNS, k_sim=6, hot_spot=f"{center}:10:2", dichromats=share)
+            _play(inputs, _HOT_RUNS, k_sim=6, hot_spot=f"{center}:10:2", dichromats=share)
             for share in (0, 0.2)
         )
         method = (
@@ -321,7 +321,7 @@ def hot_spots_with_dichromats(bench: Bench) -> Iterator[Claim]:
     )
 
 
-def beyond_reach(_: Bench) -> Iterator[Claim]:
+def beyond_reach(_: Inputs) -> Iterator[Claim]:
     yield Claim(
         "A run with a hot spot ends with five categories after ten million games.",
         "5 categories",

@@ -12,8 +12,8 @@ import pandas as pd
 from scipy.stats import f as f_distribution
 
 from chromind import erp, report
-from chromind.papers.bench import Bench, not_here
 from chromind.papers.charts import plot_bars
+from chromind.papers.inputs import Inputs, not_here
 from chromind.papers.verdicts import (
     ALPHA,
     ARITHMETIC,
@@ -31,7 +31,7 @@ _STUDIES, _NEIGHBOR_R = 400, 0.9
 _LAST_DIGIT = 0.001
 
 
-def printed_tests(_: Bench) -> Iterator[Claim]:
+def printed_tests(_: Inputs) -> Iterator[Claim]:
     # Section 3's tests. `p` is empty where the paper says only that it is under .01.
     with (resources.files(__package__) / "lin2024_tests.csv").open(encoding="utf-8") as file:
         tests = pd.read_csv(file)
@@ -72,13 +72,13 @@ def printed_tests(_: Bench) -> Iterator[Claim]:
     )
 
 
-def sphericity(bench: Bench) -> Iterator[Claim]:
+def sphericity(inputs: Inputs) -> Iterator[Claim]:
     cells = itertools.product(range(_PEOPLE), range(_CHANNELS), ["genuine", "fake"])
     design = pd.DataFrame(cells, columns=["person", "channel", "context"])
     steps = np.abs(np.subtract.outer(range(_CHANNELS), range(_CHANNELS)))
     mixing, rows = np.linalg.cholesky(_NEIGHBOR_R**steps), []
     for _ in range(_STUDIES):
-        table = design.assign(uv=(mixing @ bench.rng.normal(size=(_PEOPLE, _CHANNELS, 2))).ravel())
+        table = design.assign(uv=(mixing @ inputs.rng.normal(size=(_PEOPLE, _CHANNELS, 2))).ravel())
         anova = repeated_anova(table, subject="person", value="uv", within=["channel", "context"])
         rows.append(anova.effects.set_index("effect").loc["channel:context"])
     tests = pd.DataFrame(rows)
@@ -98,15 +98,15 @@ def sphericity(bench: Bench) -> Iterator[Claim]:
     )
 
 
-def planted_effects(bench: Bench) -> Iterator[Claim]:
+def planted_effects(inputs: Inputs) -> Iterator[Claim]:
     claim = "The paper’s processing can find effects in its windows and channels."
     published = "Effects of context, composition and tone, among others"
     if not importlib.util.find_spec("mne"):
         yield from not_here("Needs the extra eeg, which brings MNE.", (claim, published))
         return
     with tempfile.TemporaryDirectory() as folder:
-        study = erp.simulate_study(folder, rate_hz=125, jobs=1, rng=bench.rng)
-        result = erp.run_analysis(study, jobs=1, rng=bench.rng)
+        study = erp.simulate_study(folder, rate_hz=125, jobs=1, rng=inputs.rng)
+        result = erp.run_analysis(study, jobs=1, rng=inputs.rng)
     summary = result.summary
     planted = summary["contrast"].isin(["context", "composition", "tone"])
     found = summary["p_adjusted"] < ALPHA
@@ -127,7 +127,7 @@ def planted_effects(bench: Bench) -> Iterator[Claim]:
     )
 
 
-def beyond_reach(_: Bench) -> Iterator[Claim]:
+def beyond_reach(_: Inputs) -> Iterator[Claim]:
     for claim, published in [
         ("Pictures called genuine are rated higher.", "3.081 against 2.890; p = .036"),
         ("The genuine context gives a more negative prefrontal wave.", "200–1000 ms at Fpz"),

@@ -12,8 +12,8 @@ from PIL import Image
 
 from chromind import features
 from chromind.erp import LIN2024
-from chromind.papers.bench import Bench, not_here
 from chromind.papers.charts import plot_bars, plot_runs
+from chromind.papers.inputs import Inputs, not_here
 from chromind.papers.sources import PAINTINGS
 from chromind.papers.verdicts import ARITHMETIC, OTHER_DATA, Check, Claim, most, nearly_all
 
@@ -27,7 +27,7 @@ def _measure(pictures: Mapping[str, np.ndarray], family: str) -> pd.DataFrame:
     return table.set_index(table["file"].str.removesuffix(".png")).loc[list(pictures)]
 
 
-def histograms(_: Bench) -> Iterator[Claim]:
+def histograms(_: Inputs) -> Iterator[Claim]:
     ramp = np.tile(np.linspace(0, 1, 500), (600, 1))
     table = _measure({"even": ramp, "dark": ramp**4, "light": ramp**0.25}, "tone")
     energy, skewness = table["tone_energy"], table["tone_skewness"]
@@ -53,7 +53,7 @@ def histograms(_: Bench) -> Iterator[Claim]:
     )
 
 
-def gratings(_: Bench) -> Iterator[Claim]:
+def gratings(_: Inputs) -> Iterator[Claim]:
     settings, (down, across) = features.MeasureSettings(), np.mgrid[:600, :500]
     stripes = {}
     for size, angle in itertools.product(settings.gabor_wavelengths_px, settings.gabor_angles_deg):
@@ -74,16 +74,16 @@ def gratings(_: Bench) -> Iterator[Claim]:
     )
 
 
-def classes(bench: Bench) -> Iterator[Claim]:
+def classes(inputs: Inputs) -> Iterator[Claim]:
     claim = (
         "Each family of features sorts abstract paintings into two classes.",
         "Class I and Class II, in each of the eight families of section 3",
     )
-    if reason := bench.lacks(PAINTINGS):
+    if reason := inputs.lacks(PAINTINGS):
         yield from not_here(reason, claim)
         return
-    table = features.measure(bench.path(PAINTINGS), "lin2024", jobs=1).table
-    found = features.cluster(table, by_family=True, rng=bench.rng, jobs=1).summary()
+    table = features.measure(inputs.path(PAINTINGS), "lin2024", jobs=1).table
+    found = features.cluster(table, by_family=True, rng=inputs.rng, jobs=1).summary()
     found = found[found["column"].isin([factor for factor, *_ in LIN2024.values()])]
     two, gaps = found["classes"] == 2, found["verdict"].isin(["weak", "fair", "strong"])
     counts = dict(zip(found["column"].str.removeprefix("class_"), found["classes"], strict=True))

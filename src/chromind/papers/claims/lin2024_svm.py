@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from chromind import features, predict
-from chromind.papers.bench import Bench, not_here
 from chromind.papers.charts import plot_bars, plot_beside, plot_runs
+from chromind.papers.inputs import Inputs, not_here
 from chromind.papers.sources import PAINTING_RATINGS, PAINTINGS
 from chromind.papers.verdicts import (
     ARITHMETIC,
@@ -29,16 +29,16 @@ _BEST_CELL = {"C": 46.9441, "gamma": 14.2943}
 _PICTURE_SHARE = 0.3  # of the variance of a simulated rating
 
 
-def paintings(bench: Bench) -> Iterator[Claim]:
+def paintings(inputs: Inputs) -> Iterator[Claim]:
     claim = "Picture features alone tell liked paintings from disliked.", "Accuracy 0.687"
-    if reason := bench.lacks(PAINTINGS, PAINTING_RATINGS):
+    if reason := inputs.lacks(PAINTINGS, PAINTING_RATINGS):
         yield from not_here(reason, claim)
         return
-    table = features.measure(bench.path(PAINTINGS), "lin2024", jobs=1).table
-    ratings = bench.read(PAINTING_RATINGS).query("scale == 'liking'")
-    raters = bench.rng.permutation(ratings["rater"].unique())[:_RATERS]
+    table = features.measure(inputs.path(PAINTINGS), "lin2024", jobs=1).table
+    ratings = inputs.read(PAINTING_RATINGS).query("scale == 'liking'")
+    raters = inputs.rng.permutation(ratings["rater"].unique())[:_RATERS]
     ratings = ratings.loc[ratings["rater"].isin(raters), ["file", "rater", "rating"]]
-    fit: Any = predict.fit([table, ratings], "rating", paper=True, folds=5, rng=bench.rng, jobs=1)
+    fit: Any = predict.fit([table, ratings], "rating", paper=True, folds=5, rng=inputs.rng, jobs=1)
     score = fit.scores["accuracy"]
     bars = {
         "published": _PICTURES_ALONE,
@@ -61,7 +61,7 @@ def paintings(bench: Bench) -> Iterator[Claim]:
     )
 
 
-def printed_figures(_: Bench) -> Iterator[Claim]:
+def printed_figures(_: Inputs) -> Iterator[Claim]:
     cells = len(GRID) ** 2
     yield Claim(
         "Fifty values each of C and gamma make 25,000 combinations.",
@@ -111,10 +111,10 @@ def _meaningless_study(rng: np.random.Generator) -> list[pd.DataFrame]:
     return [noise, trials.assign(rating=ratings.round().clip(1, 5).astype(int))]
 
 
-def leakage(bench: Bench) -> Iterator[Claim]:
+def leakage(inputs: Inputs) -> Iterator[Claim]:
     fits: list[Any] = [
         predict.fit(
-            _meaningless_study(bench.rng), "rating", paper=True, folds=5, rng=bench.rng, jobs=1
+            _meaningless_study(inputs.rng), "rating", paper=True, folds=5, rng=inputs.rng, jobs=1
         )
         for _ in range(_SEEDS)
     ]

@@ -1,15 +1,14 @@
 """Visiting the five systems, and linking their reports under one front page."""
 
 import importlib
-import shutil
-import tempfile
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from chromind.errors import ChromindError
-from chromind.io.files import PathLike, check_writable, write_text
+from chromind.io.files import PathLike, atomic_folder, check_writable, write_text
+from chromind.options import checked
 from chromind.papers.tour.stop import Stop
 from chromind.papers.works import WORKS
 from chromind.parallel import Progress, run_each
@@ -27,6 +26,7 @@ _BAR = (
 )
 
 
+@checked
 def write_demo(
     folder: PathLike = "chromind-demo",
     *,
@@ -34,9 +34,23 @@ def write_demo(
     jobs: int | None = None,
     progress: Progress = None,
 ) -> Path:
-    """Write a tour of the five systems, offline, and give the path of its `index.html`.
+    """Write a tour of the five systems, offline.
 
-    The reports go in `tour/` beside it. An earlier tour's files are replaced, and no others.
+    Parameters
+    ----------
+    folder
+        Gets `index.html`, and the reports in `tour/`. Only an earlier tour's files are replaced.
+    rng
+        A seed or a generator.
+    jobs
+        How many cores to use. The default is all.
+    progress
+        Is told the label, the work done and the total.
+
+    Returns
+    -------
+    Path
+        The front page.
     """
     index, reports = Path(folder) / _INDEX, Path(folder) / _REPORTS
     check_writable(index)
@@ -44,33 +58,30 @@ def write_demo(
         for taken in filter(Path.exists, (index, reports)):
             raise ChromindError(f"{taken} exists, and is not from a tour. Choose another folder.")
     tasks = list(zip(_SLOWEST_FIRST, np.random.default_rng(rng).spawn(len(WORKS)), strict=True))
-    with tempfile.TemporaryDirectory() as scratch:
-        visit = partial(_visit, Path(scratch))
+    with atomic_folder(folder) as scratch:
+        (scratch / _REPORTS).mkdir()
+        visit = partial(_visit, scratch / _REPORTS)
         visits = run_each(
             visit, tasks, jobs=jobs, progress=progress, label="Touring the systems", processes=True
         )
         stops = dict(zip(_SLOWEST_FIRST, visits, strict=True))
-        write_page(index, "demo.html", works=WORKS, stops=stops, reports=_REPORTS)
-        _link_pages(Path(scratch), stops)
-        for name in stops:
-            shutil.copytree(Path(scratch, name), reports, dirs_exist_ok=True)
+        write_page(scratch / _INDEX, "demo.html", works=WORKS, stops=stops, reports=_REPORTS)
+        _link_pages(scratch / _REPORTS, stops)
     return index
 
 
-def _visit(scratch: Path, task: tuple[str, np.random.Generator]) -> Stop:
+def _visit(folder: Path, task: tuple[str, np.random.Generator]) -> Stop:
     name, rng = task
-    folder = scratch / name
-    folder.mkdir()
     # Imported here, so that each process loads only the systems that it visits.
     stop: Stop = importlib.import_module(f"chromind.papers.tour.{name}").visit(folder, rng)
     return stop
 
 
-def _link_pages(scratch: Path, stops: dict[str, Stop]) -> None:
+def _link_pages(folder: Path, stops: dict[str, Stop]) -> None:
     """Give each report a bar that leads back to the front page, and on to the next report."""
     pages = [(name, *link) for name in WORKS for link in stops[name].pages.items()]
     onward = [_LINK.format(page, f"Next: {label} →") for _, page, label in pages[1:]]
     for (name, page, _), following in zip(pages, [*onward, ""], strict=True):
         bar = _BAR.format(_LINK.format(f"../{_INDEX}#{name}", "← The tour"), following)
-        html = (scratch / name / page).read_text(encoding="utf-8")
-        write_text(scratch / name / page, html.replace("<body>", f"<body>{bar}", 1))
+        html = (folder / page).read_text(encoding="utf-8")
+        write_text(folder / page, html.replace("<body>", f"<body>{bar}", 1))

@@ -12,7 +12,7 @@ from chromind.papers.verdicts import NOT_HERE, Claim
 
 
 @dataclass(frozen=True)
-class Bench:
+class Inputs:
     rng: np.random.Generator
     data: Path | None = None
 
@@ -21,7 +21,7 @@ class Bench:
         missing = [each.name for each in sources if not (self.data and self.path(each).exists())]
         if not missing:
             return ""
-        start = "The folder of data lacks" if self.data else "Needs --data with"
+        start = "The folder of data lacks" if self.data else "Needs a folder of data with"
         return f"{start} {' and '.join(missing)}."
 
     def path(self, source: Source) -> Path:
@@ -33,7 +33,7 @@ class Bench:
         return source.read(self.data)
 
 
-Experiment = Callable[[Bench], Iterator[Claim]]
+Experiment = Callable[[Inputs], Iterator[Claim]]
 
 
 def not_here(reason: str, *claims: tuple[str, str]) -> Iterator[Claim]:
