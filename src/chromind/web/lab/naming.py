@@ -16,8 +16,6 @@ from chromind.color import ink_on, lab_to_srgb, to_hex
 from chromind.errors import ChromindError
 from chromind.io.files import PathLike, cache_dir
 from chromind.naming.experiments import numbered_seeds
-from chromind.naming.languages.vocabulary import category_colors
-from chromind.naming.stimuli.pictures import picture_colors
 from chromind.parallel import Progress, counter
 from chromind.report.naming_maps import borders, cells
 from chromind.tables import plain_data
@@ -45,13 +43,15 @@ class Population(Comparison):
     k_sim: float | None = None
     seed: Seed = 0
 
-    def settings(self, store: PictureStore) -> naming.Belpaeme | naming.Komarova:
+    def settings(
+        self, store: PictureStore, progress: Progress
+    ) -> naming.Belpaeme | naming.Komarova:
         shared = self.model_dump(include={"stimuli", "graph", "favor", "agents"})
         shared["observers"] = f"deutan={self.deutan_percent}%"
         if self.stimuli == "pictures":
             if not (paths := [picture.path for picture in store.pictures()]):
                 raise ChromindError("There are no pictures yet. Add some on the Pictures page.")
-            shared["stimuli"] = picture_colors(paths)
+            shared["stimuli"] = naming.picture_colors(paths, progress=progress)
         if self.model == "belpaeme":
             return naming.Belpaeme(context=self.context, **shared)
         return naming.Komarova(k_sim=self.k_sim, **shared)
@@ -90,7 +90,7 @@ def naming_routes(store: PictureStore, jobs: Jobs, find_survey: FindSurvey) -> A
         """The job's parts are the world, each moment of the run, and the vocabulary."""
 
         def work(progress: Progress) -> Iterator[dict[str, Any]]:
-            world = naming.prepare(population.settings(store))
+            world = naming.prepare(population.settings(store, progress))
             yield {"world": _world(world.stimuli), "games": world.games}
             # The first run of an ensemble, which is what the command makes of this seed.
             [(_, seed)] = numbered_seeds(population.seed, 1)
@@ -150,7 +150,7 @@ def _world(stimuli: naming.Stimuli) -> dict[str, Any]:
 def _map(stimuli: naming.Stimuli, labels: np.ndarray) -> dict[str, Any]:
     """Each stimulus's category, numbered from 0, and each category's mean colour."""
     numbers = np.unique(labels, return_inverse=True)[1]
-    return {"labels": numbers, "colors": [*map(to_hex, category_colors(stimuli, numbers))]}
+    return {"labels": numbers, "colors": [*map(to_hex, naming.category_colors(stimuli, numbers))]}
 
 
 def _described(
