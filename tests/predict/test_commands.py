@@ -1,13 +1,15 @@
 """`predict fit` and `predict apply`, their model files and their report."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from PIL import Image
 
-from chromind import ChromindError
+from chromind import ChromindError, palette, report
 from chromind.features import MeasureSettings, measure
 from chromind.predict import apply, fit, load_model
 
@@ -114,3 +116,31 @@ def test_a_row_with_no_values_gets_no_score(study):
     assert result.failures == ["table 1: left out 1 row with no values (000.png)."]
     with pytest.raises(ChromindError, match="empty in every row"):
         apply(model, new.head(1))
+
+
+def test_a_model_refuses_a_palette_model_that_has_changed(tmp_path):
+    path, shipped = tmp_path / "colors.json", palette.load_model()
+    palette.save_model(shipped, path)
+    for level in range(12):
+        Image.new("RGB", (16, 16), (20 * level, 90, 200)).save(tmp_path / f"{level:02}.png")
+    settings = MeasureSettings("palette", palette_model=path)
+    features = measure(tmp_path, settings=settings, jobs=1).table
+    model = fit([features, features[["file"]].assign(rating=range(12))], folds=2).model
+    assert not any("no record" in remark for remark in apply(model, tmp_path, jobs=1).remarks)
+
+    palette.save_model(replace(shipped, weights=-shipped.weights), path)
+    with pytest.raises(ChromindError, match="has changed"):
+        apply(model, tmp_path, jobs=1)
+    changed = measure(tmp_path, settings=settings, jobs=1).table
+    with pytest.raises(ChromindError, match="was measured with"):
+        apply(model, changed)
+    released = replace(model, measured_with={"table 1": settings.to_text()})
+    assert "no record of the content" in apply(released, changed).remarks[0]
+
+
+def test_plots_draw_in_the_axes_that_they_are_given(study):
+    data = study(context=0.5)
+    result = fit([data.features, data.trials], compare=True, importance=True, folds=2)
+    for name in ("predicted", "predicted_means", "grid", "importance", "comparison"):
+        ax = Figure().subplots()
+        assert getattr(report, f"plot_{name}")(result, ax=ax) is ax.figure and ax.has_data()

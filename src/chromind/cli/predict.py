@@ -157,7 +157,9 @@ def apply(
 
     if not paths:
         raise ChromindError("Name the pictures, folders or tables to score.")
-    result = predict.apply(model, paths, pool=pool or (), jobs=jobs, **reading)
+    result = predict.apply(
+        model, paths, pool=pool or (), jobs=jobs, progress=show_progress, **reading
+    )
     for message in (*(f"error: {failure}" for failure in result.failures), *result.remarks):
         remark(message)
     save_table(result.table, output)
@@ -169,7 +171,7 @@ def apply(
 
 
 def _summary(result: "Fit") -> list[str]:
-    from chromind.predict.result import SCORE_NAMES
+    from chromind.predict import SCORE_NAMES
 
     lines = [f"{result.target}: {result.describe()}", ""]
     for name, score in result.scores.items():

@@ -1,11 +1,14 @@
 from .application import Predictions as Predictions
 from .application import apply as apply
+from .data.predictors import ROLES as ROLES
 from .estimators.rating import RatingClassifier as RatingClassifier
 from .estimators.rating import RatingRegressor as RatingRegressor
 from .fitting import fit as fit
 from .lin2024.grid import svm_grid as svm_grid
+from .lin2024.procedure import GRID as GRID
 from .lin2024.trials import fit_trials as fit_trials
 from .model import Model as Model
 from .model import load_model as load_model
+from .result import SCORE_NAMES as SCORE_NAMES
 from .result import Fit as Fit
 from .validation.scores import Score as Score

@@ -16,6 +16,7 @@ from chromind.io.files import PathLike
 from chromind.io.keys import column_key
 from chromind.io.pictures import PICTURE_SUFFIXES
 from chromind.options import Names, as_list, checked
+from chromind.parallel import Progress
 from chromind.predict.data.identity import key_columns
 from chromind.predict.data.inputs import encode, missing_values
 from chromind.predict.data.join import Source, join, omission
@@ -56,6 +57,7 @@ def apply(
     *,
     pool: Names = (),
     jobs: int | None = None,
+    progress: Progress = None,
     **reading: Unpack[TableOptions],
 ) -> Predictions:
     """Score pictures, folders of pictures, or tables.
@@ -71,8 +73,8 @@ def apply(
         Paths of pictures or folders, or tables with the model's predictors.
     pool
         Columns whose rows count as repeats of one thing, though their labels differ.
-    jobs
-        The number of cores for measuring.
+    jobs, progress
+        The number of cores for measuring, and a function that is told of its progress.
     **reading
         `where`, `sheet`, `missing` and `not_missing`, as in `read_table`.
 
@@ -90,7 +92,7 @@ def apply(
     tables = named_tables(others, reading.get("sheet")) if others or not pictures else {}
     failures: list[str] = []
     if pictures:
-        tables |= _measure(model, pictures, failures, jobs)
+        tables |= _measure(model, pictures, failures, jobs, progress)
     tables = chosen_rows(tables, **reading)
     wanted = {column_key(p.column) for p in model.predictors if p.role == "object"}
     separate = all(wanted <= set(map(column_key, table)) for table in tables.values())
@@ -113,7 +115,11 @@ def _holds_pictures(source: TableSource) -> bool:
 
 
 def _measure(
-    model: Model, paths: Sequence[PathLike], failures: list[str], jobs: int | None
+    model: Model,
+    paths: Sequence[PathLike],
+    failures: list[str],
+    jobs: int | None,
+    progress: Progress,
 ) -> dict[str, pd.DataFrame]:
     from chromind.features import measure
 
@@ -127,12 +133,14 @@ def _measure(
         families = {family_of(p.column) for p in model.predictors if p.table == name}
         features = tuple(sorted(filter(None, families)))
         settings = replace(MeasureSettings.from_text(text), features=features)
-        result = measure(paths, settings=settings, jobs=jobs)
+        result = measure(paths, settings=settings, jobs=jobs, progress=progress)
         causes = [f"{result.paths[file]}: {cause}." for file, cause in result.failures.items()]
         failures.extend(cause for cause in causes if cause not in failures)
         if result.table.empty:
             raise ChromindError(f"No picture could be measured. {failures[0]}")
-        tables["the pictures" + f" ({number})" * (number > 1)] = result.table
+        tables["the pictures" + f" ({number})" * (number > 1)] = result.table.drop_duplicates(
+            "file"
+        )
     return tables
 
 
@@ -158,7 +166,7 @@ def _score(model: Model, tables: dict[str, pd.DataFrame], pool: list[str]) -> Pr
     for predictor in predictors:
         table, column = places[column_key(predictor.column)]
         found.append(replace(predictor, table=table, column=column))
-    _check_measuring(model, predictors, found, recorded_settings(sources, found))
+    remarks += _check_measuring(model, predictors, found, recorded_settings(sources, found))
     # Medians alone would give a row with no values a score that means nothing.
     filled = _filled_rows(sources, found)
     if not filled.any():
@@ -190,13 +198,21 @@ def _filled_rows(sources: Sequence[Source], predictors: Sequence[Predictor]) -> 
 
 def _check_measuring(
     model: Model, trained: Sequence[Predictor], found: Sequence[Predictor], now: dict[str, str]
-) -> None:
-    pairs = zip(trained, found, strict=True)
+) -> list[str]:
+    """Refuse features that were measured otherwise, and remark where that cannot be known."""
+    remarks, pairs = [], zip(trained, found, strict=True)
     for old, new in {(a.table, b.table) for a, b in pairs if family_of(a.column)}:
         if old in model.measured_with and new in now:
             texts = model.measured_with[old], now[new]
-            if not same_method(texts):
+            if not same_method(*texts):
                 raise ChromindError(
                     f"{new} was measured with {texts[1]}, but the model's pictures with "
                     f"{texts[0]}. Give the pictures themselves."
                 )
+            then = MeasureSettings.from_text(texts[0])
+            if then.palette_model and not then.palette_sha256:
+                remarks.append(
+                    f"The model has no record of the content of {then.palette_model}. If that file "
+                    "has changed, these predictions are wrong: measure and fit again."
+                )
+    return remarks

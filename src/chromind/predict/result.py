@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from chromind.io.display import Displayed
 from chromind.predict.data.join import Omission
+from chromind.predict.data.names import key_kind
 from chromind.predict.model import Model
 from chromind.predict.validation.scores import Score
 
@@ -87,6 +88,13 @@ class Fit(Displayed):
             f"{self.between_cutoffs:,} between are left out. {text}"
         )
 
+    def picture_means(self) -> pd.DataFrame | None:
+        """The mean rating and prediction by picture and context, if a column names the pictures."""
+        table = self.predictions
+        keys = [column for column in table if key_kind(column) in ("picture", "context")]
+        named = "picture" in map(key_kind, keys)
+        return table.groupby(keys)[["observed", "prediction"]].mean() if named else None
+
     def families(self) -> dict[tuple[str, str], list[str]]:
         """The predictors' columns, by role and family."""
         found: dict[tuple[str, str], list[str]] = {}
@@ -104,11 +112,7 @@ class Fit(Displayed):
     def summary(self) -> dict[str, Any]:
         """What `predict fit --json` prints."""
         scores, predictors = self.scores.items(), self.model.predictors
-        paper = self.paper and {
-            each.name: getattr(self.paper, each.name)
-            for each in fields(self.paper)
-            if each.name != "grid"
-        }
+        paper = self.paper and {k: v for k, v in vars(self.paper).items() if k != "grid"}
         return {
             "target": self.target,
             **{name: score.value for name, score in scores},

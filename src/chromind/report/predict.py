@@ -1,9 +1,7 @@
 """The report on a model of ratings."""
 
 from chromind.io.files import PathLike
-from chromind.predict import Fit
-from chromind.predict.data.names import key_kind
-from chromind.predict.result import SCORE_NAMES
+from chromind.predict import SCORE_NAMES, Fit
 from chromind.report import predict_figures as draw
 from chromind.report.figures import figure_uri
 from chromind.report.page import write_page
@@ -19,10 +17,12 @@ def prediction_report(fit: Fit, path: PathLike) -> None:
     path
         The HTML file to write.
     """
-    names_pictures = "picture" in map(key_kind, fit.predictions.columns)
     plots = {
         "predicted": (draw.plot_predicted, True),
-        "means": (draw.plot_predicted_means, "r_means" in fit.scores and names_pictures),
+        "means": (
+            draw.plot_predicted_means,
+            "r_means" in fit.scores and fit.picture_means() is not None,
+        ),
         "roc": (draw.plot_roc, fit.model.cutoffs is not None),
         "grid": (draw.plot_grid, fit.grid is not None),
         "importance": (draw.plot_importance, fit.importance is not None),

@@ -1,7 +1,6 @@
 """Figures of a model of ratings."""
 
 from collections.abc import Sequence
-from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -10,19 +9,12 @@ from matplotlib.figure import Figure
 
 from chromind.errors import ChromindError
 from chromind.options import as_list
-from chromind.predict import Fit
-from chromind.predict.data.names import key_kind
-from chromind.predict.data.predictors import ROLES
-from chromind.predict.result import SCORE_NAMES
-from chromind.report.figures import INK, MUTED, SERIES, styled
+from chromind.predict import ROLES, SCORE_NAMES, Fit
+from chromind.report.figures import INK, MUTED, SERIES, panel, styled
 
 _ROLE_COLORS = dict(zip(ROLES, SERIES, strict=False))
 _SCALE_POINTS = 11
-
-
-def _panel(ax: Axes | None, height: float = 4.3) -> tuple[Figure, Axes]:
-    ax = ax or Figure(figsize=(5.4, height)).subplots()
-    return cast("Figure", ax.get_figure(root=True)), ax
+_SIZE = (5.4, 4.3)
 
 
 @styled
@@ -43,7 +35,7 @@ def plot_predicted(fit: Fit, *, ax: Axes | None = None) -> Figure:
     table, cutoffs = fit.predictions, fit.model.cutoffs
     observed = table["observed"].to_numpy()
     predicted = table["probability" if cutoffs else "prediction"].to_numpy()
-    figure, axes = _panel(ax)
+    figure, axes = panel(ax, _SIZE)
     points = np.unique(observed)
     shown = observed
     if len(points) <= _SCALE_POINTS:
@@ -81,12 +73,9 @@ def plot_predicted_means(fit: Fit, *, ax: Axes | None = None) -> Figure:
     -------
     matplotlib.figure.Figure
     """
-    table = fit.predictions
-    keys = [column for column in table if key_kind(column) in ("picture", "context")]
-    if not keys:
+    if (means := fit.picture_means()) is None:
         raise ChromindError("No column names the pictures.")
-    means = table.groupby(keys)[["observed", "prediction"]].mean()
-    figure, axes = _panel(ax)
+    figure, axes = panel(ax, _SIZE)
     axes.scatter(means["observed"], means["prediction"], 16, alpha=0.7, linewidths=0)
     ends = [means["observed"].min(), means["observed"].max()]
     axes.plot(ends, ends, color=MUTED, linewidth=0.8, linestyle="--")
@@ -115,7 +104,7 @@ def plot_roc(fit: Fit, *, ax: Axes | None = None) -> Figure:
         raise ChromindError("An ROC curve needs a classification.")
     table = fit.predictions
     false, true, _ = roc_curve(table["observed_class"], table["probability"])
-    figure, axes = _panel(ax)
+    figure, axes = panel(ax, _SIZE)
     axes.plot([0, 1], [0, 1], color=MUTED, linewidth=0.8, linestyle="--", label="chance")
     axes.plot(false, true, linewidth=1.8, label=f"AUC {fit.scores['auc'].value:.3f}")
     axes.set(xlabel="Low ratings called high", ylabel="High ratings called high", title="ROC")
@@ -174,7 +163,7 @@ def plot_paper_grid(fit: Fit, *, ax: Axes | None = None) -> Figure:
 
 
 def _heat_map(grid: pd.DataFrame, chosen: int, title: str, colors: str, ax: Axes | None) -> Figure:
-    figure, axes = _panel(ax)
+    figure, axes = panel(ax, _SIZE)
     figure.colorbar(axes.pcolormesh(grid, cmap=colors, rasterized=True)).outline.set_visible(False)
     row, column = np.unravel_index(chosen, grid.shape)
     axes.plot(column + 0.5, row + 0.5, "o", color="white", mec=INK, markersize=8, clip_on=False)
@@ -204,7 +193,7 @@ def plot_importance(fit: Fit, *, ax: Axes | None = None) -> Figure:
     if fit.importance is None:
         raise ChromindError("Fit with `importance=True` to rank the families.")
     table = fit.importance.head(25)
-    figure, axes = _panel(ax, max(2.2, 1.2 + 0.25 * len(table)))
+    figure, axes = panel(ax, (_SIZE[0], max(2.2, 1.2 + 0.25 * len(table))))
     for role, rows in table.groupby("role", sort=False):
         axes.barh(rows.index, rows["drop"], 0.68, color=_ROLE_COLORS[role], label=role)
     axes.hlines(table.index, table["low"], table["high"], INK, linewidth=0.9)
@@ -246,4 +235,4 @@ def plot_comparison(fit: Fit, *, ax: Axes | Sequence[Axes] | None = None) -> Fig
         axes.axvline(fit.scores[metric].chance, color=MUTED, linewidth=0.8, linestyle="--")
         axes.set(xlabel=SCORE_NAMES[metric], ylim=(len(rows) - 0.5, -0.5))
         axes.tick_params(axis="y", labelcolor=INK)
-    return _panel(panels[0])[0]
+    return panel(panels[0], _SIZE)[0]

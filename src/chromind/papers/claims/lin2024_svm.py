@@ -21,7 +21,7 @@ from chromind.papers.verdicts import (
     close_to,
     exactly,
 )
-from chromind.predict.lin2024.procedure import GRID
+from chromind.predict import GRID
 
 _PICTURES, _RATERS, _SEEDS = 240, 12, 3
 _WITH_EEG, _PICTURES_ALONE = 0.76866, 0.68657

@@ -2,16 +2,15 @@
 
 import numpy as np
 import pandas as pd
+from sklearn.neighbors import NearestNeighbors
 
 from chromind.predict.data.dataset import Dataset
 from chromind.predict.data.identity import MIN_PICTURES, linked
-from chromind.predict.data.inputs import squared_distances
 
 MAX_PICTURES = 50_000  # the search compares every pair
 _MOST_COPIES = 6
 _GAP = 1 / 4  # in squared distance: copies are twice as near each other as any other picture
 _FEWEST_COLUMNS, _MOST_COLUMNS = 5, 500
-_BATCH_CELLS = 4_000_000
 
 
 def unite_near_copies(data: Dataset) -> np.ndarray:
@@ -33,13 +32,11 @@ def _near_duplicates(values: np.ndarray) -> np.ndarray:
     """A code for each row, shared by a few rows that lie together and far from all the rest."""
     columns = values[:, :: -(-values.shape[1] // _MOST_COLUMNS)]
     ranks = pd.DataFrame(columns).rank().fillna(len(values) / 2).to_numpy()
-    clusters: list[tuple[int, ...]] = []
-    for batch in np.array_split(ranks, -(-(len(ranks) ** 2) // _BATCH_CELLS)):
-        distances = squared_distances(batch, ranks)
-        nearest = np.argpartition(distances, range(_MOST_COPIES + 1))[:, : _MOST_COPIES + 1]
-        steps = np.take_along_axis(distances, nearest, axis=1)
-        gaps = steps[:, :-1] < _GAP * steps[:, 1:]
-        sizes = (gaps * np.arange(1, _MOST_COPIES + 1)).max(axis=1)
-        clusters += [tuple(sorted(row[:size])) for row, size in zip(nearest, sizes, strict=True)]
+    distances, nearest = (
+        NearestNeighbors(algorithm="brute").fit(ranks).kneighbors(ranks, _MOST_COPIES + 1)
+    )
+    gaps = distances[:, :-1] ** 2 < _GAP * distances[:, 1:] ** 2
+    sizes = (gaps * np.arange(1, _MOST_COPIES + 1)).max(axis=1)
+    clusters = [tuple(sorted(row[:size])) for row, size in zip(nearest, sizes, strict=True)]
     # Rows share a code if they find the same cluster. A row that finds none stays alone.
     return pd.factorize(pd.Series([found or (row,) for row, found in enumerate(clusters)]))[0]

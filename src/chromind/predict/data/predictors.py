@@ -9,8 +9,7 @@ import numpy as np
 from pandas.api.types import is_numeric_dtype
 
 from chromind.errors import ChromindError, unknown
-from chromind.features import family_of
-from chromind.features.catalog import SETS
+from chromind.features import SETS, family_of
 from chromind.io.keys import column_key, picture_key
 from chromind.predict.data import giveaways, names
 from chromind.predict.data.join import Source
@@ -194,10 +193,13 @@ def array_predictors(
     columns: Sequence[str], context: Sequence[str | int], subject: Sequence[str | int]
 ) -> list[Predictor]:
     """A predictor for each column of an estimator's X, in the role that it was given."""
-    columns, roles = list(columns), {}
-    for role, wishes in (("context", context), ("subject", subject)):
-        named = dict(enumerate(columns))
-        roles |= dict.fromkeys(_selected([str(named.get(w, w)) for w in wishes], columns), role)  # type: ignore[arg-type]
+    columns = list(columns)
+    by_position: dict[str | int, str] = dict(enumerate(columns))
+    roles = {
+        column: role
+        for role, wishes in (("context", context), ("subject", subject))
+        for column in _selected([by_position.get(wish, str(wish)) for wish in wishes], columns)
+    }
     return _with_families(
         [Predictor(c, "X", _family(c) or "features", roles.get(c, "object")) for c in columns]
     )
