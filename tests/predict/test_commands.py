@@ -11,6 +11,7 @@ from PIL import Image
 
 from chromind import ChromindError, palette, report
 from chromind.features import MeasureSettings, measure
+from chromind.palette.emotion.model_files import SHIPPED_MODEL
 from chromind.predict import apply, fit, load_model
 
 
@@ -119,7 +120,7 @@ def test_a_row_with_no_values_gets_no_score(study):
 
 
 def test_a_model_refuses_a_palette_model_that_has_changed(tmp_path):
-    path, shipped = tmp_path / "colors.json", palette.load_model()
+    path, shipped = tmp_path / "colors.json", palette.load_model(SHIPPED_MODEL)
     palette.save_model(shipped, path)
     for level in range(12):
         Image.new("RGB", (16, 16), (20 * level, 90, 200)).save(tmp_path / f"{level:02}.png")

@@ -31,4 +31,5 @@ def fit_trials(
     Fit
         The fullest model. Its `comparison` has the gains over the picture alone.
     """
-    return fit([trials, features], target, **{"classify": True, "compare": True} | options)
+    options = {"classify": True, "compare": True, **options}
+    return fit([trials, features], target, **options)
