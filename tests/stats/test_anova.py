@@ -1,3 +1,5 @@
+import io
+from contextlib import redirect_stdout
 from dataclasses import replace
 from itertools import product
 
@@ -9,6 +11,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from chromind import ChromindError
+from chromind.cli import main
 from chromind.stats import adjust_p, apa_p, marginal_means, repeated_anova
 from chromind.stats.effects import effect_tests
 
@@ -167,6 +170,13 @@ def test_the_command_takes_a_sheet_rows_and_codes(cli, tmp_path):
         command += remedy
     expected = run(table[1:].query("asked == 'liking'")).effects["F"][0]
     assert cli(*command, "--json").json["effects"][0]["F"] == pytest.approx(expected)
+
+
+def test_the_command_prints_to_a_stream_without_greek_letters(tmp_path):
+    design(a="xy").to_csv(path := tmp_path / "in.csv", index=False)
+    with redirect_stdout(io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True)) as stream:
+        assert not main(["anova", str(path), "--subject", "id", "--within", "a", "--value", "y"])
+    assert b"The main effect of a" in stream.buffer.getvalue()
 
 
 def test_repeats_are_averaged_and_letter_case_is_forgiven():

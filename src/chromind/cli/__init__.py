@@ -1,6 +1,7 @@
 """The command line: parse arguments, call one function, print."""
 
 import importlib
+import io
 import os
 import signal
 import sys
@@ -58,6 +59,8 @@ def _usage() -> str:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. Return 0 if done, 1 if some inputs failed, 2 if nothing was done."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows has no ε or η
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = _run(sys.argv[1:] if arguments is None else arguments)
         sys.stdout.flush()  # it may lead to a full disk
