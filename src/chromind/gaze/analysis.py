@@ -1,5 +1,6 @@
 """Tables of fixations and of dwell for a whole recording."""
 
+import os
 from dataclasses import dataclass
 
 import numpy as np
@@ -127,7 +128,7 @@ def analyze_gaze(
 
 def _read_areas(source: TableSource) -> tuple[Areas, list[str]]:
     table = read_table(source, require=("area", *_BOX), text=("area",))
-    name = "The areas" if isinstance(source, pd.DataFrame) else source
+    name = source if isinstance(source, str | os.PathLike) else "The areas"
     with blaming(name):
         sides = [numbers_in(table, side, check_codes=False) for side in _BOX]
     corners, sizes = np.hsplit(np.column_stack(sides), 2)

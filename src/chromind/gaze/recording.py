@@ -1,5 +1,6 @@
 """A tracker's file as trials of samples on a known screen."""
 
+import os
 import re
 import zlib
 from collections.abc import Iterator, Sequence
@@ -10,7 +11,6 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from chromind.errors import ChromindError
@@ -21,7 +21,7 @@ from chromind.gaze.samples import RESTART_MS, Samples, join_eyes
 from chromind.gaze.screen import Screen
 from chromind.io.display import Displayed
 from chromind.options import Positive, as_list, checked
-from chromind.tables import TableSource
+from chromind.tables import TableSource, read_table
 
 Pair = tuple[float, float]
 
@@ -99,7 +99,7 @@ def read_recording(
     Parameters
     ----------
     source
-        A file, or a frame of samples.
+        A file, or a frame or a dict of columns.
     screen_px, screen_cm, distance_cm
         The screen's width and height, as (1920, 1080) or "1920x1080", and its distance. Needed
         unless the file states them.
@@ -119,7 +119,7 @@ def read_recording(
     Recording
         Each trial's samples, in pixels and milliseconds.
     """
-    name = "the table" if isinstance(source, pd.DataFrame) else str(source)
+    name = str(source) if isinstance(source, str | os.PathLike) else "the table"
     px, cm = _size("`screen_px=`", screen_px), _size("`screen_cm=`", screen_cm)
     try:
         export = _read(source, columns, time_unit)
@@ -158,8 +158,8 @@ def _size(option: str, size: Pair | str | None) -> Pair | None:
 
 
 def _read(source: TableSource, columns: Sequence[str] | None, time_unit: str | None) -> Export:
-    if isinstance(source, pd.DataFrame):
-        return read_sample_table(source, "", columns, time_unit)
+    if not isinstance(source, str | os.PathLike):
+        return read_sample_table(read_table(source), "", columns, time_unit)
     try:
         with open_log(Path(source)) as file:
             head = file.read(_HEAD_CHARACTERS)

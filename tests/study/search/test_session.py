@@ -44,7 +44,7 @@ def test_records_of_another_session_or_format_are_refused(kandinsky):
     for seed, given, cause in [
         (1, records[1:], "in order"),
         (2, records, "another seed"),
-        (1, [records[0] | {"format": 2}], "format 2"),
+        (1, [records[0] | {"format": 2}], "format version 2"),
     ]:
         with pytest.raises(ChromindError, match=cause):
             Session(kandinsky, seed, given)
