@@ -10,11 +10,7 @@ from served_study import answer_to, make_study
 
 from chromind.compositions import draw_examples
 from chromind.erp import Effect, simulate_recordings
-from chromind.study import open_study
-from chromind.study.collection import collecting
-from chromind.study.runner import Desk
-from chromind.study.trials.equipment import Station
-from chromind.study.trials.messages import Answer, SignUp
+from chromind.study import open_study, run_study
 
 PEOPLE, PICTURES, PRACTICE = 8, 62, 2
 EFFECTS = [
@@ -30,22 +26,20 @@ def take_part(folder, tone, planted, rng):
     Ratings always follow the picture's tone. They follow context and mood only where planted.
     """
     study, moods = open_study(folder), []
-    with collecting(study) as store:
-        desk = Desk(study, store, Station())
-        desk.procedure.begin = lambda _, group: study.sequence(group, rng)  # seeded, unlike its own
-        for person in range(PEOPLE):
-            key, onset_ms = f"{person:032}", 0
-            desk.sign_up(key, SignUp(consent=True), key, "simulated")
-            state = desk.state(desk.find(key))
+    with run_study(study) as runner:
+        runner._procedure.begin = lambda _, group: study.sequence(group, rng)  # to seed it
+        for _ in range(PEOPLE):
+            key, onset_ms = runner.enroll({"consent": True}, browser="simulated"), 0
+            state = runner.state(key)
             while step := state["step"]:
                 moods.append(rng.normal())
                 liking = tone.get(study.stimuli["file"][step["stimulus"]], 0)
                 liking += planted * (1.2 * ((step["cue"] == "Genuine") - 0.5) + 0.8 * moods[-1])
                 rating = round(np.clip(rng.normal(3 + 0.8 * liking, 0.5), 1, 5))
                 answer = answer_to(step, rating=rating, response_ms=rng.uniform(400, 2500))
-                answer["phases"][0]["onset_ms"] = 1000 * desk.find(key).started_s + onset_ms
+                answer["phases"][0]["onset_ms"] = 1000 * runner._find(key).started_s + onset_ms
                 onset_ms += 3000 + answer["response_ms"]
-                state = desk.answer(key, Answer(**answer))
+                state = runner.answer(key, answer)
     return moods
 
 

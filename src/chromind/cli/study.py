@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from chromind.cli.options import Flag, Jobs, Json, Output, Report, Scheduler, Seed, command_app
 from chromind.cli.output import print_json, print_table, printable, remark, save_table
+from chromind.cli.progress import show_progress
 from chromind.errors import ChromindError
-from chromind.io.outputs import refuse_overwriting
 from chromind.parallel import on_scheduler
 
 if TYPE_CHECKING:
-    from chromind.web.study.app import Links
+    from chromind.web.study import Links
 
 app = command_app("study")
 
@@ -60,18 +60,21 @@ def simulate(
     participants
         How many to simulate. The default is under [simulation] in study.toml.
     """
-    from chromind.study import analyze_study, load_study, simulate_study
+    from chromind.study import analyze_study, check_outputs, simulate_study
 
-    study = load_study(folder)
-    _spare_data(study.folder, output, report)
+    check_outputs(folder, output, report)
     with on_scheduler(scheduler):
-        simulation = simulate_study(study, participants, rng=seed, jobs=jobs)
+        simulation = simulate_study(
+            folder, participants, rng=seed, jobs=jobs, progress=show_progress
+        )
     count = simulation.screens["participant"].nunique()
     save_table(simulation.screens, output)
     if report:
-        from chromind.report.study import study_report
+        from chromind.report import study_report
 
-        study_report(analyze_study(study, simulated=True, rng=seed), report)
+        study_report(
+            analyze_study(folder, simulated=True, rng=seed, progress=show_progress), report
+        )
         remark(f"Wrote {report}")
     if json:
         print_json({"simulated": True, "participants": count} | vars(simulation.plan))
@@ -117,7 +120,15 @@ def serve(
         sys.stdout.flush()
 
     token = os.environ.get("CHROMIND_TOKEN") or None
-    serve_study(folder, host=host, port=port, public_url=url, token=token, announce=announce)
+    serve_study(
+        folder,
+        host=host,
+        port=port,
+        public_url=url,
+        token=token,
+        announce=announce,
+        progress=show_progress,
+    )
 
 
 @app.command
@@ -133,9 +144,9 @@ def export(
     out
         The folder to write to. The default is the study's folder "export".
     """
-    from chromind.study import export_study
+    from chromind.study import check_outputs, export_study
 
-    _spare_data(folder, output)
+    check_outputs(folder, output)
     done = export_study(folder, out)
     save_table(next(iter(done.tables.values())), output)
     rows = {name: len(table) for name, table in done.tables.items()}
@@ -191,20 +202,15 @@ def report(
     simulated
         Report the last simulation even if there are people's data.
     """
-    from chromind.report.study import findings, study_report
-    from chromind.study import analyze_study
-    from chromind.study.recorded import template_of
-    from chromind.study.search.simulation import SIMULATED_FOLDER
-    from chromind.study.search.study import study_folder
+    from chromind.report import study_report
+    from chromind.study import analyze_study, check_outputs, template_of
 
-    _spare_data(folder, output, report)
-    home = study_folder(folder)
+    check_outputs(folder, output, report)
     if not (screens or simulated) and template_of(folder) == "rating":
-        _report_ratings(folder, report or _default_page(home), output, json)
+        _report_ratings(folder, report, output, json)
         return
-    analysis = analyze_study(folder, screens, simulated=simulated, rng=seed)
-    page = report or _default_page(home / SIMULATED_FOLDER if analysis.simulated else home)
-    study_report(analysis, page)
+    analysis = analyze_study(folder, screens, simulated=simulated, rng=seed, progress=show_progress)
+    study_report(analysis, page := report or _default_page(analysis.folder))
     remark(f"Wrote {page}")
     favorites = analysis.favorites.assign(simulated=analysis.simulated)
     save_table(favorites, output)
@@ -214,19 +220,19 @@ def report(
         return
     counts = ", ".join(f"{name.replace('_', ' ')} {n:,}" for name, n in analysis.counts.items())
     print(f"{'Simulated data' if analysis.simulated else 'Data'}: {counts}.")
-    print(printable("\n".join(findings(analysis))), end="\n\n")
+    print(printable("\n".join(analysis.findings)), end="\n\n")
     shown = analysis.favorites.drop(columns="target").rename(
         columns=lambda name: name.removeprefix("gene_") if name[5:] not in favorites else name
     )
     print_table(shown.round(2), most_rows=12)
 
 
-def _report_ratings(folder: Path, page: Path, output: Path | None, json: bool) -> None:
-    from chromind.report.study_ratings import rating_findings, rating_report
+def _report_ratings(folder: Path, page: Path | None, output: Path | None, json: bool) -> None:
+    from chromind.report import rating_report
     from chromind.study import analyze_ratings
 
     analysis = analyze_ratings(folder)
-    rating_report(analysis, page)
+    rating_report(analysis, page := page or _default_page(analysis.folder))
     remark(f"Wrote {page}")
     save_table(analysis.stimuli, output)
     if json:
@@ -236,7 +242,7 @@ def _report_ratings(folder: Path, page: Path, output: Path | None, json: bool) -
         print_json({"simulated": False, "notes": analysis.notes} | analysis.counts | found)
         return
     print(f"Data: {', '.join(f'{name} {n:,}' for name, n in analysis.counts.items())}.")
-    print(printable("\n".join([*rating_findings(analysis), *analysis.notes])), end="\n\n")
+    print(printable("\n".join([*analysis.findings, *analysis.notes])), end="\n\n")
     print_table(analysis.stimuli.sort_values("mean", ascending=False).round(2), most_rows=12)
 
 
@@ -245,18 +251,3 @@ def _default_page(folder: Path) -> Path:
     if page.exists() and "· Chromind</title>".encode() not in page.read_bytes():
         raise ChromindError(f"{page} is not a Chromind report. Move it, or give --report.")
     return page
-
-
-def _spare_data(folder: Path, *outputs: Path | None) -> None:
-    from chromind.io.settings import texts_in
-    from chromind.study.analysis.search import SCREENS_FILE
-    from chromind.study.search.study import STUDY_FILE, study_folder
-    from chromind.study.storage.store import STORE_FILE
-
-    home = study_folder(folder)
-    named = texts_in(folder if folder.is_file() else home / STUDY_FILE)
-    refuse_overwriting((home / text for text in named), *outputs)
-    kept = {(home / name).resolve() for name in (SCREENS_FILE, STUDY_FILE, STORE_FILE)}
-    for path in outputs:
-        if path and path.resolve() in kept:
-            raise ChromindError(f"{path} is for the study's own data. Write to another file.")

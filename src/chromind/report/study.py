@@ -6,14 +6,12 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from chromind.errors import abridged
 from chromind.io.files import PathLike
 from chromind.report import study_figures as figures
 from chromind.report.figures import figure_uri
 from chromind.report.page import data_uri, write_page
 from chromind.stats import apa_p
 from chromind.study import Analysis
-from chromind.study.search.planning import FEWEST_PARTICIPANTS
 
 _MOST_PEOPLE, _MOST_TESTS, _MOST_GENES = 200, 12, 10
 _KINDS = {
@@ -25,15 +23,23 @@ _KINDS = {
 
 
 def study_report(analysis: Analysis, path: PathLike) -> None:
-    """Write one self-contained page."""
-    tests, plan = analysis.tests, analysis.plan
+    """Write the report of a search for favourites, as one self-contained page.
+
+    Parameters
+    ----------
+    analysis
+        From `analyze_study`.
+    path
+        The HTML file to write.
+    """
+    tests, plan = analysis.tests.assign(name=analysis.test_names), analysis.plan
     shared = tests[tests["family"] == "shared"].sort_values(["p_adjusted", "p"])
     write_page(
         path,
         "study.html",
         analysis=analysis,
         settings=analysis.study.settings,
-        findings=findings(analysis),
+        findings=analysis.findings,
         kandinsky=_readable(tests[tests["family"] == "kandinsky"]),
         shared=_readable(shared.head(max(_MOST_TESTS, shared["found"].sum()))),
         shared_count=len(shared),
@@ -43,54 +49,10 @@ def study_report(analysis: Analysis, path: PathLike) -> None:
     )
 
 
-def findings(analysis: Analysis) -> list[str]:
-    """What the tests show, in a sentence for each family."""
-    families = dict(list(analysis.tests.groupby("family")))
-    said = []
-    if "kandinsky" in families:
-        overall = families["kandinsky"].iloc[0]
-        verdict = "drew more attention than" if overall["found"] else "were not shown to beat"
-        said.append(
-            f"Kandinsky's pairs, taken together, {verdict} the other pairs of primaries "
-            f"(adjusted {apa_p(overall['p_adjusted'])})."
-        )
-    found = analysis.tests.query("family == 'shared' and found")
-    if names := [_name(row) for row in found.itertuples()]:
-        said.append(f"People shared a preference for: {abridged(names, 8)}.")
-    elif analysis.counts["participants"] < FEWEST_PARTICIPANTS:
-        said.append(f"It takes about {FEWEST_PARTICIPANTS} people to show a shared preference.")
-    else:
-        said.append("No shared preference for a single feature stood out from chance.")
-    if "personal" not in families:
-        return [
-            *said,
-            "It takes two runs to test whether a person's favourite is more than chance.",
-        ]
-    personal = families["personal"]
-    each, group = personal.dropna(subset="participant"), personal.iloc[-1]
-    verdict = "agreed beyond chance" if group["found"] else "were not shown to agree"
-    alone = f" That can be shown individually for {each['found'].sum()} of {len(each)} people."
-    said.append(
-        f"A person's separate runs {verdict} (adjusted {apa_p(group['p_adjusted'])})."
-        + alone * bool(len(each) > 1 and personal["found"].any())
-    )
-    return said
-
-
-def _name(test: Any) -> str:
-    if pd.isna(test.target):
-        return test.value
-    if not test.target:
-        return f"{test.gene} {test.value}"
-    return (
-        f"{test.value} {test.target}" if test.gene == "color" else f"{test.target} at {test.value}°"
-    )
-
-
 def _readable(tests: pd.DataFrame) -> list[dict[str, Any]]:
     return [
         {
-            "name": _name(test),
+            "name": test.name,
             "people": int(test.units),
             "points": f"{100 * test.effect:+.1f}".replace("-", "−"),
             "p": _bare(test.p),

@@ -9,21 +9,26 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from chromind.errors import ChromindError, abridged
+from chromind.errors import ChromindError
 from chromind.io.files import PathLike
 from chromind.io.pictures import load_picture, on_white
 from chromind.report.figures import MUTED, SERIES, figure_uri, styled
 from chromind.report.page import picture_uri, write_page
-from chromind.stats import apa_test, marginal_means
-from chromind.stats.apa import ALPHA
 from chromind.study import RatingAnalysis
-from chromind.study.analysis.rating import mean_ratings
 
 _MOST_PICTURES, _THUMBNAIL_PX = 48, 260
 
 
 def rating_report(analysis: RatingAnalysis, path: PathLike) -> None:
-    """Write one self-contained page."""
+    """Write the report of a rating study, as one self-contained page.
+
+    Parameters
+    ----------
+    analysis
+        From `analyze_ratings`.
+    path
+        The HTML file to write.
+    """
     given, pictures, patches = analysis.settings.stimuli, [], None
     if given.folder:
         pictures = list(
@@ -36,7 +41,7 @@ def rating_report(analysis: RatingAnalysis, path: PathLike) -> None:
         path,
         "study_ratings.html",
         analysis=analysis,
-        findings=rating_findings(analysis),
+        findings=analysis.findings,
         contexts=figure_uri(plot_context_effect(analysis)) if len(given.cues) > 1 else None,
         spread=figure_uri(plot_rating_spread(analysis)),
         pictures=pictures,
@@ -44,43 +49,15 @@ def rating_report(analysis: RatingAnalysis, path: PathLike) -> None:
     )
 
 
-def rating_findings(analysis: RatingAnalysis) -> list[str]:
-    """What the data show, in a few sentences."""
-    means = analysis.stimuli["mean"]
-    said = [f"Mean ratings of the stimuli run from {means.min():.2f} to {means.max():.2f}."]
-    if analysis.context:
-        test = analysis.context.effects.set_index("effect", drop=False).loc["context"].to_dict()
-        levels = marginal_means(analysis.context.cells, "context")["mean"]
-        cues = zip(analysis.context.cells.levels["context"], levels, strict=True)
-        verdict = "changed" if test["p"] < ALPHA else "was not shown to change"
-        listed = ", ".join(f"{cue} {mean:.2f}" for cue, mean in cues)
-        said.insert(0, f"The cue {verdict} the ratings ({listed}): {apa_test(test)}.")
-    elif len(analysis.settings.stimuli.cues) > 1:
-        plain = mean_ratings(analysis.trials, ["context"])
-        listed = ", ".join(f"{row.context} {row.mean:.2f}" for row in plain.itertuples())
-        said.insert(0, f"The context effect is untested. The means so far: {listed}.")
-    if len(analysis.classes):
-        found = analysis.classes.loc[analysis.classes["p_adjusted"] < ALPHA, "effect"]
-        said.append(
-            f"Ratings depended on {abridged(found.str.replace(':', ' × '), 8)}."
-            if len(found)
-            else "Ratings were not shown to depend on the feature classes."
-        )
-    return said
-
-
 @styled
 def plot_context_effect(analysis: RatingAnalysis) -> Figure:
     """Each person's mean after each cue, under the mean of all with its 95% interval."""
-    cues, figure = list(analysis.settings.stimuli.cues), Figure(figsize=(5.2, 3.4))
+    if (means := analysis.context_means).empty:
+        raise ChromindError("This figure needs a study with cues. Use plot_rating_spread.")
+    cues, figure = list(means.index), Figure(figsize=(5.2, 3.4))
     axes, places = figure.subplots(), range(len(cues))
     own = analysis.trials.pivot_table("rating", "context", "participant").reindex(cues)
     axes.plot(places, own, "o-", color=MUTED, alpha=0.3, linewidth=0.8, markersize=2.5)
-    if analysis.context:
-        cells = analysis.context.cells
-        means = marginal_means(cells, "context").set_axis(cells.levels["context"]).reindex(cues)
-    else:
-        means = mean_ratings(analysis.trials, ["context"]).set_index("context").reindex(cues)
     axes.vlines(places, means["ci_low"], means["ci_high"], SERIES[0], linewidth=2, zorder=3)
     axes.plot(places, means["mean"], "o-", color=SERIES[0], linewidth=2, zorder=3)
     points = analysis.settings.scale.points

@@ -2,10 +2,19 @@ from .analysis.rating import RatingAnalysis as RatingAnalysis
 from .analysis.rating import analyze_ratings as analyze_ratings
 from .analysis.search import Analysis as Analysis
 from .analysis.search import analyze_study as analyze_study
+from .errors import Refused as Refused
+from .errors import StoreError as StoreError
 from .export.files import Export as Export
 from .export.files import export_study as export_study
+from .folder import check_outputs as check_outputs
+from .folder import init_study as init_study
+from .folder import load_study as load_study
+from .folder import open_study as open_study
 from .rating.study import RatingStudy as RatingStudy
+from .recorded import template_of as template_of
 from .recorded import withdraw_participant as withdraw_participant
+from .running.runner import StudyRunner as StudyRunner
+from .running.runner import run_study as run_study
 from .search.observers import SimulatedParticipant as SimulatedParticipant
 from .search.planning import Plan as Plan
 from .search.ring import Ring as Ring
@@ -19,6 +28,3 @@ from .search.simulation import simulate_screens as simulate_screens
 from .search.simulation import simulate_study as simulate_study
 from .search.study import Run as Run
 from .search.study import Study as Study
-from .search.study import init_study as init_study
-from .search.study import load_study as load_study
-from .search.study import open_study as open_study

@@ -7,15 +7,15 @@ from typing import Any
 import pandas as pd
 
 from chromind.errors import ChromindError
-from chromind.io.files import PathLike
+from chromind.options import checked
+from chromind.study.folder import StudySource, open_study, stored_settings, study_folder
 from chromind.study.rating.settings import RatingSettings
 from chromind.study.search.settings import StudySettings
-from chromind.study.search.study import open_study, study_folder
 from chromind.study.storage.store import STORE_FILE, Participant, Store
 
 
 @dataclass(frozen=True)
-class Visit:
+class ParticipantData:
     """All that is stored of one person."""
 
     person: Participant
@@ -31,11 +31,11 @@ class Recorded:
     folder: Path
     settings: StudySettings | RatingSettings
     stimuli: pd.DataFrame
-    visits: list[Visit]
+    visits: list[ParticipantData]
     withdrawn: int
 
 
-def has_people(folder: PathLike) -> bool:
+def has_people(folder: StudySource) -> bool:
     """Whether anybody has answered a trial of the study."""
     if not (study_folder(folder) / STORE_FILE).exists():
         return False
@@ -43,39 +43,68 @@ def has_people(folder: PathLike) -> bool:
         return any(person.trials for person in store.participants())
 
 
-def template_of(folder: PathLike) -> str:
-    """The template of a study's data or, while it has none, of its file."""
+def template_of(folder: StudySource) -> str:
+    """The template of a study's data or, while it has none, of its file.
+
+    Parameters
+    ----------
+    folder
+        The study, or its folder.
+
+    Returns
+    -------
+    str
+        `kandinsky`, `design` or `rating`.
+    """
     if not has_people(folder):
         return open_study(folder).settings.template
     with _existing(folder) as store:
-        return store.facts()["settings"]["template"]
+        return store.metadata()["settings"]["template"]
 
 
-def read_recorded(folder: PathLike) -> Recorded:
+def read_recorded(folder: StudySource) -> Recorded:
     """Read everything, as it stood at one moment. The server may be running."""
     with _existing(folder) as store, store.transaction("DEFERRED"):
-        facts, withdrawn = store.facts(), store.withdrawn()
+        stored, withdrawn = store.metadata(), store.withdrawn()
         visits = [
-            Visit(person, store.details(person), _lean(store.records(person)), store.events(person))
+            ParticipantData(
+                person,
+                store.details(person),
+                _interned(store.records(person)),
+                store.events(person),
+            )
             for person in store.participants()
         ]
-    if not facts:
+    if not stored:
         raise _no_data(folder)
-    model = RatingSettings if facts["settings"]["template"] == "rating" else StudySettings
-    settings, stimuli = model.model_validate(facts["settings"]), pd.DataFrame(facts["stimuli"])
+    settings, stimuli = stored_settings(stored["settings"]), pd.DataFrame(stored["stimuli"])
     return Recorded(study_folder(folder), settings, stimuli, visits, withdrawn)
 
 
-def withdraw_participant(folder: PathLike, name: str) -> str:
-    """Delete the data of the person with this name or Prolific ID, and give the name."""
+@checked
+def withdraw_participant(folder: StudySource, name: str) -> str:
+    """Delete one person's data, for good. The server may be running.
+
+    Parameters
+    ----------
+    folder
+        The study, or its folder.
+    name
+        The person's name in the data, such as `p007`, or their Prolific ID.
+
+    Returns
+    -------
+    str
+        Their name in the data.
+    """
     with _existing(folder) as store:
-        if not (person := store.by_name(name.strip())):
+        if not (person := store.by_name(name)):
             raise ChromindError(f"{folder} has no participant with the name or ID {name!r}.")
         store.withdraw(person)
     return person.name
 
 
-def _lean(records: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _interned(records: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """Keep one copy of each design, for the repeats are most of a search's records."""
     known: dict[tuple[Any, ...], dict[str, Any]] = {}
     for record in records:
@@ -84,11 +113,12 @@ def _lean(records: list[dict[str, Any]]) -> list[dict[str, Any]]:
     return records
 
 
-def _existing(folder: PathLike) -> Store:
+def _existing(folder: StudySource) -> Store:
     if not (study_folder(folder) / STORE_FILE).exists():
         raise _no_data(folder)
     return Store(study_folder(folder))
 
 
-def _no_data(folder: PathLike) -> ChromindError:
-    return ChromindError(f"{folder} has no data yet. Collect some with: chromind study serve")
+def _no_data(folder: StudySource) -> ChromindError:
+    remedy = "Collect some with: chromind study serve"
+    return ChromindError(f"{study_folder(folder)} has no data yet. {remedy}")

@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Sized
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from chromind.color import parse_color, to_hex
 from chromind.errors import ChromindError
+from chromind.io.keys import column_key, level_key
 from chromind.io.settings import Section
+from chromind.io.versioned import Format
 
-STUDY_FORMAT = 1
+STUDY_FORMAT = Format("study file", 1)
 
 _SHORTEST_MS = 10
 
@@ -23,7 +25,7 @@ def _as_list(given: Any) -> Any:
 
 
 def _no_repeats(items: tuple[str, ...]) -> tuple[str, ...]:
-    if len({item.casefold() for item in items}) < len(items):
+    if len({level_key(item) for item in items}) < len(items):
         raise ChromindError("list each only once.")
     return items
 
@@ -85,8 +87,19 @@ class MarkerSettings(Section):
     display_delay_ms: float = Field(default=0, ge=0, le=1000)
 
 
+class TrackerSettings(Section):
+    kind: Annotated[Literal["none", "opengaze", "lsl"], Lower] = "none"
+    host: str = "127.0.0.1"
+    port: int = Field(default=4242, ge=1, le=65535)
+    stream: str | None = None
+    channels: tuple[int | str, ...] | None = None
+    edges: tuple[float, float, float, float] | None = None
+    latency_ms: float = Field(default=0, ge=0, le=400)
+    accuracy_deg: float = Field(default=1.5, gt=0, le=10)
+
+
 class CommonSettings(Section):
-    format: int = STUDY_FORMAT
+    format: int = STUDY_FORMAT.version
     title: Annotated[str, Some] = "A study of preferences"
     consent: Annotated[str, Some] = (
         "Taking part is voluntary. Your responses are stored under a number. "
@@ -97,9 +110,13 @@ class CommonSettings(Section):
     screen: ScreenSettings = ScreenSettings()
     markers: MarkerSettings = MarkerSettings()
 
-    @field_validator("format")
+    @model_validator(mode="before")
     @classmethod
-    def _readable(cls, version: int) -> int:
-        if version != STUDY_FORMAT:
-            raise ChromindError(f"this Chromind reads format {STUDY_FORMAT}, not {version}.")
-        return version
+    def _migrated(cls, given: Any) -> Any:
+        return current_settings(given) if isinstance(given, dict) else given
+
+
+def current_settings(given: dict[str, Any]) -> dict[str, Any]:
+    """The content of a study file, or the settings stored with data, in today's format."""
+    key = next((key for key in given if column_key(key) == "format"), "format")
+    return STUDY_FORMAT.current(given, given.get(key, 1)) | {key: STUDY_FORMAT.version}

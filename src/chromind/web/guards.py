@@ -77,11 +77,8 @@ class Guards:
         host, origin = headers.get("host", ""), headers.get("origin")
         if not self._is_ours(host):
             raise HTTPException(400, "This server has another name. Behind a proxy, give --url.")
-        if origin is not None and origin not in {
-            f"http://{host}",
-            f"https://{host}",
-            self.public,
-        } - {""}:
+        ours = {f"http://{host}", f"https://{host}", self.public} - {""}
+        if origin is not None and origin not in ours:
             raise HTTPException(403, "Requests from other sites are refused.")
         self._check_size(int(headers.get("content-length", 0)))
 

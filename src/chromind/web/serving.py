@@ -53,7 +53,7 @@ def listen(host: str = "127.0.0.1", port: int = 8000) -> socket.socket:
     except OSError as error:
         cause = os.strerror(code) if (code := error.errno or 0) > 0 else "there is no such host"
         raise ChromindError(
-            f"Cannot listen on {host}:{port}: {cause.lower()}. Choose another --port or --host."
+            f"Cannot listen on {host}:{port}: {cause.lower()}. Choose another `port=` or `host=`."
         ) from error
     # Connections inherit this. Without it, each reply's body waits 40 ms behind its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

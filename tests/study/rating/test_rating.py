@@ -60,8 +60,8 @@ def test_classes_as_people_save_them(tmp_path):
 @pytest.mark.parametrize(
     ("values", "message"),
     [
-        ({"template": '"ratings"'}, "template: .*'kandinsky', 'design' or 'rating'"),
-        ({"points": 1}, "scale.points: .* 2"),
+        ({"template": '"ratings"'}, "template.*'ratings'.*rating"),
+        ({"points": 1}, "scale.points .* 2"),
         ({"folder": '"gone"'}, "stimuli.folder: .*no such"),
         ({"practice": 3}, "trials.practice is 3, but there are 2"),
         ({"blocks": 9}, "lower trials.practice or trials.blocks"),

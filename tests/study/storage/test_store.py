@@ -7,10 +7,10 @@ import pytest
 from simulated_trackers import wait_until
 
 from chromind.study import init_study, load_study
-from chromind.study.collection import collecting
+from chromind.study.errors import NotOverwritten, StoreError, Withdrawn
+from chromind.study.running.collection import open_store
 from chromind.study.storage import database
-from chromind.study.storage.database import StoreError
-from chromind.study.storage.store import NotOverwritten, Store, Withdrawn
+from chromind.study.storage.store import Store
 
 
 @pytest.fixture
@@ -20,7 +20,8 @@ def store(tmp_path):
 
 
 def enroll(store, name, padding=0):
-    return store.enroll(name, name, {"browser": name + "x" * padding}, 1, lambda *_: [])
+    store.add_participant(name, name, 1, 0, {"browser": name + "x" * padding}, [])
+    return store.by_key(name)
 
 
 def on_disk(store):
@@ -105,5 +106,5 @@ def test_bytes_that_cannot_be_overwritten_are_named_and_go_at_the_next_start(tmp
             store.withdraw(leaving)
         assert b"leaving" in on_disk(store)
         viewer.rollback()
-        with collecting(design):
+        with open_store(design):
             assert b"leaving" not in on_disk(store)

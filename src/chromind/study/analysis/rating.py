@@ -7,18 +7,19 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from chromind.errors import ChromindError
-from chromind.io.files import PathLike
-from chromind.stats import Anova, adjust_p, repeated_anova
+from chromind.errors import ChromindError, abridged
+from chromind.io.display import Displayed
+from chromind.stats import ALPHA, Anova, adjust_p, apa_test, marginal_means, repeated_anova
 from chromind.study.analysis.quality import Quality, data_quality
 from chromind.study.export.tables import trials_table
+from chromind.study.folder import StudySource
 from chromind.study.rating.settings import RatingSettings
 from chromind.study.rating.study import class_columns
 from chromind.study.recorded import read_recorded
 
 
-@dataclass(frozen=True)
-class RatingAnalysis:
+@dataclass(frozen=True, repr=False)
+class RatingAnalysis(Displayed):
     """A rating study's results. Practice is left out.
 
     Attributes
@@ -54,23 +55,72 @@ class RatingAnalysis:
             "ratings": len(self.trials),
         }
 
+    @property
+    def context_means(self) -> pd.DataFrame:
+        """The `mean` after each cue, with its 95% interval. Once tested, groups count equally."""
+        if not self.settings.stimuli.cues:
+            return pd.DataFrame(columns=["mean", "ci_low", "ci_high"])
+        if self.context:
+            cells = self.context.cells
+            means = marginal_means(cells, "context").set_axis(cells.levels["context"])
+        else:
+            means = mean_ratings(self.trials, ["context"]).set_index("context")
+        order = [cue for cue in self.settings.stimuli.cues if cue in means.index]
+        return means.loc[order, ["mean", "ci_low", "ci_high"]]
 
-def analyze_ratings(study: PathLike) -> RatingAnalysis:
-    """Analyse the data that a rating study has stored."""
+    @property
+    def findings(self) -> list[str]:
+        """What the data show, in a few sentences."""
+        said, means = [], self.stimuli["mean"]
+        listed = ", ".join(f"{cue} {mean:.2f}" for cue, mean in self.context_means["mean"].items())
+        if self.context:
+            test = self.context.effects.set_index("effect", drop=False).loc["context"].to_dict()
+            verdict = "changed" if test["p"] < ALPHA else "was not shown to change"
+            said.append(f"The cue {verdict} the ratings ({listed}): {apa_test(test)}.")
+        elif len(self.settings.stimuli.cues) > 1:
+            said.append(f"The context effect is untested. The means so far: {listed}.")
+        said.append(f"Mean ratings of the stimuli run from {means.min():.2f} to {means.max():.2f}.")
+        if len(self.classes):
+            found = self.classes.loc[self.classes["p_adjusted"] < ALPHA, "effect"]
+            said.append(
+                f"Ratings depended on {abridged(found.str.replace(':', ' × '), 8)}."
+                if len(found)
+                else "Ratings were not shown to depend on the feature classes."
+            )
+        return said
+
+    def _summary(self) -> tuple[str, pd.DataFrame]:
+        people = f"{self.counts['participants']:,} participants."
+        return " ".join([people, *self.findings, *self.notes]), self.stimuli
+
+
+def analyze_ratings(study: StudySource) -> RatingAnalysis:
+    """Analyse the data that a rating study has stored. The server may be running.
+
+    Parameters
+    ----------
+    study
+        The study, or its folder.
+
+    Returns
+    -------
+    RatingAnalysis
+        Each stimulus's mean, and the tests of the cues and the feature classes.
+    """
     data = read_recorded(study)
     if not isinstance(data.settings, RatingSettings):
-        raise ChromindError(f"The data in {study} are not those of a rating study.")
+        raise ChromindError(f"The data in {data.folder} are not those of a rating study.")
     trials = trials_table(data)
     trials = trials[~trials["practice"]].drop(columns="practice")
     if trials.empty:
-        raise ChromindError(f"Nobody in {study} has got past the practice yet.")
+        raise ChromindError(f"Nobody in {data.folder} has got past the practice yet.")
     columns, keys = class_columns(data.stimuli), ["file"] if "file" in trials else ["color", "word"]
     if columns:
         trials = trials.merge(data.stimuli[["file", *columns]], on="file")
     notes: list[str] = []
     # Each group pairs the pictures with other cues. As a factor, groups count equally whatever
     # their sizes, so a difference between the sets of pictures cannot pass for the cues' effect.
-    groups = {visit.person.name: visit.person.rotation + 1 for visit in data.visits}
+    groups = {visit.person.name: visit.person.group + 1 for visit in data.visits}
     trials["group"] = trials["participant"].map(groups)
     cues = len(data.settings.stimuli.cues) or 1
     cued = ["context"] * (cues > 1)

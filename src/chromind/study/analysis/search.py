@@ -1,34 +1,36 @@
 """From a table of screens to proportions, favourites and tests."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from chromind.errors import ChromindError
+from chromind.errors import ChromindError, unknown
 from chromind.evolve import Trial
+from chromind.io.display import Displayed
 from chromind.io.files import PathLike
-from chromind.parallel import progress
+from chromind.options import Names, as_list, checked
+from chromind.parallel import Progress, counter
+from chromind.study.analysis.findings import search_findings, test_name
 from chromind.study.analysis.quality import Quality, data_quality
-from chromind.study.export.tables import recorded_screens
+from chromind.study.folder import SCREENS_FILE, SIMULATED_FOLDER, load_study
 from chromind.study.recorded import has_people, read_recorded
 from chromind.study.search.screens import SCREEN_KEY, read_screens
-from chromind.study.search.session import Tally
+from chromind.study.search.session import PooledTaste
 from chromind.study.search.settings import StudySettings
 from chromind.study.search.significance import excess_attention, on_target, preference_tests
 from chromind.study.search.simulation import Plan, stored_simulation
-from chromind.study.search.study import Study, load_study
+from chromind.study.search.study import Study
+from chromind.study.search.template import recorded_screens
 from chromind.tables import TableSource
-
-SCREENS_FILE = "screens.csv"
 
 _RUN = ["participant", "run"]
 
 
-@dataclass(frozen=True)
-class Analysis:
+@dataclass(frozen=True, repr=False)
+class Analysis(Displayed):
     """A study's results.
 
     Attributes
@@ -78,9 +80,26 @@ class Analysis:
         """How many screens had each source of evidence."""
         return self.screens.drop_duplicates(SCREEN_KEY)["evidence"].value_counts().to_dict()
 
-    def proportions(
-        self, genes: Sequence[str], by: Sequence[str] = (), *, final: bool = False
-    ) -> pd.DataFrame:
+    @property
+    def findings(self) -> list[str]:
+        """What the tests show, in a sentence for each family."""
+        return search_findings(self.tests, self.counts["participants"])
+
+    @property
+    def test_names(self) -> list[str]:
+        """What each row of `tests` is about, such as "yellow triangle"."""
+        return [test_name(test) for test in self.tests.itertuples()]
+
+    @property
+    def folder(self) -> Path:
+        """Where the screens are kept, and so where their report belongs."""
+        return self.study.folder / (SIMULATED_FOLDER if self.simulated else "")
+
+    def _summary(self) -> tuple[str, pd.DataFrame]:
+        people = f"{self.counts['participants']:,} {'simulated ' * self.simulated}participants."
+        return " ".join([people, *self.findings]), self.favorites
+
+    def proportions(self, genes: Names, by: Names = (), *, final: bool = False) -> pd.DataFrame:
         """The mean `share` of a run's population that has each value of `genes`.
 
         Without a population, as in a Bayesian search, it is the share of the designs shown. Only
@@ -88,6 +107,9 @@ class Analysis:
         columns to keep apart, such as `generation`; `final` keeps the last generation of each run,
         and leaves out unfinished runs.
         """
+        genes, by = as_list(genes), as_list(by)
+        for name in set(by) - set(self.screens):
+            raise unknown("column", name, self.screens)
         rows = self.screens[self.screens["role"] == "population"]
         rows = rows if len(rows) else self.screens[self.screens["evidence"] != "none"]
         if final:
@@ -105,24 +127,48 @@ class Analysis:
         return counted.groupby([*by, *genes], as_index=False)["share"].sum()
 
 
+@checked
 def analyze_study(
     study: PathLike | Study,
     screens: TableSource | None = None,
     *,
     simulated: bool = False,
     rng: np.random.Generator | int = 0,
+    progress: Progress = None,
 ) -> Analysis:
-    """Analyse a table of screens.
+    """Find each person's favourite, and test which preferences are more than chance.
 
-    The default is the people's: what the server has stored, or else `screens.csv` in the study's
-    folder. If there is neither, or with `simulated`, it is the last simulation.
+    Parameters
+    ----------
+    study
+        A `kandinsky` or `design` study, or its folder.
+    screens
+        A table of screens. The default is the people's: what the server has stored, or else
+        `screens.csv` in the study's folder. If there is neither, it is the last simulation.
+    simulated
+        Take the last simulation even if there are people's data.
+    rng
+        The seed of the permutation tests.
+    progress
+        Told how many favourites have been found.
+
+    Returns
+    -------
+    Analysis
+        The screens, favourites and tests.
+
+    Examples
+    --------
+    >>> from chromind.study import init_study, simulate_screens
+    >>> short = load_study(init_study("analysed")).with_settings(search={"screens": 3})
+    >>> analyze_study(short, simulate_screens(short, 2)).counts
+    {'participants': 2, 'runs': 4, 'screens': 12, 'lost_screens': 0}
     """
-    folder = study.folder if isinstance(study, Study) else study
     plan = quality = None
-    if screens is None and not simulated and has_people(folder):
-        data = read_recorded(folder)
+    if screens is None and not simulated and has_people(study):
+        data = read_recorded(study)
         if not isinstance(data.settings, StudySettings):
-            raise ChromindError(f"The data in {folder} are those of a rating study.")
+            raise ChromindError(f"The data in {data.folder} are those of a rating study.")
         study = Study(data.folder, data.settings)
         screens, quality = recorded_screens(data), data_quality(data)
     study = load_study(study)
@@ -135,27 +181,26 @@ def analyze_study(
     table = read_screens(study, screens)
     tests = preference_tests(study, excess_attention(study, table), rng)
     consistent = tests.loc[tests["found"], "participant"]
-    favorites = _favorites(study, table)
+    favorites = _favorites(study, table, progress)
     favorites["consistent"] = favorites["participant"].isin(consistent)
     return Analysis(study, table, favorites, tests, plan, quality)
 
 
-def _favorites(study: Study, screens: pd.DataFrame) -> pd.DataFrame:
+def _favorites(study: Study, screens: pd.DataFrame, progress: Progress) -> pd.DataFrame:
     groups = screens[screens["role"] == "shown"].groupby(["participant", "target"])
-    rows = []
-    with progress("Favourites", groups.ngroups) as advance:
-        for (participant, target), own in groups:
-            tally = Tally(study, target or None)
-            for trial in _trials(study, own):
-                tally.add(trial)
-            best = tally.model.favorite()
-            rows.append(
-                {"participant": participant, "target": target}
-                | {f"gene_{name}": value for name, value in best.design.items()}
-                | {"utility": best.utility, "sd": best.sd, "confidence": best.confidence}
-                | {"indifference": tally.model.indifference}
-            )
-            advance(1)
+    rows, advance = [], counter(progress, "Favourites", groups.ngroups)
+    for (participant, target), own in groups:
+        taste = PooledTaste(study, target or None)
+        for trial in _trials(study, own):
+            taste.add(trial)
+        best = taste.model.favorite()
+        rows.append(
+            {"participant": participant, "target": target}
+            | {f"gene_{name}": value for name, value in best.design.items()}
+            | {"utility": best.utility, "sd": best.sd, "confidence": best.confidence}
+            | {"indifference": taste.model.indifference}
+        )
+        advance(1)
     return pd.DataFrame(rows)
 
 

@@ -8,32 +8,51 @@ from typing import Any
 
 import pandas as pd
 
-from chromind.errors import ChromindError, abridged
+from chromind.errors import ChromindError, abridged, blaming
+from chromind.io.display import Displayed
 from chromind.io.files import PathLike, atomic_folder, write_text
+from chromind.io.versioned import Format
 from chromind.study.export.bids import bids_files
 from chromind.study.export.dictionary import data_dictionary
 from chromind.study.export.tables import study_tables
+from chromind.study.folder import StudySource
 from chromind.study.recorded import read_recorded
 from chromind.tables import write_table
 
 EXPORT_FOLDER = "export"
+EXPORT_FORMAT = Format("study export", 1)
 
-_MANIFEST, _FORMAT = "export.json", 1
+_MANIFEST = "export.json"
 
 
-@dataclass(frozen=True)
-class Export:
+@dataclass(frozen=True, repr=False)
+class Export(Displayed):
     """Where the files went, and the tables in them. The first table holds the responses."""
 
     folder: Path
     tables: dict[str, pd.DataFrame]
     withdrawn: int
 
+    def _summary(self) -> tuple[str, pd.DataFrame]:
+        sizes = [(name, len(table)) for name, table in self.tables.items()]
+        return f"written to {self.folder}", pd.DataFrame(sizes, columns=["table", "rows"])
 
-def export_study(study: PathLike, folder: PathLike | None = None) -> Export:
-    """Write everything to `folder`, by default the study's `export`. The server may be running.
 
-    An earlier export there is replaced whole, so that nobody who has withdrawn stays in it.
+def export_study(study: StudySource, folder: PathLike | None = None) -> Export:
+    """Write a study's data as tidy tables and as BIDS events. The server may be running.
+
+    Parameters
+    ----------
+    study
+        The study, or its folder.
+    folder
+        Where to write; by default, the study's `export`. An earlier export there is replaced
+        whole, so that nobody who has withdrawn stays in it.
+
+    Returns
+    -------
+    Export
+        The folder and the tables.
     """
     data = read_recorded(study)
     folder, tables = Path(folder or data.folder / EXPORT_FOLDER), study_tables(data)
@@ -47,8 +66,9 @@ def export_study(study: PathLike, folder: PathLike | None = None) -> Export:
         raise ChromindError(
             f"{folder} has {abridged(others, 3)}, which no export wrote. Choose another folder."
         )
+    stamp = {"format": EXPORT_FORMAT.version}
     # Listed before they are written, so that an interrupted export can be done again.
-    _write(folder / _MANIFEST, {"format": _FORMAT, "files": sorted({*earlier, *files})})
+    _write(folder / _MANIFEST, stamp | {"files": sorted({*earlier, *files})})
     with atomic_folder(folder) as scratch:
         for name, content in files.items():
             _write(scratch / name, content)
@@ -57,7 +77,7 @@ def export_study(study: PathLike, folder: PathLike | None = None) -> Export:
         with suppress(OSError):  # until one is not empty
             for parent in Path(name).parents[:-1]:
                 (folder / parent).rmdir()
-    _write(folder / _MANIFEST, {"format": _FORMAT, "files": sorted(files)})
+    _write(folder / _MANIFEST, stamp | {"files": sorted(files)})
     return Export(folder, tables, data.withdrawn)
 
 
@@ -65,7 +85,11 @@ def _earlier_files(folder: Path) -> set[str]:
     if not (folder / _MANIFEST).exists():
         return set()
     try:
-        listed = set(json.loads((folder / _MANIFEST).read_bytes())["files"])
+        stored = json.loads((folder / _MANIFEST).read_bytes())
+        with blaming(folder / _MANIFEST):
+            listed = set(EXPORT_FORMAT.current(stored, stored["format"])["files"])
+    except ChromindError:
+        raise
     except (ValueError, KeyError, TypeError) as error:
         raise ChromindError(
             f"{folder / _MANIFEST} is not Chromind's. Choose another folder."

@@ -8,11 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from chromind.study.rating.settings import RatingSettings
-from chromind.study.recorded import Recorded, Visit
-from chromind.study.search.screens import screens_table
+from chromind.study.folder import TEMPLATES
+from chromind.study.recorded import ParticipantData, Recorded
 from chromind.study.search.settings import StudySettings
-from chromind.study.search.study import Study
 from chromind.study.trials.markers import STIMULUS_PHASES, marker_code
 
 Row = dict[str, Any]
@@ -24,50 +22,23 @@ _HARMLESS = ("loaded", "visible", "accuracy_passed", "accuracy_failed")
 
 def study_tables(data: Recorded) -> dict[str, pd.DataFrame]:
     """Every table that the study has, by name. The first holds its responses."""
-    if isinstance(data.settings, RatingSettings):
-        trials = trials_table(data)
-        tables = {"trials": trials, "stimuli": data.stimuli}
-        if "word" in trials:
-            tables["ratings"] = trials.loc[
-                ~trials["practice"], ["participant", "color", "word", "rating"]
-            ]
-    else:
-        tables = {"screens": recorded_screens(data), "trials": trials_table(data)}
-        if data.settings.response.dwell == "gaze":
-            tables["gaze"] = _gaze_table(data)
+    tables = TEMPLATES[data.settings.template].tables(data, trials_table(data))
     tables |= {"participants": _participants_table(data), "events": _events_table(data)}
     tables |= {"timing": timing_table(data), "viewing": viewing_table(data)}
     # Apart, so that all the rest can be shared.
+    ids = ["prolific_study", "prolific_session"]
     prolific = [
-        (
-            v.person.name,
-            v.person.prolific_id,
-            v.details["prolific_study"],
-            v.details["prolific_session"],
-        )
-        for v in data.visits
-        if v.person.prolific_id
+        (visit.person.name, visit.person.prolific_id, *map(visit.details.get, ids))
+        for visit in data.visits
+        if visit.person.prolific_id
     ]
-    columns = ["participant", "prolific_id", "prolific_study", "prolific_session"]
+    columns = ["participant", "prolific_id", *ids]
     return tables | ({"prolific": pd.DataFrame(prolific, columns=columns)} if prolific else {})
-
-
-def recorded_screens(data: Recorded) -> pd.DataFrame:
-    """The table of screens of a search."""
-    assert isinstance(data.settings, StudySettings)
-    records = {visit.person.name: visit.records for visit in data.visits}
-    return screens_table(Study(data.folder, data.settings), records)
 
 
 def trials_table(data: Recorded) -> pd.DataFrame:
     """A row for each trial, in the order shown."""
-    if not isinstance(data.settings, RatingSettings):
-        own = ["run", "screen", "condition", "target", "evidence"]
-    elif data.settings.stimuli.folder:
-        own = ["block", "practice", "file", "context", "rating"]
-    else:
-        own = ["block", "practice", "color", "word", "rating"]
-    rows = []
+    own, rows = TEMPLATES[data.settings.template].trial_columns(data.settings), []
     for visit, record, key in _records(data):
         shown = next(phase for phase in record["phases"] if phase["name"] in STIMULUS_PHASES)
         row = record | key | {"practice": record.get("block") == 0}
@@ -125,7 +96,7 @@ def viewing_table(data: Recorded) -> pd.DataFrame:
     return table.round(3)
 
 
-def _disturbances(visit: Visit) -> Iterator[Row]:
+def _disturbances(visit: ParticipantData) -> Iterator[Row]:
     """Events that cut into a trial. Any loading of the page but the first is one."""
     loads = [event for event in visit.events if event["event"] == "loaded"]
     yield from loads[1:]
@@ -135,7 +106,7 @@ def _disturbances(visit: Visit) -> Iterator[Row]:
 def _participants_table(data: Recorded) -> pd.DataFrame:
     rows = [
         (
-            *(person.name, person.rotation + 1, person.finished, person.trials),
+            *(person.name, person.group + 1, person.finished, person.trials),
             datetime.fromtimestamp(person.started_s, UTC).isoformat(timespec="seconds"),
             round((person.saved_s - person.started_s) / 60, 2),
             *(details["browser"], details["consent"].strip()),
@@ -155,20 +126,11 @@ def _events_table(data: Recorded) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[*_KEY, "event", "phase", "time_s", "error_deg"])
 
 
-def _gaze_table(data: Recorded) -> pd.DataFrame:
-    records = list(_records(data))
-    samples = [np.array(record["gaze"], float) for _, record, _ in records]
-    keys = pd.DataFrame([key for _, _, key in records], columns=_KEY)
-    time, x, y = np.concatenate([np.empty((3, 0)), *samples], axis=1)
-    repeated = keys.loc[keys.index.repeat([part.shape[1] for part in samples])]
-    return repeated.assign(time_ms=time, x_px=x, y_px=y).reset_index(drop=True)
-
-
-def _records(data: Recorded) -> Iterator[tuple[Visit, Row, Row]]:
+def _records(data: Recorded) -> Iterator[tuple[ParticipantData, Row, Row]]:
     for visit in data.visits:
         for record in visit.records:
             yield visit, record, {"participant": visit.person.name, "trial": record["number"]}
 
 
-def _seconds(visit: Visit, time_ms: float) -> float:
+def _seconds(visit: ParticipantData, time_ms: float) -> float:
     return round(time_ms / 1000 - visit.person.started_s, 4)

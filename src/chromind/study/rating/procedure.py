@@ -10,28 +10,30 @@ from PIL import Image
 from chromind.errors import ChromindError
 from chromind.evolve.space import square_svg
 from chromind.io.cache import cached_file
+from chromind.io.files import file_digest
 from chromind.io.pictures import load_picture, on_white
-from chromind.parallel import run_each
-from chromind.study import RatingStudy
-from chromind.study.collection import file_digest
-from chromind.study.rating.study import Planned
+from chromind.parallel import Progress, run_each
+from chromind.study.errors import Refused
+from chromind.study.rating.study import PlannedTrial, RatingStudy
 from chromind.study.storage.store import Participant, Store
-from chromind.study.trials.messages import Answer
-from chromind.study.trials.procedure import Json, Outcome, Procedure, phase_of
+from chromind.study.template import Outcome, Procedure
+from chromind.study.trials.equipment import Equipment
+from chromind.study.trials.messages import Answer, Json
 
 _LONGEST_PX = 1600
 _LOSSY = (".jpg", ".jpeg", ".jpe", ".jfif", ".heic", ".heif", ".avif")
 
 
-class Rating(Procedure):
-    def __init__(self, study: RatingStudy, store: Store) -> None:
-        super().__init__(store)
-        self.study, self.settings, self.rotations = study, study.settings, study.groups
+class RatingProcedure(Procedure):
+    def __init__(self, study: RatingStudy, store: Store, _: Equipment, progress: Progress) -> None:
+        self.study, self.store = study, store
+        self.settings, self.groups = study.settings, study.groups
         names = study.stimuli.columns.intersection(["file", "color", "word"])
         self._stimuli = study.stimuli[names].to_dict("records")
         self._names = set(map(str, range(len(self._stimuli))))
         prepare = partial(_prepared, grayscale=self.settings.stimuli.grayscale)
-        self._files = list(run_each(prepare, [*study.pictures.values()], label="Reading pictures"))
+        paths = study.pictures.values()
+        self._files = list(run_each(prepare, paths, progress=progress, label="Reading pictures"))
 
     def describe(self) -> Json:
         return {
@@ -42,8 +44,8 @@ class Rating(Procedure):
             "practice": self.settings.trials.practice,
         }
 
-    def begin(self, seed: int, rotation: int) -> Any:
-        return self.study.sequence(rotation, seed)
+    def begin(self, seed: int, group: int) -> Any:
+        return self.study.sequence(group, seed)
 
     def step(self, person: Participant, resumed: bool) -> Json:
         sequence = self._sequence(person)
@@ -66,29 +68,29 @@ class Rating(Procedure):
             raise ChromindError(f"An answer needs a rating from 1 to {points}, and its time.")
         if answer.choice is not None or answer.dwell_ms is not None:
             raise ChromindError("This study's answers are ratings.")
-        phase_of(answer, "picture")
+        answer.phase("picture")
         sequence = self._sequence(person)
         trial = sequence[person.trials]
         record = self._stimuli[trial.stimulus] | {"block": trial.block, "rating": answer.rating}
         record["context"] = self._cue(trial)
         return Outcome(record, None, answer.number / len(sequence))
 
-    def glimpse(self, person: Participant) -> list[str]:
+    def on_screen(self, person: Participant) -> list[str]:
         return [str(trial.stimulus) for trial in self._sequence(person)[: person.trials + 1][-8:]]
 
     def picture(self, name: str) -> tuple[bytes, str]:
         if name not in self._names:
-            raise ChromindError("This study has no such stimulus.")
+            raise Refused("This study has no such stimulus.", "unknown")
         if not self._files:
             patch = f'<rect width="100" height="100" fill="{self._stimuli[int(name)]["color"]}"/>'
             return square_svg(patch).encode(), "image/svg+xml"
         path = self._files[int(name)]
         return path.read_bytes(), f"image/{path.suffix[1:]}"
 
-    def _sequence(self, person: Participant) -> list[Planned]:
-        return [Planned(*trial) for trial in self.store.upcoming(person)]
+    def _sequence(self, person: Participant) -> list[PlannedTrial]:
+        return [PlannedTrial(*trial) for trial in self.store.upcoming(person)]
 
-    def _cue(self, trial: Planned) -> str | None:
+    def _cue(self, trial: PlannedTrial) -> str | None:
         cues = self.settings.stimuli.cues
         return cues[trial.cue] if cues else None
 

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError, abridged, blaming
-from chromind.io.keys import column_key
+from chromind.io.keys import column_key, level_key, match_keys, picture_key
 from chromind.io.pictures import find_pictures
 from chromind.study.rating.counterbalance import balanced_sets
 from chromind.study.rating.settings import RatingSettings
@@ -18,7 +18,7 @@ from chromind.tables import read_table
 MOST_TRIALS = 5000
 
 
-class Planned(NamedTuple):
+class PlannedTrial(NamedTuple):
     """A trial to come: an index into the stimuli, one into the cues, and a block (practice: 0)."""
 
     stimulus: int
@@ -74,7 +74,8 @@ class RatingStudy:
             )
         if given.classes:
             with blaming("stimuli.classes"):
-                table = table.join(_classes(self.folder / given.classes, table["file"][-count:]))
+                main = table["file"][-count:]
+                table = table.join(_classes(self.folder / given.classes, main))
         return table
 
     @property
@@ -92,23 +93,31 @@ class RatingStudy:
         main = self.stimuli[~self.stimuli["practice"]]
         return main.groupby(["practice", *class_columns(main)]).ngroup().to_numpy()
 
-    def sequence(self, group: int, rng: np.random.Generator | int) -> list[Planned]:
+    def sequence(self, group: int, rng: np.random.Generator | int) -> list[PlannedTrial]:
         """One person's trials. The cues move on by one set of pictures with each `group`."""
         rng, trials = np.random.default_rng(rng), self.settings.trials
         warm_up = enumerate(rng.permutation(trials.practice).tolist())
-        planned = [Planned(stimulus, turn % self.groups, 0) for turn, stimulus in warm_up]
+        planned = [PlannedTrial(stimulus, turn % self.groups, 0) for turn, stimulus in warm_up]
         cues = (self._sets + group) % self.groups
-        # Dealt like cards, so that each block has its share of every cue and class.
-        pack = np.lexsort([rng.random(len(cues)), self._strata, cues])
+        # Stratified: each block takes every n-th trial, so it has its share of each cue and class.
+        order = np.lexsort([rng.random(len(cues)), self._strata, cues])
         for block, start in enumerate(rng.permutation(trials.blocks), 1):
-            hand = rng.permutation(pack[start :: trials.blocks]).tolist()
-            planned += [Planned(trials.practice + i, int(cues[i]), block) for i in hand]
+            own = rng.permutation(order[start :: trials.blocks]).tolist()
+            planned += [PlannedTrial(trials.practice + i, int(cues[i]), block) for i in own]
         return planned
 
 
 def class_columns(stimuli: pd.DataFrame) -> list[str]:
     """The columns of feature classes, as `chromind cluster` names them."""
     return [name for name in stimuli.columns if name.startswith("class")]
+
+
+def checked_study(path: Path, settings: RatingSettings) -> RatingStudy:
+    """The study of the file at `path`, unless its stimuli cannot be put in order."""
+    study = RatingStudy(path.parent, settings)
+    with blaming(path):
+        study.sequence(0, 0)
+    return study
 
 
 def _pictures_in(folder: Path, key: str) -> dict[str, Path]:
@@ -119,31 +128,21 @@ def _pictures_in(folder: Path, key: str) -> dict[str, Path]:
 def _classes(path: Path, files: pd.Series) -> pd.DataFrame:
     """The classes of `files`. The table's paths may start in a folder further up."""
     table = read_table(path, require=["file"], text=["file"]).rename(columns=column_key)
-    table, columns = table.dropna(subset="file"), class_columns(table)
-    if not columns:
+    if not (columns := class_columns(table)):
         raise ChromindError(f"{path} has no column that starts with 'class'.")
-    labels = table[columns].map(_label).to_numpy().tolist()
-    whole: dict[tuple[str, ...], set[tuple[str, ...]]] = {}
-    endings: dict[tuple[str, ...], set[tuple[str, ...]]] = {}
-    for parts, row in zip(table["file"].map(_parts), labels, strict=True):
-        whole.setdefault(parts, set()).add(tuple(row))
-        for start in range(1, len(parts)):
-            endings.setdefault(parts[start:], set()).add(tuple(row))
-    rows = [whole.get(parts) or endings.get(parts, set()) for parts in files.map(_parts)]
-    for fault, wrong in (
-        ("no class", [not found or "" in min(found) for found in rows]),
-        ("rows that disagree", [len(found) > 1 for found in rows]),
-    ):
-        if any(wrong):
-            raise ChromindError(f"{path} has {fault} for {abridged(files[wrong])}.")
-    return pd.DataFrame([min(found) for found in rows], files.index, columns)
-
-
-def _parts(file: str) -> tuple[str, ...]:
-    return PureWindowsPath(file.casefold()).parts
-
-
-def _label(cell: object) -> str:
-    if pd.isna(cell):
-        return ""
-    return f"{cell:g}" if isinstance(cell, float) else str(cell).casefold()
+    table = table[["file"]].join(table[columns].map(level_key))
+    parts = table["file"].map(picture_key).str.split("/")
+    labels, depths = pd.DataFrame("", files.index, columns), files.str.count("/") + 1
+    # Whole paths win. The others are cut to as many folders as a picture has in its name.
+    for depth in [0, *depths.unique()]:
+        listed = table.assign(file=parts.str[-depth:].str.join("/")) if depth else table
+        listed = listed.drop_duplicates()
+        rows = match_keys(files.tolist(), listed["file"].tolist(), picture_key)
+        fresh = (rows >= 0) & (labels == "").all(axis=1) & ((depths == depth) | (depth == 0))
+        labels.loc[fresh] = listed[columns].to_numpy()[rows[fresh]]
+    if (wrong := (labels == "").any(axis=1)).any():
+        raise ChromindError(
+            f"{path} has no class for {abridged(files[wrong])}, or rows that disagree. "
+            "Give each picture one row."
+        )
+    return labels

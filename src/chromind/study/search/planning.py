@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from chromind.parallel import progress
+from chromind.parallel import Progress, counter
 from chromind.study.search.observers import SimulatedParticipant
-from chromind.study.search.session import Session, Tally
+from chromind.study.search.session import PooledTaste, Session
 from chromind.study.search.significance import ALPHA, CELL, by_person, kandinsky_excess
 from chromind.study.search.study import Study
 
@@ -82,7 +82,9 @@ class Plan:
         )
 
 
-def plan_study(study: Study, excess: pd.DataFrame, rng: np.random.Generator) -> Plan:
+def plan_study(
+    study: Study, excess: pd.DataFrame, rng: np.random.Generator, progress: Progress = None
+) -> Plan:
     """`excess` is from the simulated participants. Screens are judged on others."""
     settings, timing = study.settings, study.settings.timing
     screens = len(study.runs) * settings.search.repeats * settings.search.screens
@@ -91,7 +93,7 @@ def plan_study(study: Study, excess: pd.DataFrame, rng: np.random.Generator) -> 
     effect, needed, interval = _participants(study, by_person(excess))
     # Their models of taste are all held at once, and each grows with the designs that it has seen.
     affordable = _CHECKS[-1] if study.space.size <= 500 else 60
-    curve = list(_learning_curve(study, min(max(2 * planned, 60), affordable), rng))
+    curve = list(_learning_curve(study, min(max(2 * planned, 60), affordable), rng, progress))
     return Plan(
         minutes=screens * (timing.cross_ms + viewing_ms + timing.mask_ms) / 60_000,
         effect_size=effect,
@@ -133,7 +135,7 @@ def participants_for(effect_size: float, alpha: float) -> int | None:
 
 
 def _learning_curve(
-    study: Study, most: int, rng: np.random.Generator
+    study: Study, most: int, rng: np.random.Generator, progress: Progress
 ) -> Iterator[dict[str, float]]:
     """Follow people through runs with the first target, for longer than planned if need be."""
     settings = study.settings
@@ -141,24 +143,24 @@ def _learning_curve(
         return
     if study.of_shapes:
         study = study.with_settings(design={"targets": settings.design.targets[:1]})
-    people = [_verdicts(study, SimulatedParticipant(study, own)) for own in rng.spawn(_FOLLOWED)]
+    people = [_regrets(study, SimulatedParticipant(study, own)) for own in rng.spawn(_FOLLOWED)]
     checks = [screens for screens in _CHECKS if screens <= most]
-    with progress("Screens tried for a favourite", checks[-1]) as advance:
-        for earlier, screens in itertools.pairwise([0, *checks]):
-            regret, found = np.mean([next(person) for person in people], axis=0).tolist()
-            advance(screens - earlier)
-            yield {"screens": screens, "found": found, "regret": regret}
-            if found >= POWER:
-                return
+    advance = counter(progress, "Screens tried for a favourite", checks[-1])
+    for earlier, screens in itertools.pairwise([0, *checks]):
+        regret, found = np.mean([next(person) for person in people], axis=0).tolist()
+        advance((checks[-1] if found >= POWER else screens) - earlier)
+        yield {"screens": screens, "found": found, "regret": regret}
+        if found >= POWER:
+            return
 
 
-def _verdicts(study: Study, person: SimulatedParticipant) -> Iterator[tuple[float, bool]]:
+def _regrets(study: Study, person: SimulatedParticipant) -> Iterator[tuple[float, bool]]:
     """At each of `_CHECKS`, how good the favourite that the report would name really is."""
-    tally, screens = Tally(study, study.runs[0].target), 0
+    taste, screens = PooledTaste(study, study.runs[0].target), 0
     for again in itertools.count():
         session = Session(study, person.seed + again)
         while step := session.ask():
             session.tell(*person.respond(step), shown=step)
-            tally.add(session.steps[-1].trial)
+            taste.add(session.steps[-1].trial)
             if (screens := screens + 1) in _CHECKS:
-                yield person.observer.judge(tally.model.best(), tally.model.space)
+                yield person.observer.judge(taste.model.best(), taste.model.space)

@@ -12,12 +12,15 @@ import numpy as np
 from chromind.errors import ChromindError
 from chromind.evolve.shapes import COLORS
 from chromind.evolve.space import Design
-from chromind.study import Session, SimulatedParticipant, Step, Study
-from chromind.study.search.session import Tally
+from chromind.parallel import Progress
+from chromind.study.errors import Refused
+from chromind.study.search.observers import SimulatedParticipant
+from chromind.study.search.session import PooledTaste, Session, Step
+from chromind.study.search.study import Study
 from chromind.study.storage.store import Participant, Store
-from chromind.study.trials.equipment import Station, screen_of
-from chromind.study.trials.messages import Answer
-from chromind.study.trials.procedure import Json, Outcome, Procedure, phase_of
+from chromind.study.template import Outcome, Procedure
+from chromind.study.trials.equipment import Equipment, screen_of
+from chromind.study.trials.messages import Answer, Json
 from chromind.tables import plain_data
 
 _IDLE_S = 600  # after which a session is dropped, to be rebuilt from the store if need be
@@ -25,14 +28,13 @@ _ROUNDING_MS = 1
 _CACHED_BYTES = 100_000_000
 
 
-class Searching(Procedure):
-    def __init__(self, study: Study, store: Store, station: Station) -> None:
-        super().__init__(store)
-        self.study, self.station = study, station
+class SearchProcedure(Procedure):
+    def __init__(self, study: Study, store: Store, equipment: Equipment, _: Progress) -> None:
+        self.study, self.store, self.equipment = study, store, equipment
         self._sessions: dict[int, tuple[float, Session]] = {}
-        # Threads that take turns at computing all finish late, so they wait in line.
+        # Threads that share the interpreter all finish late, so only one computes at a time.
         self._computing = threading.Lock()
-        sizes = [len(study.space.svg(design)) for design in self._rehearse()]
+        sizes = [len(study.space.svg(design)) for design in self._warm_up()]
         self._drawing = lru_cache(_CACHED_BYTES // max(5000, sum(sizes) // len(sizes)))(self._draw)
 
     def describe(self) -> Json:
@@ -52,7 +54,7 @@ class Searching(Procedure):
             "favorite": not self.study.of_shapes,
         }
 
-    def begin(self, seed: int, rotation: int) -> Any:
+    def begin(self, seed: int, group: int) -> Any:
         with self._computing:
             step = Session(self.study, seed).ask()
         return step and step.to_record()
@@ -84,7 +86,7 @@ class Searching(Procedure):
         runs_done = step.run_number - 1 + len(own) / self.study.settings.search.screens
         return Outcome(record, step.to_record(), runs_done / len(session.runs))
 
-    def glimpse(self, person: Participant) -> list[str]:
+    def on_screen(self, person: Participant) -> list[str]:
         # At the end, it is still the last screen.
         return [json.dumps(design) for design in self.store.upcoming(person)["designs"]]
 
@@ -92,17 +94,17 @@ class Searching(Procedure):
         try:
             return self._svgs([json.loads(name)])[0].encode(), "image/svg+xml"
         except (ValueError, TypeError, RecursionError) as error:
-            raise ChromindError("This study has no such design.") from error
+            raise Refused("This study has no such design.", "unknown") from error
 
     def ending(self, person: Participant) -> Json:
         if self.study.of_shapes:
             return {}
-        tally = Tally(self.study, None)
+        taste = PooledTaste(self.study, None)
         for record in self.store.records(person):
             with self._computing:  # a screen at a time, so that others' trials slip in between
-                tally.add(Step.from_record(record).trial)
+                taste.add(Step.from_record(record).trial)
         with self._computing:
-            return {"favorite": self.study.space.svg(tally.model.best())}
+            return {"favorite": self.study.space.svg(taste.model.best())}
 
     def forget(self, person: Participant) -> None:
         self._sessions.pop(person.id, None)
@@ -123,14 +125,14 @@ class Searching(Procedure):
         if {kind for kind, value in given.items() if value is not None} != set(evidence) - {"gaze"}:
             raise ChromindError(f"This study's answers are of {' and '.join(evidence)}.")
         # A busy browser can stamp a click later than the frame that follows it.
-        lasted_ms = max(phase_of(answer, "screen").duration_ms, answer.response_ms or 0)
+        lasted_ms = max(answer.phase("screen").duration_ms, answer.response_ms or 0)
         if sum(answer.dwell_ms or ()) > lasted_ms + _ROUNDING_MS:
             raise ChromindError("The dwell times add up to more than the screen lasted.")
 
     def _gaze(self, shown: Step, answer: Answer) -> tuple[Any, Json]:
-        phase, view = phase_of(answer, "screen"), answer.view
+        phase, view = answer.phase("screen"), answer.view
         span = max(phase.duration_ms, 1)
-        window = self.station.window(phase.onset_ms, phase.onset_ms + span, view)
+        window = self.equipment.window(phase.onset_ms, phase.onset_ms + span, view)
         samples = window.samples.time_ms, window.samples.x_px, window.samples.y_px
         dwell, settings = None, self.study.settings
         if window.scorable:
@@ -148,7 +150,7 @@ class Searching(Procedure):
     def _draw(self, *alleles: int) -> str:
         return self.study.space.svg(*self.study.space.decode(np.array([alleles])))
 
-    def _rehearse(self) -> tuple[Design, ...]:
+    def _warm_up(self) -> tuple[Design, ...]:
         """Load and compile now what the first participant would wait for. Give a first screen."""
         session = Session(self.study, 0)
         step = session.ask()

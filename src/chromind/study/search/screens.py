@@ -41,7 +41,24 @@ _WORDS = {
 def screens_table(
     study: Study, records: Mapping[str, Iterable[Record]], *, simulated: bool = False
 ) -> pd.DataFrame:
-    """Each participant's records as one table, with the `COLUMNS` and a column for each gene."""
+    """Put participants' records in one table.
+
+    Parameters
+    ----------
+    study
+        The study that they took part in.
+    records
+        For each participant's name, the records of their `Session`.
+    simulated
+        Whether they were simulated observers.
+
+    Returns
+    -------
+    DataFrame
+        A row for each design on each screen, with the `COLUMNS` and one for each gene.
+    """
+    if not isinstance(records, Mapping):
+        raise ChromindError('`records=` takes a dict, as in {"ann": session.records()}.')
     listed = {participant: list(own) for participant, own in records.items()}
     # From the data if there are any, which must outlive the study's pictures.
     names = next((list(own[0]["designs"][0]) for own in listed.values() if own), None)
@@ -65,7 +82,17 @@ def screens_table(
 def read_screens(study: Study, source: TableSource) -> pd.DataFrame:
     """A table of screens, checked against its study and put in order.
 
-    Each `gene_<name>` becomes the gene's allele, and a missing condition or target "".
+    Parameters
+    ----------
+    study
+        The study that the screens are from.
+    source
+        A file or a frame with the `COLUMNS` and one for each gene.
+
+    Returns
+    -------
+    DataFrame
+        Each `gene_<name>` holds the gene's allele, and a missing condition or target is "".
     """
     genes = {f"gene_{gene.name}": gene for gene in study.space.genes}
     table = read_table(source, require=[*COLUMNS, *genes], text=["participant", *genes])

@@ -123,11 +123,11 @@ class Session:
 
     def favorite(self, target: str | None = None) -> Favorite:
         """The favourite over all runs so far. In a study of shapes, name the target."""
-        tally = Tally(self.study, target)
+        taste = PooledTaste(self.study, target)
         for step in self.steps:
             if step.run.target == target:
-                tally.add(step.trial)
-        return tally.model.favorite()
+                taste.add(step.trial)
+        return taste.model.favorite()
 
     def _begin(self, run_number: int) -> None:
         self._run_number = run_number
@@ -148,7 +148,7 @@ def _hash(*parts: object) -> int:
     return int.from_bytes(hashlib.sha256(" ".join(map(str, parts)).encode()).digest()[:8])
 
 
-class Tally:
+class PooledTaste:
     """One person's evidence about one target, pooled over runs and conditions."""
 
     def __init__(self, study: Study, target: str | None) -> None:

@@ -17,6 +17,7 @@ from chromind.study.settings import (
     Once,
     OptionalMs,
     Some,
+    TrackerSettings,
     check_placeholders,
 )
 
@@ -131,17 +132,6 @@ class SimulationSettings(Section):
     gaze_beta: float = Field(default=GAZE_BETA, ge=0, le=20)
     choice_beta: float = Field(default=CHOICE_BETA, ge=0, le=20)
     target_bonus: float = Field(default=1.5, ge=0, le=20)
-
-
-class TrackerSettings(Section):
-    kind: Annotated[Literal["none", "opengaze", "lsl"], Lower] = "none"
-    host: str = "127.0.0.1"
-    port: int = Field(default=4242, ge=1, le=65535)
-    stream: str | None = None
-    channels: tuple[int | str, ...] | None = None
-    edges: tuple[float, float, float, float] | None = None
-    latency_ms: float = Field(default=0, ge=0, le=400)
-    accuracy_deg: float = Field(default=1.5, gt=0, le=10)
 
 
 class StudySettings(CommonSettings):

@@ -8,39 +8,75 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from chromind.errors import ChromindError
+from chromind.errors import ChromindError, blaming
+from chromind.io.display import Displayed
 from chromind.io.files import PathLike, atomic_folder, write_text
-from chromind.parallel import run_each
+from chromind.io.versioned import Format
+from chromind.options import checked
+from chromind.parallel import Progress, run_each
+from chromind.study.folder import SIMULATED_FOLDER, load_study
 from chromind.study.search.observers import SimulatedParticipant
 from chromind.study.search.planning import MOST_PARTICIPANTS, Plan, plan_study
 from chromind.study.search.screens import read_screens, screens_table
 from chromind.study.search.significance import excess_attention
-from chromind.study.search.study import Study, load_study
+from chromind.study.search.study import Study
 from chromind.tables import write_table
 
-SIMULATED_FOLDER = "simulated"
+SIMULATION_FORMAT = Format("study simulation", 1)
 
-_SCREENS, _SUMMARY, _FORMAT = "screens.parquet", "simulation.json", 1
+_SCREENS, _SUMMARY = "screens.parquet", "simulation.json"
 _MOST_SCREENS = 500_000
 _WORTH_PROCESSES = 5000  # screens; starting workers takes seconds
 
 
-@dataclass(frozen=True)
-class Simulation:
+@dataclass(frozen=True, repr=False)
+class Simulation(Displayed):
     """The table of screens, and what it says of the study's size."""
 
     screens: pd.DataFrame
     plan: Plan
 
+    def _summary(self) -> tuple[str, None]:
+        count = self.screens["participant"].nunique()
+        return " ".join([f"{count:,} simulated participants.", *self.plan.sentences()]), None
 
+
+@checked
 def simulate_screens(
     study: PathLike | Study,
     participants: int | None = None,
     *,
     rng: np.random.Generator | int = 0,
     jobs: int | None = None,
+    progress: Progress = None,
 ) -> pd.DataFrame:
-    """A table of screens from simulated observers. Nothing is written."""
+    """Run a study on simulated observers. Nothing is written.
+
+    Parameters
+    ----------
+    study
+        The study, or its folder.
+    participants
+        How many to simulate. The default is under `[simulation]` in the study's file.
+    rng
+        The same seed gives the same screens, whatever `jobs` is.
+    jobs
+        How many cores to use.
+    progress
+        Told how many participants are done.
+
+    Returns
+    -------
+    DataFrame
+        The table of screens, with the `COLUMNS` and one for each gene.
+
+    Examples
+    --------
+    >>> from chromind.study import init_study
+    >>> short = load_study(init_study("tried")).with_settings(search={"screens": 3})
+    >>> simulate_screens(short, 2).groupby("participant")["screen"].max().to_dict()
+    {'sim1': 3, 'sim2': 3}
+    """
     study = load_study(study)
     search = study.settings.search
     count = study.settings.simulation.participants if participants is None else participants
@@ -56,6 +92,7 @@ def simulate_screens(
             for number, own in enumerate(np.random.default_rng(rng).spawn(count), 1)
         ],
         jobs=1 if jobs is None and cost < _WORTH_PROCESSES else jobs,
+        progress=progress,
         label="Simulated participants",
         processes=True,
         portable=True,
@@ -70,25 +107,37 @@ def _one_participant(study: Study, who: tuple[str, np.random.Generator]) -> pd.D
     )
 
 
+@checked
 def simulate_study(
     study: PathLike | Study,
     participants: int | None = None,
     *,
     rng: np.random.Generator | int = 0,
     jobs: int | None = None,
+    progress: Progress = None,
 ) -> Simulation:
-    """Simulate a study and estimate its size. The result replaces that in `simulated/`."""
+    """Simulate a study and estimate its size. The result replaces that in `simulated/`.
+
+    Parameters
+    ----------
+    study, participants, rng, jobs, progress
+        As for `simulate_screens`.
+
+    Returns
+    -------
+    Simulation
+        The screens, and how many participants and screens the study needs.
+    """
     study, rng = load_study(study), np.random.default_rng(rng)
     folder = study.folder / SIMULATED_FOLDER
     if (folder / _SCREENS).exists() and not (folder / _SUMMARY).exists():
         raise ChromindError(f"{folder / _SCREENS} is not from a simulation. Move it elsewhere.")
-    screens = simulate_screens(study, participants, rng=rng, jobs=jobs)
-    plan = plan_study(study, excess_attention(study, read_screens(study, screens)), rng)
+    screens = simulate_screens(study, participants, rng=rng, jobs=jobs, progress=progress)
+    plan = plan_study(study, excess_attention(study, read_screens(study, screens)), rng, progress)
+    summary = {"format": SIMULATION_FORMAT.version, **_origin(study), "plan": asdict(plan)}
     with atomic_folder(folder) as scratch:  # the summary must never vouch for other screens
         write_table(screens, scratch / _SCREENS)
-        write_text(
-            scratch / _SUMMARY, json.dumps(_origin(study) | {"plan": asdict(plan)}, indent=1)
-        )
+        write_text(scratch / _SUMMARY, json.dumps(summary, indent=1))
     return Simulation(screens, plan)
 
 
@@ -98,8 +147,12 @@ def stored_simulation(study: Study) -> tuple[Path, Plan]:
     remedy = f"Run: chromind study simulate {study.folder}"
     try:
         summary = json.loads((folder / _SUMMARY).read_bytes())
+        with blaming(folder / _SUMMARY):
+            summary = SIMULATION_FORMAT.current(summary, summary["format"])
         if {key: summary[key] for key in _origin(study)} == _origin(study):
             return folder / _SCREENS, Plan(**summary["plan"])
+    except ChromindError:
+        raise
     except FileNotFoundError as error:
         raise ChromindError(f"{study.folder} has no data to report yet. {remedy}") from error
     except (ValueError, KeyError, TypeError) as error:
@@ -109,4 +162,4 @@ def stored_simulation(study: Study) -> tuple[Path, Plan]:
 
 def _origin(study: Study) -> dict[str, object]:
     observers = study.settings.simulation.model_dump(exclude={"participants"})
-    return {"format": _FORMAT, "study": study.fingerprint, "observers": observers}
+    return {"study": study.fingerprint, "observers": observers}

@@ -1,32 +1,24 @@
-"""A study is a folder with a `study.toml`."""
+"""A search for favourites: its runs, and the designs that each may show."""
 
 import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import resources
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
-from pydantic import ValidationError, model_validator
+from pydantic import ValidationError
 
 from chromind import evolve
-from chromind.compositions import draw_examples
-from chromind.errors import ChromindError, blaming, unknown
+from chromind.errors import ChromindError, blaming
 from chromind.evolve import Space
-from chromind.io.files import PathLike, decode_text, write_text
-from chromind.io.settings import Section, first_mistake, read_settings
-from chromind.study.rating.settings import RatingSettings
-from chromind.study.rating.study import RatingStudy
+from chromind.io.files import decode_text
+from chromind.io.pictures import find_pictures
+from chromind.io.settings import first_mistake
 from chromind.study.search.ring import Ring
 from chromind.study.search.settings import StudySettings
-from chromind.study.settings import Lower
 
-STUDY_FILE = "study.toml"
-TEMPLATES = ("kandinsky", "design", "rating")
-
-_EXAMPLES = {"pictures": 36, "practice": 10}
 # A model of one person holds a matrix over the different designs that they saw.
 _MOST_DESIGNS_SEEN = 2400
 
@@ -77,6 +69,9 @@ class Study:
     def with_settings(self, **sections: Mapping[str, Any]) -> "Study":
         """A variant to try out, as in `study.with_settings(search={"screens": 10})`."""
         given = self.settings.model_dump()
+        for name, keys in sections.items():
+            if not isinstance(keys, Mapping) or not isinstance(given.get(name, {}), dict):
+                raise ChromindError(f"`{name}=` must name a section, and hold a dict of its keys.")
         changed = {name: given.get(name, {}) | dict(keys) for name, keys in sections.items()}
         try:
             return Study(self.folder, StudySettings.model_validate(given | changed))
@@ -120,67 +115,9 @@ class Study:
         return decode_text(path.read_bytes(), path)
 
 
-class _Template(Section):
-    """Just the key that says how the rest of the file is to be read."""
-
-    template: Annotated[Literal["kandinsky", "design", "rating"], Lower] = "design"
-
-    @model_validator(mode="before")
-    @classmethod
-    def _alone(cls, given: dict[str, Any]) -> dict[str, Any]:
-        return {key: value for key, value in given.items() if key.strip().lower() == "template"}
-
-
-def init_study(folder: PathLike, template: str = "design") -> Path:
-    """Write a commented study file that runs as it is, and give its path."""
-    if (name := template.lower()) not in TEMPLATES:
-        raise unknown("template", template, TEMPLATES)
-    path = Path(folder) / STUDY_FILE
-    if path.exists():
-        raise ChromindError(f"{path} already exists. Edit it, or choose another folder.")
-    for seed, (examples, count) in enumerate(_EXAMPLES.items() if name == "rating" else ()):
-        if not (Path(folder) / examples).exists():
-            draw_examples(Path(folder) / examples, count, seed)
-    source = resources.files("chromind.study") / "templates"
-    parts = [(source / f"{part}.toml").read_text(encoding="utf-8") for part in (name, "serving")]
-    write_text(path, "".join(parts))
-    return path
-
-
-def study_folder(source: PathLike) -> Path:
-    """The folder of a study that is named by its folder or by its file."""
-    return Path(source).parent if Path(source).is_file() else Path(source)
-
-
-def open_study(source: PathLike | Study | RatingStudy) -> Study | RatingStudy:
-    """Read and check the study in a folder, of any template."""
-    if isinstance(source, Study | RatingStudy):
-        return source
-    path = Path(source) if Path(source).is_file() else Path(source) / STUDY_FILE
-    if not path.exists():
-        raise ChromindError(f"{source} has no {STUDY_FILE}. Make one with: chromind study init")
-    if read_settings(path, _Template).template != "rating":
-        return _search_study(path)
-    study = RatingStudy(path.parent, read_settings(path, RatingSettings))
-    with blaming(path):
-        study.sequence(0, 0)
-    return study
-
-
-def load_study(source: PathLike | Study) -> Study:
-    """Read and check a study that searches for favourites: `kandinsky` or `design`."""
-    study = open_study(source)
-    if isinstance(study, RatingStudy):
-        raise ChromindError(
-            f"{study.folder} is a rating study, and this needs a kandinsky or design study. "
-            "Try it yourself with: chromind study serve"
-        )
-    return study
-
-
-def _search_study(path: Path) -> Study:
-    study = Study(path.parent, read_settings(path, StudySettings))
-    search = study.settings.search
+def checked_study(path: Path, settings: StudySettings) -> Study:
+    """The study of the file at `path`, unless its designs cannot be drawn or modelled."""
+    study, search = Study(path.parent, settings), settings.search
     with blaming(f"{path}: design"):
         seen = min(study.space.size, search.repeats * search.screens * search.per_screen)
     with blaming(path):
@@ -192,3 +129,11 @@ def _search_study(path: Path) -> Study:
             f"{_MOST_DESIGNS_SEEN:,}. Lower search.screens or search.repeats."
         )
     return study
+
+
+def design_files(study: Study) -> dict[str, Path]:
+    """The user's files that the designs are made of, by name."""
+    given = study.settings.design
+    if given.folder:
+        return find_pictures(study.folder / given.folder)
+    return {given.file: study.folder / given.file} if given.file else {}

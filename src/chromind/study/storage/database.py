@@ -9,19 +9,21 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
-from chromind.errors import ChromindError
+from chromind.errors import blaming
+from chromind.io.versioned import Format
+from chromind.study.errors import StoreError
 
 _READERS_AWAITED_S = 60  # an export is one
 
 
-class StoreError(ChromindError):
-    """The database could not be read or written. Nothing was changed."""
-
-
 class Database:
-    """The file at `path`. A new one gets the `schema`, and one of a later `version` is refused."""
+    """The file at `path`. A new one gets the `schema`, and an older one is migrated.
 
-    def __init__(self, path: Path, schema: str, version: int) -> None:
+    A migration of `kind` takes and returns the connection. It runs inside a transaction, so it
+    must use `execute` and not `executescript`, which commits.
+    """
+
+    def __init__(self, path: Path, schema: str, kind: Format) -> None:
         self.path = path
         if not path.exists():
             path.touch(0o600)
@@ -31,15 +33,21 @@ class Database:
         self._unwritten: deque[tuple[Callable[[], None], threading.Event]] = deque()
         with self._explained():
             self._writer, self._reader = self._connect(), self._connect()
-            [(found,)] = self._run("PRAGMA user_version")
-            if found > version:
+            try:
+                self._bring_up_to_date(schema, kind)
+            except Exception:
                 self.close()
-                raise ChromindError(
-                    f"{path} has format {found}, and this Chromind reads {version}. "
-                    "Upgrade Chromind."
-                )
-            create = f"BEGIN IMMEDIATE; {schema} PRAGMA user_version = {version}; COMMIT"
-            self._writer.executescript("PRAGMA journal_mode = WAL;" + create * (not found))
+                raise
+
+    def _bring_up_to_date(self, schema: str, kind: Format) -> None:
+        [(found,)] = self._run("PRAGMA user_version")
+        stamp = f"PRAGMA user_version = {kind.version}"
+        if found not in (0, kind.version):
+            with self._atomic(), blaming(self.path):
+                [(found,)] = self._run("PRAGMA user_version")  # another process may have migrated
+                kind.current(self._writer, found).execute(stamp)
+        create = "" if found else f"BEGIN IMMEDIATE; {schema} {stamp}; COMMIT"
+        self._writer.executescript(f"PRAGMA journal_mode = WAL; {create}")
 
     def close(self) -> None:
         with self._writing, self._reading:
@@ -64,18 +72,18 @@ class Database:
         with self._reading, self._explained():
             return self._reader.execute(statement, values).fetchall()
 
-    def _write_with_others(self, write: Callable[[], None]) -> None:
-        """Whoever gets the disk next writes for all who wait, so a slow disk is synced seldom."""
+    def _group_commit(self, write: Callable[[], None]) -> None:
+        """The thread that gets the lock commits every queued write, so the disk syncs seldom."""
         written = threading.Event()
         self._unwritten.append((write, written))
         with self._writing:
             if not written.is_set():
-                self._write_the_waiting()
-            if not written.is_set():  # alone, it meets no fault but its own
+                self._commit_queue()
+            if not written.is_set():  # the batch failed, perhaps through another's write
                 with self._atomic():
                     write()
 
-    def _write_the_waiting(self) -> None:
+    def _commit_queue(self) -> None:
         batch = [self._unwritten.popleft() for _ in range(len(self._unwritten))]
         with suppress(Exception):
             with self._atomic():
@@ -93,10 +101,10 @@ class Database:
             self._writer.execute("VACUUM")
         deadline = time.monotonic() + _READERS_AWAITED_S
         # With no timeout, because a checkpoint that waits for a reader holds up every write.
-        with self._explained(), closing(self._connect(timeout=0)) as impatient:
+        with self._explained(), closing(self._connect(timeout=0)) as connection:
             while True:
                 with self._writing:
-                    [(busy, _, _)] = impatient.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+                    [(busy, _, _)] = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
                 if not busy:
                     return
                 if time.monotonic() > deadline:
@@ -104,14 +112,14 @@ class Database:
                 time.sleep(0.05)
 
     def _connect(self, timeout: float = 5) -> sqlite3.Connection:
-        line = sqlite3.connect(
+        connection = sqlite3.connect(
             self.path, timeout=timeout, isolation_level=None, check_same_thread=False
         )
-        line.executescript(
+        connection.executescript(
             "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
             "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON"
         )
-        return line
+        return connection
 
     @contextmanager
     def _atomic(self, kind: str = "IMMEDIATE") -> Iterator[None]:

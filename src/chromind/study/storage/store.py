@@ -2,21 +2,21 @@
 
 import hashlib
 import json
-import secrets
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from chromind.errors import ChromindError
-from chromind.study.storage.database import Database, StoreError
+from chromind.io.keys import participant_key
+from chromind.io.versioned import Format
+from chromind.study.errors import NotOverwritten, StoreError, Withdrawn
+from chromind.study.storage.database import Database
 
 STORE_FILE = "study.sqlite"
-STORE_FORMAT = 1
+STORE_FORMAT = Format("study database", 1)
 MOST_EVENTS = 5000  # for one participant
 
-_GIVEN_UP_AFTER_S = 1800
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS study (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS participants (
@@ -50,22 +50,14 @@ _PERSON = (
 )
 
 
-class NotOverwritten(ChromindError):
-    """A person's data are deleted, but the bytes that held them are still there."""
-
-
-class Withdrawn(ChromindError):
-    """The person has withdrawn since they were looked up, perhaps through another process."""
-
-
 @dataclass(frozen=True)
 class Participant:
-    """Where one person stands. `rotation` is their counterbalancing group, from 0."""
+    """Where one person stands. `group` is their counterbalancing group, from 0."""
 
     id: int
     prolific_id: str | None
     seed: int
-    rotation: int
+    group: int
     trials: int
     progress: float
     started_s: float
@@ -86,13 +78,13 @@ class Store(Database):
     def __init__(self, folder: Path) -> None:
         super().__init__(folder / STORE_FILE, _SCHEMA, STORE_FORMAT)
 
-    def facts(self) -> dict[str, Any]:
+    def metadata(self) -> dict[str, Any]:
         """What is stored of the study itself."""
         return {key: json.loads(value) for key, value in self._run("SELECT * FROM study")}
 
-    def set_facts(self, **facts: Any) -> None:
+    def set_metadata(self, **metadata: Any) -> None:
         with self.transaction():
-            for key, value in facts.items():
+            for key, value in metadata.items():
                 self._run("REPLACE INTO study VALUES (?, ?)", key, _json(value))
 
     def participants(self) -> list[Participant]:
@@ -107,7 +99,8 @@ class Store(Database):
 
     def by_name(self, name: str) -> Participant | None:
         """The participant with this name in the exports, such as p007, or this Prolific ID."""
-        return self._one("printf('p%03d', id) = lower(?)", name) or self.by_prolific_id(name)
+        named = self._one("printf('p%03d', id) = ?", participant_key(name))
+        return named or self.by_prolific_id(name.strip())
 
     def count(self) -> int:
         return self._run("SELECT count(*) FROM participants")[0][0]
@@ -116,32 +109,31 @@ class Store(Database):
         """How many people have withdrawn. Nothing else is kept of them."""
         return self._run("SELECT coalesce(max(seq), 0) FROM sqlite_sequence")[0][0] - self.count()
 
-    def enroll(
+    def group_sizes(self, active_since_s: float) -> dict[int, list[int]]:
+        """For each group, how many have finished or are still active, and how many ever joined."""
+        rows = self._run(
+            "SELECT rotation, sum(progress = 1 OR saved_s > ?), count(*) "
+            "FROM participants GROUP BY rotation",
+            active_since_s,
+        )
+        return {group: counts for group, *counts in rows}
+
+    def add_participant(
         self,
         key: str,
         prolific_id: str | None,
+        seed: int,
+        group: int,
         details: Mapping[str, Any],
-        rotations: int,
-        begin: Callable[[int, int], Any],
-    ) -> Participant:
-        """Add a person to the emptiest group. `begin(seed, rotation)` gives what lies ahead."""
+        upcoming: Any,
+    ) -> None:
+        now = time.time()
         with self.transaction():
-            seed, now = secrets.randbits(63), time.time()
-            rows = self._run(
-                "SELECT rotation, sum(progress = 1 OR saved_s > ?), count(*) "
-                "FROM participants GROUP BY rotation",
-                now - _GIVEN_UP_AFTER_S,
-            )
-            filled = {rotation: counts for rotation, *counts in rows}
-            rotation = min(range(rotations), key=lambda group: filled.get(group, [0, 0]))
             self._run(
                 "INSERT INTO participants VALUES (NULL, ?, ?, ?, ?, 0, 0, ?, ?, ?, ?)",
-                *(_digest(key), prolific_id, seed, rotation, now, now),
-                *(_json(details), _json(begin(seed, rotation))),
+                *(_digest(key), prolific_id, seed, group, now, now),
+                *(_json(details), _json(upcoming)),
             )
-            person = self.by_key(key)
-        assert person
-        return person
 
     def replace_key(self, person: Participant, key: str) -> None:
         with self.transaction():
@@ -157,7 +149,7 @@ class Store(Database):
         """What the person is to be shown. It is stored, so that no restart can draw another."""
         found = self._documents("upcoming FROM participants WHERE id = ?", person)
         if not found:
-            raise Withdrawn(f"{person.name} has withdrawn.")
+            raise Withdrawn
         return found[0]
 
     def records(self, person: Participant) -> list[dict[str, Any]]:
@@ -208,17 +200,17 @@ class Store(Database):
 
     def finish_withdrawals(self) -> None:
         """Overwrite the bytes of deleted data, unless that has been done."""
-        if (withdrawn := self.withdrawn()) > self.facts().get("overwritten", 0):
+        if (withdrawn := self.withdrawn()) > self.metadata().get("overwritten", 0):
             self._scrub()
-            self.set_facts(overwritten=withdrawn)
+            self.set_metadata(overwritten=withdrawn)
 
     def _write_for(self, person: Participant, write: Callable[[], None]) -> None:
         def unless_withdrawn() -> None:
             if not self._run("SELECT 1 FROM participants WHERE id = ?", person.id):
-                raise Withdrawn(f"{person.name} has withdrawn.")
+                raise Withdrawn
             write()
 
-        self._write_with_others(unless_withdrawn)
+        self._group_commit(unless_withdrawn)
 
     def _one(self, condition: str, value: object) -> Participant | None:
         rows = self._run(f"{_PERSON} WHERE {condition}", value)

@@ -7,32 +7,30 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from fastapi import HTTPException
-
 from chromind import gaze
-from chromind.errors import ChromindError
-from chromind.gaze.live.clock import now_ms
-from chromind.study import RatingStudy, Study
-from chromind.study.search.settings import TrackerSettings
+from chromind.study.errors import Refused
+from chromind.study.settings import MarkerSettings, TrackerSettings
 from chromind.study.trials.markers import marker_code
 from chromind.study.trials.messages import AccuracyCheck, Onset, View
 from chromind.tables import plain_data
 
-_SEAT_KEPT_MS = 20_000  # a browser at the station asks the time every few seconds
+_RESERVED_MS = 20_000  # a browser that has the equipment asks the time every few seconds
 
 
-class Station:
+class Equipment:
     """A tracker and a marker stream, either of which may be absent. They serve one person."""
 
     def __init__(
         self,
-        tracker: gaze.Tracker | None = None,
-        markers: gaze.MarkerOutlet | None = None,
-        display_delay_ms: float = 0,
+        tracker: gaze.Tracker | None,
+        markers: gaze.MarkerOutlet | None,
+        display_delay_ms: float,
+        accuracy_deg: float,
     ) -> None:
-        self.tracker, self.markers, self._delay_ms = tracker, markers, display_delay_ms
-        self._epoch_ms = 1000 * time.time() - now_ms()
-        self._seated: int | None = None
+        self.tracker, self.markers = tracker, markers
+        self._delay_ms, self._accuracy_deg = display_delay_ms, accuracy_deg
+        self._epoch_ms = 1000 * time.time() - gaze.now_ms()
+        self._user: int | None = None
         self._heard_ms = 0.0
         self._sent: deque[Onset] = deque(maxlen=100)
         self._lock = threading.Lock()
@@ -42,8 +40,8 @@ class Station:
         return bool(self.tracker or self.markers)
 
     def time_ms(self) -> float:
-        """The study's clock: the devices' steady one, set by the date when the server started."""
-        return now_ms() + self._epoch_ms
+        """The study's clock: the devices' steady clock, set to the date at the start."""
+        return gaze.now_ms() + self._epoch_ms
 
     def status(self) -> dict[str, Any]:
         """For the monitor: None for a device that is not used."""
@@ -52,18 +50,18 @@ class Station:
             "markers": self.markers and {"recorder": self.markers.has_recorder},
         }
 
-    def seat(self, participant: int, keep: bool = True) -> None:
-        """Refuse a second person, who would be given the first one's gaze and brain."""
+    def reserve(self, participant: int, keep: bool = True) -> None:
+        """Refuse a second person, who would be given the first one's gaze and EEG."""
         with self._lock:
-            taken = self._seated not in (None, participant)
-            if self.in_use and taken and now_ms() - self._heard_ms < _SEAT_KEPT_MS:
-                raise HTTPException(423, "Someone else is using the lab's equipment.")
-            self._seated, self._heard_ms = participant if keep else None, now_ms()
+            taken = self._user not in (None, participant)
+            if self.in_use and taken and gaze.now_ms() - self._heard_ms < _RESERVED_MS:
+                raise Refused("Someone else is using the lab's equipment.", "busy")
+            self._user, self._heard_ms = participant if keep else None, gaze.now_ms()
 
-    def leave(self, participant: int) -> None:
+    def release(self, participant: int) -> None:
         with self._lock:
-            if self._seated == participant:
-                self._seated = None
+            if self._user == participant:
+                self._user = None
 
     def mark(self, onset: Onset) -> None:
         """Send an event's marker, once however often the browser tells of it."""
@@ -77,21 +75,21 @@ class Station:
     def window(self, start_ms: float, end_ms: float, view: View) -> gaze.GazeWindow:
         """The gaze of a span of the study's clock, timed from its start. This may block."""
         if not self.tracker:
-            raise ChromindError("This study has no tracker.")
+            raise Refused("This study has no tracker.")
         shift = self._epoch_ms - self._delay_ms
         found = self.tracker.window(start_ms - shift, end_ms - shift, screen_of(view))
         x, y = found.samples.x_px, found.samples.y_px
         samples = gaze.Samples(found.samples.time_ms + shift - start_ms, x, y)
         return gaze.GazeWindow(samples, found.longest_gap_ms)
 
-    def accuracy(self, check: AccuracyCheck, limit_deg: float) -> dict[str, Any]:
+    def accuracy(self, check: AccuracyCheck) -> dict[str, Any]:
         start, screen = check.dots[0].start_ms, screen_of(check.view)
         samples = self.window(start, check.dots[-1].end_ms, check.view).samples
         dots = [
             gaze.Target(dot.x_px, dot.y_px, dot.start_ms - start, dot.end_ms - start)
             for dot in check.dots
         ]
-        found = gaze.check_accuracy(samples, dots, screen, limit_deg=limit_deg)
+        found = gaze.check_accuracy(samples, dots, screen, limit_deg=self._accuracy_deg)
         return plain_data({"error_deg": found.mean_error_deg, "problem": found.problem})
 
 
@@ -103,15 +101,13 @@ def screen_of(view: View, stretch: float = 1) -> gaze.Screen:
 
 
 @contextmanager
-def open_station(study: Study | RatingStudy) -> Iterator[Station]:
+def open_equipment(tracking: TrackerSettings, marking: MarkerSettings) -> Iterator[Equipment]:
     """Start the study's devices. A tracker that is not there yet is waited for."""
     with ExitStack() as stack:
-        tracker = _tracker(study.settings.tracker) if isinstance(study, Study) else None
-        if tracker:
+        if tracker := _tracker(tracking):
             stack.callback(tracker.start(None).close)
-        given = study.settings.markers
-        markers = stack.enter_context(gaze.MarkerOutlet(given.stream)) if given.send else None
-        yield Station(tracker, markers, given.display_delay_ms)
+        markers = stack.enter_context(gaze.MarkerOutlet(marking.stream)) if marking.send else None
+        yield Equipment(tracker, markers, marking.display_delay_ms, tracking.accuracy_deg)
 
 
 def _tracker(given: TrackerSettings) -> gaze.Tracker | None:

@@ -1,27 +1,30 @@
-"""What a participant's browser may send. Times are on the study's clock, in ms since 1970."""
+"""What a browser may send of a trial. Times are on the study's clock, in ms since 1970."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from chromind.errors import ChromindError
+
+Json = dict[str, Any]
 PhaseName = Literal["blank", "cross", "cue", "picture", "scale", "screen", "mask"]
 
-_Time = Annotated[float, Field(ge=0, le=1e13)]
+Time = Annotated[float, Field(ge=0, le=1e13)]
 _Span = Annotated[float, Field(ge=0, lt=1e9)]
 _Size = Annotated[float, Field(ge=0.001, le=1e5)]
-_Identifier = Annotated[str | None, Field(min_length=1, max_length=100, pattern=r"^[ -~]+$")]
 
 
 class Message(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, strict=True)
 
-
-class SignUp(Message):
-    consent: Literal[True]
-    edition: _Identifier = None
-    prolific_id: _Identifier = None
-    prolific_study: _Identifier = None
-    prolific_session: _Identifier = None
+    @classmethod
+    def parse(cls, given: object) -> Self:
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            mistake = error.errors()[0]
+            where = ascii(".".join(map(str, mistake["loc"])) or cls.__name__)
+            raise ChromindError(f"{where}: {mistake['msg']}.") from None
 
 
 class View(Message):
@@ -40,7 +43,7 @@ class View(Message):
 
 class Phase(Message):
     name: PhaseName
-    onset_ms: _Time
+    onset_ms: Time
     duration_ms: _Span
     dropped_frames: int = Field(ge=0, lt=10**9)
 
@@ -56,32 +59,25 @@ class Answer(Message):
     choice: int | None = None
     dwell_ms: list[_Span] | None = Field(default=None, max_length=12)
 
-
-class Event(Message):
-    id: str = Field(pattern=r"^\w{1,40}$")
-    event: Literal[
-        "loaded", "hidden", "visible", "resized", "zoomed", "left_full_screen", "paused", "offline"
-    ]
-    time_ms: _Time
-    trial: int = Field(ge=1, lt=10**9)
-    phase: PhaseName | None = None
-
-
-class Events(Message):
-    events: list[Event] = Field(max_length=100)
+    def phase(self, name: str) -> Phase:
+        """The one phase of that name."""
+        found = [phase for phase in self.phases if phase.name == name]
+        if len(found) != 1:
+            raise ChromindError(f"An answer must have one phase named {name}.")
+        return found[0]
 
 
 class Onset(Message):
     event: PhaseName | Literal["response"]
     number: int = Field(ge=1, lt=10**9)
-    onset_ms: _Time
+    onset_ms: Time
 
 
 class Dot(Message):
     x_px: _Span
     y_px: _Span
-    start_ms: _Time
-    end_ms: _Time
+    start_ms: Time
+    end_ms: Time
 
 
 class AccuracyCheck(Message):

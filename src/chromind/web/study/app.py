@@ -1,7 +1,6 @@
 """Putting a study on the web."""
 
 import gc
-import logging
 import sys
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
@@ -14,17 +13,16 @@ from starlette.exceptions import HTTPException
 from threadpoolctl import threadpool_limits
 
 from chromind.io.files import PathLike
-from chromind.study import RatingStudy, Study, open_study
-from chromind.study.collection import collecting
-from chromind.study.runner import Desk
-from chromind.study.storage.database import StoreError
-from chromind.study.storage.store import Withdrawn
-from chromind.study.trials.equipment import open_station
+from chromind.options import as_list, checked
+from chromind.parallel import Progress
+from chromind.study import RatingStudy, Refused, StoreError, Study, StudyRunner, run_study
 from chromind.web.guards import Token, origin_of
 from chromind.web.serving import address_of, guarded_app, host_names, listen, serve
 from chromind.web.study.admin_routes import admin_routes
 from chromind.web.study.pages import page
 from chromind.web.study.participant_routes import participant_routes
+
+_STATUS = {"key": 401, "link": 403, "unknown": 404, "conflict": 409, "busy": 423, "full": 429}
 
 
 @dataclass(frozen=True)
@@ -45,19 +43,29 @@ def study_app(
     hosts: Collection[str] = (),
     public_url: str | None = None,
 ) -> Iterator[FastAPI]:
-    """A study as an ASGI app, with its store and devices open for the length of the block."""
-    study = open_study(study)
-    if _pointer_stands_in(study) and isinstance(study, Study):
-        evidence = [kind.replace("gaze", "pointer") for kind in study.settings.response.evidence]
-        study = study.with_settings(response={"evidence": evidence})
-    with collecting(study) as store, open_station(study) as station:
-        desk, app = Desk(study, store, station), guarded_app(hosts, public_url)
-        app.include_router(participant_routes(desk))
-        app.include_router(admin_routes(desk, Token(token), public_url))
-        _explain_refusals(app, desk)
-        yield app
+    """A study as an ASGI app, with its store and devices open for the length of the block.
+
+    Parameters
+    ----------
+    study
+        The study, or its folder.
+    token
+        The secret that opens the monitor: at least 16 letters or digits.
+    hosts
+        Names by which the server may be asked, beside `localhost` and IP addresses.
+    public_url
+        The address of an HTTPS proxy in front.
+
+    Yields
+    ------
+    FastAPI
+        The app. Serve it with one worker.
+    """
+    with run_study(study) as runner:
+        yield _app(runner, Token(token), as_list(hosts), public_url)
 
 
+@checked
 def serve_study(
     study: PathLike | Study | RatingStudy,
     *,
@@ -66,41 +74,58 @@ def serve_study(
     public_url: str | None = None,
     token: str | None = None,
     announce: Callable[[Links], None] = print,
+    progress: Progress = None,
 ) -> None:
-    """Serve a study until interrupted. `announce` is called once it can be reached."""
-    study, token = open_study(study), Token(token).value
-    public_url = origin_of(public_url) if public_url else None
+    """Serve a study until interrupted.
+
+    Parameters
+    ----------
+    study
+        The study, or its folder.
+    host, port
+        Where to listen. The default host is this computer alone, and port 0 is any free one.
+    public_url
+        The address of an HTTPS proxy in front.
+    token
+        The secret that opens the monitor. The default is a new random one.
+    announce
+        Called with the links once the study can be reached.
+    progress
+        Told how many of the pictures have been prepared.
+    """
+    secret, public_url = Token(token), origin_of(public_url) if public_url else None
     with (
         listen(host, port) as listener,
-        study_app(study, token, hosts=host_names(host), public_url=public_url) as app,
+        run_study(study, progress=progress) as runner,
         threadpool_limits(1),
     ):
-        url, notes = public_url or address_of(listener), []
-        if _pointer_stands_in(study):
-            notes.append("No [tracker] is set, so the pointer stands in and the data say pointer.")
+        app = _app(runner, secret, host_names(host), public_url)
+        url, notes = public_url or address_of(listener), list(runner.notes)
         if not listener.getsockname()[0].startswith(("127.", "::1")) and "https:" not in url:
             notes.append("This is plain HTTP, which others on the network can read.")
         sys.setswitchinterval(0.001)  # a search must not hold up the thread that has the disk
         gc.freeze()  # or each full collection would walk the libraries while everybody waits
-        announce(Links(f"{url}/", f"{url}/admin?token={token}", token, notes))
+        announce(Links(f"{url}/", f"{url}/admin?token={secret.value}", secret.value, notes))
         serve(app, listener)
 
 
-def _explain_refusals(app: FastAPI, desk: Desk) -> None:
+def _app(runner: StudyRunner, token: Token, hosts: list[str], public_url: str | None) -> FastAPI:
+    app = guarded_app(hosts, public_url)
+    app.include_router(participant_routes(runner))
+    app.include_router(admin_routes(runner, token, public_url))
+
     @app.exception_handler(StoreError)
     async def not_stored(_: Request, error: StoreError) -> Response:
-        if desk.store_problem is None:
-            logging.getLogger(__name__).error("%s Participants wait until it works.", error)
-        desk.store_problem = str(error)
+        runner.report_problem(error)
         return JSONResponse({"detail": "The server cannot store data at the moment."}, 507)
 
-    @app.exception_handler(Withdrawn)
-    async def no_such_run(*_: object) -> Response:
-        reason = "This is not a run of this study, or it has been withdrawn."
-        return JSONResponse({"detail": reason}, 401, {"WWW-Authenticate": "Bearer"})
+    @app.exception_handler(Refused)
+    async def refused(request: Request, error: Refused) -> Response:
+        headers = {"WWW-Authenticate": "Bearer"} if error.reason == "key" else None
+        return await explain(request, HTTPException(_STATUS[error.reason], str(error), headers))
 
     @app.exception_handler(HTTPException)
-    async def refused(request: Request, error: HTTPException) -> Response:
+    async def explain(request: Request, error: HTTPException) -> Response:
         if "text/html" not in request.headers.get("accept", ""):
             return await http_exception_handler(request, error)
         response = page("refusal.html", reason=error.detail)
@@ -108,8 +133,4 @@ def _explain_refusals(app: FastAPI, desk: Desk) -> None:
         response.headers.update(error.headers or {})
         return response
 
-
-def _pointer_stands_in(study: Study | RatingStudy) -> bool:
-    if not isinstance(study, Study):
-        return False
-    return study.settings.response.dwell == "gaze" and study.settings.tracker.kind == "none"
+    return app

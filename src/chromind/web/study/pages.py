@@ -5,11 +5,17 @@ from functools import cache
 from typing import Any
 
 import jinja2
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, Response
 
 
 def page(template: str, **context: Any) -> HTMLResponse:
     return HTMLResponse(_environment().get_template(template).render(context))
+
+
+def sandboxed(content: bytes, media_type: str) -> Response:
+    """A stimulus or a report. Opened by itself, it can run and fetch nothing."""
+    policy = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; sandbox"
+    return Response(content, headers={"Content-Security-Policy": policy}, media_type=media_type)
 
 
 def blocks(text: str) -> list[tuple[str, str]]:

@@ -1,23 +1,15 @@
 """What a participant's browser may ask. Its key names its run, and no request names another."""
 
 import asyncio
-import secrets
-import time
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 
-from chromind.errors import ChromindError
-from chromind.study import Study
-from chromind.study.runner import Desk
-from chromind.study.trials.messages import AccuracyCheck, Answer, Events, Onset, SignUp
-from chromind.study.trials.procedure import Json
+from chromind.study import StudyRunner
 from chromind.web.guards import bearer
-from chromind.web.study.pages import blocks, page
-
-_LAST_MARKERS_S = 60  # they may come after the last trial has been stored
+from chromind.web.study.pages import blocks, page, sandboxed
 
 
 async def _key(request: Request) -> str:
@@ -27,14 +19,11 @@ async def _key(request: Request) -> str:
 
 
 Key = Annotated[str, Depends(_key)]
+Json = dict[str, Any]
 
 
-def participant_routes(desk: Desk) -> APIRouter:
-    routes, settings, station = APIRouter(), desk.settings, desk.station
-    described = settings.model_dump(include={"timing", "display", "screen"})
-    described |= desk.procedure.describe()
-    described |= {"id": desk.store.facts()["id"], "markers": bool(station.markers)}
-    described |= {"lab": station.in_use, "edition": desk.edition}
+def participant_routes(runner: StudyRunner) -> APIRouter:
+    routes, settings, described = APIRouter(), runner.study.settings, runner.describe()
     endings = asyncio.Lock()  # each costs many trials' work, and can wait where a trial cannot
 
     @routes.api_route("/", methods=["GET", "HEAD"])
@@ -44,83 +33,52 @@ def participant_routes(desk: Desk) -> APIRouter:
 
     @routes.get("/api/clock")
     async def clock() -> Json:
-        return {"time_ms": station.time_ms()}
+        return {"time_ms": runner.time_ms()}
 
     @routes.post("/api/run")
-    def sign_up(key: Key, form: SignUp, request: Request) -> Json:
-        address = request.client.host if request.client else ""
-        desk.sign_up(key, form, address, request.headers.get("user-agent", ""))
+    def enroll(key: Key, form: Json, request: Request) -> Json:
+        address = request.client.host if request.client else "unknown"
+        runner.enroll(form, key, address, request.headers.get("user-agent", ""))
         return {}
 
     @routes.get("/api/run")
     def resume(key: Key) -> Response:
-        with desk.attending(key) as person:
-            return JSONResponse(desk.state(person))
+        return JSONResponse(runner.state(key))
 
     @routes.delete("/api/run")
     def withdraw(key: Key) -> Json:
-        desk.withdraw(desk.find(key))
+        runner.withdraw(key)
         return {}
 
     @routes.post("/api/trials")
-    def answer(key: Key, answer: Answer) -> Response:
-        return JSONResponse(desk.answer(key, answer))
+    def answer(key: Key, answer: Json) -> Response:
+        return JSONResponse(runner.answer(key, answer))
 
     @routes.post("/api/events")
-    def note(key: Key, batch: Events) -> Json:
-        with desk.attending(key) as person:
-            desk.store.add_events(person, batch.model_dump()["events"])
+    def add_events(key: Key, batch: Json) -> Json:
+        runner.add_events(key, batch)
         return {}
 
     @routes.get("/api/ending")
     async def ending(key: Key) -> Json:
         async with endings:
-            return await run_in_threadpool(desk.ending, key)
+            return await run_in_threadpool(runner.ending, key)
 
     @routes.get("/api/stimuli/{name}")
     def stimulus(key: Key, name: str) -> Response:
-        desk.find(key)
-        return picture_response(desk, name)
-
-    def at_the_station(key: str) -> None:
-        person = desk.find(key)
-        long_gone = person.finished and time.time() - person.saved_s > _LAST_MARKERS_S
-        if long_gone or not station.in_use:
-            raise HTTPException(409, "This run is using no equipment.")
-        station.seat(person.id, keep=not person.finished)
+        return sandboxed(*runner.stimulus(name, key))
 
     @routes.get("/api/station")
     def equipment(key: Key) -> Json:
-        at_the_station(key)
-        return {"ready": not station.tracker or station.tracker.streaming}
+        return {"ready": runner.equipment_ready(key)}
 
     @routes.post("/api/markers")
-    def mark(key: Key, onset: Onset) -> Json:
-        at_the_station(key)
-        station.mark(onset)
+    def mark(key: Key, onset: Json) -> Json:
+        runner.mark(key, onset)
         return {}
 
     @routes.post("/api/accuracy")
-    def accuracy(key: Key, check: AccuracyCheck) -> Json:
-        at_the_station(key)
-        if not isinstance(desk.study, Study):
-            raise HTTPException(409, "This study has no tracker.")
-        found = station.accuracy(check, desk.study.settings.tracker.accuracy_deg)
-        event = "accuracy_failed" if found["problem"] else "accuracy_passed"
-        with desk.attending(key) as person:
-            noted = {"id": secrets.token_hex(8), "event": event, "trial": person.trials + 1}
-            noted |= {"time_ms": check.dots[0].start_ms, "error_deg": found["error_deg"]}
-            desk.store.add_events(person, [noted])
-        return found
+    def accuracy(key: Key, check: Json) -> Json:
+        return runner.check_accuracy(key, check)
 
     return routes
-
-
-def picture_response(desk: Desk, name: str) -> Response:
-    """One of the study's stimuli. Opened by itself, a drawing can do nothing."""
-    try:
-        content, media_type = desk.procedure.picture(name)
-    except ChromindError as error:
-        raise HTTPException(404, str(error)) from error
-    policy = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; sandbox"
-    return Response(content, headers={"Content-Security-Policy": policy}, media_type=media_type)

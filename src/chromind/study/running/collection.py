@@ -1,6 +1,5 @@
-"""Opening a study for people, and tying its data to the design that produced them."""
+"""Opening a study's store for people, and tying its data to the design that produced them."""
 
-import hashlib
 import json
 import secrets
 import sqlite3
@@ -11,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from chromind.errors import ChromindError, abridged
-from chromind.io.pictures import find_pictures
-from chromind.study.rating.study import RatingStudy
-from chromind.study.search.study import STUDY_FILE, Study
+from chromind.io.files import file_digest
+from chromind.io.keys import column_key, level_key
+from chromind.study.folder import STUDY_FILE, TEMPLATES, AnyStudy, stored_settings
 from chromind.study.settings import CommonSettings
 from chromind.study.storage.store import STORE_FILE, Store
 from chromind.tables import plain_data
@@ -23,33 +22,32 @@ _FREE = {*CommonSettings.model_fields, "tracker", "simulation"}
 
 
 @contextmanager
-def collecting(study: Study | RatingStudy) -> Iterator[Store]:
+def open_store(study: AnyStudy) -> Iterator[Store]:
     """The store of a study that is about to take in people. A changed design is refused."""
-    with _sole_server(study.folder), Store(study.folder) as store:
+    with _exclusive(study.folder), Store(study.folder) as store:
         store.finish_withdrawals()  # one may have been cut short
-        stored, design = store.facts(), _design(study)
-        if store.count() and (changes := list(_changes(stored["design"], design))):
+        old, files = store.metadata(), TEMPLATES[study.settings.template].files(study)
+        new = {
+            "id": old.get("id") or secrets.token_hex(8),
+            "chromind": version("chromind"),
+            "design": {
+                "settings": _design(study.settings),
+                "files": {name: file_digest(path) for name, path in files.items()},
+            },
+            "settings": study.settings.model_dump(),
+            "stimuli": plain_data(getattr(study, "stimuli", [])),
+        }
+        if store.count() and (changes := list(_changes(old, new))):
             raise ChromindError(
                 f"{study.folder} has data from another design: {abridged(changes, 3)}. Change that "
                 f"back, or run the new design in a copy of the folder without {STORE_FILE}."
             )
-        store.set_facts(
-            id=stored.get("id") or secrets.token_hex(8),
-            chromind=version("chromind"),
-            design=design,
-            settings=study.settings.model_dump(),
-            stimuli=plain_data(study.stimuli) if isinstance(study, RatingStudy) else [],
-        )
+        store.set_metadata(**new)
         yield store
 
 
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 @contextmanager
-def _sole_server(folder: Path) -> Iterator[None]:
+def _exclusive(folder: Path) -> Iterator[None]:
     """SQLite's file lock works on every system, and ends with the process however that ends."""
     try:
         with closing(sqlite3.connect(folder / ".serving", timeout=0)) as lock:
@@ -61,19 +59,8 @@ def _sole_server(folder: Path) -> Iterator[None]:
         raise ChromindError(f"{folder}: cannot store data beside {STUDY_FILE}: {error}.") from error
 
 
-def _design(study: Study | RatingStudy) -> dict[str, dict[str, Any]]:
-    settings = dict(_flat(study.settings.model_dump(mode="json", exclude=_FREE)))
-    if isinstance(study, RatingStudy):
-        files = {name: file_digest(path) for name, path in study.pictures.items()}
-        if classes := study.settings.stimuli.classes:
-            table = json.dumps(plain_data(study.stimuli), sort_keys=True)
-            files[classes] = hashlib.sha256(table.encode()).hexdigest()
-    else:
-        given = study.settings.design
-        paths = find_pictures(study.folder / given.folder) if given.folder else {}
-        paths |= {given.file: study.folder / given.file} if given.file else {}
-        files = {name: file_digest(path) for name, path in paths.items()}
-    return {"settings": settings, "files": files}
+def _design(settings: CommonSettings) -> dict[str, Any]:
+    return dict(_flat(settings.model_dump(mode="json", exclude=_FREE)))
 
 
 def _flat(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -82,9 +69,19 @@ def _flat(settings: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
 
 
 def _changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
-    for key, was in old["settings"].items():  # a setting that a later release adds is no change
-        if (now := new["settings"].get(key)) != was:
+    # Read through today's model, older settings are migrated and get the defaults of newer keys.
+    settings = _design(stored_settings(old["settings"]))
+    for key, was in settings.items():
+        if (now := new["design"]["settings"].get(key)) != was:
             yield f"{key} was {json.dumps(was, ensure_ascii=False)}, not {json.dumps(now)[:80]}"
-    for name in sorted(old["files"] | new["files"]):
-        if (was := old["files"].get(name)) != (now := new["files"].get(name)):
+    # The table of classes counts by its labels, so it may be saved again in another spelling.
+    if (classes := settings.get("stimuli.classes")) and _labels(old) != _labels(new):
+        yield f"{classes} has changed"
+    before, after = old["design"]["files"], new["design"]["files"]
+    for name in sorted((before | after).keys() - {classes}):
+        if (was := before.get(name)) != (now := after.get(name)):
             yield f"{name} {'is new' if not was else 'has changed' if now else 'is gone'}"
+
+
+def _labels(metadata: Mapping[str, Any]) -> list[dict[str, str]]:
+    return [{column_key(k): level_key(v) for k, v in row.items()} for row in metadata["stimuli"]]
