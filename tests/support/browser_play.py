@@ -2,7 +2,7 @@
 
 
 def on_page(tab, name):
-    tab.wait_for_selector(f"body[data-page={name}] #desk:not([hidden])")
+    tab.wait_for_selector(f"body[data-page={name}] #pages:not([hidden])")
 
 
 def in_phase(tab, name):
@@ -29,7 +29,7 @@ def calibrate(tab, px_per_mm=3.5, distance_cm=57):
 
 def play_on(tab, respond=None, phase=None):
     """Press on through every page to the end, calling `respond()` in each `phase`."""
-    waiting = "#desk:not([hidden]) :is(button.primary:enabled, .notice.good)"
+    waiting = "#pages:not([hidden]) :is(button.primary:enabled, .notice.good)"
     while True:
         tab.wait_for_selector(f"{waiting}, #stage[data-phase={phase}]")
         if tab.get_attribute("#stage", "data-phase") == phase:

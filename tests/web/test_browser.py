@@ -31,7 +31,7 @@ def test_rating_through_reloads_outages_and_a_killed_server(rating, page):
     def go_on(to="scale"):
         while (
             page.wait_for_selector(
-                f"#desk:not([hidden]) button.primary:enabled, #stage[data-phase={to}]"
+                f"#pages:not([hidden]) button.primary:enabled, #stage[data-phase={to}]"
             ).get_attribute("id")
             != "stage"
         ):

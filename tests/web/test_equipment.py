@@ -61,7 +61,7 @@ def test_open_gaze_with_a_failed_check_and_a_drop_out(tmp_path, page):
             while "What to do" not in page.inner_text("h1"):
                 press(page, "Start the check")
                 page.wait_for_selector("#dot:not([hidden])")
-                page.wait_for_selector("#desk:not([hidden]) button.primary:enabled")
+                page.wait_for_selector("#pages:not([hidden]) button.primary:enabled")
             press(page, "Start")
             in_phase(page, "screen")
             tracker.silent = True

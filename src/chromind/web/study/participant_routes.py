@@ -68,7 +68,7 @@ def participant_routes(runner: StudyRunner) -> APIRouter:
     def stimulus(key: Key, name: str) -> Response:
         return sandboxed(*runner.stimulus(name, key))
 
-    @routes.get("/api/station")
+    @routes.get("/api/equipment")
     def equipment(key: Key) -> Json:
         return {"ready": runner.equipment_ready(key)}
 

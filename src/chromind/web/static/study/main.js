@@ -158,7 +158,7 @@ async function main() {
     timeline.trial = state.step.number;
     timeline.note("loaded");
     // This keeps the equipment for this participant, and follows the drift between the clocks.
-    const beat = study.lab && setInterval(() => (inform("GET", "station"), synchronize(2)), 4000);
+    const beat = study.lab && setInterval(() => (inform("GET", "equipment"), synchronize(2)), 4000);
     state = await takePart(state).finally(() => clearInterval(beat));
   }
   await thank(state, returning);

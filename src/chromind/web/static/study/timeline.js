@@ -29,7 +29,7 @@ class Timeline {
     this.#ended = [];
     stage.dataset.phase = "idle";
     stage.hidden = false;
-    byId("desk").hidden = true;
+    byId("pages").hidden = true;
     const times = [];
     while (times.length < 21) times.push(await this.unlessDisturbed(nextFrame()));
     const gaps = times.slice(1).map((time, index) => time - times[index]).sort((a, b) => a - b);
@@ -42,7 +42,7 @@ class Timeline {
     this.#phase = null;
     stage.dataset.phase = "idle";
     stage.hidden = true;
-    byId("desk").hidden = false;
+    byId("pages").hidden = false;
   }
 
   get phaseName() {

@@ -15,7 +15,7 @@ stage.append(dot);
 
 /** Resolves when the tracker is sending samples. */
 export async function trackerReady() {
-  while (!(await request("GET", "station")).ready) await sleep(300);
+  while (!(await request("GET", "equipment")).ready) await sleep(300);
 }
 
 /** Check the tracker until it passes. `prepare` sets the stage. */

@@ -1,7 +1,7 @@
 // Waiting for one of several buttons, by click, touch or key.
 
-import { studyTime } from "./clock.js";
-import { timeline } from "./timeline.js";
+import { studyTime } from "../clock.js";
+import { timeline } from "../timeline.js";
 
 /** The button, from 0, that a key names: digits from 1, then 0, minus and equals. */
 export function placeOf(event) {

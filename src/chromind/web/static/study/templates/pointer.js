@@ -1,7 +1,7 @@
 // The pointer-contingent view: a design is clear only while the pointer is on it.
 
 import { placeOf } from "./response.js";
-import { stage } from "./timeline.js";
+import { stage } from "../timeline.js";
 
 // Where the pointer is, if it has moved since the last screen. One left lying is not looking.
 let position = null;

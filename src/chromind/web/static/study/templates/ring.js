@@ -1,12 +1,12 @@
 // A ring of designs: cross, screen, mask.
 
-import { h } from "../dom.js";
-import { keys, paragraphs, show, touchOnly } from "./pages.js";
+import { h } from "../../dom.js";
+import { keys, paragraphs, show, touchOnly } from "../pages.js";
 import { trackPointer } from "./pointer.js";
 import { placeOf, pressed, steerByArrows } from "./response.js";
-import { setStage } from "./screen.js";
-import { study } from "./study.js";
-import { stage, timeline } from "./timeline.js";
+import { setStage } from "../screen.js";
+import { study } from "../study.js";
+import { stage, timeline } from "../timeline.js";
 
 const { cross_ms, screen_ms, mask_ms } = study.timing;
 const MASK_BLOCK_MM = 2.5;

@@ -1,12 +1,12 @@
 // Rating a picture or a patch: cross, cue, stimulus, scale, blank.
 
-import { h, sleep } from "../dom.js";
-import { keys, paragraphs, show, touchOnly } from "./pages.js";
+import { h, sleep } from "../../dom.js";
+import { keys, paragraphs, show, touchOnly } from "../pages.js";
 import { pressed, steerByArrows } from "./response.js";
-import { setStage } from "./screen.js";
-import { request } from "./server.js";
-import { study } from "./study.js";
-import { stage, timeline } from "./timeline.js";
+import { setStage } from "../screen.js";
+import { request } from "../server.js";
+import { study } from "../study.js";
+import { stage, timeline } from "../timeline.js";
 
 const { cross_ms, cue_ms, picture_ms, blank_ms } = study.timing;
 const { points, question, low, high, keep_stimulus } = study.scale;
