@@ -23,6 +23,8 @@ def test_kandinsky_from_init_to_report(cli, tmp_path, page):
     assert "simulated" in page.inner_text("h1")
     assert re.findall(r"Figure (\d)", page.inner_text("main")) == list("35567")
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+    some = cli("study", "report", tmp_path, "--where", "condition=c1", "--json").json
+    assert (some["runs"], some["notes"]) == (24, ["Only the rows with condition=c1 are analysed."])
     edit_study(tmp_path, screens=6)
     assert "changed since it was simulated" in cli("study", "report", tmp_path).err
 

@@ -5,13 +5,15 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from scipy import stats
 from served_study import ADMIN, Visitor, edit_study, make_study
 
 from chromind import read_table, write_table
 from chromind.erp.readers.trials import read_design
 from chromind.erp.settings import Trials
-from chromind.study import export_study
+from chromind.report import plot_context_effect, plot_rating_spread
+from chromind.study import analyze_ratings, export_study
 
 
 @pytest.fixture(scope="module")
@@ -69,6 +71,37 @@ def test_the_report_finds_the_planted_effects(rated, cli, page):
     page.goto((rated / "report.html").as_uri())
     assert "The cue changed the ratings" in page.inner_text(".findings")
     assert page.locator(".gallery img").count() == 24
+
+
+def test_a_report_of_some_rows_says_so(rated, cli, tmp_path):
+    where = ("--where", "participant!=P001,p002", "--where", "finished=true")
+    page = tmp_path / "some.html"
+    result = cli("study", "report", rated, *where, "--report", page, "--json").json
+    trials = read_table(rated / "export/trials.csv").query("block > 0 and participant > 'p002'")
+    means = trials.groupby("file")["rating"].mean()
+    assert {row["file"]: row["mean"] for row in result["means"]} == pytest.approx(dict(means))
+    assert result["participants"] == 6
+    assert "Only the rows with participant!=P001,p002 and finished=true" in page.read_text()
+    assert "p001" not in page.read_text()
+
+
+def test_a_choice_of_rows_cannot_confound_cues_with_pictures(rated):
+    one_group = analyze_ratings(rated, where={"group": 1})
+    assert one_group.context is None
+    assert "one in each counterbalancing group" in repr(one_group)
+    one_cue = analyze_ratings(rated, where="context=fake")
+    assert (one_cue.context, list(one_cue.context_means.index)) == (None, ["Fake"])
+    assert one_cue.classes["effect"].tolist() == ["class"]
+
+
+def test_the_figures_draw_on_given_axes(rated):
+    figure, analysis = Figure(), analyze_ratings(rated)
+    left, right = figure.subplots(1, 2)
+    assert (
+        plot_context_effect(analysis, ax=left) is plot_rating_spread(analysis, ax=right) is figure
+    )
+    assert left.lines[-1].get_ydata() == pytest.approx(analysis.context_means["mean"].to_numpy())
+    assert sum(bar.get_height() for bar in right.patches) == pytest.approx(2)
 
 
 def test_unequal_groups_do_not_turn_pictures_into_a_context_effect(served, rating, cli):

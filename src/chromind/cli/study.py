@@ -3,9 +3,19 @@
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
-from chromind.cli.options import Flag, Jobs, Json, Output, Report, Scheduler, Seed, command_app
+from chromind.cli.options import (
+    Flag,
+    Jobs,
+    Json,
+    Output,
+    Report,
+    Scheduler,
+    Seed,
+    TableFlags,
+    command_app,
+)
 from chromind.cli.output import print_json, print_table, printable, remark, save_table
 from chromind.cli.progress import show_progress
 from chromind.errors import ChromindError
@@ -190,6 +200,7 @@ def report(
     output: Output = None,
     report: Report = None,
     json: Json = False,
+    **reading: Unpack[TableFlags],
 ) -> None:
     """Analyse a study and write report.html beside its data. -o takes the favourites or means.
 
@@ -207,31 +218,39 @@ def report(
 
     check_outputs(folder, output, report)
     if not (screens or simulated) and template_of(folder) == "rating":
-        _report_ratings(folder, report, output, json)
+        if unused := sorted(reading.keys() - {"where"}):
+            raise ChromindError(
+                f"`{unused[0]}=` is for a table of screens, not for stored ratings."
+            )
+        _report_ratings(folder, reading.get("where"), report, output, json)
         return
-    analysis = analyze_study(folder, screens, simulated=simulated, rng=seed, progress=show_progress)
+    analysis = analyze_study(
+        folder, screens, simulated=simulated, rng=seed, progress=show_progress, **reading
+    )
     study_report(analysis, page := report or _default_page(analysis.folder))
     remark(f"Wrote {page}")
     favorites = analysis.favorites.assign(simulated=analysis.simulated)
     save_table(favorites, output)
     if json:
-        names = ("simulated", "evidence", "preference_found", "tests", "favorites")
+        names = ("simulated", "evidence", "preference_found", "tests", "favorites", "notes")
         print_json({name: getattr(analysis, name) for name in names} | analysis.counts)
         return
     counts = ", ".join(f"{name.replace('_', ' ')} {n:,}" for name, n in analysis.counts.items())
     print(f"{'Simulated data' if analysis.simulated else 'Data'}: {counts}.")
-    print(printable("\n".join(analysis.findings)), end="\n\n")
+    print(printable("\n".join([*analysis.findings, *analysis.notes])), end="\n\n")
     shown = analysis.favorites.drop(columns="target").rename(
         columns=lambda name: name.removeprefix("gene_") if name[5:] not in favorites else name
     )
     print_table(shown.round(2), most_rows=12)
 
 
-def _report_ratings(folder: Path, page: Path | None, output: Path | None, json: bool) -> None:
+def _report_ratings(
+    folder: Path, where: list[str] | None, page: Path | None, output: Path | None, json: bool
+) -> None:
     from chromind.report import rating_report
     from chromind.study import analyze_ratings
 
-    analysis = analyze_ratings(folder)
+    analysis = analyze_ratings(folder, where=where)
     rating_report(analysis, page := page or _default_page(analysis.folder))
     remark(f"Wrote {page}")
     save_table(analysis.stimuli, output)

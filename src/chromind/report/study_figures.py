@@ -1,6 +1,6 @@
 """Holmes and Zanker's Figures 3 to 7, for their shapes and for any other designs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import matplotlib as mpl
 import numpy as np
@@ -12,8 +12,9 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter, ScalarFormatter
 from matplotlib.typing import ColorType
 
-from chromind.errors import ChromindError
+from chromind.errors import ChromindError, unknown
 from chromind.evolve import Gene
+from chromind.options import Names, as_list
 from chromind.report.figures import INK, MUTED, SERIES, styled
 from chromind.study import Analysis, Plan
 
@@ -31,10 +32,23 @@ _WIDTH = 11
 
 
 @styled
-def plot_generations(analysis: Analysis, conditions: Sequence[str] | None = None) -> Figure:
-    """Figures 3, 4 and 5 (left): each colour's share by generation, condition and shape."""
+def plot_generations(analysis: Analysis, conditions: Names | None = None) -> Figure:
+    """Figures 3, 4 and 5 (left): each colour's share by generation, condition and shape.
+
+    Parameters
+    ----------
+    analysis
+        From `analyze_study`.
+    conditions
+        Which to show, such as `A2`. The default is all.
+
+    Returns
+    -------
+    Figure
+        A matplotlib figure, to restyle or save.
+    """
     shares = _colors(analysis, ["condition", "target", "generation"])
-    conditions, targets = conditions or _conditions(shares), _targets(analysis)
+    conditions, targets = _chosen(shares, conditions), _targets(analysis)
     shares = shares[shares["condition"].isin(conditions)]
     figure, grid = _grid(len(conditions), len(targets), 2.0)
     for condition, row in zip(conditions, grid, strict=True):
@@ -50,7 +64,18 @@ def plot_generations(analysis: Analysis, conditions: Sequence[str] | None = None
 
 @styled
 def plot_orientations(analysis: Analysis) -> Figure:
-    """Figure 5 (right): the triangles of the last generation, by rotation and colour."""
+    """Figure 5 (right): the triangles of the last generation, by rotation and colour.
+
+    Parameters
+    ----------
+    analysis
+        From `analyze_study`.
+
+    Returns
+    -------
+    Figure
+        A matplotlib figure, to restyle or save.
+    """
     shares = analysis.proportions(["rotation", "color"], ["condition", "target"], final=True)
     shares = shares[(shares["target"] == "triangle") & (shares["condition"] >= "C")]
     if shares.empty:
@@ -69,9 +94,25 @@ def plot_orientations(analysis: Analysis) -> Figure:
 
 @styled
 def plot_participants(analysis: Analysis, condition: str = "A2", most: int = 30) -> Figure:
-    """Figure 6: the last generation of one condition, for the first `most` people and for all."""
+    """Figure 6: the last generation of one condition, for the first `most` people and for all.
+
+    Parameters
+    ----------
+    analysis
+        From `analyze_study`.
+    condition
+        Which to show.
+    most
+        How many people to show.
+
+    Returns
+    -------
+    Figure
+        A matplotlib figure, to restyle or save.
+    """
     shares = _colors(analysis, ["condition", "target", "participant"], final=True)
     means = _colors(analysis, ["condition", "target"], final=True)
+    [condition] = _chosen(shares, condition)
     shares, means = (table[table["condition"] == condition] for table in (shares, means))
     people, targets = _people(analysis)[:most], _targets(analysis)
     shares = shares[shares["participant"].isin(people)]
@@ -92,6 +133,18 @@ def plot_consistency(analysis: Analysis, most: int = 8) -> Figure:
     """Figure 7: the target's final colours in each condition, for the first `most` people.
 
     Like the paper, it compares the conditions with three colours, if there are two or more.
+
+    Parameters
+    ----------
+    analysis
+        From `analyze_study`.
+    most
+        How many people to show.
+
+    Returns
+    -------
+    Figure
+        A matplotlib figure, to restyle or save.
     """
     shares = _colors(analysis, ["participant", "target", "condition"], final=True)
     three = [name for name in _conditions(shares) if name[0] in "AC"]
@@ -122,7 +175,20 @@ def plot_consistency(analysis: Analysis, most: int = 8) -> Figure:
 
 @styled
 def plot_gene(analysis: Analysis, name: str) -> Figure:
-    """One gene's values by generation, and in each person's last. Rare values are left blank."""
+    """One gene's values by generation, and in each person's last. Rare values are left blank.
+
+    Parameters
+    ----------
+    analysis
+        From `analyze_study`.
+    name
+        The gene's name.
+
+    Returns
+    -------
+    Figure
+        A matplotlib figure, to restyle or save.
+    """
     shares = analysis.proportions([name], ["generation"])
     final = analysis.proportions([name], ["participant"], final=True)
     inks = _inks(analysis.study.space.gene(name), shares.groupby(name)["share"].sum())
@@ -142,8 +208,20 @@ def plot_gene(analysis: Analysis, name: str) -> Figure:
 
 @styled
 def plot_learning(plan: Plan) -> Figure:
-    """How many simulated people had a true favourite named, by the number of screens."""
-    curve = pd.DataFrame(plan.curve)
+    """How many simulated people had a true favourite named, by the number of screens.
+
+    Parameters
+    ----------
+    plan
+        The `plan` of a simulation.
+
+    Returns
+    -------
+    Figure
+        A matplotlib figure, to restyle or save.
+    """
+    if (curve := pd.DataFrame(plan.curve)).empty:
+        raise ChromindError("These simulated observers had no favourites of their own to find.")
     figure = Figure(figsize=(_WIDTH, 2.6))
     found, regret = figure.subplots(1, 2, sharex=True)
     found.plot("screens", "found", "o-", data=curve, markersize=4)
@@ -167,6 +245,13 @@ def _colors(analysis: Analysis, by: list[str], final: bool = False) -> pd.DataFr
 
 def _conditions(shares: pd.DataFrame) -> list[str]:
     return sorted(shares["condition"].unique())
+
+
+def _chosen(shares: pd.DataFrame, conditions: Names | None) -> list[str]:
+    known = _conditions(shares)
+    for name in set(as_list(conditions)) - set(known):
+        raise unknown("condition", name, known)
+    return as_list(conditions) or known
 
 
 def _targets(analysis: Analysis) -> tuple[str, ...]:

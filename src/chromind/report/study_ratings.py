@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from chromind.errors import ChromindError
 from chromind.io.files import PathLike
 from chromind.io.pictures import load_picture, on_white
-from chromind.report.figures import MUTED, SERIES, figure_uri, styled
+from chromind.report.figures import MUTED, SERIES, figure_uri, panel, styled
 from chromind.report.page import picture_uri, write_page
 from chromind.study import RatingAnalysis
 
@@ -50,12 +51,25 @@ def rating_report(analysis: RatingAnalysis, path: PathLike) -> None:
 
 
 @styled
-def plot_context_effect(analysis: RatingAnalysis) -> Figure:
-    """Each person's mean after each cue, under the mean of all with its 95% interval."""
+def plot_context_effect(analysis: RatingAnalysis, *, ax: Axes | None = None) -> Figure:
+    """Each person's mean after each cue, under the mean of all with its 95% interval.
+
+    Parameters
+    ----------
+    analysis
+        From `analyze_ratings`.
+    ax
+        Where to draw. The default is a new figure.
+
+    Returns
+    -------
+    Figure
+        A matplotlib figure, to restyle or save.
+    """
     if (means := analysis.context_means).empty:
         raise ChromindError("This figure needs a study with cues. Use plot_rating_spread.")
-    cues, figure = list(means.index), Figure(figsize=(5.2, 3.4))
-    axes, places = figure.subplots(), range(len(cues))
+    figure, axes = panel(ax, (5.2, 3.4))
+    cues, places = list(means.index), range(len(means))
     own = analysis.trials.pivot_table("rating", "context", "participant").reindex(cues)
     axes.plot(places, own, "o-", color=MUTED, alpha=0.3, linewidth=0.8, markersize=2.5)
     axes.vlines(places, means["ci_low"], means["ci_high"], SERIES[0], linewidth=2, zorder=3)
@@ -68,20 +82,34 @@ def plot_context_effect(analysis: RatingAnalysis) -> Figure:
 
 
 @styled
-def plot_rating_spread(analysis: RatingAnalysis) -> Figure:
-    """The share of ratings at each point of the scale, for each cue."""
-    trials, cues = analysis.trials, analysis.settings.stimuli.cues
+def plot_rating_spread(analysis: RatingAnalysis, *, ax: Axes | None = None) -> Figure:
+    """The share of ratings at each point of the scale, for each cue.
+
+    Parameters
+    ----------
+    analysis
+        From `analyze_ratings`.
+    ax
+        Where to draw. The default is a new figure.
+
+    Returns
+    -------
+    Figure
+        A matplotlib figure, to restyle or save.
+    """
+    trials, cues = analysis.trials, list(analysis.context_means.index)
     parts = {cue: trials[trials["context"] == cue] for cue in cues} or {"": trials}
     points = pd.RangeIndex(1, analysis.settings.scale.points + 1)
-    figure = Figure(figsize=(5.2, 3.4))
-    axes, width, bars = figure.subplots(), 0.8 / len(parts), []
+    figure, axes = panel(ax, (5.2, 3.4))
+    width, bars = 0.8 / len(parts), []
     for index, part in enumerate(parts.values()):
         shares = part["rating"].value_counts(normalize=True).reindex(points, fill_value=0)
         bars.append(axes.bar(points - 0.4 + width * (index + 0.5), shares, 0.94 * width))
     axes.set(xticks=points, xlabel="Rating", ylabel="Share of ratings")
     axes.yaxis.set_major_formatter(PercentFormatter(1, 0))
     if cues:
-        figure.legend([bar[0] for bar in bars], cues, loc="outside upper right", ncols=4)
+        handles = [bar[0] for bar in bars]
+        axes.legend(handles, cues, loc="lower right", bbox_to_anchor=(1, 1), ncols=4)
     return figure
 
 

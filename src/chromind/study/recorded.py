@@ -1,8 +1,9 @@
 """What a study has stored of its people: reading it, and withdrawing from it."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 
@@ -33,6 +34,19 @@ class Recorded:
     stimuli: pd.DataFrame
     visits: list[ParticipantData]
     withdrawn: int
+
+    def with_people(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """The rows with each participant's `group` and whether they `finished`, to select by."""
+        people = {visit.person.name: visit.person for visit in self.visits}
+        return rows.assign(
+            group=rows["participant"].map({name: who.group + 1 for name, who in people.items()}),
+            finished=rows["participant"].map({name: who.finished for name, who in people.items()}),
+        )
+
+    def only(self, names: Iterable[str]) -> Self:
+        """The data of these participants."""
+        kept = set(names)
+        return replace(self, visits=[visit for visit in self.visits if visit.person.name in kept])
 
 
 def has_people(folder: StudySource) -> bool:

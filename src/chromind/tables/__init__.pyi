@@ -9,6 +9,7 @@ from .read import TableSource as TableSource
 from .read import is_table as is_table
 from .read import read_table as read_table
 from .read import read_tables as read_tables
+from .selection import Where as Where
 from .write import check_table_path as check_table_path
 from .write import plain_data as plain_data
 from .write import write_table as write_table

@@ -57,6 +57,22 @@ def test_classes_as_people_save_them(tmp_path):
         open_study(tmp_path)
 
 
+def test_classes_of_pictures_that_share_a_name(tmp_path):
+    make_study(tmp_path, "rating", 3, practice=0, blocks=1, classes='"c.csv"')
+    names = ["a.png", "x/a.png", "y/a.png"]
+    for path, name in zip(sorted((tmp_path / "pictures").iterdir()), names, strict=True):
+        (tmp_path / "pictures" / name).parent.mkdir(exist_ok=True)
+        path.rename(tmp_path / "pictures" / name)
+    (tmp_path / "c.csv").write_text("file,class\n/art/y/a.png,3\n/art/x/a.png,2\na.png,1")
+    stimuli = open_study(tmp_path).stimuli
+    assert dict(zip(stimuli["file"], stimuli["class"], strict=True)) == dict(
+        zip(names, "123", strict=True)
+    )
+    (tmp_path / "c.csv").write_text("file,class\n/art/y/a.png,3\n/art/x/a.png,2")
+    with pytest.raises(ChromindError, match=r"no class for a\.png"):
+        open_study(tmp_path)
+
+
 @pytest.mark.parametrize(
     ("values", "message"),
     [

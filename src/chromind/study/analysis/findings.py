@@ -1,12 +1,15 @@
-"""The verdicts on a search for favourites, in words."""
+"""An analysis in words: the verdicts on a search for favourites, and which rows were used."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
 
 from chromind.errors import abridged
+from chromind.options import as_list
 from chromind.stats import apa_p
 from chromind.study.search.planning import FEWEST_PARTICIPANTS
+from chromind.tables import Where
 
 
 def search_findings(tests: pd.DataFrame, participants: int) -> list[str]:
@@ -39,6 +42,16 @@ def search_findings(tests: pd.DataFrame, participants: int) -> list[str]:
         + alone * bool(len(each) > 1 and personal["found"].any())
     )
     return said
+
+
+def selection_note(where: Where) -> list[str]:
+    """What a report must say if not all rows were analysed."""
+    rules = (
+        [f"{name}={','.join(map(str, as_list(values)))}" for name, values in where.items()]
+        if isinstance(where, Mapping)
+        else as_list(where)
+    )
+    return [f"Only the rows with {' and '.join(rules)} are analysed."] if rules else []
 
 
 def test_name(test: Any) -> str:

@@ -10,12 +10,14 @@ from scipy.special import stdtrit
 from chromind.errors import ChromindError, abridged
 from chromind.io.display import Displayed
 from chromind.stats import ALPHA, Anova, adjust_p, apa_test, marginal_means, repeated_anova
+from chromind.study.analysis.findings import selection_note
 from chromind.study.analysis.quality import Quality, data_quality
 from chromind.study.export.tables import trials_table
 from chromind.study.folder import StudySource
 from chromind.study.rating.settings import RatingSettings
 from chromind.study.rating.study import class_columns
 from chromind.study.recorded import read_recorded
+from chromind.tables import Where, read_table
 
 
 @dataclass(frozen=True, repr=False)
@@ -94,13 +96,16 @@ class RatingAnalysis(Displayed):
         return " ".join([people, *self.findings, *self.notes]), self.stimuli
 
 
-def analyze_ratings(study: StudySource) -> RatingAnalysis:
+def analyze_ratings(study: StudySource, *, where: Where = None) -> RatingAnalysis:
     """Analyse the data that a rating study has stored. The server may be running.
 
     Parameters
     ----------
     study
         The study, or its folder.
+    where
+        The ratings to use, as in `"participant!=p003"` or `"finished=true"`. Any column of the
+        result's `trials` will do.
 
     Returns
     -------
@@ -117,28 +122,27 @@ def analyze_ratings(study: StudySource) -> RatingAnalysis:
     columns, keys = class_columns(data.stimuli), ["file"] if "file" in trials else ["color", "word"]
     if columns:
         trials = trials.merge(data.stimuli[["file", *columns]], on="file")
-    notes: list[str] = []
-    # Each group pairs the pictures with other cues. As a factor, groups count equally whatever
-    # their sizes, so a difference between the sets of pictures cannot pass for the cues' effect.
-    groups = {visit.person.name: visit.person.group + 1 for visit in data.visits}
-    trials["group"] = trials["participant"].map(groups)
-    cues = len(data.settings.stimuli.cues) or 1
-    cued = ["context"] * (cues > 1)
-    context = _tested(trials, cued, cues, notes) if cued else None
+    trials, cues = data.with_people(trials), data.settings.stimuli.cues
+    groups, notes = len(cues) or 1, selection_note(where)
+    if where:
+        trials = read_table(trials, where=where)
+        cues = tuple(cue for cue in cues if (trials["context"] == cue).any())
+    cued = ["context"] * (len(cues) > 1)
+    context = _tested(trials, cued, len(cues), groups, notes) if cued else None
     tests = [
         found.effects[found.effects["effect"].isin([column, f"context:{column}"])]
         for column in columns
-        if (found := _tested(trials, [*cued, column], cues, notes))
+        if (found := _tested(trials, [*cued, column], len(cues) or 1, groups, notes))
     ]
     classes = pd.concat(tests, ignore_index=True) if tests else pd.DataFrame()
     if tests:
-        classes["p_adjusted"] = classes.groupby(classes["effect"].str.startswith("context:"))[
-            "p"
-        ].transform(lambda p: adjust_p(p, "holm"))
+        families = classes["p"].groupby(classes["effect"].str.startswith("context:"))
+        classes["p_adjusted"] = families.transform(adjust_p, "holm")
     stimuli = mean_ratings(trials, keys)
     notes = list(dict.fromkeys(notes))
+    quality = data_quality(data.only(trials["participant"].unique()) if where else data)
     return RatingAnalysis(
-        data.folder, data.settings, trials, stimuli, context, classes, data_quality(data), notes
+        data.folder, data.settings, trials, stimuli, context, classes, quality, notes
     )
 
 
@@ -150,9 +154,16 @@ def mean_ratings(trials: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     return table.assign(ci_low=table["mean"] - margin, ci_high=table["mean"] + margin)
 
 
-def _tested(trials: pd.DataFrame, within: list[str], groups: int, notes: list[str]) -> Anova | None:
+def _tested(
+    trials: pd.DataFrame, within: list[str], cues: int, groups: int, notes: list[str]
+) -> Anova | None:
+    """The ANOVA of the people who rated every kind, or None with a note.
+
+    Each group pairs the pictures with other cues. As a factor, groups count equally whatever
+    their sizes, so a difference between the sets of pictures cannot pass for the cues' effect.
+    """
     name, cells = " × ".join(within), trials.drop_duplicates(["participant", *within])
-    needed = groups * trials[[n for n in within if n != "context"]].nunique().prod()
+    needed = cues * trials[[n for n in within if n != "context"]].nunique().prod()
     whole = trials[trials["participant"].map(cells["participant"].value_counts()) == needed]
     people = whole["participant"].nunique()
     if whole["group"].nunique() < groups or people <= groups:

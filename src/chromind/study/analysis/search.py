@@ -1,8 +1,9 @@
 """From a table of screens to proportions, favourites and tests."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from chromind.io.display import Displayed
 from chromind.io.files import PathLike
 from chromind.options import Names, as_list, checked
 from chromind.parallel import Progress, counter
-from chromind.study.analysis.findings import search_findings, test_name
+from chromind.study.analysis.findings import search_findings, selection_note, test_name
 from chromind.study.analysis.quality import Quality, data_quality
 from chromind.study.folder import SCREENS_FILE, SIMULATED_FOLDER, load_study
 from chromind.study.recorded import has_people, read_recorded
@@ -24,7 +25,7 @@ from chromind.study.search.significance import excess_attention, on_target, pref
 from chromind.study.search.simulation import Plan, stored_simulation
 from chromind.study.search.study import Study
 from chromind.study.search.template import recorded_screens
-from chromind.tables import TableSource
+from chromind.tables import TableOptions, TableSource
 
 _RUN = ["participant", "run"]
 
@@ -46,6 +47,8 @@ class Analysis(Displayed):
         What the simulation estimated, if the screens are the study's stored simulation.
     quality
         How the browsers did, if the screens are the server's.
+    notes
+        What was left out.
     """
 
     study: Study
@@ -54,6 +57,7 @@ class Analysis(Displayed):
     tests: pd.DataFrame
     plan: Plan | None = None
     quality: Quality | None = None
+    notes: list[str] = field(default_factory=list)
 
     @property
     def simulated(self) -> bool:
@@ -97,7 +101,7 @@ class Analysis(Displayed):
 
     def _summary(self) -> tuple[str, pd.DataFrame]:
         people = f"{self.counts['participants']:,} {'simulated ' * self.simulated}participants."
-        return " ".join([people, *self.findings]), self.favorites
+        return " ".join([people, *self.findings, *self.notes]), self.favorites
 
     def proportions(self, genes: Names, by: Names = (), *, final: bool = False) -> pd.DataFrame:
         """The mean `share` of a run's population that has each value of `genes`.
@@ -135,6 +139,7 @@ def analyze_study(
     simulated: bool = False,
     rng: np.random.Generator | int = 0,
     progress: Progress = None,
+    **reading: Unpack[TableOptions],
 ) -> Analysis:
     """Find each person's favourite, and test which preferences are more than chance.
 
@@ -151,6 +156,9 @@ def analyze_study(
         The seed of the permutation tests.
     progress
         Told how many favourites have been found.
+    **reading
+        Which rows and sheet to read, as for `read_table`: `where="participant!=p003"`. The
+        server's screens can also be chosen by whether the person `finished`.
 
     Returns
     -------
@@ -164,13 +172,13 @@ def analyze_study(
     >>> analyze_study(short, simulate_screens(short, 2)).counts
     {'participants': 2, 'runs': 4, 'screens': 12, 'lost_screens': 0}
     """
-    plan = quality = None
+    plan = data = None
     if screens is None and not simulated and has_people(study):
         data = read_recorded(study)
         if not isinstance(data.settings, StudySettings):
             raise ChromindError(f"The data in {data.folder} are those of a rating study.")
         study = Study(data.folder, data.settings)
-        screens, quality = recorded_screens(data), data_quality(data)
+        screens = data.with_people(recorded_screens(data))
     study = load_study(study)
     if simulated and screens is not None:
         raise ChromindError("Ask for the simulation or give a table of screens, not both.")
@@ -178,12 +186,14 @@ def analyze_study(
         screens = Path(study.folder / SCREENS_FILE)
         if simulated or not screens.exists():
             screens, plan = stored_simulation(study)
-    table = read_screens(study, screens)
+    table = read_screens(study, screens, **reading)
     tests = preference_tests(study, excess_attention(study, table), rng)
     consistent = tests.loc[tests["found"], "participant"]
     favorites = _favorites(study, table, progress)
     favorites["consistent"] = favorites["participant"].isin(consistent)
-    return Analysis(study, table, favorites, tests, plan, quality)
+    quality = data_quality(data.only(table["participant"].unique())) if data else None
+    notes = selection_note(reading.get("where"))
+    return Analysis(study, table, favorites, tests, plan, quality, notes)
 
 
 def _favorites(study: Study, screens: pd.DataFrame, progress: Progress) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from chromind.errors import ChromindError, abridged, blaming
 from chromind.evolve import Gene
 from chromind.study.search.session import Record
 from chromind.study.search.study import Study
-from chromind.tables import TableSource, numbers_in, read_table
+from chromind.tables import TableOptions, TableSource, numbers_in, read_table
 
 # Then a column `gene_<name>` for each gene.
 COLUMNS = {
@@ -79,7 +80,9 @@ def screens_table(
     return table.astype(dict.fromkeys(mixed, "str") | {"position": "Int64", "chosen": "Int64"})
 
 
-def read_screens(study: Study, source: TableSource) -> pd.DataFrame:
+def read_screens(
+    study: Study, source: TableSource, **reading: Unpack[TableOptions]
+) -> pd.DataFrame:
     """A table of screens, checked against its study and put in order.
 
     Parameters
@@ -88,6 +91,8 @@ def read_screens(study: Study, source: TableSource) -> pd.DataFrame:
         The study that the screens are from.
     source
         A file or a frame with the `COLUMNS` and one for each gene.
+    **reading
+        Which rows and sheet to read, as for `read_table`.
 
     Returns
     -------
@@ -95,13 +100,14 @@ def read_screens(study: Study, source: TableSource) -> pd.DataFrame:
         Each `gene_<name>` holds the gene's allele, and a missing condition or target is "".
     """
     genes = {f"gene_{gene.name}": gene for gene in study.space.genes}
-    table = read_table(source, require=[*COLUMNS, *genes], text=["participant", *genes])
+    table = read_table(source, require=[*COLUMNS, *genes], text=["participant", *genes], **reading)
     with blaming("The table of screens" if isinstance(source, pd.DataFrame) else source):
         return _checked(study, table, genes)
 
 
 def _checked(study: Study, given: pd.DataFrame, genes: Mapping[str, Gene]) -> pd.DataFrame:
-    table = pd.DataFrame({name: numbers_in(given, name) for name in _NUMBERS})
+    # These are times and counts, in which 99 is an ordinary value.
+    table = pd.DataFrame({name: numbers_in(given, name, check_codes=False) for name in _NUMBERS})
     given = given.reset_index(drop=True)
     table["participant"] = given["participant"].astype("str")
     for name in ("participant", "run", "screen", "generation", "count"):

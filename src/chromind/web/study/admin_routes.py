@@ -45,7 +45,7 @@ def admin_routes(runner: StudyRunner, token: Token, public_url: str | None) -> A
     def export() -> Response:
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch) / "export"
-            _command("export", study.folder, "--out", folder)
+            _command("export", study.folder, out=folder)
             archive = Path(shutil.make_archive(str(folder), "zip", folder)).read_bytes()
         headers = {"Content-Disposition": "attachment; filename=export.zip"}
         return Response(archive, headers=headers, media_type="application/zip")
@@ -55,7 +55,7 @@ def admin_routes(runner: StudyRunner, token: Token, public_url: str | None) -> A
         if not any(person["trials"] for person in runner.overview()["participants"]):
             raise HTTPException(409, "Nobody has answered a trial yet.")
         with tempfile.TemporaryDirectory() as scratch:
-            _command("report", study.folder, "--report", path := Path(scratch) / "report.html")
+            _command("report", study.folder, report=(path := Path(scratch) / "report.html"))
             return sandboxed(path.read_bytes(), "text/html")
 
     @routes.api_route("/{rest:path}", methods=["GET", "POST", "PUT", "DELETE"])
@@ -65,9 +65,10 @@ def admin_routes(runner: StudyRunner, token: Token, public_url: str | None) -> A
     return routes
 
 
-def _command(verb: str, folder: Path, *options: object) -> None:
+def _command(verb: str, folder: Path, **options: Path) -> None:
     """Run in a process of its own, so that participants do not wait for it."""
-    command = [sys.executable, "-P", "-m", "chromind", "study", verb, folder.resolve(), *options]
+    flags = [f"--{name}={path}" for name, path in options.items()]
+    command = [sys.executable, "-P", "-m", "chromind", "study", verb, folder.resolve(), *flags]
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True)
     if done.returncode:
         raise HTTPException(409, done.stderr.rpartition("error: ")[2].strip())

@@ -5,6 +5,7 @@ import { keys, paragraphs, show, touchOnly } from "../pages.js";
 import { trackPointer } from "./pointer.js";
 import { placeOf, pressed, steerByArrows } from "./response.js";
 import { setStage } from "../screen.js";
+import { request } from "../server.js";
 import { study } from "../study.js";
 import { stage, timeline } from "../timeline.js";
 
@@ -33,7 +34,7 @@ addEventListener("keydown", (event) => {
   if (responds && !stage.hidden && (study.choice || study.dwell === "pointer")) ring.classList.add("keyed");
 });
 
-export const svgAddress = (svg) => `data:image/svg+xml,${encodeURIComponent(svg)}`;
+const svgAddress = (svg) => `data:image/svg+xml,${encodeURIComponent(svg)}`;
 
 export const opensPart = (step) => step.screen === 1;
 
@@ -100,4 +101,12 @@ export async function present(step, signal) {
   }
   await timeline.windDown(...after);
   return answer;
+}
+
+export async function conclusion() {
+  if (!study.favorite) return null;
+  const { favorite } = await request("GET", "ending");
+  const image = h("img.favorite", { src: svgAddress(favorite), alt: "Your favourite design" });
+  image.style.background = study.display.background;
+  return { heading: "Your favourite", content: [image, h("p", "This is our best guess, from all of your responses. Thank you!")] };
 }
