@@ -179,6 +179,37 @@ def test_a_rerun_replaces_its_output_and_a_full_disk_does_not(run, room_for, com
             assert contents() == before
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"{MEASURE} -o pictures/out.csv",
+        "predict apply picture_model.json pictures --jobs 1 -o pictures/out.xlsx",
+        "palette read pictures --export pictures/out.css -o pictures/out.json",
+        "palette train moods --jobs 1 --save moods/calm/model",
+        "study report rating -o rating/pictures/out.csv",
+        f"{ERP} --tables eeg/out -o eeg/out.csv",
+    ],
+)
+def test_an_earlier_output_among_the_inputs_is_not_taken_for_one(run, command):
+    assert run(command).status == 0
+    first, outcome = contents(), run(command)
+    assert outcome.status == 0, outcome.err
+    assert contents().keys() == first.keys()
+
+
+def test_a_damaged_cache_changes_no_result(run, monkeypatch):
+    monkeypatch.setenv("CHROMIND_CACHE", "cache")
+
+    def afresh():
+        command = [sys.executable, "-m", "chromind", *RUNS["naming score"].split(), "--json"]
+        return subprocess.run(command, capture_output=True, check=True).stdout
+
+    first, entries = afresh(), [path for path in Path("cache").rglob("*") if path.is_file()]
+    for path in entries:
+        path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    assert entries and afresh() == first
+
+
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="only Linux has /dev/full")
 def test_printing_to_a_full_disk_is_an_error(monkeypatch):
     monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
