@@ -137,7 +137,7 @@ def test_two_questions_are_chosen_or_pooled_only_when_asked():
         run(table)
     liking = run(table[table["asked"] == "liking"]).effects
     pd.testing.assert_frame_equal(run(table, where={"asked": "Liking"}).effects, liking)
-    blocks = run(table.rename(columns={"asked": "block"})).effects
+    blocks = run(table.assign(block=table.index % 2).drop(columns="asked")).effects
     pd.testing.assert_frame_equal(run(table, pool="asked").effects, blocks)
 
 

@@ -1,13 +1,11 @@
 """The report of an analysis of variance."""
 
-from typing import cast
-
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from chromind.errors import ChromindError
 from chromind.io.files import PathLike
-from chromind.report.figures import SERIES, figure_uri, styled
+from chromind.report.figures import SERIES, figure_uri, panel, styled
 from chromind.report.page import write_page
 from chromind.stats import ADJUSTMENTS, CORRECTIONS, Anova, marginal_means
 
@@ -71,7 +69,7 @@ def plot_means(
     levels = cells.levels[factor]
     lines = {level: cells.only(by, [level]) for level in cells.levels[by]} if by else {"": cells}
     crowded = len(levels) > _CROWDED_LEVELS
-    ax = ax or Figure(figsize=(10.5 if crowded else 5.2, 3.3)).subplots()
+    figure, ax = panel(ax, (10.5 if crowded else 5.2, 3.3))
     drawn = []
     for index, part in enumerate(lines.values()):
         means = marginal_means(part, factor)
@@ -84,4 +82,4 @@ def plot_means(
     ax.set(xlabel=factor, ylabel=result.value, xlim=(-0.5, len(levels) - 0.5))
     if by:
         ax.legend(drawn, list(lines), title=by, loc="upper left", bbox_to_anchor=(1, 1))
-    return cast(Figure, ax.get_figure(root=True))
+    return figure

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from chromind.erp import STATUSES, ClusterResult, ContrastResult, ErpResult, scalp_map_info
 from chromind.errors import ChromindError, abridged, import_extra, unknown
 from chromind.options import as_list
-from chromind.report.figures import INK, MUTED, RULE, SERIES, styled
+from chromind.report.figures import INK, MUTED, RULE, SERIES, panel, styled
 from chromind.stats import ALPHA
 
 FEWEST_FOR_A_MAP = 8
@@ -54,7 +54,7 @@ def plot_trials_kept(result: ErpResult, *, ax: Axes | None = None) -> Figure:
         A stacked bar for each participant.
     """
     people = result.participants.dropna(subset="trials")
-    ax = ax or Figure(figsize=(min(10.5, 4 + 0.45 * len(people)), 2.9)).subplots()
+    _, ax = panel(ax, (min(10.5, 4 + 0.45 * len(people)), 2.9))
     x, bottom = np.arange(len(people)), np.zeros(len(people))
     for status, color in zip(STATUSES, _STATUS_COLORS, strict=True):
         share = 100 * (people[status.replace(" ", "_")] / people["trials"]).to_numpy(float)
@@ -92,7 +92,7 @@ def plot_waveforms(
         The average at each level with its 95% interval, and the window shaded.
     """
     contrast = _contrast(result, contrast)
-    ax = ax or Figure(figsize=(7, 3.3)).subplots()
+    _, ax = panel(ax, (7, 3.3))
     ax.axvspan(*contrast.window_ms, color="#f0eee8", linewidth=0)
     ax.axhline(0, color=MUTED, linewidth=0.6)
     ax.axvline(0, color=MUTED, linewidth=0.6)
@@ -146,12 +146,12 @@ def plot_topography(
     if len(panels := as_list(ax)) != len(maps):
         raise ChromindError(f"`ax=` should hold {len(maps)} axes, one for each map.")
     mne, info = import_extra("mne", "eeg"), scalp_map_info(result.positions)
-    for panel, (title, values) in zip(panels, maps.items(), strict=True):
+    for axes, (title, values) in zip(panels, maps.items(), strict=True):
         with mne.use_log_level("error"):
             image, _ = mne.viz.plot_topomap(
                 values.to_numpy(),
                 info,
-                axes=panel,
+                axes=axes,
                 show=False,
                 cmap="RdBu_r",
                 vlim=(-limit, limit),
@@ -160,7 +160,7 @@ def plot_topography(
                 mask=np.isin(placed, contrast.channels),
                 mask_params={"markersize": 5, "markerfacecolor": "white", "markeredgecolor": INK},
             )
-        panel.set_title(title, loc="center")
+        axes.set_title(title, loc="center")
     figure = _label(result, panels[0])
     figure.colorbar(image, ax=panels, label="µV", shrink=0.65)
     return figure
@@ -184,7 +184,7 @@ def plot_cluster_test(result: ErpResult, test: ClusterResult, *, ax: Axes | None
     matplotlib.figure.Figure
         Channels by times, paler outside the significant clusters.
     """
-    ax = ax or Figure(figsize=(10.5, 1.6 + 0.105 * len(test.t))).subplots()
+    _, ax = panel(ax, (10.5, 1.6 + 0.105 * len(test.t)))
     limit = np.nanmax(np.abs(test.t.to_numpy()))
     image = ax.imshow(
         test.t,

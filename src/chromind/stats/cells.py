@@ -71,8 +71,8 @@ def cell_means(
     columns = [subject, value, *within, *between]
     if not 1 <= len(columns) - 2 <= MAX_FACTORS:
         raise ChromindError(f"Name from 1 to {MAX_FACTORS} factors, within or between subjects.")
-    for column in (column for column in columns if columns.count(column) > 1):
-        raise ChromindError(f"Column {column!r} is named twice. Give each column one role.")
+    for name in (name for name in columns if columns.count(name) > 1):
+        raise ChromindError(f"Column {name!r} is named twice. Give each column one role.")
     values = numbers_in(table, value)
     spelling, names = _spellings(table, subject)
     person, people = _merged(spelling, names, _first_alike(names, participant_key))
