@@ -52,6 +52,19 @@ def test_files_as_people_save_them(saved, content):
     assert read_table(saved(content)).to_dict("list") == EXPECTED
 
 
+@pytest.mark.parametrize(
+    ("content", "columns"),
+    [
+        ("term\nred\ndark, red\nblue\ngreen\n", ["term"]),
+        ("Size, cm;Mass, kg\n1,5;2,5\n3,5;4,5\n", ["Size, cm", "Mass, kg"]),
+        ("who,keys\n" + "a,1;2;3;4\n" * 30, ["who", "keys"]),
+        ("Study 1, May\nname;rgb\n" + "red;255,0,0\n" * 30, ["name", "rgb"]),
+    ],
+)
+def test_a_mark_inside_cells_is_not_the_separator(saved, content, columns):
+    assert list(read_table(saved(content))) == columns
+
+
 def test_columns_named_by_number_as_pandas_writes_them(saved):
     assert read_table(saved("0,1\n5,6\n7,8\n")).to_dict("list") == {"0": [5, 7], "1": [6, 8]}
 

@@ -3,9 +3,8 @@
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import pairwise
 
 from chromind.io.keys import column_key
 
@@ -19,23 +18,27 @@ def split_rows(text: str, separator: str) -> Iterator[list[str]]:
 
 
 def find_separator(text: str) -> str:
-    """The character that splits the first rows most evenly, with a header to match."""
+    """The character between cells. A single column is taken to have tabs."""
+    lines = [line for line in text.replace("\0", "").splitlines()[:ROWS_INSPECTED] if line.strip()]
+    # Quoted cells are masked, so that what is in them counts for nothing.
+    lines = re.sub(r'"[^"]*"', "x", "\n".join(lines)).split("\n")
+    shares = {mark: sum(mark in line for line in lines) / len(lines) for mark in _SEPARATORS}
+    one_number_each = "," not in lines[0] and all(map(_is_number, lines[1:]))
+    if one_number_each or max(shares, key=shares.__getitem__) != ",":
+        del shares[","]  # they are inside the cells
+    everywhere = [mark for mark, share in shares.items() if share == 1]
+    likely = everywhere[:1] or [mark for mark, share in shares.items() if share >= 0.3] or ["\t"]
+    return likely[0] if len(likely) == 1 else _most_consistent(lines, likely)
 
-    def evenness(separator: str) -> float:
-        try:
-            rows = [row for row in islice(split_rows(text, separator), ROWS_INSPECTED) if any(row)]
-        except csv.Error:
-            return 0
-        widths = Counter(len(row) for row in rows if len(row) > 1)
-        if not widths:
-            return 0
-        width, count = widths.most_common(1)[0]
-        first = next(row for row in rows if len(row) >= width)
-        decimal_commas = first is not rows[0] and all(map(_is_number, first))
-        return 0 if decimal_commas else count / len(rows)
 
-    best = max(_SEPARATORS, key=lambda separator: round(evenness(separator), 1))
-    return best if evenness(best) >= 0.3 else "\t"  # otherwise there is one column
+def _most_consistent(lines: list[str], separators: list[str]) -> str:
+    """The separator that gives the most regular table, by CleverCSV's measure."""
+    from clevercsv.consistency import ConsistencyDetector
+    from clevercsv.dialect import SimpleDialect
+
+    dialects = [SimpleDialect(separator, "", "") for separator in separators]
+    scores = ConsistencyDetector(skip=False).compute_consistency_scores("\n".join(lines), dialects)
+    return str(max(dialects, key=lambda dialect: scores[dialect].Q or 0).delimiter)
 
 
 def find_header(rows: Sequence[Sequence[str]], expected: Collection[str]) -> int:

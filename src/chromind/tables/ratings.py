@@ -46,8 +46,11 @@ def long_table(table: pd.DataFrame, columns: Names, name: str, value: str) -> pd
     """
     stacked: list[str] = []
     for pattern in as_list(columns):
-        found = [c for c in table if "*" in str(pattern) and _fits(c, pattern)]
-        stacked += found or [find_column(table.columns, pattern)]
+        if pattern in table:
+            stacked.append(pattern)
+        else:
+            found = [column for column in table if "*" in str(pattern) and _fits(column, pattern)]
+            stacked += found or [find_column(table.columns, pattern)]
     stacked = list(dict.fromkeys(stacked))
     rest = table.drop(columns=stacked)
     if taken := column_among(rest, map(column_key, (name, value))):

@@ -69,7 +69,8 @@ def _candidates(
     odd = _are_codes(cells[~labelled])
     for _, column in others.items() if labelled.any() and not odd else ():
         # A colour named Average has a hex code of its own, which no summary has.
-        labelled = labelled & (column.isna() | column.isin(column[~labelled])).to_numpy()
+        codes = pd.factorize(column)[0]
+        labelled = labelled & ((codes < 0) | np.isin(codes, codes[~labelled]))
     if (~labelled).sum() < 2:
         return
     if not labelled[-1] and (count := _nameless_summaries(cells, others, numbers)):

@@ -93,7 +93,7 @@ def _columns(rows: Rows, wanted: Callable[[str], bool]) -> pa.Table:
 def _stacked(tables: dict[str, pa.Table]) -> pa.Table:
     """The sheets one below another, with each row's sheet in a new column."""
     spelling: dict[str, str] = {}
-    parts = []
+    parts: list[pa.Table] = []
     for name, table in tables.items():
         table = table.select([i for i, heading in enumerate(table.column_names) if heading.strip()])
         headings = [spelling.setdefault(column_key(each), each) for each in table.column_names]
