@@ -1,6 +1,7 @@
 """`predict fit` and `predict apply`, their model files and their report."""
 
 import json
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -120,7 +121,7 @@ def test_a_row_with_no_values_gets_no_score(study):
 
 
 def test_a_model_refuses_a_palette_model_that_has_changed(tmp_path):
-    path, shipped = tmp_path / "colors.json", palette.load_model(SHIPPED_MODEL)
+    path, shipped = tmp_path / "colors.json", copy(palette.load_model(SHIPPED_MODEL))
     palette.save_model(shipped, path)
     for level in range(12):
         Image.new("RGB", (16, 16), (20 * level, 90, 200)).save(tmp_path / f"{level:02}.png")
@@ -129,7 +130,8 @@ def test_a_model_refuses_a_palette_model_that_has_changed(tmp_path):
     model = fit([features, features[["file"]].assign(rating=range(12))], folds=2).model
     assert not any("no record" in remark for remark in apply(model, tmp_path, jobs=1).remarks)
 
-    palette.save_model(replace(shipped, weights=-shipped.weights), path)
+    shipped.weights = -shipped.weights
+    palette.save_model(shipped, path)
     with pytest.raises(ChromindError, match="has changed"):
         apply(model, tmp_path, jobs=1)
     changed = measure(tmp_path, settings=settings, jobs=1).table
