@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from chromind.study import Study
-from chromind.study.search.settings import StudySettings
+from chromind.study import Study, StudySettings
 
 
 def shapes_study(

@@ -23,6 +23,10 @@ from .search.screens import read_screens as read_screens
 from .search.screens import screens_table as screens_table
 from .search.session import Session as Session
 from .search.session import Step as Step
+from .search.settings import StudySettings as StudySettings
+from .search.significance import ALL_PAIRS as ALL_PAIRS
+from .search.significance import excess_attention as excess_attention
+from .search.significance import preference_tests as preference_tests
 from .search.simulation import Simulation as Simulation
 from .search.simulation import simulate_screens as simulate_screens
 from .search.simulation import simulate_study as simulate_study

@@ -103,6 +103,12 @@ def test_liking_yellow_on_every_shape_is_not_kandinskys_claim(a2, screens):
     assert set(beyond_doubt(tests)["value"]) <= {"yellow"}
 
 
+def test_one_person_in_two_spellings_is_counted_once(a2, screens):
+    few = screens[screens["participant"] < "sim03"]
+    names = few["participant"].where(few["run"] == 1, "sub-" + few["participant"].str.upper())
+    assert set(read_screens(a2, few.assign(participant=names))["participant"]) == {"sim01", "sim02"}
+
+
 def test_lost_screens_change_nothing(a2, screens):
     few = screens[screens["participant"] < "sim04"]
     lost = few[few["screen"] == 20].assign(screen=21, dwell_ms=np.nan, evidence="none")

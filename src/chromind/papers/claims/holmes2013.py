@@ -30,9 +30,16 @@ from chromind.papers.verdicts import (
     few_false_alarms,
     most,
 )
-from chromind.study import Analysis, Study, analyze_study, simulate_screens
-from chromind.study.search.screens import read_screens
-from chromind.study.search.significance import ALL_PAIRS, excess_attention, preference_tests
+from chromind.study import (
+    ALL_PAIRS,
+    Analysis,
+    Study,
+    analyze_study,
+    excess_attention,
+    preference_tests,
+    read_screens,
+    simulate_screens,
+)
 
 _PEOPLE, _REPEATS = 6, 4  # the paper's: 12 runs of a condition are four for each shape
 _OBSERVERS, _STUDIES, _RUNS = 18, 40, 120

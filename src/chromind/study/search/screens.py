@@ -9,6 +9,7 @@ import pandas as pd
 
 from chromind.errors import ChromindError, abridged, blaming
 from chromind.evolve import Gene
+from chromind.io.keys import key_codes, level_key, participant_key
 from chromind.study.search.session import Record
 from chromind.study.search.study import Study
 from chromind.tables import TableOptions, TableSource, numbers_in, read_table
@@ -109,7 +110,8 @@ def _checked(study: Study, given: pd.DataFrame, genes: Mapping[str, Gene]) -> pd
     # These are times and counts, in which 99 is an ordinary value.
     table = pd.DataFrame({name: numbers_in(given, name, check_codes=False) for name in _NUMBERS})
     given = given.reset_index(drop=True)
-    table["participant"] = given["participant"].astype("str")
+    names = given["participant"].astype("str")
+    table["participant"] = names.groupby(key_codes(names, participant_key)).transform("first")
     for name in ("participant", "run", "screen", "generation", "count"):
         if table[name].isna().any():
             raise ChromindError(f"{name} is empty in data row {table[name].isna().argmax() + 1}.")
@@ -173,4 +175,4 @@ def _loosely(value: object) -> object:
     try:
         return float(str(value).replace(",", "."))
     except ValueError:
-        return str(value).strip().casefold()
+        return level_key(value)

@@ -135,6 +135,8 @@ class SimulationSettings(Section):
 
 
 class StudySettings(CommonSettings):
+    """The content of the `study.toml` of a `kandinsky` or `design` study."""
+
     template: Annotated[Literal["kandinsky", "design"], Lower] = "design"
     instruction: str = "Look for the {target} that you find most pleasing."
     design: DesignSettings

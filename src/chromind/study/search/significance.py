@@ -27,8 +27,17 @@ _TEST_COLUMNS = ["family", "participant", *CELL, "units", "effect", "p", "p_adju
 def excess_attention(study: Study, screens: pd.DataFrame) -> pd.DataFrame:
     """For each run and gene value that it showed, the summed `excess`, and the run's `screens`.
 
-    `screens` is from `read_screens`. Where there is a target, only that shape takes part, and a
-    design has no say on a gene that does not show in it.
+    Parameters
+    ----------
+    study
+        Where it has a target, only that shape takes part.
+    screens
+        From `read_screens`. A design has no say on a gene that does not show in it.
+
+    Returns
+    -------
+    DataFrame
+        The attention that each value got beyond its screens' means.
     """
     shown = screens[screens["role"] == "shown"]
     share = shown["dwell_ms"] / shown.groupby(SCREEN_KEY)["dwell_ms"].transform("sum")
@@ -77,6 +86,20 @@ def preference_tests(
 
     `p_adjusted` allows for all the others: by the largest statistic within a `family`, and by
     Bonferroni between families. So if nobody cares, any row is `found` in at most 5% of studies.
+
+    Parameters
+    ----------
+    study
+        The study that the data are from.
+    excess
+        From `excess_attention`.
+    rng
+        The seed of the permutations.
+
+    Returns
+    -------
+    DataFrame
+        Each test's `family`, what it is about, its `effect`, `p`, `p_adjusted` and `found`.
     """
     rng = np.random.default_rng(rng)
     people = by_person(excess)
