@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from chromind import ChromindError, cluster, read_table
-from chromind.stats.cluster_quality import adjusted_rand_index
 
 CAR_BIC = [1214.377, 974.051, 885.924, 897.559, 931.760, 968.073, 1026.000, 1086.815]
 
@@ -67,17 +66,35 @@ def test_categories_alone():
     assert adjusted_rand_score(table["style"], labels) == 1
 
 
-def test_silhouette_agrees_with_scikit_learn():
+def test_the_silhouette_is_that_of_the_z_scores():
     table, _ = planted(120)
     result = cluster(table, classes=4)
     expected = silhouette_score(table / table.std(), result.table["class"])
     assert result.solutions[0].silhouette == pytest.approx(expected)
 
 
-@given(st.lists(st.tuples(st.integers(0, 3), st.integers(0, 4)), min_size=2))
-def test_rand_index_agrees_with_scikit_learn(pairs):
-    first, second = np.array(pairs).T
-    assert adjusted_rand_index(first, second) == pytest.approx(adjusted_rand_score(first, second))
+def test_a_class_for_each_row_has_a_silhouette_of_zero():
+    assert cluster({"x": [1.0, 2.0, 4.0]}, classes=3).solutions[0].silhouette == 0
+
+
+def test_the_command_takes_rows_sheets_and_missing_codes(cli, tmp_path):
+    table, truth = planted(60)
+    table = table.round(2).assign(kind=["oil", "ink"] * 30)
+    table.loc[4, "x1"] = -999
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        table.to_excel(book, sheet_name="first", index=False)
+        table[::-1].to_excel(book, sheet_name="second", index=False)
+    command = ["cluster", tmp_path / "t.xlsx", "--json", "--where", "kind=oil"]
+    assert "--sheet" in cli(*command).err
+    assert "--missing -999" in cli(*command, "--sheet", "first").err
+    rows = pd.DataFrame(cli(*command, "--sheet", "first", "--missing", "-999").json["rows"])
+    assert rows["class"].isna().tolist() == [row == 4 for row in range(0, 60, 2)]
+    assert adjusted_rand_score(np.delete(truth[::2], 2), rows["class"].dropna()) == 1
+
+
+def test_a_picture_may_be_999_pixels_wide():
+    table = pd.DataFrame({"image_size": [999, *range(40, 70)], "tone_mean": np.arange(31) ** 0.5})
+    assert cluster(table).solutions[0].unclassed == 0
 
 
 @given(st.integers(0, 99), st.floats(0.01, 1000))

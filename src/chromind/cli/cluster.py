@@ -1,9 +1,21 @@
 """`chromind cluster`."""
 
 from pathlib import Path
+from typing import Unpack
 
-from chromind.cli.options import Flag, Jobs, Json, Names, Output, Report, Seed, command_app
+from chromind.cli.options import (
+    Flag,
+    Jobs,
+    Json,
+    Names,
+    Output,
+    Report,
+    Seed,
+    TableFlags,
+    command_app,
+)
 from chromind.cli.output import print_json, print_table, remark, save_table
+from chromind.cli.progress import show_progress
 from chromind.errors import abridged
 from chromind.tables import plain_data
 
@@ -24,6 +36,7 @@ def cluster(
     json: Json = False,
     seed: Seed = 0,
     jobs: Jobs = None,
+    **reading: Unpack[TableFlags],
 ) -> None:
     """Sort the rows of a table into classes by TwoStep clustering.
 
@@ -43,7 +56,15 @@ def cluster(
     from chromind import features
 
     result = features.cluster(
-        table, columns, categorical or (), classes=classes, by_family=by_family, rng=seed, jobs=jobs
+        table,
+        columns,
+        categorical,
+        classes=classes,
+        by_family=by_family,
+        rng=seed,
+        jobs=jobs,
+        progress=show_progress,
+        **reading,
     )
     for column, reason in result.skipped.items():
         remark(f"No {column}: {reason}")

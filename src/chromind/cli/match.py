@@ -1,8 +1,9 @@
 """`chromind match`."""
 
 from pathlib import Path
+from typing import Unpack
 
-from chromind.cli.options import Json, Names, Output, Seed, command_app
+from chromind.cli.options import Json, Names, Output, Seed, TableFlags, command_app
 from chromind.cli.output import print_json, print_table, remark, save_table
 from chromind.errors import ChromindError, abridged
 
@@ -22,6 +23,7 @@ def match(
     output: Output = None,
     json: Json = False,
     seed: Seed = 0,
+    **reading: Unpack[TableFlags],
 ) -> None:
     """Choose two sets of pictures that differ in one feature and match in the others.
 
@@ -40,11 +42,11 @@ def match(
     copy_to
         A new folder to copy the chosen pictures into, for a rating study.
     """
-    from chromind.features.classes.matching import WELL_MATCHED_SD, match_sets
+    from chromind.features import WELL_MATCHED_SD, match_sets
 
     if (pictures is None) != (copy_to is None):
         raise ChromindError("--pictures and --copy-to go together.")
-    sets = match_sets(table, vary, size, match_on=match_on, rng=seed)
+    sets = match_sets(table, vary, size, match_on=match_on, rng=seed, **reading)
     if pictures and copy_to:
         sets.copy_pictures(pictures, copy_to)
         remark(f"Copied {len(sets.table)} pictures to {copy_to}")

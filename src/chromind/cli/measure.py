@@ -108,7 +108,7 @@ def measure(
         if report:
             from chromind.report import picture_report
 
-            picture_report(result, report, jobs=jobs)
+            picture_report(result, report, jobs=jobs, progress=show_progress)
             remark(f"Wrote the report to {report}")
     if json:
         failures = [{"file": name, "cause": cause} for name, cause in result.failures.items()]

@@ -6,6 +6,7 @@ from .catalog import SETS as SETS
 from .catalog import family_of as family_of
 from .catalog import list_features as list_features
 from .classes.clustering import Classes as Classes
+from .classes.clustering import Solution as Solution
 from .classes.clustering import cluster as cluster
 from .classes.matching import WELL_MATCHED_SD as WELL_MATCHED_SD
 from .classes.matching import MatchedSets as MatchedSets

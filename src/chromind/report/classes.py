@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from chromind.features.classes.clustering import Classes, Solution
+from chromind.features import Classes, Solution
 from chromind.features.classes.columns import categories_in
 from chromind.io.files import PathLike
 from chromind.report.figures import MUTED, RULE, SERIES, figure_uri, styled
@@ -19,7 +19,15 @@ _MARKERS = "os^Dv"  # once the colours run out
 
 
 def class_report(classes: Classes, path: PathLike) -> None:
-    """Write one page with each clustering's quality, BIC and class profiles."""
+    """Write one page with each clustering's quality, BIC and class profiles.
+
+    Parameters
+    ----------
+    classes
+        The result of `cluster`.
+    path
+        The HTML file to write.
+    """
     figures = {
         solution.column: figure_uri(class_figure(classes.table, solution))
         for solution in classes.solutions
@@ -30,7 +38,9 @@ def class_report(classes: Classes, path: PathLike) -> None:
 @styled
 def class_figure(table: pd.DataFrame, solution: Solution) -> Figure:
     """Each class's mean and spread on the variables that differ most, and BIC by their number."""
-    numbers = pd.DataFrame({name: numbers_in(table, name) for name in solution.continuous})
+    numbers = pd.DataFrame(
+        {name: numbers_in(table, name, check_codes=False) for name in solution.continuous}
+    )
     for name, cells in categories_in(table, solution.categorical).items():
         shares = pd.get_dummies(cells.to_numpy(), str(name), " = ", dtype=float)
         numbers = pd.concat([numbers, shares], axis=1)

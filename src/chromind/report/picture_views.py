@@ -1,6 +1,5 @@
 """Small images that show a picture and what the measures see in it."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from chromind.features.lin2024.gabor import gabor_responses
 from chromind.features.lin2024.tone import tone_histogram
 from chromind.features.picture import Picture
 from chromind.features.settings import MeasureSettings
-from chromind.io.pictures import PictureError, load_picture
+from chromind.io.pictures import PictureError, PictureSource, load_picture
 from chromind.report.page import picture_uri
 
 _PREVIEW_PX = 400
@@ -21,11 +20,11 @@ _TONE_BINS = 64
 
 
 def picture_views(
-    path: Path, settings: MeasureSettings, thumbnail_px: int, detailed: bool
+    source: PictureSource, settings: MeasureSettings, thumbnail_px: int, detailed: bool
 ) -> dict[str, Any]:
     """A thumbnail and tone histogram and, if `detailed`, a preview, quadtree and Gabor sheet."""
     try:
-        loaded = load_picture(path, ignore_profiles=settings.ignore_profiles, draft_px=600)
+        loaded = load_picture(source, ignore_profiles=settings.ignore_profiles, draft_px=600)
     except PictureError:
         return {}  # moved since it was measured; its numbers still stand
     picture = Picture(loaded)

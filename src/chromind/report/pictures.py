@@ -9,7 +9,7 @@ import pandas as pd
 from chromind.errors import ChromindError
 from chromind.features import Classes, Measurement, cluster, list_features
 from chromind.io.files import PathLike
-from chromind.parallel import run_each
+from chromind.parallel import Progress, run_each
 from chromind.report.page import write_page
 from chromind.report.picture_views import picture_views
 from chromind.tables import plain_data
@@ -30,9 +30,23 @@ def check_report_size(pictures: int) -> None:
         )
 
 
-def picture_report(measurement: Measurement, path: PathLike, *, jobs: int | None = None) -> None:
-    """Write one page with the pictures, their features' distributions and their classes."""
-    table, settings = measurement.table, measurement.settings
+def picture_report(
+    measurement: Measurement, path: PathLike, *, jobs: int | None = None, progress: Progress = None
+) -> None:
+    """Write one page with the pictures, their features' distributions and their classes.
+
+    Parameters
+    ----------
+    measurement
+        The result of `measure`.
+    path
+        The HTML file to write.
+    jobs
+        How many cores to use; all by default.
+    progress
+        Is told the label, the pictures drawn and their total.
+    """
+    table, settings = measurement.table.reset_index(drop=True), measurement.settings
     if table.empty:
         raise ChromindError("No picture was measured, so there is nothing to report.")
     check_report_size(len(table))
@@ -51,7 +65,11 @@ def picture_report(measurement: Measurement, path: PathLike, *, jobs: int | None
     data = {
         "files": table["file"].tolist(),
         "notes": table["notes"].tolist(),
-        "views": list(run_each(views, range(len(table)), jobs=jobs, label="Drawing the report")),
+        "views": list(
+            run_each(
+                views, range(len(table)), jobs=jobs, progress=progress, label="Drawing the report"
+            )
+        ),
         "features": plain_data(features),
         "values": base64.b64encode(values.to_numpy("<f4").T.tobytes()).decode(),
         "classes": classes,

@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from scipy.spatial.distance import cdist
+from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from chromind.stats.twostep import nearest_cluster, row_sums, sum_by, two_step
 
@@ -21,15 +21,12 @@ def silhouette(
     Differing in a category counts as much as the typical difference in a continuous variable.
     """
     sample = rng.permutation(len(labels))[:_SAMPLE_ROWS]
-    _, classes, sizes = np.unique(labels[sample], return_inverse=True, return_counts=True)
-    if len(sizes) < 2:
+    count = len(np.unique(labels[sample]))
+    if count < 2:
         return math.nan
-    points = np.hstack([scores[sample], indicators[sample]])
-    member = classes[:, None] == np.arange(len(sizes))
-    totals = cdist(points, points) @ member
-    within = totals[member] / np.maximum(sizes[classes] - 1, 1)
-    between = np.where(member, np.inf, totals / sizes).min(axis=1)
-    return float(np.mean((between - within) / np.maximum(between, within) * (sizes[classes] > 1)))
+    if count == len(sample):  # a row that is alone in its class scores 0
+        return 0.0
+    return float(silhouette_score(np.hstack([scores[sample], indicators[sample]]), labels[sample]))
 
 
 def chance_silhouette(
@@ -84,18 +81,5 @@ def stability(
         sums = row_sums(scores[part], indicators[part])
         refit = sum_by(_refit(scores[part], indicators[part], count), sums)
         again = nearest_cluster(singles, refit, scores.shape[1])
-        agreements.append(adjusted_rand_index(labels[sample], again))
+        agreements.append(adjusted_rand_score(labels[sample], again))
     return float(np.mean(agreements))
-
-
-def adjusted_rand_index(first: np.ndarray, second: np.ndarray) -> float:
-    """The agreement of two partitions, labelled from 0: 1 if the same, 0 at chance."""
-
-    def pairs(labels: np.ndarray) -> int:
-        sizes = np.bincount(labels)
-        return int(sizes @ (sizes - 1))
-
-    both = pairs(first * (second.max() + 1) + second)
-    chance = pairs(first) * pairs(second) / max(len(first) * (len(first) - 1), 1)
-    most = (pairs(first) + pairs(second)) / 2
-    return (both - chance) / (most - chance) if most > chance else 1.0

@@ -47,3 +47,14 @@ def test_pictures_are_copied_but_never_over_others(tmp_path):
     assert {path.name for path in (tmp_path / "chosen").iterdir()} == set(sets.table["file"])
     with pytest.raises(ChromindError, match="not empty"):
         sets.copy_pictures(tmp_path / "all", tmp_path / "all")
+
+
+def test_rows_for_one_picture_must_agree_or_be_chosen():
+    table = confounded(30)
+    expected = match_sets(table, "x", 3).table
+    copied = pd.concat([table, table.assign(file=table["file"].str.upper())])
+    pd.testing.assert_frame_equal(match_sets(copied, "x", 3).table, expected)
+    both = pd.concat([table.assign(x=-table["x"], task="b"), table.assign(task="a")])
+    with pytest.raises(ChromindError, match=r"0\.png has rows with different values"):
+        match_sets(both, "x", 3)
+    pd.testing.assert_frame_equal(match_sets(both, "x", 3, where="task=a").table, expected)

@@ -1,7 +1,7 @@
 """Classes of similar rows in a table: of pictures by their features, or of anything else."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
@@ -12,11 +12,14 @@ from chromind.features.classes.columns import (
     columns_named,
     family_groups,
     measures_in,
+    values_in,
 )
-from chromind.parallel import run_each
+from chromind.io.display import Displayed
+from chromind.options import Count, Names, checked
+from chromind.parallel import Progress, run_each
 from chromind.stats.cluster_quality import chance_silhouette, silhouette, stability
 from chromind.stats.twostep import two_step
-from chromind.tables import TableSource, numbers_in, read_table
+from chromind.tables import TableOptions, TableSource, read_table
 
 MAX_CELLS = 100_000_000
 MAX_CATEGORIES = 200
@@ -66,13 +69,16 @@ class Solution:
         return "weak" if self.silhouette <= 0.5 else "fair" if self.silhouette <= 0.7 else "strong"
 
 
-@dataclass(frozen=True)
-class Classes:
+@dataclass(frozen=True, repr=False)
+class Classes(Displayed):
     """The table with its columns of classes, how each was found, and why any family has none."""
 
     table: pd.DataFrame
     solutions: list[Solution]
     skipped: dict[str, str]
+
+    def _summary(self) -> tuple[str, pd.DataFrame]:
+        return f"{len(self.table):,} rows", self.summary()
 
     def summary(self) -> pd.DataFrame:
         """A row for each column of classes."""
@@ -91,20 +97,25 @@ class Classes:
         )
 
 
+@checked
 def cluster(
     table: TableSource,
-    columns: Iterable[str] | None = None,
-    categorical: Iterable[str] = (),
+    columns: Names | None = None,
+    categorical: Names | None = (),
     *,
-    classes: int | None = None,
+    classes: Count | None = None,
     by_family: bool = False,
     rng: np.random.Generator | int = 0,
     jobs: int | None = None,
+    progress: Progress = None,
+    **reading: Unpack[TableOptions],
 ) -> Classes:
     """Sort a table's rows into classes by TwoStep clustering.
 
     Parameters
     ----------
+    table
+        A path or a frame, such as the `table` of `measure`.
     columns
         The continuous columns. The default is every column of numbers, but for identifiers and
         those that are mostly empty.
@@ -114,15 +125,33 @@ def cluster(
         How many; by default TwoStep's rule chooses.
     by_family
         Give `class_<family>` for each family of picture features, in place of one `class`.
+    rng
+        A seed or a NumPy generator.
+    jobs
+        How many cores to use; all by default.
+    progress
+        Is told the label, the families done and their total.
+    **reading
+        `where`, `sheet`, `missing` and `not_missing`, as in `read_table`.
+
+    Returns
+    -------
+    Classes
+        The table with each row's class, and the checks on those classes.
+
+    Examples
+    --------
+    >>> cluster({"size": [1.0, 1.2, 1.1, 8.0, 8.3]}, classes=2).table["class"].tolist()
+    [1, 1, 1, 2, 2]
     """
-    frame = read_table(table)
+    frame = read_table(table, **reading)
     categories = categories_in(frame, columns_named(frame, categorical))
     chosen = measures_in(frame) if columns is None else columns_named(frame, columns)
     continuous = [name for name in chosen if name not in categories]
     if len(frame) * len(continuous) > MAX_CELLS:
         raise ChromindError(f"The table has over {MAX_CELLS:,} values. Choose fewer columns.")
     groups = family_groups(continuous) if by_family else {"class": continuous}
-    values = {name: numbers_in(frame, name) for group in groups.values() for name in group}
+    values = {name: values_in(frame, name) for group in groups.values() for name in group}
     seeds = dict(zip(groups, np.random.default_rng(rng).spawn(len(groups)), strict=True))
 
     def solve(column: str) -> tuple[pd.arrays.IntegerArray, Solution] | ChromindError:
@@ -133,7 +162,7 @@ def cluster(
             return error
 
     labels, solutions, skipped = {}, [], {}
-    outcomes = run_each(solve, list(groups), jobs=jobs, label="Clustering")
+    outcomes = run_each(solve, list(groups), jobs=jobs, progress=progress, label="Clustering")
     for column, outcome in zip(groups, outcomes, strict=True):
         if isinstance(outcome, ChromindError):
             skipped[column] = str(outcome)

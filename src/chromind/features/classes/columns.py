@@ -2,15 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
 
+import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError
 from chromind.features.catalog import family_of
 from chromind.io.keys import level_key
-from chromind.tables import find_column
+from chromind.options import Names, as_list
+from chromind.tables import find_column, numbers_in
 
 _IDENTIFIER = re.compile(
     r"(.*[_ .-])?id|(?-i:.*[a-z]I[Dd])|index|row|n[or]\.?|unnamed.*|file|participant|subject|trial"
@@ -20,10 +22,15 @@ _IDENTIFIER = re.compile(
 _FEWEST_TO_TELL_A_COUNTER = 20
 
 
-def columns_named(frame: pd.DataFrame, names: Iterable[str]) -> list[str]:
+def columns_named(frame: pd.DataFrame, names: Names | None) -> list[str]:
     """The columns that a person means by these names."""
-    names = names.split(",") if isinstance(names, str) else names
+    names = names.split(",") if isinstance(names, str) else as_list(names)
     return list(dict.fromkeys(find_column(frame.columns, name) for name in names))
+
+
+def values_in(frame: pd.DataFrame, column: str) -> np.ndarray:
+    """A column's numbers. Missing-value codes are refused, but a size of 999 pixels is real."""
+    return numbers_in(frame, column, check_codes=family_of(column) != "size")
 
 
 def measures_in(frame: pd.DataFrame) -> list[str]:

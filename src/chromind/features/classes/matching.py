@@ -1,19 +1,22 @@
 """Two sets of pictures that differ in one feature and match in the others."""
 
 import shutil
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError, abridged
 from chromind.features.catalog import family_of
-from chromind.features.classes.columns import columns_named, measures_in
+from chromind.features.classes.columns import columns_named, measures_in, values_in
+from chromind.io.display import Displayed
 from chromind.io.files import PathLike, atomic_folder
+from chromind.io.keys import key_codes, match_keys, picture_key
 from chromind.io.pictures import find_pictures
-from chromind.tables import TableSource, find_column, numbers_in, read_table
+from chromind.options import Count, Names, checked
+from chromind.tables import TableOptions, TableSource, find_column, read_table
 
 MAX_SET_SIZE = 500
 WELL_MATCHED_SD = 0.25
@@ -24,8 +27,8 @@ _STARTS = 8
 _REWEIGHTINGS = 6
 
 
-@dataclass(frozen=True)
-class MatchedSets:
+@dataclass(frozen=True, repr=False)
+class MatchedSets(Displayed):
     """The result of `match_sets`.
 
     Attributes
@@ -41,45 +44,71 @@ class MatchedSets:
     table: pd.DataFrame
     balance: pd.DataFrame
 
+    def _summary(self) -> tuple[str, pd.DataFrame]:
+        worst = self.balance.sort_values("difference_sd", key=abs, ascending=False)
+        return f"two sets of {len(self.table) // 2} pictures", worst
+
     def copy_pictures(self, source: PathLike, target: PathLike) -> None:
         """Copy the chosen pictures from the folder that was measured into a new folder."""
         found = find_pictures(source)
-        if absent := [name for name in self.table["file"] if name not in found]:
+        places = match_keys(self.table["file"].tolist(), list(found), picture_key)
+        if absent := self.table["file"][places < 0].tolist():
             raise ChromindError(f"{source} lacks {abridged(absent)}. Name the folder you measured.")
         if Path(target).exists() and any(Path(target).iterdir()):
             raise ChromindError(f"{target} is not empty. Name a new folder for the pictures.")
         with atomic_folder(target) as scratch:
-            for name in self.table["file"]:
+            for name in np.array(list(found))[places]:
                 (scratch / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(found[name], scratch / name)
 
 
+@checked
 def match_sets(
     table: TableSource,
     feature: str,
-    size: int | None = None,
+    size: Count | None = None,
     *,
-    match_on: Iterable[str] | None = None,
+    match_on: Names | None = None,
     rng: np.random.Generator | int = 0,
+    **reading: Unpack[TableOptions],
 ) -> MatchedSets:
     """Choose pictures from the lowest and the highest third of a feature, alike in the rest.
 
     Parameters
     ----------
+    table
+        A path or a frame with a row for each picture, named in `file`.
+    feature
+        The column in which the sets differ.
     size
         Pictures in each set. The default is a tenth of the table, at most 40.
     match_on
         The columns to match. The default is every other measure but deep embeddings and those
         that correlate with `feature` beyond 0.7.
+    rng
+        A seed or a NumPy generator.
+    **reading
+        `where`, `sheet`, `missing` and `not_missing`, as in `read_table`.
+
+    Returns
+    -------
+    MatchedSets
+        The chosen pictures, and how well the sets are balanced.
+
+    Examples
+    --------
+    >>> table = {"file": list("abcdef"), "x": [1, 2, 3, 4, 5, 6], "y": [0, 5, 2, 2, 5, 1]}
+    >>> match_sets(table, "x", 1).table["file"].tolist()
+    ['b', 'e']
     """
-    frame = read_table(table, require=["file"])
+    frame = read_table(table, require=["file"], **reading)
     feature = find_column(frame.columns, feature)
     if match_on is None:
         others = [name for name in measures_in(frame) if family_of(name) != "deep"]
     else:
         others = columns_named(frame, match_on)
-    values = pd.DataFrame({name: numbers_in(frame, name) for name in [feature, *others]})
-    values = values[~frame["file"].duplicated().to_numpy()].dropna(subset=feature)
+    values = pd.DataFrame({name: values_in(frame, name) for name in [feature, *others]})
+    values = _once_each(values, frame["file"]).dropna(subset=feature)
     values = values.loc[:, values.nunique() > 1]
     if feature not in values:
         raise ChromindError(f"{feature} is the same in every picture.")
@@ -103,6 +132,21 @@ def match_sets(
     balance = pd.DataFrame({"role": roles, "low": low.mean(), "high": high.mean()})
     balance["difference_sd"] = (balance["high"] - balance["low"]) / values.std()
     return MatchedSets(chosen, balance.reset_index(names="feature"))
+
+
+def _once_each(values: pd.DataFrame, files: pd.Series) -> pd.DataFrame:
+    """A row for each picture. Rows for one picture must agree, since only one could be used."""
+    if files.isna().any():
+        raise ChromindError(f"Data row {files.isna().argmax() + 1:,} lacks its file.")
+    pictures = key_codes(files, picture_key)
+    repeated = pd.Series(pictures).duplicated().to_numpy()
+    differs = repeated & ~pd.DataFrame(np.c_[pictures, values]).duplicated().to_numpy()
+    if differs.any():
+        raise ChromindError(
+            f"{files.iloc[differs.argmax()]} has rows with different values. Choose one row for "
+            "each picture with `where=`, average them first, or name the columns with `match_on=`."
+        )
+    return values[~repeated]
 
 
 def _pools(values: pd.Series, size: int, rng: np.random.Generator) -> list[np.ndarray]:
