@@ -80,14 +80,14 @@ def test_a_class_for_each_row_has_a_silhouette_of_zero():
 def test_the_command_takes_rows_sheets_and_missing_codes(cli, tmp_path):
     table, truth = planted(60)
     table = table.round(2).assign(kind=["oil", "ink"] * 30)
-    table.loc[4, "x1"] = -999
+    table.loc[4, "x1"] = -99
     with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
         table.to_excel(book, sheet_name="first", index=False)
         table[::-1].to_excel(book, sheet_name="second", index=False)
     command = ["cluster", tmp_path / "t.xlsx", "--json", "--where", "kind=oil"]
     assert "--sheet" in cli(*command).err
-    assert "--missing -999" in cli(*command, "--sheet", "first").err
-    rows = pd.DataFrame(cli(*command, "--sheet", "first", "--missing", "-999").json["rows"])
+    assert "--missing -99" in cli(*command, "--sheet", "first").err
+    rows = pd.DataFrame(cli(*command, "--sheet", "first", "--missing", "-99").json["rows"])
     assert rows["class"].isna().tolist() == [row == 4 for row in range(0, 60, 2)]
     assert adjusted_rand_score(np.delete(truth[::2], 2), rows["class"].dropna()) == 1
 

@@ -42,7 +42,7 @@ def _is_far(code: float, rest: np.ndarray) -> bool:
     size, gap = max(-low, high), max(low - code, code - high)
     if code < 0 <= low:  # but among gains of 0 to 20, -9 is a loss
         return bool(code < -9 or gap > high - low or low > 9)
-    if high - middle > 3 * (middle - low):  # a long tail may well reach further
+    if code > 0 and high - middle > 3 * (middle - low):  # a long tail may well reach further
         return bool(abs(code) > 9 * size)
     # Many values show where their range ends, as ages of 18 to 35 do.
     isolated = len(rest) >= 30 and gap > max(3 * (high - low), abs(code) / 2)
