@@ -1,4 +1,6 @@
 import math
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -46,3 +48,15 @@ def test_progress_follows_the_work_and_can_cancel_it():
     with pytest.raises(InterruptedError):
         list(run_each(abs, range(9), progress=watch, label="Counting"))
     assert seen == [("Counting", 0, 9), ("Counting", 1, 9), ("Counting", 2, 9)]
+
+
+def test_python_does_not_exit_under_a_running_task():
+    program = """
+import threading, time
+from chromind.parallel import run_each
+began = threading.Event()
+def task(n):
+    return (began.set(), time.sleep(0.5), print("finished")) if n else began.wait()
+next(run_each(task, [0, 1], jobs=2))
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "finished\n"

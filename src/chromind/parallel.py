@@ -1,10 +1,12 @@
 """The one runner of parallel work, on joblib's threads, processes or Dask cluster."""
 
+import atexit
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
 from chromind.errors import ChromindError, import_extra
@@ -16,6 +18,7 @@ Result = TypeVar("Result")
 Progress: TypeAlias = Callable[[str, int, int], None] | None
 
 _CONNECT_TIMEOUT_S = 15
+_running: set[threading.Event] = set()
 
 
 def worker_count(jobs: int | None) -> int:
@@ -65,6 +68,7 @@ def run_each(
             pool = joblib.Parallel(workers, return_as=returning)
     else:
         pool = joblib.Parallel(workers, "threading", return_as=returning, pre_dispatch="8*n_jobs")
+        task = partial(_awaited_at_exit, task)
     advance = counter(progress, label, total)
     with threadpool_limits(1):
         results = pool(map(joblib.delayed(task), items))
@@ -75,6 +79,22 @@ def run_each(
         finally:
             with warnings.catch_warnings(action="ignore"):  # that stopping early wastes work
                 results.close()
+
+
+def _awaited_at_exit(task: Callable[[Item], Result], item: Item) -> Result:
+    _running.add(finished := threading.Event())
+    try:
+        return task(item)
+    finally:
+        _running.discard(finished)
+        finished.set()
+
+
+@atexit.register
+def _await_threads() -> None:
+    """joblib abandons its threads, and one that is in compiled code aborts Python as it exits."""
+    for finished in list(_running):
+        finished.wait(timeout=10)
 
 
 def counter(progress: Progress, label: str, total: int) -> Callable[[int], None]:
