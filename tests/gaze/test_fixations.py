@@ -50,7 +50,9 @@ def test_a_saccade_between_two_samples_takes_time():
 @pytest.mark.parametrize("noise_deg", [0, 0.02, 0.3])
 def test_one_default_serves_every_rate_and_noise(rate_hz, noise_deg):
     found = detect(planted_gaze(rate_hz, noise_deg))
-    assert_planted(found, within_ms=20 + 2000 / rate_hz, within_px=12)
+    # The median of fewer, noisier samples is less sure.
+    within_px = max(12, 450 * noise_deg / rate_hz**0.5)
+    assert_planted(found, within_ms=20 + 2000 / rate_hz, within_px=within_px)
 
 
 def test_noise_that_changes_is_followed():

@@ -105,6 +105,8 @@ def palette_colors(design: Design) -> list[str]:
     list of str
         The colours from left to right.
     """
+    if not isinstance(design, Mapping):
+        raise ChromindError("`design=` takes one design of `palette_space`, which is a dict.")
     if "palette" in design:
         return str(design["palette"]).split()
     lightness = float(design["lightness"]) + float(design["contrast"]) * np.linspace(-0.55, 0.4, 5)

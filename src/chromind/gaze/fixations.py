@@ -99,6 +99,8 @@ def detect_fixations(
     >>> detect_fixations(time, x, y, Screen(1920, 1080, 528, 297, 600)).x_px.tolist()
     [400.0, 1200.0]
     """
+    if not isinstance(screen, Screen):
+        raise ChromindError("`screen=` takes a Screen, which also gives the size and the distance.")
     shortest = MIN_DURATION_MS[method] if min_duration_ms is None else min_duration_ms
     samples = usable(as_samples(time_ms, x_px, y_px), screen)
     if len(samples) < 3:

@@ -23,7 +23,7 @@ from chromind.naming.population.simulation import Run, Seed, Simulation, World
 from chromind.naming.settings import Komarova, Model
 from chromind.options import Names, as_list, checked
 from chromind.parallel import Progress, counter, on_cluster, run_each
-from chromind.tables.columns import find_column
+from chromind.tables import find_column, read_table
 
 MAX_RUNS = 100_000
 
@@ -244,6 +244,7 @@ def summarize(table: pd.DataFrame, by: Names = ()) -> pd.DataFrame:
     """
     from scipy.special import stdtrit
 
+    table = read_table(table)
     by = [find_column(table.columns, name) for name in as_list(by)]
     measures = table.columns.drop(["run", *by, *_CIRCULAR], errors="ignore")
     if text := [name for name in measures if is_string_dtype(table[name])]:

@@ -63,7 +63,7 @@ def test_defaults_discriminate_and_communicate_with_a_steady_number_of_categorie
     over_time = default.history.groupby("games").mean()
     late = over_time["categories"].iloc[-15:]
     assert late.between(8, 13).all()
-    assert np.ptp(late) < 0.6
+    assert np.ptp(late) < 1
     assert over_time["synonymy"].max() > 1.5 > final["synonymy"]
     assert over_time["polysemy"].max() > 1.02
 

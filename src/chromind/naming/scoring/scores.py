@@ -104,6 +104,8 @@ def score(
     >>> score(answers).table["complexity"].round(2).tolist()
     [1.0]
     """
+    if not isinstance(survey, Survey | None):
+        raise ChromindError("`survey=` takes the result of `load_survey()`.")
     is_table = isinstance(vocabularies, str | os.PathLike | pd.DataFrame | pd.Series | Mapping)
     given: Any = vocabularies if is_table else as_list(vocabularies)
     if is_table or not all(isinstance(item, Vocabulary) for item in given):
