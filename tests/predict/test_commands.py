@@ -45,6 +45,9 @@ def test_a_saved_model_measures_new_pictures_as_it_measured_its_own(cli, tmp_pat
     assert list(scored["prediction"]) == pytest.approx([1.4, 4.6], abs=0.5)
     expected = apply(model, measure(tmp_path / "new", settings=settings).table).table
     pd.testing.assert_frame_equal(scored, expected)
+    image = Image.open(tmp_path / "new" / "040.png")
+    given = apply(model, [image, np.asarray(image.convert("RGB"))]).table["prediction"]
+    assert list(given) == pytest.approx([expected["prediction"][0]] * 2)
     with pytest.raises(ChromindError, match="was measured with"):
         apply(model, measure(tmp_path / "new", "tone,composition").table)
 

@@ -4,10 +4,11 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
+from PIL.Image import Image
 
 from chromind.errors import ChromindError, abridged
 from chromind.features import MeasureSettings, family_of
@@ -27,6 +28,8 @@ from chromind.predict.data.predictors import Predictor
 from chromind.predict.data.reading import chosen_rows, listed, named_tables
 from chromind.predict.model import Model, load_model
 from chromind.tables import TableOptions, TableSource
+
+Scorable = TableSource | Image | np.ndarray
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,7 +56,7 @@ class Predictions(Displayed):
 @checked
 def apply(
     model: Model | PathLike,
-    sources: TableSource | Iterable[TableSource],
+    sources: Scorable | Iterable[Scorable],
     *,
     pool: Names = (),
     jobs: int | None = None,
@@ -70,7 +73,8 @@ def apply(
     model
         The `model` of a `Fit`, or the file that it was saved in.
     sources
-        Paths of pictures or folders, or tables with the model's predictors.
+        Paths of pictures or folders, Pillow images, colour arrays, or tables
+        with the model's predictors.
     pool
         Columns whose rows count as repeats of one thing, though their labels differ.
     jobs, progress
@@ -86,7 +90,7 @@ def apply(
     if not isinstance(model, Model | str | os.PathLike):
         raise ChromindError("`model=` must be the `model` of a Fit, or the path of a saved one.")
     model = model if isinstance(model, Model) else load_model(model)
-    given = listed(sources)
+    given: list[Any] = [sources] if _holds_pictures(sources) else listed(sources)
     pictures = [source for source in given if _holds_pictures(source)]
     others = [source for source in given if not _holds_pictures(source)]
     tables = named_tables(others, reading.get("sheet")) if others or not pictures else {}
@@ -108,9 +112,9 @@ def apply(
     )
 
 
-def _holds_pictures(source: TableSource) -> bool:
-    if not isinstance(source, str | os.PathLike):
-        return False
+def _holds_pictures(source: object) -> bool:
+    if not isinstance(source, str | os.PathLike):  # an array of two dimensions may be features
+        return isinstance(source, Image) or getattr(source, "ndim", 0) == 3
     return Path(source).is_dir() or Path(source).suffix.lower() in PICTURE_SUFFIXES
 
 
@@ -134,7 +138,9 @@ def _measure(
         features = tuple(sorted(filter(None, families)))
         settings = replace(MeasureSettings.from_text(text), features=features)
         result = measure(paths, settings=settings, jobs=jobs, progress=progress)
-        causes = [f"{result.paths[file]}: {cause}." for file, cause in result.failures.items()]
+        causes = [
+            f"{result.paths.get(file, file)}: {cause}." for file, cause in result.failures.items()
+        ]
         failures.extend(cause for cause in causes if cause not in failures)
         if result.table.empty:
             raise ChromindError(f"No picture could be measured. {failures[0]}")

@@ -21,7 +21,7 @@ MAX_ROWS = 1_000_000
 Tables = dict[str, pd.DataFrame]
 
 
-def listed(sources: TableSource | Iterable[TableSource]) -> list[Any]:
+def listed(sources: object) -> list[Any]:
     """One source or several, as a list."""
     return [sources] if is_table(sources) else as_list(sources)
 
