@@ -16,11 +16,20 @@ def refuse_mixed_answers(
     `colors` and `terms` are a code for each row. A speaker's age or sex is pooled, as in any table.
     Each speaker has one language too, so that is recognised by its having words of its own.
     """
+    table = table.astype(dict.fromkeys(table.columns[table.dtypes == "object"], "string"))
     passed = set(map(column_key, known + pool))
-    for name in table:
-        if column_key(name) in passed or names.is_person(name) or names.is_counter(name):
+    unknown = [
+        name
+        for name in table
+        if not (column_key(name) in passed or names.is_person(name) or names.is_counter(name))
+        and table[name].nunique(dropna=False) > 1
+    ]
+    if not unknown:
+        return
+    for name in unknown:
+        if table[name].nunique() > len(table) / 2:  # a measurement, not labels
             continue
-        labels = key_codes(table[name].map(as_typed))
+        labels = key_codes(table[name])
         has_vocabularies = pd.Series(terms).groupby(labels).nunique().median() > 1
         if has_vocabularies and _shared(colors, labels) > 0.1 and _shared(terms, labels) < 0.5:
             found = [as_typed(cell) for cell in table[name].dropna().unique()]

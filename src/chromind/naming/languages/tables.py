@@ -145,7 +145,7 @@ def read_labelled(
 def _answers(cells: pd.Series, reading: TableOptions) -> pd.Series:
     """The terms as text, empty where a declared code or the survey's marks say there is none."""
     terms = cells.fillna("").astype(str).str.strip().str.normalize("NFC")
-    keys = terms.map({term: level_key(term) for term in terms.unique()})
+    keys = terms.astype("category").map(level_key)
     missing = [code for column, code in parsed_codes(reading.get("missing")) if column == "*"]
     real = [code for _, code in parsed_codes(reading.get("not_missing"))]
     # Terms may be numbered, and then a run of them can reach 99.
