@@ -119,4 +119,6 @@ class CommonSettings(Section):
 def current_settings(given: dict[str, Any]) -> dict[str, Any]:
     """The content of a study file, or the settings stored with data, in today's format."""
     key = next((key for key in given if column_key(key) == "format"), "format")
-    return STUDY_FORMAT.current(given, given.get(key, 1)) | {key: STUDY_FORMAT.version}
+    typed = level_key(given.get(key, 1))  # a person may write "1" or 1.0
+    version = int(typed) if typed.isdecimal() else typed
+    return STUDY_FORMAT.current(given, version) | {key: STUDY_FORMAT.version}

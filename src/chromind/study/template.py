@@ -15,12 +15,17 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from chromind.parallel import Progress
+from chromind.study.settings import TrackerSettings
 from chromind.study.storage.store import Participant, Store
 from chromind.study.trials.equipment import Equipment
 from chromind.study.trials.messages import Answer, Json
 
 if TYPE_CHECKING:
     from chromind.study.recorded import Recorded
+
+
+def _without_tracker(study: Any) -> tuple[Any, TrackerSettings, list[str]]:
+    return study, TrackerSettings(), []
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,8 @@ class Template:
         Given the settings, which keys of a stored record go into `trials.csv`.
     tables
         Its exported tables by name, given the data and the trials. The first holds the responses.
+    as_served
+        The study as people will get it, its tracker, and notes for the experimenter.
     examples
         Folders of example pictures that a new study gets, and how many in each.
     """
@@ -51,6 +58,7 @@ class Template:
     procedure: Callable[[Any, Store, Equipment, Progress], Procedure]
     trial_columns: Callable[[Any], list[str]]
     tables: Callable[[Recorded, pd.DataFrame], dict[str, pd.DataFrame]]
+    as_served: Callable[[Any], tuple[Any, TrackerSettings, list[str]]] = _without_tracker
     examples: tuple[tuple[str, int], ...] = ()
 
 

@@ -63,5 +63,5 @@ def test_files_of_a_later_release_are_refused(folder):
     with database(folder) as connection:
         connection.execute("PRAGMA user_version = 99")
     refused("database", export_study)
-    (folder / "study.toml").write_text("format = 99\nnew_key = 1")
+    (folder / "study.toml").write_text('Format = "99"\nnew_key = 1')
     refused("file", open_study)

@@ -15,8 +15,6 @@ from chromind.study.running.collection import open_store
 from chromind.study.running.enrollment import Enrollment
 from chromind.study.running.messages import Events, SignUp
 from chromind.study.running.monitor import participants_overview
-from chromind.study.search.study import Study
-from chromind.study.settings import TrackerSettings
 from chromind.study.storage.store import Participant, Store
 from chromind.study.trials.equipment import Equipment, open_equipment
 from chromind.study.trials.messages import AccuracyCheck, Answer, Json, Onset
@@ -50,13 +48,8 @@ def run_study(study: StudySource, *, progress: Progress = None) -> Iterator["Stu
     >>> state["participant"], state["step"]["number"], len(state["step"]["designs"])
     ('p001', 1, 8)
     """
-    study, tracking, notes = open_study(study), TrackerSettings(), []
-    if isinstance(study, Study):
-        response, tracking = study.settings.response, study.settings.tracker
-        if response.dwell == "gaze" and tracking.kind == "none":
-            evidence = [kind.replace("gaze", "pointer") for kind in response.evidence]
-            study = study.with_settings(response={"evidence": evidence})
-            notes.append("No [tracker] is set, so the pointer stands in and the data say pointer.")
+    study = open_study(study)
+    study, tracking, notes = TEMPLATES[study.settings.template].as_served(study)
     with open_store(study) as store, open_equipment(tracking, study.settings.markers) as equipment:
         yield StudyRunner(study, store, equipment, notes, progress)
 

@@ -9,6 +9,7 @@ from chromind.study.search.procedure import SearchProcedure
 from chromind.study.search.screens import screens_table
 from chromind.study.search.settings import StudySettings
 from chromind.study.search.study import Study, checked_study, design_files
+from chromind.study.settings import TrackerSettings
 from chromind.study.template import Template
 
 if TYPE_CHECKING:
@@ -34,6 +35,15 @@ def _tables(data: "Recorded", trials: pd.DataFrame) -> dict[str, pd.DataFrame]:
     return tables
 
 
+def _as_served(study: Study) -> tuple[Study, TrackerSettings, list[str]]:
+    response, tracking = study.settings.response, study.settings.tracker
+    if response.dwell != "gaze" or tracking.kind != "none":
+        return study, tracking, []
+    evidence = [kind.replace("gaze", "pointer") for kind in response.evidence]
+    note = "No [tracker] is set, so the pointer stands in and the data say pointer."
+    return study.with_settings(response={"evidence": evidence}), tracking, [note]
+
+
 TEMPLATE = Template(
     settings=StudySettings,
     checked_study=checked_study,
@@ -41,4 +51,5 @@ TEMPLATE = Template(
     procedure=SearchProcedure,
     trial_columns=lambda _: ["run", "screen", "condition", "target", "evidence"],
     tables=_tables,
+    as_served=_as_served,
 )
