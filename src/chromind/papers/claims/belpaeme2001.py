@@ -9,8 +9,7 @@ from scipy.spatial.distance import cdist
 
 from chromind import naming
 from chromind.color import lab_to_lch, parse_color, srgb_to_lab
-from chromind.naming import Belpaeme, Ensemble
-from chromind.naming.languages.vocabulary import category_colors
+from chromind.naming import Belpaeme, Ensemble, category_colors
 from chromind.papers.charts import plot_bars, plot_learning_curves, plot_maps, plot_runs
 from chromind.papers.inputs import Inputs
 from chromind.papers.verdicts import (

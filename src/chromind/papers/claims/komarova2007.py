@@ -8,8 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from chromind import naming
-from chromind.naming import Ensemble, Komarova, concentration
-from chromind.naming.population.partitions import arc_sizes
+from chromind.naming import Ensemble, Komarova, arc_sizes, concentration
 from chromind.papers.charts import plot_bars, plot_maps, plot_runs
 from chromind.papers.inputs import Inputs
 from chromind.papers.verdicts import (

@@ -53,7 +53,8 @@ def visit(folder: Path, rng: np.random.Generator) -> Stop:
         },
         command="chromind measure my-pictures/ -o features.csv --report pictures.html",
         exhibit=[
-            (_thumbnail(measured.paths[row.file]), row.blank_space) for row in shown.itertuples()
+            (_thumbnail(folder / "pictures" / row.file), row.blank_space)
+            for row in shown.itertuples()
         ],
     )
 
