@@ -82,6 +82,10 @@ def test_no_column_decides_another_against_the_separator(tmp_path, text, first):
         assert from_text(tmp_path, text)["rt"][0] == first
 
 
+def test_a_list_among_decimal_points_stays_text(tmp_path):
+    assert from_text(tmp_path, 'rt,keys\n1.134,"1,2"\n')["keys"][0] == "1,2"
+
+
 PICTURES = "file,x,y\na1.jpg,1,10\na2.jpg,2,30\na3.jpg,6,35\n"
 LONG = "person,hue,rating\np1,red,1\np1,blue,4\np2,red,2\np2,blue,7\n"
 

@@ -42,6 +42,7 @@ def saved(tmp_path):
         "Prices,,\nExported,2 May 2026,\n,,\n" + CLEAN,
         CLEAN + "Total,7,1250.25\n",
         CLEAN.replace("ü", "u\u0308"),
+        CLEAN.replace("1250.5", "\uff11250\uff0e5"),
         GERMAN,
         GERMAN.replace("1.250", "1\u202f250"),
         "sep=;\n" + GERMAN,

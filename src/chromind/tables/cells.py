@@ -39,6 +39,9 @@ def typed_columns(
     """
     cells = {name: _without_missing(column) for name, column in columns.items() if name not in text}
     marks = {name: _possible_decimal_marks(column, separator) for name, column in cells.items()}
+    if separator == "," and any("." in marks[n] and _has(cells[n], ".") for n in marks):
+        # With commas between cells and points in numbers, a cell such as "1,2" is a list.
+        marks = {name: possible for name, possible in marks.items() if possible != ","}
     evidence = {mark for possible in marks.values() if len(possible) == 1 for mark in possible}
     typed = dict(columns)
     for name, possible in marks.items():
@@ -56,13 +59,16 @@ def _without_missing(column: pa.ChunkedArray) -> pa.ChunkedArray:
     missing = pc.is_in(pc.ascii_lower(column), _MISSING)
     if pc.any(missing).as_py():
         column = pc.if_else(missing, None, column)
+    if _has(column, "\uff10".encode()[:2]):  # full-width digits, from an East Asian keyboard
+        column = pc.utf8_normalize(column, "NFKC")
     return pc.replace_substring(column, "−", "-") if _has(column, "−") else column
 
 
-def _has(column: pa.ChunkedArray, character: str) -> bool:
+def _has(column: pa.ChunkedArray, character: str | bytes) -> bool:
     """A quick look through the raw bytes; it may say yes for a cell that has been blanked."""
     data = (chunk.buffers()[2] for chunk in column.chunks)
-    return any(character.encode() in part.to_pybytes() for part in data if part)
+    sought = character.encode() if isinstance(character, str) else character
+    return any(sought in part.to_pybytes() for part in data if part)
 
 
 def _cast(column: pa.ChunkedArray, kind: pa.DataType) -> pa.ChunkedArray | None:
