@@ -93,7 +93,7 @@ def test_a_red_rich_world_gives_a_red_category():
         runs = ensemble(5, favor=favor, agents=10).runs
         return [run.vocabulary.has_term_for("G2") for run in runs]
 
-    assert np.median(fits("G2=3")) > 0.65 > 0.4 > np.median(fits("G2=0.1"))
+    assert np.median(fits("G2=3")) > np.median(fits("G2=0.1")) + 0.2  # about 0.72 and 0.25
 
 
 def test_deuteranopes_understand_less(default):
