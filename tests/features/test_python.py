@@ -14,7 +14,7 @@ from sklearn.model_selection import GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from chromind import ChromindError, MeasureSettings, measure
+from chromind import ChromindError, MeasureSettings, cluster, match_sets, measure
 from chromind.features import PictureFeatures, list_features
 from chromind.palette import save_model, train_from_table
 
@@ -36,6 +36,7 @@ def test_every_item_has_its_row_whatever_its_kind(tmp_path):
 def test_one_array_a_stack_and_a_dict():
     assert len(measure(STACK[0], "tone").table) == 1
     assert len(measure(STACK[:4], ["tone"]).table) == 4
+    assert len(measure(STACK[..., 0], "tone").table) == len(STACK)
     assert measure({"dark": STACK[0]}, "tone").table["file"].tolist() == ["dark"]
 
 
@@ -54,6 +55,16 @@ def test_what_is_no_picture_is_refused(given):
 def test_a_wrong_setting_is_named(option):
     with pytest.raises(ChromindError, match=next(iter(option))):
         MeasureSettings(**option)
+
+
+def test_a_measurement_or_an_array_can_be_clustered_and_matched():
+    result = measure(STACK, "tone")
+    assert match_sets(result, "tone_mean", 2).table["class_tone_mean"].tolist() == [1, 1, 2, 2]
+    found = cluster(result.table, classes=2)
+    assert found.solutions[0].continuous == ["tone_mean"]  # the rest differ by rounding alone
+    expected = found.table["class"]
+    for given in (result, result.table["tone_mean"].to_numpy()):
+        assert cluster(given, classes=2).table["class"].equals(expected)
 
 
 def test_a_pipeline_finds_a_planted_effect_in_grouped_folds():

@@ -35,7 +35,7 @@ def measure(
     min_cell_px: int = _DEFAULT.min_cell_px,
     gabor_wavelengths_px: Names = None,
     gabor_angles_deg: Names = None,
-    deep_model: str = _DEFAULT.deep_model,
+    deep_model: str = str(_DEFAULT.deep_model),
     palette_model: Path | None = None,
     output: Output = None,
     report: Report = None,

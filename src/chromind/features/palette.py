@@ -45,11 +45,11 @@ def _digest(path: PathLike, recorded: str | None) -> str:
 def _model(settings: MeasureSettings) -> EmotionModel:
     if settings.palette_model is None or settings.palette_sha256 is None:
         return load_model(settings.palette_model)
-    return _saved_model(settings.palette_model, settings.palette_sha256)
+    return _saved_model(str(settings.palette_model), settings.palette_sha256)
 
 
 @lru_cache(maxsize=2)
-def _saved_model(path: PathLike, sha256: str) -> EmotionModel:
+def _saved_model(path: str, sha256: str) -> EmotionModel:
     model = load_model(path)
     _digest(path, sha256)  # a worker's copy may differ
     return model

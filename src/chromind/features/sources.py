@@ -3,12 +3,13 @@
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError
+from chromind.io.files import PathLike
 from chromind.io.pictures import PictureSource, list_pictures
 
 Pictures: TypeAlias = PictureSource | Iterable[PictureSource] | Mapping[str, PictureSource]
@@ -38,7 +39,7 @@ def named_pictures(given: Pictures) -> list[tuple[str, PictureSource]]:
 
 
 def as_items(given: Any) -> list[Any]:
-    """A list from one picture or many. An array of numbers is one, unless it has four axes."""
+    """A list from one picture or many. An array is one, unless it can only be a stack."""
     if isinstance(given, pd.DataFrame):
         if given.shape[1] != 1:
             raise ChromindError('Give the one column that has the pictures, as in `table["file"]`.')
@@ -46,11 +47,13 @@ def as_items(given: Any) -> list[Any]:
     if isinstance(given, np.ndarray):
         if given.dtype.kind in "OU":
             return given.ravel().tolist()
-        return list(given) if given.ndim == 4 else [given]
+        # With 1, 3 or 4 planes first, it may be one picture with its channels first.
+        grays = given.ndim == 3 and not {len(given), given.shape[2]} & {1, 3, 4}
+        return list(given) if grays or given.ndim == 4 else [given]
     is_one = is_path(given) or hasattr(given, "read") or isinstance(given, bytes)
     return [given] if is_one or not isinstance(given, Iterable) else list(given)
 
 
-def is_path(item: object) -> bool:
+def is_path(item: object) -> TypeGuard[PathLike]:
     """Whether an item names a file or a folder."""
     return isinstance(item, str | os.PathLike)

@@ -7,12 +7,15 @@ import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError, abridged
+from chromind.features.batch import Measurement
 from chromind.features.classes.columns import (
+    as_table,
     categories_in,
     columns_named,
     family_groups,
     measures_in,
     values_in,
+    varying,
 )
 from chromind.io.display import Displayed
 from chromind.options import Count, Names, checked
@@ -99,7 +102,7 @@ class Classes(Displayed):
 
 @checked
 def cluster(
-    table: TableSource,
+    table: TableSource | Measurement | np.ndarray,
     columns: Names | None = None,
     categorical: Names | None = (),
     *,
@@ -115,7 +118,7 @@ def cluster(
     Parameters
     ----------
     table
-        A path or a frame, such as the `table` of `measure`.
+        A path, a frame, an array or the result of `measure`.
     columns
         The continuous columns. The default is every column of numbers, but for identifiers and
         those that are mostly empty.
@@ -144,7 +147,7 @@ def cluster(
     >>> cluster({"size": [1.0, 1.2, 1.1, 8.0, 8.3]}, classes=2).table["class"].tolist()
     [1, 1, 1, 2, 2]
     """
-    frame = read_table(table, **reading)
+    frame = read_table(as_table(table), **reading)
     categories = categories_in(frame, columns_named(frame, categorical))
     chosen = measures_in(frame) if columns is None else columns_named(frame, columns)
     continuous = [name for name in chosen if name not in categories]
@@ -180,11 +183,6 @@ def _unused(name: str, frame: pd.DataFrame) -> str:
     return _unused(f"{name}_before", frame) if name in frame else name
 
 
-def _varying(numbers: pd.DataFrame) -> pd.DataFrame:
-    """Differences of rounding alone would be blown up into classes."""
-    return numbers.loc[:, numbers.std() > 1e-12 * numbers.abs().max()]
-
-
 def _most_telling(points: np.ndarray, labels: np.ndarray) -> int:
     """The column of whose variance the classes explain the largest share."""
     means = pd.DataFrame(points).groupby(labels).mean().to_numpy()
@@ -198,13 +196,13 @@ def _solve(
     classes: int | None,
     rng: np.random.Generator,
 ) -> tuple[pd.arrays.IntegerArray, Solution]:
-    numbers = _varying(numbers)
+    numbers = varying(numbers)
     complete = (numbers.notna().all(axis=1) & categories.notna().all(axis=1)).to_numpy()
     if complete.sum() < 3:
         raise ChromindError(
             f"Clustering needs 3 rows without gaps, and there are {complete.sum()}."
         )
-    numbers, categories = _varying(numbers[complete]), categories[complete]
+    numbers, categories = varying(numbers[complete]), categories[complete]
     categories = categories.loc[:, categories.nunique() > 1]
     if numbers.empty and categories.empty:
         raise ChromindError("No column of numbers varies. Name the columns to cluster on.")

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError
+from chromind.features.batch import Measurement
 from chromind.features.catalog import family_of
 from chromind.io.keys import level_key
 from chromind.options import Names, as_list
-from chromind.tables import find_column, numbers_in
+from chromind.tables import TableSource, find_column, numbers_in
 
 _IDENTIFIER = re.compile(
     r"(.*[_ .-])?id|(?-i:.*[a-z]I[Dd])|index|row|n[or]\.?|unnamed.*|file|participant|subject|trial"
@@ -20,6 +21,13 @@ _IDENTIFIER = re.compile(
     re.IGNORECASE,
 )
 _FEWEST_TO_TELL_A_COUNTER = 20
+
+
+def as_table(given: TableSource | Measurement | np.ndarray) -> TableSource:
+    """Also from the result of `measure`, or from an array, whose columns are `x0`, `x1`, ..."""
+    if isinstance(given, np.ndarray) and given.ndim in (1, 2):
+        return pd.DataFrame(given).add_prefix("x")
+    return given.table if isinstance(given, Measurement) else given
 
 
 def columns_named(frame: pd.DataFrame, names: Names | None) -> list[str]:
@@ -31,6 +39,13 @@ def columns_named(frame: pd.DataFrame, names: Names | None) -> list[str]:
 def values_in(frame: pd.DataFrame, column: str) -> np.ndarray:
     """A column's numbers. Missing-value codes are refused, but a size of 999 pixels is real."""
     return numbers_in(frame, column, check_codes=family_of(column) != "size")
+
+
+def varying(numbers: pd.DataFrame) -> pd.DataFrame:
+    """The columns that vary by more than rounding, which z-scores would blow up."""
+    # A picture feature that should be 0, as an even histogram's skewness, may be 1e-17.
+    least_size = [1.0 if family_of(name) else 0.0 for name in numbers]
+    return numbers.loc[:, numbers.std() > 1e-12 * np.maximum(numbers.abs().max(), least_size)]
 
 
 def measures_in(frame: pd.DataFrame) -> list[str]:

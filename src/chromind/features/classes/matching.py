@@ -9,8 +9,15 @@ import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError, abridged
+from chromind.features.batch import Measurement
 from chromind.features.catalog import family_of
-from chromind.features.classes.columns import columns_named, measures_in, values_in
+from chromind.features.classes.columns import (
+    as_table,
+    columns_named,
+    measures_in,
+    values_in,
+    varying,
+)
 from chromind.io.display import Displayed
 from chromind.io.files import PathLike, atomic_folder
 from chromind.io.keys import key_codes, match_keys, picture_key
@@ -64,7 +71,7 @@ class MatchedSets(Displayed):
 
 @checked
 def match_sets(
-    table: TableSource,
+    table: TableSource | Measurement,
     feature: str,
     size: Count | None = None,
     *,
@@ -77,7 +84,7 @@ def match_sets(
     Parameters
     ----------
     table
-        A path or a frame with a row for each picture, named in `file`.
+        The result of `measure`, or a path or frame with a row for each picture, named in `file`.
     feature
         The column in which the sets differ.
     size
@@ -101,7 +108,7 @@ def match_sets(
     >>> match_sets(table, "x", 1).table["file"].tolist()
     ['b', 'e']
     """
-    frame = read_table(table, require=["file"], **reading)
+    frame = read_table(as_table(table), require=["file"], **reading)
     feature = find_column(frame.columns, feature)
     if match_on is None:
         others = [name for name in measures_in(frame) if family_of(name) != "deep"]
@@ -109,7 +116,7 @@ def match_sets(
         others = columns_named(frame, match_on)
     values = pd.DataFrame({name: values_in(frame, name) for name in [feature, *others]})
     values = _once_each(values, frame["file"]).dropna(subset=feature)
-    values = values.loc[:, values.nunique() > 1]
+    values = varying(values)
     if feature not in values:
         raise ChromindError(f"{feature} is the same in every picture.")
     follows = values.corrwith(values[feature]).abs() > (_TOO_CLOSE_R if match_on is None else 2)

@@ -85,8 +85,8 @@ def load_picture(
             raise ChromindError(
                 f"give a path, an open file, a Pillow image or an array, not {kind}"
             )
-        file = source if source.seekable() else io.BytesIO(source.read())
-        return _from_file(file, ignore_profiles, draft_px)
+        seekable = source if source.seekable() else io.BytesIO(source.read())
+        return _from_file(seekable, ignore_profiles, draft_px)
     except Exception as error:  # decoders raise many kinds of error on damaged files
         raise PictureError(name, _cause(error, str(name))) from error
 
