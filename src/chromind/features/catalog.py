@@ -127,4 +127,4 @@ def _places() -> dict[str, tuple[str, str | None]]:
 
 def _any_filter(name: str) -> str:
     """A name without its wavelength and angle, since the user chooses the Gabor bank."""
-    return re.sub(r"_[\d.]+px_[\d.]+$", "_px", name)
+    return re.sub(r"_\d+(_\d+)?px_\d+(_\d+)?$", "_px", name)  # in a key, 22.5 is 22_5
