@@ -5,7 +5,6 @@ import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
@@ -168,12 +167,3 @@ def _check_workers(client: Any, address: str) -> None:
     for worker, theirs in client.run(version, "chromind", on_error="return").items():
         if theirs != ours:
             raise ChromindError(f"The worker {worker} needs Chromind {ours} installed.")
-
-
-# To be removed once every caller passes `progress=`.
-show_progress: ContextVar[bool] = ContextVar("show_progress", default=False)
-
-
-@contextmanager
-def progress(label: str | None, total: int) -> Iterator[Callable[[int], None]]:
-    yield lambda amount: None

@@ -76,7 +76,10 @@ class Guards:
     def _check(self, headers: Headers) -> None:
         host, origin = headers.get("host", ""), headers.get("origin")
         if not self._is_ours(host):
-            raise HTTPException(400, "This server has another name. Behind a proxy, give --url.")
+            raise HTTPException(
+                400,
+                "This server has another name. Behind a proxy, serve with its address as `url=`.",
+            )
         ours = {f"http://{host}", f"https://{host}", self.public} - {""}
         if origin is not None and origin not in ours:
             raise HTTPException(403, "Requests from other sites are refused.")
