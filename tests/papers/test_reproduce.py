@@ -81,3 +81,12 @@ def test_bad_input_is_refused_before_any_work(cli, tmp_path):
     ]:
         outcome = cli("reproduce", *arguments)
         assert (outcome.status, outcome.out) == (2, "") and cause in outcome.err
+
+
+def test_a_gap_in_the_data_is_refused_and_gives_no_verdict(cli, tmp_path):
+    (tmp_path / "emotion").mkdir()
+    for cell in ("", "inf"):
+        rows = f"word,r,g,b\ncalm,{cell},0,255\nangry,250,0,0\n"
+        (tmp_path / "emotion/emotapal_training_rows.csv").write_text(rows)
+        outcome = cli("reproduce", "emotapal", "--data", tmp_path)
+        assert outcome.status == 2 and "column r has an empty or infinite cell" in outcome.err

@@ -1,5 +1,6 @@
 """Other people's data that some claims need, and where each lies in the folder given as `data`."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,7 +18,15 @@ class Source:
     columns: tuple[str, ...] = ()
 
     def read(self, folder: Path) -> pd.DataFrame:
-        return read_table(folder / self.name, require=self.columns)
+        table = read_table(folder / self.name, require=self.columns)
+        # The published tables have no gaps, and a result that is not a number would "differ".
+        for column in self.columns:
+            if table[column].isna().any() or table[column].isin([math.inf, -math.inf]).any():
+                raise ChromindError(
+                    f"{folder / self.name}: the column {column} has an empty or infinite cell. "
+                    "Use the table as it was published."
+                )
+        return table
 
 
 DWELLS = [f"cumulative_gaze_{item}" for item in range(9)]
