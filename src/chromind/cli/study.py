@@ -49,6 +49,14 @@ def init(folder: Path, /, *, template: str = "design", json: Json = False) -> No
 
 
 @app.command
+def phrases() -> None:
+    """Print Chromind's own words to participants, to add to study.toml and translate there."""
+    from chromind.study import phrases_toml
+
+    print(printable(phrases_toml()))
+
+
+@app.command
 def simulate(
     folder: Path,
     /,

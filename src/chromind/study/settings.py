@@ -12,6 +12,7 @@ from chromind.errors import ChromindError
 from chromind.io.keys import column_key, level_key
 from chromind.io.settings import Section
 from chromind.io.versioned import Format
+from chromind.study.phrases import checked_phrases
 
 STUDY_FORMAT = Format("study file", 1)
 
@@ -45,12 +46,11 @@ def _showable(ms: float) -> float:
     return ms
 
 
-def check_placeholders(text: str, key: str, known: str = "") -> None:
-    """Refuse a `{name}` that would reach participants as it is."""
-    for found in re.findall(r"\{\s*\w+\s*\}", text):
-        if found != known:
-            remedy = f"Write {known}, or remove it." if known else "Remove it."
-            raise ChromindError(f"{key}: nothing takes the place of {found}. {remedy}")
+def _language_tag(typed: str) -> str:
+    tag = typed.strip().replace("_", "-")
+    if not re.fullmatch(r"[a-z]{2,3}(-[a-z]{4})?(-[a-z]{2}|-\d{3})?", tag, re.I | re.A):
+        raise ChromindError(f'give a language\'s code, such as "de" or "pt-BR", not {typed!r}.')
+    return tag
 
 
 Lower = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
@@ -106,6 +106,8 @@ class CommonSettings(Section):
         "You can withdraw at any time, which deletes them."
     )
     debriefing: str = ""
+    language: Annotated[str, AfterValidator(_language_tag)] = "en"
+    phrases: Annotated[dict[str, str], AfterValidator(checked_phrases)] = Field(default={})
     participants: ParticipantSettings = ParticipantSettings()
     screen: ScreenSettings = ScreenSettings()
     markers: MarkerSettings = MarkerSettings()

@@ -6,6 +6,7 @@ from pydantic import Field, StringConstraints, model_validator
 
 from chromind.errors import ChromindError
 from chromind.io.settings import Section
+from chromind.study.phrases import check_placeholders
 from chromind.study.settings import (
     Color,
     CommonSettings,
@@ -13,7 +14,6 @@ from chromind.study.settings import (
     Lower,
     Once,
     OptionalMs,
-    check_placeholders,
 )
 
 _Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from chromind.parallel import Progress
 from chromind.study.errors import NotOverwritten, Refused, StoreError, Withdrawn
 from chromind.study.folder import TEMPLATES, AnyStudy, StudySource, open_study
+from chromind.study.phrases import english
 from chromind.study.running.collection import open_store
 from chromind.study.running.enrollment import Enrollment
 from chromind.study.running.messages import Events, SignUp
@@ -20,6 +21,7 @@ from chromind.study.trials.equipment import Equipment, open_equipment
 from chromind.study.trials.messages import AccuracyCheck, Answer, Json, Onset
 
 _KEPT = {"number", "phases", "view", "clock_error_ms", "device", "response_ms"}
+_DESCRIBED = {"title", "consent", "language", "timing", "display", "screen"}
 _LAST_MARKERS_S = 60  # they may come after the last trial has been stored
 
 
@@ -85,7 +87,8 @@ class StudyRunner:
 
     def describe(self) -> Json:
         """The settings that a display needs. Anyone may read them."""
-        described = self.study.settings.model_dump(include={"timing", "display", "screen"})
+        described = self.study.settings.model_dump(include=_DESCRIBED)
+        described["phrases"] = english() | self.study.settings.phrases
         described |= {"id": self._store.metadata()["id"], "edition": self._enrollment.edition}
         described |= {"markers": bool(self._equipment.markers), "lab": self._equipment.in_use}
         return described | self._procedure.describe()

@@ -9,6 +9,7 @@ from chromind.evolve.genes import Gene, Kind, Value, continuous_gene
 from chromind.evolve.observers import CHOICE_BETA, GAZE_BETA
 from chromind.evolve.search import MAX_PER_SCREEN, MAX_SCREENS
 from chromind.io.settings import Section
+from chromind.study.phrases import check_placeholders
 from chromind.study.settings import (
     Color,
     CommonSettings,
@@ -18,7 +19,6 @@ from chromind.study.settings import (
     OptionalMs,
     Some,
     TrackerSettings,
-    check_placeholders,
 )
 
 _Upper = BeforeValidator(lambda word: word.strip().upper() if isinstance(word, str) else word)

@@ -30,4 +30,5 @@ export async function proceed(label, ready = null, ...others) {
 
 export const touchOnly = () => matchMedia("(hover: none)").matches;
 
-export const keys = (last) => [h("kbd", "1"), " to ", h("kbd", String(last))];
+/** The digit keys up to `last`, for a phrase. */
+export const keys = (last) => ({ first: h("kbd", "1"), last: h("kbd", String(last)) });

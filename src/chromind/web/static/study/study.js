@@ -4,6 +4,15 @@ import { byId } from "../dom.js";
 
 export const study = JSON.parse(byId("study").textContent);
 
+/** A phrase of the study as a list of texts, with `values`, which may be elements, in its {places}. */
+export const phrase = (name, values = {}) =>
+  study.phrases[name].split(/\{(\w+)\}/).map((part, at) => (at % 2 ? written(values[part]) : part));
+
+/** The same as one text. No word reaches a participant in any other way. */
+export const say = (name, values) => phrase(name, values).join("");
+
+const written = (value) => (typeof value === "number" ? value.toLocaleString(study.language) : value);
+
 const query = new Map([...new URLSearchParams(location.search)].map(([k, v]) => [k.toUpperCase(), v.trim()]));
 // Prolific leaves its placeholder in the link when a researcher previews it.
 const given = (name) => (query.get(name)?.startsWith("{{") ? null : query.get(name) || null);

@@ -89,12 +89,14 @@ class Timeline {
     return this.#markers;
   }
 
-  async unlessDisturbed(promise) {
-    if (this.disturbance) throw new Interruption();
+  /** Wait for the promise, or throw at a disturbance other than the `tolerated` one. */
+  async unlessDisturbed(promise, tolerated = null) {
+    const disturbed = () => this.disturbance && this.disturbance !== tolerated;
+    if (disturbed()) throw new Interruption();
     let stop;
     try {
       return await new Promise((resolve, reject) => {
-        this.#waiting.add((stop = reject));
+        this.#waiting.add((stop = () => disturbed() && reject(new Interruption())));
         promise.then(resolve, reject);
       });
     } finally {
@@ -111,7 +113,7 @@ class Timeline {
     // Dragging a window's edge, or waiting for the server, is one event.
     if (this.disturbance !== event) this.note(event);
     this.disturbance = event;
-    for (const stop of this.#waiting) stop(new Interruption());
+    for (const stop of this.#waiting) stop();
   }
 
   #change(name, ms, time) {

@@ -5,7 +5,7 @@ import { studyTime } from "./clock.js";
 import { proceed, show } from "./pages.js";
 import { view } from "./screen.js";
 import { request } from "./server.js";
-import { study } from "./study.js";
+import { say, study } from "./study.js";
 import { stage, timeline } from "./timeline.js";
 
 const DOT_MS = 1300;
@@ -22,16 +22,16 @@ export async function trackerReady() {
 export async function checkAccuracy(prepare) {
   let problem = null;
   do {
-    const waiting = h("p.notice", { hidden: true }, "Waiting for the eye tracker. Please tell the experimenter.");
+    const waiting = h("p.notice", { hidden: true }, say("tracker_awaited"));
     show(
       "accuracy",
-      problem ? "The check did not pass" : "Checking the eye tracker",
-      problem && h("p.notice", `${problem} Please ask the experimenter to calibrate the tracker again.`),
-      h("p", "A dot will appear in five places. Look right at it each time, and keep your head still."),
+      say(problem ? "check_failed" : "check"),
+      problem && h("p.notice", say("check_failed_how", { problem })),
+      h("p", say("check_how")),
       waiting,
     );
     const slow = setTimeout(() => (waiting.hidden = false), 500);
-    await proceed("Start the check", trackerReady().then(() => (clearTimeout(slow), (waiting.hidden = true))));
+    await proceed(say("check_start"), trackerReady().then(() => (clearTimeout(slow), (waiting.hidden = true))));
     await prepare();
     ({ problem } = await request("POST", "accuracy", { dots: await showDots(), view }));
   } while (problem);

@@ -12,28 +12,19 @@ import { clockError, synchronize } from "./clock.js";
 import { proceed, show } from "./pages.js";
 import { calibrate, view } from "./screen.js";
 import { submit } from "./server.js";
-import { study } from "./study.js";
+import { say, study } from "./study.js";
 import { Interruption, timeline } from "./timeline.js";
 import { checkAccuracy, trackerReady } from "./tracker.js";
 
 const template = await import(`./templates/${study.kind}.js`);
 
-const REASONS = {
-  hidden: "You left this tab, so the study waited for you.",
-  resized: "The window changed its size.",
-  zoomed: "The zoom or the screen changed.",
-  left_full_screen: "You left full screen.",
-  paused: "Take your time.",
-  offline: "The connection was interrupted.",
-  gaze_lost: "The eye tracker lost your eyes, so its data for the last screen will not be used.",
-};
+const LOST = ["gaze_lost", "nothing_seen"]; // the server says so of a screen that gave no evidence
 // After these, the tracker's picture of the screen may no longer be ours.
 const NEED_CHECK = ["resized", "zoomed", "left_full_screen"];
 
 async function pause(reason) {
-  const more = " Everything that you have done is saved.";
-  show("pause", "Paused", h("p", REASONS[reason] + (reason === "gaze_lost" ? "" : more)));
-  await proceed("Continue", study.dwell === "gaze" ? trackerReady() : null);
+  show("pause", say("paused"), h("p", say(`pause_${reason}`)), !LOST.includes(reason) && h("p", say("saved_so_far")));
+  await proceed(say("continue"), study.dwell === "gaze" ? trackerReady() : null);
 }
 
 async function trial(step) {
@@ -58,12 +49,12 @@ export async function takePart(state) {
         await Promise.all([calibrate(), synchronize(5)]);
         if (study.dwell === "gaze" && !checked) await checkAccuracy(template.prepare);
         checked = true;
-        if (!introduced) await proceed("Start", template.introduce(state.step));
+        if (!introduced) await proceed(say("start"), template.introduce(state.step));
         await template.prepare();
         [introduced, staged] = [true, true];
       }
       state = await submit(await trial(state.step));
-      reason = state.gaze_lost ? "gaze_lost" : timeline.disturbance;
+      reason = LOST.find((why) => state[why]) ?? timeline.disturbance;
       // Another tab may have gone on, or the answer been sent twice: then nothing is assumed.
       if (state.step && (template.opensPart(state.step) || state.step.number !== timeline.trial + 1)) {
         [introduced, checked, staged, reason] = [false, false, false, null];

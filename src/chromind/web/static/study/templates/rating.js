@@ -5,7 +5,7 @@ import { keys, paragraphs, show, touchOnly } from "../pages.js";
 import { pressed, steerByArrows } from "./response.js";
 import { setStage } from "../screen.js";
 import { request } from "../server.js";
-import { study } from "../study.js";
+import { phrase, say, study } from "../study.js";
 import { stage, timeline } from "../timeline.js";
 
 const { cross_ms, cue_ms, picture_ms, blank_ms } = study.timing;
@@ -36,8 +36,8 @@ async function load(stimulus) {
 
 async function preload(stimuli, status) {
   const waiting = [...stimuli];
-  const bar = h("progress", { max: stimuli.length, value: 0, ariaLabel: "Loading the pictures" });
-  if (stimuli.length) status.append(h("p.muted", "Loading the pictures…"), bar);
+  const bar = h("progress", { max: stimuli.length, value: 0, ariaLabel: say("loading") });
+  if (stimuli.length) status.append(h("p.muted", say("loading")), bar);
   const work = async () => {
     while (waiting.length) await load(waiting.shift()).then(() => (bar.value += 1));
   };
@@ -50,7 +50,7 @@ async function countDown(seconds, display) {
   for (let left; (left = Math.ceil((end - performance.now()) / 1000)) > 0; await sleep(200)) {
     display.textContent = `${Math.floor(left / 60)}:${String(left % 60).padStart(2, "0")}`;
   }
-  display.textContent = "Ready when you are";
+  display.textContent = say("rest_over");
 }
 
 export const opensPart = (step) => step.opens_block;
@@ -58,23 +58,22 @@ export const opensPart = (step) => step.opens_block;
 /** Show the page before a block. The promise says when the participant may go on. */
 export function introduce(step) {
   const status = h("div");
-  const part = step.block ? `Block ${step.block} of ${study.blocks}` : "Practice";
-  const amount = `${step.left_in_block} ${step.opens_block ? "" : "more "}to rate`;
+  const part = step.block ? say("block", { block: step.block, blocks: study.blocks }) : say("practice");
+  const count = step.left_in_block;
   const ready = [preload(step.preload ?? [], status)];
   if (step.rest_s !== undefined) {
     const timer = h("p.timer");
     ready.push(countDown(step.rest_s, timer));
-    show("rest", "Time for a rest", h("p", `Relax your eyes. ${part} comes next, with ${amount}.`), timer, status);
+    show("rest", say("rest"), h("p", say("rest_how", { part, count })), timer, status);
   } else {
-    const how = touchOnly() ? ["Tap a number"] : ["Click a number, or press ", ...keys(points)];
     const tips = [
-      h("li", `On the scale, 1 is “${low}” and ${points} is “${high}”.`),
-      h("li", how, "."),
-      h("li", `You have ${amount} ${step.block ? "in this block" : "for practice"}.`),
+      h("li", say("tip_scale", { low, points, high })),
+      h("li", touchOnly() ? say("tip_tap_number") : phrase("tip_click_number", keys(points))),
+      h("li", say(step.block ? "tip_left_in_block" : "tip_left_in_practice", { count })),
     ];
     const over = step.block === 1 && step.opens_block && study.practice > 0;
-    const text = over ? "That was the practice. From now on, your ratings count." : study.instruction;
-    show("instruction", step.block && study.blocks === 1 ? "What to do" : part, h("div.lead", paragraphs(text)), h("ul.tips", tips), status);
+    const text = over ? say("practice_over") : study.instruction;
+    show("instruction", step.block && study.blocks === 1 ? say("what_to_do") : part, h("div.lead", paragraphs(text)), h("ul.tips", tips), status);
   }
   return Promise.all(ready);
 }
@@ -107,10 +106,7 @@ export async function present(step, signal) {
   steerByArrows(buttons, signal);
 
   // The stimulus has had its time, so a look at another tab need not bring it back.
-  const { place, ...response } = await new Promise((resolve, reject) => {
-    pressed(buttons, onset, signal).then(resolve);
-    timeline.unlessDisturbed(new Promise(() => {})).catch((error) => timeline.disturbance !== "hidden" && reject(error));
-  });
+  const { place, ...response } = await timeline.unlessDisturbed(pressed(buttons, onset, signal), "hidden");
   URL.revokeObjectURL(loaded.get(step.stimulus));
   loaded.delete(step.stimulus);
   await timeline.windDown(blank_ms ? ["blank", blank_ms] : ["idle"]);

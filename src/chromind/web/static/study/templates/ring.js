@@ -6,7 +6,7 @@ import { trackPointer } from "./pointer.js";
 import { placeOf, pressed, steerByArrows } from "./response.js";
 import { setStage } from "../screen.js";
 import { request } from "../server.js";
-import { study } from "../study.js";
+import { phrase, say, study } from "../study.js";
 import { stage, timeline } from "../timeline.js";
 
 const { cross_ms, screen_ms, mask_ms } = study.timing;
@@ -16,7 +16,7 @@ const count = study.centers_mm.length;
 const images = study.centers_mm.map(() => h("img", { alt: "", draggable: false }));
 const areas = study.centers_mm.map(([x, y], place) => {
   const label = h("span.key", "1234567890-="[place]);
-  const area = h("button.area", { ariaLabel: `Design ${place + 1}` }, images[place], label);
+  const area = h("button.area", { ariaLabel: say("design", { number: place + 1 }) }, images[place], label);
   area.style.setProperty("--x", x);
   area.style.setProperty("--y", y);
   return area;
@@ -41,18 +41,16 @@ export const opensPart = (step) => step.screen === 1;
 export function introduce(step) {
   const last = Math.min(count, 9);
   const tips = [];
-  if (study.dwell === "gaze") tips.push(["Look at the cross. When the designs appear, look at them as you please."]);
+  if (study.dwell === "gaze") tips.push(say("tip_gaze"));
   if (study.dwell === "pointer") {
-    const how = touchOnly() ? "Slide your finger over" : "Move the pointer over";
-    tips.push([`The designs are ${study.view}. ${how} them to see them, and stay on what you like.`]);
-    if (!touchOnly()) tips.push(["The arrow keys also go round the ring."]);
+    tips.push(`${say(`designs_${study.view}`)} ${say(touchOnly() ? "tip_finger" : "tip_pointer")}`);
+    if (!touchOnly()) tips.push(say("tip_arrows"));
   }
-  if (!study.choice) tips.push([`Each ring stays for ${screen_ms / 1000} second${screen_ms === 1000 ? "" : "s"}. There is no need to press anything.`]);
-  else if (touchOnly()) tips.push(["Tap your choice."]);
-  else tips.push(["Click your choice, or press ", ...keys(last), ", counting clockwise from the top."]);
+  if (!study.choice) tips.push(say("tip_timed", { seconds: screen_ms / 1000 }));
+  else tips.push(touchOnly() ? say("tip_tap_choice") : phrase("tip_click_choice", keys(last)));
   show(
     "instruction",
-    study.runs > 1 ? `Round ${step.run} of ${study.runs}` : "What to do",
+    study.runs > 1 ? say("round", { round: step.run, rounds: study.runs }) : say("what_to_do"),
     h("div.lead", paragraphs(step.instruction)),
     h("ul.tips", tips.map((tip) => h("li", tip))),
   );
@@ -106,7 +104,7 @@ export async function present(step, signal) {
 export async function conclusion() {
   if (!study.favorite) return null;
   const { favorite } = await request("GET", "ending");
-  const image = h("img.favorite", { src: svgAddress(favorite), alt: "Your favourite design" });
+  const image = h("img.favorite", { src: svgAddress(favorite), alt: say("favorite_design") });
   image.style.background = study.display.background;
-  return { heading: "Your favourite", content: [image, h("p", "This is our best guess, from all of your responses. Thank you!")] };
+  return { heading: say("favorite"), content: [image, h("p", say("favorite_note"))] };
 }
