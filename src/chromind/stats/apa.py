@@ -5,7 +5,10 @@ from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
+import pandas as pd
+
 from chromind.errors import ChromindError
+from chromind.stats.multiplicity import adjust_p
 
 ALPHA = 0.05
 
@@ -41,7 +44,7 @@ def apa_test(row: Mapping[str, Any]) -> str:
     Parameters
     ----------
     row
-        One row of an `Anova`'s `effects` or `follow_ups`.
+        One row of a result's `effects` or `follow_ups`.
 
     Returns
     -------
@@ -49,14 +52,16 @@ def apa_test(row: Mapping[str, Any]) -> str:
         F with the corrected degrees of freedom that its p was taken from, p and the effect size.
     """
     _check_row(row)
-    epsilon = row["epsilon"]
+    epsilon = row.get("epsilon", 1)
     df = ", ".join(f"{epsilon * row[name]:.2f}".removesuffix(".00") for name in ("df1", "df2"))
     parts = [f"F({df}) = {row['F']:.2f}", apa_p(row["p"])]
     if "p_adjusted" in row:
         parts.append(f"adjusted {apa_p(row['p_adjusted'])}")
     if epsilon < 1:
         parts.append(f"ε = {_fraction(epsilon, 2)}")
-    return ", ".join([*parts, f"ηp² = {_fraction(row['partial_eta2'], 2)}"])
+    if "partial_eta2" in row:
+        parts.append(f"ηp² = {_fraction(row['partial_eta2'], 2)}")
+    return ", ".join(parts)
 
 
 def apa_sentence(row: Mapping[str, Any], where: str = "") -> str:
@@ -65,7 +70,7 @@ def apa_sentence(row: Mapping[str, Any], where: str = "") -> str:
     Parameters
     ----------
     row
-        One row of an `Anova`'s `effects` or `follow_ups`.
+        One row of a result's `effects` or `follow_ups`.
     where
         The level at which the effect was tested, such as `"channel Pz"`.
 
@@ -84,8 +89,19 @@ def apa_sentence(row: Mapping[str, Any], where: str = "") -> str:
     return f"{lead} was {verdict}, {apa_test(row)}."
 
 
+def holm_sentence(effects: pd.DataFrame) -> list[str]:
+    """A caution about the effects that are significant alone but not among so many, if any."""
+    doubtful = effects["effect"][(effects["p"] < ALPHA) & (adjust_p(effects["p"]) >= ALPHA)]
+    if doubtful.empty:
+        return []
+    return [
+        f"Among {effects['p'].count()} tests, {', '.join(doubtful.str.replace(':', ' × '))} may "
+        f"be chance: {'they do' if len(doubtful) > 1 else 'it does'} not survive Holm's adjustment."
+    ]
+
+
 def _check_row(row: Any) -> None:
-    if not (hasattr(row, "get") and isinstance(row.get("epsilon"), Real)):
+    if not (hasattr(row, "get") and isinstance(row.get("df2"), Real)):
         raise ChromindError("Give one row of an ANOVA's table, such as result.effects.iloc[0].")
 
 

@@ -127,6 +127,12 @@ def cell_means(
     return cells, notes
 
 
+def labels_in(table: pd.DataFrame, column: str, key: Key) -> tuple[np.ndarray, list[str]]:
+    """Each row's label as a code, and the labels. Spellings with the same key are one label."""
+    codes, names = _spellings(table, column)
+    return _merged(codes, names, _first_alike(names, key))
+
+
 def _spellings(table: pd.DataFrame, column: str) -> tuple[np.ndarray, list[str]]:
     """Each row's label as a code, and the labels as typed, in order of first appearance."""
     codes, found = pd.factorize(table[column])

@@ -2,6 +2,7 @@ from .columns import column_among as column_among
 from .columns import find_column as find_column
 from .columns import numbers_in as numbers_in
 from .pooling import refuse_unlike_rows as refuse_unlike_rows
+from .practice import without_practice as without_practice
 from .ratings import long_ratings as long_ratings
 from .ratings import long_table as long_table
 from .read import TableOptions as TableOptions

@@ -1,0 +1,160 @@
+"""From a table to the columns of a linear model."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from chromind.errors import ChromindError
+from chromind.io.keys import level_key, natural_order, participant_key, picture_key
+from chromind.stats.cells import labels_in
+from chromind.stats.mixed.formula import Block, Formula, Term, has_margin, term_name
+from chromind.tables import names, numbers_in
+
+MAX_COEFFICIENTS = 200
+_DEPENDENT = 1e-7  # of a column's length, what must be left once earlier columns are taken out
+
+
+def model_rows(table: pd.DataFrame, formula: Formula) -> tuple[pd.DataFrame, list[str]]:
+    """The complete rows of the formula's columns, each as floats or as categories, and notes."""
+    columns: dict[str, np.ndarray | pd.Categorical] = {}
+    for name in dict.fromkeys([formula.value, *formula.predictors, *formula.groups]):
+        if name == formula.value or not _is_factor(table[name], formula):
+            columns[name] = numbers_in(table, name)
+        else:
+            columns[name] = categories_in(table, name)
+    rows = pd.DataFrame(columns)
+    lacking = rows.isna().sum()
+    notes = [f"Rows with no {name} were left out: {n:,}." for name, n in lacking.items() if n]
+    rows = rows.dropna()
+    for name in rows:
+        if rows[name].nunique() < 2:
+            raise ChromindError(f"{name} does not vary in the {len(rows):,} complete rows.")
+        if is_factor(rows, name):
+            rows[name] = rows[name].cat.remove_unused_categories()
+    return rows, notes
+
+
+def _is_factor(cells: pd.Series, formula: Formula) -> bool:
+    if cells.name in {*formula.factors, *formula.groups} or cells.dtype in (bool, "category"):
+        return True
+    if str(cells.name).partition("_")[0].lower() == "class":  # as `cluster` numbers its classes
+        return True
+    # Mostly numbers are numbers with a slip, which `numbers_in` names.
+    distinct = pd.Series(cells.dropna().unique()).astype(str).str.replace(",", ".")
+    numbers = pd.to_numeric(distinct, errors="coerce").notna()
+    return not (numbers.all() or (len(distinct) > 4 and numbers.mean() > 0.6))
+
+
+def categories_in(table: pd.DataFrame, name: str) -> pd.Categorical:
+    """A column's labels, however each is spelt, in their natural or their declared order."""
+    key = participant_key if names.is_person(name) else level_key
+    present = table[name].notna().to_numpy()
+    codes = np.full(len(table), -1)
+    codes[present], levels = labels_in(
+        table.loc[present, [name]], name, picture_key if names.is_picture(name) else key
+    )
+    order = sorted(levels, key=natural_order)
+    if table[name].dtype == "category":
+        order = [levels[i] for i in pd.unique(codes[np.argsort(table[name].cat.codes)]) if i >= 0]
+    return pd.Categorical.from_codes(codes, pd.Index(levels)).reorder_categories(order)
+
+
+def is_factor(rows: pd.DataFrame, name: str) -> bool:
+    return isinstance(rows[name].dtype, pd.CategoricalDtype)
+
+
+def group_codes(rows: pd.DataFrame, group: Iterable[str]) -> np.ndarray:
+    """A code from 0 up for each combination of these factors' levels."""
+    codes = np.zeros(len(rows), np.int64)
+    for name in group:
+        own = pd.factorize(rows[name], sort=True)[0]
+        codes = pd.factorize(codes * (own.max() + 1) + own, sort=True)[0]
+    return codes
+
+
+@dataclass(frozen=True)
+class Design:
+    """Codes the predictors of some rows as columns."""
+
+    rows: pd.DataFrame
+
+    def levels(self, name: str) -> list[str]:
+        return list(self.rows[name].cat.categories)
+
+    def columns(
+        self, terms: Sequence[Term], *, centered: bool, at: Mapping[str, np.ndarray] | None = None
+    ) -> tuple[np.ndarray, list[str], list[Term]]:
+        """The terms' columns, with the name and the term of each.
+
+        A factor has a column for each level but the first, as in R. When `centered`, each column
+        is taken from its mean over the levels or the rows, so that a term's coefficients are
+        averages over the other predictors. `at` replaces the rows by codes of some factors'
+        levels, with every other predictor at its center.
+        """
+        n = len(self.rows) if at is None else len(next(iter(at.values())))
+        parts, labels, owners = [], [], []
+        for term in terms:
+            coded = [
+                self._coded(name, term, has_margin(terms, term, name), centered, at, n)
+                for name in dict.fromkeys(term)
+            ]
+            for chosen in product(*coded):
+                labels.append(":".join(label for label, _ in chosen) or "(Intercept)")
+                if len(labels) > MAX_COEFFICIENTS:
+                    raise ChromindError(
+                        f"With {term_name(term)}, the model has over {MAX_COEFFICIENTS} "
+                        "coefficients. Give people and pictures as random terms: (1 | name)."
+                    )
+                parts.append(np.prod([np.ones(n), *(column for _, column in chosen)], axis=0))
+                owners.append(term)
+        return np.column_stack(parts), labels, owners
+
+    def _coded(
+        self,
+        name: str,
+        term: Term,
+        contrasts: bool,
+        centered: bool,
+        at: Mapping[str, np.ndarray] | None,
+        n: int,
+    ) -> list[tuple[str, np.ndarray]]:
+        cells, power = self.rows[name], term.count(name)
+        if not is_factor(self.rows, name):
+            values = cells.to_numpy() - centered * cells.mean() if at is None else np.zeros(n)
+            return [(term_name((name,) * power), values**power)]
+        if power > 1 or len(levels := self.levels(name)) > MAX_COEFFICIENTS:
+            raise ChromindError(f"{name} holds too many labels, or labels where numbers belong.")
+        codes = cells.cat.codes.to_numpy() if at is None else at.get(name)
+        center = (centered and contrasts) / len(levels)
+        return [
+            (f"{name}{level}", np.zeros(n) if codes is None else (codes == index) - center)
+            for index, level in enumerate(levels)
+            if index or not contrasts
+        ]
+
+    def uncorrelated(self, block: Block, centered: bool) -> list[Block]:
+        """A block for each term. A factor's slopes become one variance for its levels in a group.
+
+        Unlike uncorrelated contrasts, that does not depend on which level comes first.
+        """
+        blocks = []
+        for term in block.terms:
+            factors = tuple(name for name in term if is_factor(self.rows, name))
+            numbers = tuple(name for name in term if name not in factors)
+            blocks.append(Block((numbers,), block.group + factors, centered and bool(numbers)))
+        return blocks
+
+
+def whitening(columns: np.ndarray) -> np.ndarray:
+    """The upper triangular matrix that makes columns orthogonal, with a mean square of 1."""
+    return np.linalg.inv(np.linalg.qr(columns, mode="r")) * np.sqrt(len(columns))
+
+
+def dependent_columns(columns: np.ndarray) -> np.ndarray:
+    """Which columns follow from earlier ones."""
+    left = np.zeros(columns.shape[1])
+    left[: len(columns)] = np.abs(np.diag(np.linalg.qr(columns, mode="r")))
+    return left <= _DEPENDENT * np.linalg.norm(columns, axis=0)

@@ -1,0 +1,132 @@
+"""A model's formula, in the notation of R's lme4."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from chromind.errors import ChromindError
+from chromind.tables import find_column
+
+# The variables whose product a term is. The intercept has none, and a square names one twice.
+Term = tuple[str, ...]
+
+_EXAMPLE = "rating ~ class + (1 + class | person) + (1 | picture)"
+_NAME = r"`[^`]+`|[\w.]+"
+
+
+class Block(NamedTuple):
+    """Random effects that may correlate. They differ between the levels of `group`."""
+
+    terms: tuple[Term, ...]
+    group: Term
+    centered: bool = False  # whether its numbers are taken from their means
+
+    def __str__(self) -> str:
+        terms = [str(int(() in self.terms)), *(_written(term) for term in self.terms if term)]
+        return f"({' + '.join(terms)} | {_written(self.group)})"
+
+
+@dataclass(frozen=True)
+class Formula:
+    value: str
+    fixed: tuple[Term, ...]  # the intercept comes first
+    random: tuple[Block, ...]
+    factors: frozenset[str] = frozenset()  # columns that are labels even if they hold numbers
+
+    @property
+    def predictors(self) -> list[str]:
+        slopes = [term for block in self.random for term in block.terms]
+        return _names([*self.fixed, *slopes])
+
+    @property
+    def groups(self) -> list[str]:
+        return _names(block.group for block in self.random)
+
+    def __str__(self) -> str:
+        fixed = [_written(term) for term in self.fixed[1:]] or ["1"]
+        return f"{_written((self.value,))} ~ {' + '.join([*fixed, *map(str, self.random)])}"
+
+
+def parse_formula(text: str, columns: Sequence[str]) -> tuple[Formula, list[Block]]:
+    """The formula with the table's spelling of each name, and the blocks written with `||`."""
+    import mixedlm
+
+    marked = rf"\b(?:factor|as\.factor|C)\(\s*({_NAME})\s*\)"
+    plain = re.sub(r"(I\([^()]*)\^", r"\1**", re.sub(marked, r"\1", text))
+    try:
+        parsed = mixedlm.parse_formula(plain)
+    except ValueError as error:
+        raise ChromindError(
+            f"The formula cannot be read ({error}). Write it like {_EXAMPLE!r}, with a name that "
+            "has spaces between backticks. Add a column to the table for a logarithm or the like."
+        ) from None
+    # mixedlm reads a*b:c from the left, and R binds the colon first.
+    if re.search(rf"(?<!\*)\*\s*(?:{_NAME})\s*:", plain) or parsed.response_denominator:
+        raise ChromindError(f"Write each term with * or with :, as in {_EXAMPLE!r}.")
+
+    def names(part: Any) -> Term:
+        if hasattr(part, "variables"):
+            return tuple(name for one in dict.fromkeys(part.variables) for name in names(one))
+        if isinstance(part, str):
+            return (find_column(columns, part),)
+        return names(part.name) * getattr(part, "exponent", 1) if hasattr(part, "name") else ()
+
+    def terms(parts: Iterable[Any], intercept: bool) -> tuple[Term, ...]:
+        distinct = {tuple(sorted(term)): term for term in map(names, parts) if term}
+        return ((),) * intercept + tuple(sorted(distinct.values(), key=len))
+
+    blocks = [
+        Block(terms(one.expr, one.has_intercept), sum(map(names, one.grouping_factors), ()))
+        for one in parsed.random
+    ]
+    formula = Formula(
+        find_column(columns, parsed.response),
+        terms(parsed.fixed.terms, parsed.fixed.has_intercept),
+        tuple(dict.fromkeys(blocks)),
+        frozenset(find_column(columns, name.strip("`")) for name in re.findall(marked, text)),
+    )
+    _check(formula)
+    return formula, [b for b, one in zip(blocks, parsed.random, strict=True) if not one.correlated]
+
+
+def _check(formula: Formula) -> None:
+    if not formula.random or not all(block.terms for block in formula.random):
+        raise ChromindError(f"The formula needs a random term, as in {_EXAMPLE!r}.")
+    if formula.value in formula.predictors + formula.groups:
+        raise ChromindError(f"{formula.value} is on both sides of the formula.")
+    if () not in formula.fixed:
+        raise ChromindError("Keep the intercept. The result gives each level's mean all the same.")
+    for term in formula.fixed:
+        for name in term:
+            if not has_margin(formula.fixed, term, name):
+                raise ChromindError(
+                    f"The formula has {_written(term)} without {_written(_without(term, name))}, "
+                    "so its tests would depend on the coding. Add that term, or write * for :."
+                )
+
+
+def has_margin(terms: Iterable[Term], term: Term, name: str) -> bool:
+    """Whether the terms hold this one without one of its variables."""
+    return sorted(_without(term, name)) in map(sorted, terms)
+
+
+def _without(term: Term, name: str) -> Term:
+    return term[: term.index(name)] + term[term.index(name) + 1 :]
+
+
+def term_name(term: Term) -> str:
+    """A term's name in a table: `a:b`, or `x^2`."""
+    return ":".join(n + f"^{term.count(n)}" * (term.count(n) > 1) for n in dict.fromkeys(term))
+
+
+def _written(term: Term) -> str:
+    quoted = [name if name.isidentifier() else f"`{name}`" for name in term]
+    return ":".join(
+        f"I({name}^{quoted.count(name)})" if quoted.count(name) > 1 else name
+        for name in dict.fromkeys(quoted)
+    )
+
+
+def _names(terms: Iterable[Term]) -> list[str]:
+    return list(dict.fromkeys(name for term in terms for name in term))

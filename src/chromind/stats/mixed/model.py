@@ -1,0 +1,195 @@
+"""A mixed model from a formula, and the default model of people and pictures."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import combinations
+from typing import Unpack
+
+import pandas as pd
+
+from chromind.errors import ChromindError
+from chromind.options import Names, as_list, checked
+from chromind.stats.mixed.design import Design, group_codes, is_factor, model_rows
+from chromind.stats.mixed.fitting import fit_model
+from chromind.stats.mixed.formula import Block, Formula, Term, parse_formula, term_name
+from chromind.stats.mixed.result import MixedModel
+from chromind.tables import (
+    TableOptions,
+    TableSource,
+    names,
+    read_table,
+    refuse_unlike_rows,
+    without_practice,
+)
+
+_FEW_VALUES = 6
+
+
+@checked
+def mixed_model(
+    table: TableSource,
+    formula: str,
+    *,
+    simplify: bool = True,
+    pool: Names | None = None,
+    **reading: Unpack[TableOptions],
+) -> MixedModel:
+    """Fit a linear mixed model by REML and test it, as R's lmerTest does.
+
+    Parameters
+    ----------
+    table
+        A row for each observation. Practice trials and incomplete rows are left out, with a note.
+    formula
+        In lme4's notation, such as `"rating ~ style + (1 + style | person) + (1 | picture)"`.
+        Text columns and `class` columns are factors. Write `factor(x)` for other numbered labels.
+    simplify
+        If the fit is singular or does not converge, remove the correlations of the terms at
+        fault, and then any term with no variance. Otherwise keep a singular fit as it is.
+    pool
+        Columns of few labels whose rows are to be taken as repeats of one thing.
+    **reading
+        `where`, `sheet`, `missing` and `not_missing`, as in `read_table`.
+
+    Returns
+    -------
+    MixedModel
+        The tests, coefficients and variances, with methods for `means` and `pairs`.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"person": list("aabbcc"), "hue": ["red", "blue"] * 3})
+    >>> table["rating"] = [2, 5, 5, 7, 1, 5]
+    >>> mixed_model(table, "rating ~ hue + (1 | person)").sentences
+    ['The main effect of hue was significant, F(1, 2) = 27.00, p = .035.']
+    """
+    whole, pool = read_table(table, require=as_list(pool), **reading), as_list(pool)
+    parsed, uncorrelated = parse_formula(formula, list(whole.columns))
+    labels = [*parsed.groups, *parsed.predictors]
+    whole, notes = without_practice(whole, where=reading.get("where"), used=[*labels, *pool])
+    rows, left_out = model_rows(whole.reset_index(drop=True), parsed)
+    whole = whole.iloc[rows.index]
+    refuse_unlike_rows(whole, list(dict.fromkeys(labels)), known=parsed.value, pool=pool)
+    split = [
+        Design(rows).uncorrelated(b, False) if b in uncorrelated else [b] for b in parsed.random
+    ]
+    parsed = replace(parsed, random=tuple(dict.fromkeys(b for part in split for b in part)))
+    notes += [*left_out, *_overlooked(parsed, rows, whole)]
+    return fit_model(parsed, rows, notes, simplify)
+
+
+@checked
+def crossed_model(
+    table: TableSource,
+    *,
+    value: str,
+    factors: Names | None = (),
+    covariates: Names | None = (),
+    sampled: Names = ("participant", "file"),
+) -> MixedModel:
+    """Test factors over both people and pictures, so that the result holds for new ones.
+
+    People and pictures each get a random intercept, and a variance for every effect that varies
+    within them (Judd, Westfall and Kenny, 2017). Cells may be unequal or empty for some people.
+
+    Parameters
+    ----------
+    table
+        A row for each trial. Every row is used, so choose them first.
+    value
+        The column to explain.
+    factors
+        Columns of labels, tested with all their interactions. They may belong to people, to
+        pictures or to trials. With none, the model just parts the variance.
+    covariates
+        Columns of numbers, each tested as a straight line.
+    sampled
+        The columns that name what was sampled: usually people and pictures.
+
+    Returns
+    -------
+    MixedModel
+        See its `effects`, `variances`, `means` and `pairs`.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"participant": list("aaaabbbbcccc"), "file": list("wxyz") * 3})
+    >>> table["style"] = ["old", "old", "new", "new"] * 3
+    >>> table["rating"] = [1, 4, 4, 7, 2, 4, 3, 6, 2, 6, 5, 7]
+    >>> crossed_model(table, value="rating", factors="style").effects["p"].round(2).tolist()
+    [0.39]
+    """
+    factors, covariates, sampled = as_list(factors), as_list(covariates), as_list(sampled)
+    columns = [value, *factors, *covariates, *sampled]
+    for name in (name for name in columns if columns.count(name) > 1):
+        raise ChromindError(f"Column {name!r} is named twice. Give each column one role.")
+    terms = [term for n in range(len(factors) + 1) for term in combinations(factors, n)]
+    fixed = (*terms, *((name,) for name in covariates))
+    intercepts = tuple(Block(((),), (name,)) for name in sampled)
+    formula = Formula(value, fixed, intercepts, frozenset(factors))
+    rows, notes = model_rows(read_table(table, require=columns).reset_index(drop=True), formula)
+    units = [*combinations(sampled, 1), *combinations(sampled, 2)]
+    if not (random := tuple(_supported(rows, units, fixed))):
+        raise ChromindError(f"A mixed model needs repeated rows for each {' or '.join(sampled)}.")
+    return fit_model(replace(formula, random=random), rows, notes)
+
+
+def _supported(rows: pd.DataFrame, units: list[Term], terms: tuple[Term, ...]) -> Iterator[Block]:
+    """Every uncorrelated random term that repeated rows can tell from the others."""
+    factors = [term[0] for term in terms if len(term) == 1 and is_factor(rows, term[0])]
+    seen = {_partition(rows, ()), *(_partition(rows, t) for t in terms if set(t) <= set(factors))}
+    for unit in units:
+        for block in Design(rows).uncorrelated(Block(terms, unit), True):
+            codes, slope = group_codes(rows, block.group), block.terms[0]
+            if slope:
+                levels = codes.max() + 1
+                if len(unit) == 1 and group_codes(rows, unit + slope).max() + 1 > 1.5 * levels:
+                    yield block
+            elif codes.max() + 1 < 0.9 * len(rows) and _partition(rows, block.group) not in seen:
+                seen.add(_partition(rows, block.group))
+                yield block
+
+
+def _partition(rows: pd.DataFrame, group: Term) -> bytes:
+    """The same for any two groupings that put the same rows together."""
+    return pd.factorize(group_codes(rows, group))[0].tobytes()
+
+
+def _overlooked(formula: Formula, rows: pd.DataFrame, table: pd.DataFrame) -> Iterator[str]:
+    """What the table shows and the formula ignores, which usually makes p too small."""
+    used = [formula.value, *formula.predictors, *formula.groups]
+    for name in table.columns.difference(used) if formula.fixed[1:] else ():
+        if (names.is_person(name) or names.is_picture(name)) and table[name].nunique() > 1:
+            own = pd.factorize(table[name])[0]
+            known = [_partition(rows, block.group) for block in formula.random]
+            if own.max() + 1 < len(rows) and own.tobytes() not in known:
+                yield (
+                    f"The formula ignores {name}, so the tests hold for these ones alone and p "
+                    f"may be far too small. Add {Block(((),), (name,))}."
+                )
+    for unit in dict.fromkeys(block.group for block in formula.random if len(block.group) == 1):
+        has = [
+            {*t, *b.group} - {*unit} for b in formula.random for t in b.terms if unit[0] in b.group
+        ]
+        levels = group_codes(rows, unit).max() + 1
+        lacking = [
+            term_name(term)
+            for term in formula.fixed[1:]
+            if set(term) not in has and all(_varies(rows, unit, name) for name in term)
+            if len(rows)
+            > 1.5
+            * (group_codes(rows, unit + term).max() + 1 if is_factor(rows, term[0]) else 2 * levels)
+        ]
+        if lacking:
+            yield (
+                f"Each {unit[0]} is assumed to have the same effect of {', '.join(lacking)}. If "
+                f"they differ, p is too small: add the slope to the term for {unit[0]}."
+            )
+    for name in formula.predictors:
+        values = rows[name].unique()
+        if not is_factor(rows, name) and 2 < len(values) <= _FEW_VALUES and not (values % 1).any():
+            yield f"{name} is taken as a number. If it holds labels, write factor({name})."
+
+
+def _varies(rows: pd.DataFrame, unit: Term, name: str) -> bool:
+    return bool(group_codes(rows, (*unit, name)).max() > group_codes(rows, unit).max())

@@ -1,0 +1,134 @@
+"""Restricted maximum likelihood, and Satterthwaite's tests of the fit.
+
+mixedlm gives the criterion and its gradient (Bates, Mächler, Bolker and Walker, 2015). θ holds the
+Cholesky factor of each block's covariance, relative to the residual's σ. The tests are those of
+lmerTest (Kuznetsova, Brockhoff and Christensen, 2017).
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.special import fdtrc, stdtr, stdtrit
+
+from chromind.errors import ChromindError
+from chromind.stats.apa import ALPHA
+
+# Beyond the largest term, the random effects make a dense matrix that each step factorises.
+MAX_CROSSED_LEVELS = 6000
+_ZERO = 1e-3  # a standard deviation below this share of σ is none
+_STEP = 1e-5
+
+
+@dataclass(frozen=True)
+class Fit:
+    beta: np.ndarray
+    vcov: np.ndarray
+    sigma: float
+    factors: list[np.ndarray]  # each block's part of θ, as a lower triangle
+    deviance: float
+    converged: bool
+    residual_df: int
+    # The change of `vcov` over one standard error of each independent combination of θ.
+    vcov_errors: np.ndarray
+
+    @property
+    def singular(self) -> list[bool]:
+        """For each block, whether a variance is 0 or a correlation is ±1."""
+        return [bool(np.linalg.svd(part, compute_uv=False)[-1] < _ZERO) for part in self.factors]
+
+    def t_tests(self, contrasts: np.ndarray) -> dict[str, np.ndarray]:
+        """The estimate and the test of each row of weights on the coefficients."""
+        estimate = contrasts @ self.beta
+        variance = np.einsum("ij,jk,ik->i", contrasts, self.vcov, contrasts, optimize=True)
+        errors = ((contrasts @ self.vcov_errors) * contrasts).sum(axis=-1) / variance
+        df = np.maximum(2 / ((errors**2).sum(axis=0) + 2 / self.residual_df), 1)
+        se = np.sqrt(variance)
+        t, margin = estimate / se, se * stdtrit(df, 1 - ALPHA / 2)
+        test = {"estimate": estimate, "se": se, "df": df, "t": t, "p": 2 * stdtr(df, -abs(t))}
+        return test | {"ci_low": estimate - margin, "ci_high": estimate + margin}
+
+    def f_test(self, contrasts: np.ndarray) -> dict[str, Any]:
+        """The joint test of several rows, with Fai and Cornelius's (1996) degrees of freedom."""
+        directions = np.linalg.eigh(contrasts @ self.vcov @ contrasts.T).eigenvectors
+        tests = self.t_tests(directions.T @ contrasts)
+        df1, f, df = len(contrasts), float(np.mean(tests["t"] ** 2)), tests["df"]
+        expected = np.sum(df / (df - 2)) if df.min() > 2 else 0
+        df2 = float(2 * expected / (expected - df1) if expected else df.min())
+        return {"df1": df1, "df2": df2, "F": f, "p": float(fdtrc(df1, df2, f))}
+
+
+def fit_reml(y: np.ndarray, x: np.ndarray, blocks: Sequence[tuple[np.ndarray, np.ndarray]]) -> Fit:
+    """Fit a model. Each block is its group's codes and its columns, which should be whitened."""
+    from scipy.optimize import minimize
+
+    sizes = [(int(codes.max()) + 1, z.shape[1]) for codes, z in blocks]
+    deviance, solution = _criterion(y, x, blocks, sizes)
+    start = np.concatenate([np.eye(q)[np.tril_indices(q)] * 0.5 for _, q in sizes])
+    # The curvature grows with a group's levels. The sign of θ is free, so it needs no bounds.
+    scale = np.concatenate([np.full(q * (q + 1) // 2, np.sqrt(n)) for n, q in sizes]) * 4
+
+    def scaled(point: np.ndarray) -> tuple[float, np.ndarray]:
+        value, gradient = deviance(point / scale)
+        return value, gradient / scale
+
+    options = {"ftol": 1e-14, "gtol": 1e-5, "maxiter": 500, "maxcor": 30}
+    theta = minimize(scaled, start * scale, jac=True, method="L-BFGS-B", options=options).x / scale
+    (value, gradient), (beta, vcov, sigma) = deviance(theta), solution(theta)
+    steps = _STEP * np.maximum(abs(theta), 1)
+    near = theta + np.diag(steps)
+    hessian = np.array([deviance(point)[1] - gradient for point in near]) / steps[:, None]
+    jacobian = np.array([solution(point)[1] - vcov for point in near]) / steps[:, None, None]
+    curvature, axes = np.linalg.eigh((hessian + hessian.T) / 2)
+    known = curvature > 1e-7 * abs(curvature).max()
+    errors = axes[:, known] * np.sqrt(2 / curvature[known])
+    # At the optimum nothing curves down, and a Newton step would gain nothing.
+    converged = curvature[0] > -1e-3 * curvature[-1] and np.sum((gradient @ errors) ** 2) < 1e-3
+
+    factors, values = [np.zeros((q, q)) for _, q in sizes], iter(theta)
+    for part in factors:
+        for place in zip(*np.tril_indices(len(part)), strict=True):
+            part[place] = next(values)
+    vcov_errors = np.tensordot(errors.T, jacobian, 1)
+    return Fit(beta, vcov, sigma, factors, value, bool(converged), len(y) - len(beta), vcov_errors)
+
+
+def _criterion(
+    y: np.ndarray,
+    x: np.ndarray,
+    blocks: Sequence[tuple[np.ndarray, np.ndarray]],
+    sizes: list[tuple[int, int]],
+) -> tuple[Callable, Callable]:
+    """Two functions of θ: the deviance with its gradient, and β with its covariance and σ."""
+    from mixedlm.estimation.reml import LMMOptimizer
+    from mixedlm.matrices.design import ModelMatrices, RandomEffectStructure
+
+    counts = [n * q for n, q in sizes]
+    if (crossed := sum(counts) - max(counts)) > MAX_CROSSED_LEVELS:
+        raise ChromindError(
+            f"Besides its largest term, the model has {crossed:,} random effects, and the limit is "
+            f"{MAX_CROSSED_LEVELS:,}. Use fewer slopes, or part of the table."
+        )
+    n, parts = len(y), []
+    for (codes, z), (levels, q) in zip(blocks, sizes, strict=True):
+        places = (np.arange(n).repeat(q), (codes[:, None] * q + np.arange(q)).ravel())
+        parts.append(sparse.csc_matrix((z.ravel(), places), shape=(n, levels * q)))
+    structures = [RandomEffectStructure("", [""] * q, levels, q, True, {}) for levels, q in sizes]
+    z, p = sparse.hstack(parts, format="csc"), x.shape[1]
+    model = LMMOptimizer(
+        ModelMatrices(y, x, z, [""] * p, structures, n, p, sum(counts), np.ones(n), np.zeros(n))
+    )
+    # These two methods are not public, so pyproject.toml holds mixedlm to one minor version.
+    value, gradient = model._optimization_functions("L-BFGS-B", True)
+
+    def solution(theta: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+        found = model._evaluate_core(theta)
+        if found is None or not found.sigma > 1e-4 * y.std():
+            raise ChromindError("The model fits every value exactly, so there is nothing to test.")
+        return found.beta, found.sigma**2 * np.linalg.inv(found.fixed_information), found.sigma
+
+    assert gradient
+    solution(np.zeros(model.n_theta))
+    return lambda theta: (value(theta), np.array(gradient(theta))), solution
