@@ -24,6 +24,7 @@ COMMANDS = {
     "study": "Set up, simulate, run and analyse a study of preferences.",
     "erp": "Take EEG recordings to amplitudes, statistics and a report.",
     "anova": "Run a repeated-measures analysis of variance.",
+    "raters": "Find how well raters agree, and how many are needed.",
     "reproduce": "Rerun the claims of the five works, and judge them.",
     "demo": "Write a tour of all five systems, offline.",
 }

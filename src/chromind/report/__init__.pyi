@@ -35,6 +35,9 @@ from .predict_figures import plot_paper_grid as plot_paper_grid
 from .predict_figures import plot_predicted as plot_predicted
 from .predict_figures import plot_predicted_means as plot_predicted_means
 from .predict_figures import plot_roc as plot_roc
+from .raters import plot_raters as plot_raters
+from .raters import plot_reliability as plot_reliability
+from .raters import raters_report as raters_report
 from .study import study_report as study_report
 from .study_figures import plot_consistency as plot_consistency
 from .study_figures import plot_gene as plot_gene

@@ -11,3 +11,5 @@ from .mixed.model import mixed_model as mixed_model
 from .mixed.result import MixedModel as MixedModel
 from .multiplicity import ADJUSTMENTS as ADJUSTMENTS
 from .multiplicity import adjust_p as adjust_p
+from .raters.agreement import RaterAgreement as RaterAgreement
+from .raters.agreement import rater_agreement as rater_agreement

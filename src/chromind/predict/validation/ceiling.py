@@ -3,9 +3,8 @@
 import numpy as np
 
 from chromind.predict.data.inputs import combinations
-from chromind.predict.validation.scores import CLASSIFICATION, correlation, plain
+from chromind.predict.validation.scores import CLASSIFICATION, plain
 
-_SPLITS = 100
 _FEWEST_ITEMS = 5
 
 
@@ -14,25 +13,6 @@ def are_single(ratings: np.ndarray, items: np.ndarray) -> bool:
     counts = np.bincount(items)
     means = np.bincount(items, ratings) / counts
     return (counts > 1).sum() >= _FEWEST_ITEMS and not np.allclose(ratings, means[items])
-
-
-def reliability(
-    ratings: np.ndarray, items: np.ndarray, raters: np.ndarray, rng: np.random.Generator
-) -> float | None:
-    """Of the items' mean ratings: the mean r between random halves of the raters, stepped up to
-    all of them by the Spearman-Brown formula."""
-    agreement = []
-    for _ in range(_SPLITS):
-        cells = 2 * items + (rng.permutation(raters.max() + 1) % 2)[raters]
-        counts = np.bincount(cells, minlength=2 * items.max() + 2).reshape(-1, 2)
-        sums = np.bincount(cells, ratings, counts.size).reshape(-1, 2)
-        in_both = counts.all(axis=1)
-        if in_both.sum() >= _FEWEST_ITEMS:
-            agreement.append(plain(correlation, *(sums[in_both] / counts[in_both]).T))
-    if not np.isfinite(agreement).any():
-        return None
-    half = max(float(np.nanmean(agreement)), 0)
-    return 2 * half / (1 + half)
 
 
 def regression_ceilings(

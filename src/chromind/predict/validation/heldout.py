@@ -14,6 +14,7 @@ from chromind.predict.validation import ceiling, scores
 from chromind.predict.validation.folds import Folds
 from chromind.predict.validation.importance import Shuffled, rank_families, shuffle_families
 from chromind.predict.validation.scores import Score
+from chromind.stats.raters.reliability import split_half
 
 Roles = tuple[str, ...]
 Estimator = RatingRegressor | RatingClassifier
@@ -87,9 +88,7 @@ class CrossValidation:
         if single and self.classify:
             tops = ceiling.classification_ceilings(observed, items, raters)
         elif single:
-            reliability = ceiling.reliability(
-                observed, items, raters, np.random.default_rng(self.seed)
-            )
+            reliability = split_half(observed, items, raters, np.random.default_rng(self.seed))
             if reliability is not None:
                 tops = ceiling.regression_ceilings(observed, items, reliability)
         groupings = self.plan.groupings

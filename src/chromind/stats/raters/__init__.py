@@ -1,0 +1,1 @@
+"""How well raters agree: reliability, shared taste and each rater's quality."""
