@@ -23,7 +23,7 @@ def simulated(rng, people=12, pictures=40, shared=1.0, own=0.0, repeats=1, kept=
     taste = own * rng.normal(size=(people, pictures))[rater, picture]
     rating = truth + taste + rng.normal(size=people)[rater] + rng.normal(size=len(rater))
     table = pd.DataFrame({"rater": rater, "picture": picture, "block": block, "rating": rating})
-    return table[rng.random(len(table)) < kept], truth[:: repeats][:pictures]
+    return table[rng.random(len(table)) < kept], truth[::repeats][:pictures]
 
 
 def test_a_complete_table_equals_psych():

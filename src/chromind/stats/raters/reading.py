@@ -40,14 +40,11 @@ def ratings_in(
     pool: Names | None,
 ) -> Ratings:
     """Find the columns, and refuse rows that are answers to different questions."""
-    if wide and picture:
-        table, picture = table.rename(columns={find_column(table.columns, picture): "file"}), None
-    if wide or column_key(value) not in map(column_key, table.columns):
-        shown = table["file"].dropna().unique() if wide and "file" in table else ()
-        table = long_ratings(table, shown, value, wide=wide)
-        rater = rater if rater in table else None
-    elif not picture:
-        table = long_ratings(table, value=value)
+    named = [find_column(table.columns, picture)] if picture else filter(is_picture, table.columns)
+    known_pictures = [cell for name in named for cell in table[name].dropna().unique()]
+    table = long_ratings(table, known_pictures, value, wide=wide)
+    if picture and column_key(picture) not in map(column_key, table.columns):
+        picture = "file"  # reshaping has renamed it
     if not column_among(table, [column_key(value)]):
         raise ChromindError(
             f"There is no column {value!r} among {abridged(table.columns, 12)}. Name the column "
