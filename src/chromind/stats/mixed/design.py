@@ -6,6 +6,7 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
+from scipy.fft import dct
 
 from chromind.errors import ChromindError
 from chromind.io.keys import level_key, natural_order, participant_key, picture_key
@@ -13,6 +14,7 @@ from chromind.stats.cells import labels_in
 from chromind.stats.mixed.formula import Block, Formula, Term, has_margin, term_name
 from chromind.tables import names, numbers_in
 
+INTERCEPT = "(Intercept)"
 MAX_COEFFICIENTS = 200
 _DEPENDENT = 1e-7  # of a column's length, what must be left once earlier columns are taken out
 
@@ -85,24 +87,42 @@ class Design:
         return list(self.rows[name].cat.categories)
 
     def columns(
-        self, terms: Sequence[Term], *, centered: bool, at: Mapping[str, np.ndarray] | None = None
+        self,
+        terms: Sequence[Term],
+        *,
+        centered: bool,
+        orthonormal: bool = False,
+        at: Mapping[str, np.ndarray] | None = None,
     ) -> tuple[np.ndarray, list[str], list[Term]]:
         """The terms' columns, with the name and the term of each.
 
-        A factor has a column for each level but the first, as in R. When `centered`, each column
-        is taken from its mean over the levels or the rows, so that a term's coefficients are
-        averages over the other predictors. `at` replaces the rows by codes of some factors'
-        levels, with every other predictor at its center.
+        A factor has a column for each level but the first, as in R, or `orthonormal` contrasts.
+        When `centered`, each column is taken from its mean over the levels or the rows, so that a
+        term's coefficients are averages over the other predictors. `at` replaces the rows by codes
+        of some factors' levels, with every other predictor at its center.
         """
         n = len(self.rows) if at is None else len(next(iter(at.values())))
+
+        def coded(name: str, term: Term) -> Iterable[tuple[str, np.ndarray]]:
+            cells, power = self.rows[name], term.count(name)
+            if not is_factor(self.rows, name):
+                values = cells.to_numpy() - centered * cells.mean() if at is None else np.zeros(n)
+                return [(term_name((name,) * power), values**power)]
+            if power > 1 or len(levels := self.levels(name)) > MAX_COEFFICIENTS:
+                raise ChromindError(f"{name} has too many labels, or labels where numbers belong.")
+            coding = np.eye(len(levels))
+            if orthonormal:
+                coding = dct(coding, axis=0, norm="ortho")[1:]
+            elif has_margin(terms, term, name):
+                coding = coding[1:] - centered / len(levels)
+            codes = cells.cat.codes.to_numpy() if at is None else at.get(name)
+            found = np.zeros((len(coding), n)) if codes is None else coding[:, codes]
+            return zip((name + level for level in levels[-len(coding) :]), found, strict=True)
+
         parts, labels, owners = [], [], []
         for term in terms:
-            coded = [
-                self._coded(name, term, has_margin(terms, term, name), centered, at, n)
-                for name in dict.fromkeys(term)
-            ]
-            for chosen in product(*coded):
-                labels.append(":".join(label for label, _ in chosen) or "(Intercept)")
+            for chosen in product(*(coded(name, term) for name in dict.fromkeys(term))):
+                labels.append(":".join(label for label, _ in chosen) or INTERCEPT)
                 if len(labels) > MAX_COEFFICIENTS:
                     raise ChromindError(
                         f"With {term_name(term)}, the model has over {MAX_COEFFICIENTS} "
@@ -112,40 +132,11 @@ class Design:
                 owners.append(term)
         return np.column_stack(parts), labels, owners
 
-    def _coded(
-        self,
-        name: str,
-        term: Term,
-        contrasts: bool,
-        centered: bool,
-        at: Mapping[str, np.ndarray] | None,
-        n: int,
-    ) -> list[tuple[str, np.ndarray]]:
-        cells, power = self.rows[name], term.count(name)
-        if not is_factor(self.rows, name):
-            values = cells.to_numpy() - centered * cells.mean() if at is None else np.zeros(n)
-            return [(term_name((name,) * power), values**power)]
-        if power > 1 or len(levels := self.levels(name)) > MAX_COEFFICIENTS:
-            raise ChromindError(f"{name} holds too many labels, or labels where numbers belong.")
-        codes = cells.cat.codes.to_numpy() if at is None else at.get(name)
-        center = (centered and contrasts) / len(levels)
-        return [
-            (f"{name}{level}", np.zeros(n) if codes is None else (codes == index) - center)
-            for index, level in enumerate(levels)
-            if index or not contrasts
-        ]
-
-    def uncorrelated(self, block: Block, centered: bool) -> list[Block]:
-        """A block for each term. A factor's slopes become one variance for its levels in a group.
-
-        Unlike uncorrelated contrasts, that does not depend on which level comes first.
-        """
-        blocks = []
-        for term in block.terms:
-            factors = tuple(name for name in term if is_factor(self.rows, name))
-            numbers = tuple(name for name in term if name not in factors)
-            blocks.append(Block((numbers,), block.group + factors, centered and bool(numbers)))
-        return blocks
+    def uncorrelated(self, block: Block) -> Block:
+        """The block without its correlations. `0 + a` stood for the intercept and a's contrasts."""
+        means = [tuple(n for n in term if not is_factor(self.rows, n)) for term in block.terms]
+        terms = tuple(sorted(dict.fromkeys([*means, *block.terms]), key=len))
+        return Block(terms, block.group, correlated=False, centered=() in terms)
 
 
 def whitening(columns: np.ndarray) -> np.ndarray:

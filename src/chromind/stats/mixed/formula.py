@@ -16,15 +16,21 @@ _NAME = r"`[^`]+`|[\w.]+"
 
 
 class Block(NamedTuple):
-    """Random effects that may correlate. They differ between the levels of `group`."""
+    """Random effects, which differ between the levels of `group`.
+
+    Without correlations, each term has one variance, which a factor's orthonormal contrasts share.
+    Unlike a variance for each contrast, that does not depend on which level comes first.
+    """
 
     terms: tuple[Term, ...]
     group: Term
+    correlated: bool = True
     centered: bool = False  # whether its numbers are taken from their means
 
     def __str__(self) -> str:
         terms = [str(int(() in self.terms)), *(_written(term) for term in self.terms if term)]
-        return f"({' + '.join(terms)} | {_written(self.group)})"
+        bar = "|" if self.correlated or self.terms == ((),) else "||"
+        return f"({' + '.join(terms)} {bar} {_written(self.group)})"
 
 
 @dataclass(frozen=True)
@@ -48,8 +54,8 @@ class Formula:
         return f"{_written((self.value,))} ~ {' + '.join([*fixed, *map(str, self.random)])}"
 
 
-def parse_formula(text: str, columns: Sequence[str]) -> tuple[Formula, list[Block]]:
-    """The formula with the table's spelling of each name, and the blocks written with `||`."""
+def parse_formula(text: str, columns: Sequence[str]) -> Formula:
+    """The formula with the table's spelling of each name."""
     import mixedlm
 
     marked = rf"\b(?:factor|as\.factor|C)\(\s*({_NAME})\s*\)"
@@ -77,7 +83,11 @@ def parse_formula(text: str, columns: Sequence[str]) -> tuple[Formula, list[Bloc
         return ((),) * intercept + tuple(sorted(distinct.values(), key=len))
 
     blocks = [
-        Block(terms(one.expr, one.has_intercept), sum(map(names, one.grouping_factors), ()))
+        Block(
+            terms(one.expr, one.has_intercept),
+            sum(map(names, one.grouping_factors), ()),
+            one.correlated,
+        )
         for one in parsed.random
     ]
     formula = Formula(
@@ -87,7 +97,7 @@ def parse_formula(text: str, columns: Sequence[str]) -> tuple[Formula, list[Bloc
         frozenset(find_column(columns, name.strip("`")) for name in re.findall(marked, text)),
     )
     _check(formula)
-    return formula, [b for b, one in zip(blocks, parsed.random, strict=True) if not one.correlated]
+    return formula
 
 
 def _check(formula: Formula) -> None:

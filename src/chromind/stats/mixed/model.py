@@ -9,7 +9,7 @@ import pandas as pd
 
 from chromind.errors import ChromindError
 from chromind.options import Names, as_list, checked
-from chromind.stats.mixed.design import Design, group_codes, is_factor, model_rows
+from chromind.stats.mixed.design import group_codes, is_factor, model_rows
 from chromind.stats.mixed.fitting import fit_model
 from chromind.stats.mixed.formula import Block, Formula, Term, parse_formula, term_name
 from chromind.stats.mixed.result import MixedModel
@@ -23,6 +23,7 @@ from chromind.tables import (
 )
 
 _FEW_VALUES = 6
+_REPEATED = 0.9  # a random term needs fewer cells than this share of the rows
 
 
 @checked
@@ -64,16 +65,12 @@ def mixed_model(
     ['The main effect of hue was significant, F(1, 2) = 27.00, p = .035.']
     """
     whole, pool = read_table(table, require=as_list(pool), **reading), as_list(pool)
-    parsed, uncorrelated = parse_formula(formula, list(whole.columns))
+    parsed = parse_formula(formula, list(whole.columns))
     labels = [*parsed.groups, *parsed.predictors]
     whole, notes = without_practice(whole, where=reading.get("where"), used=[*labels, *pool])
     rows, left_out = model_rows(whole.reset_index(drop=True), parsed)
     whole = whole.iloc[rows.index]
     refuse_unlike_rows(whole, list(dict.fromkeys(labels)), known=parsed.value, pool=pool)
-    split = [
-        Design(rows).uncorrelated(b, False) if b in uncorrelated else [b] for b in parsed.random
-    ]
-    parsed = replace(parsed, random=tuple(dict.fromkeys(b for part in split for b in part)))
     notes += [*left_out, *_overlooked(parsed, rows, whole)]
     return fit_model(parsed, rows, notes, simplify)
 
@@ -86,6 +83,7 @@ def crossed_model(
     factors: Names | None = (),
     covariates: Names | None = (),
     sampled: Names = ("participant", "file"),
+    taste: bool = True,
 ) -> MixedModel:
     """Test factors over both people and pictures, so that the result holds for new ones.
 
@@ -105,6 +103,9 @@ def crossed_model(
         Columns of numbers, each tested as a straight line.
     sampled
         The columns that name what was sampled: usually people and pictures.
+    taste
+        Where people saw a picture more than once, whether each pair of person and picture has an
+        intercept too. It is slow, and matters little where trials are mostly noise, as in EEG.
 
     Returns
     -------
@@ -128,26 +129,39 @@ def crossed_model(
     intercepts = tuple(Block(((),), (name,)) for name in sampled)
     formula = Formula(value, fixed, intercepts, frozenset(factors))
     rows, notes = model_rows(read_table(table, require=columns).reset_index(drop=True), formula)
-    units = [*combinations(sampled, 1), *combinations(sampled, 2)]
-    if not (random := tuple(_supported(rows, units, fixed))):
+    units = [*combinations(sampled, 1), *combinations(sampled, 2 if taste else 1)]
+    blocks = (_supported(rows, unit, fixed) for unit in dict.fromkeys(units))
+    # A column that merely repeats another, as pictures that each one person saw once, adds nothing.
+    random = {_partition(rows, block.group): block for block in reversed([*filter(None, blocks)])}
+    if not random:
         raise ChromindError(f"A mixed model needs repeated rows for each {' or '.join(sampled)}.")
-    return fit_model(replace(formula, random=random), rows, notes)
+    return fit_model(replace(formula, random=tuple(reversed(random.values()))), rows, notes)
 
 
-def _supported(rows: pd.DataFrame, units: list[Term], terms: tuple[Term, ...]) -> Iterator[Block]:
-    """Every uncorrelated random term that repeated rows can tell from the others."""
-    factors = [term[0] for term in terms if len(term) == 1 and is_factor(rows, term[0])]
-    seen = {_partition(rows, ()), *(_partition(rows, t) for t in terms if set(t) <= set(factors))}
-    for unit in units:
-        for block in Design(rows).uncorrelated(Block(terms, unit), True):
-            codes, slope = group_codes(rows, block.group), block.terms[0]
-            if slope:
-                levels = codes.max() + 1
-                if len(unit) == 1 and group_codes(rows, unit + slope).max() + 1 > 1.5 * levels:
-                    yield block
-            elif codes.max() + 1 < 0.9 * len(rows) and _partition(rows, block.group) not in seen:
-                seen.add(_partition(rows, block.group))
-                yield block
+def _supported(rows: pd.DataFrame, unit: Term, fixed: tuple[Term, ...]) -> Block | None:
+    """A unit's intercept and slopes, as far as its repeated rows tell them from the residual."""
+    if group_codes(rows, unit).max() + 1 > _REPEATED * len(rows):
+        return None
+    own = [n for (n, *more) in fixed[1:] if not more and is_factor(rows, n)]
+    if _partition(rows, tuple(n for n in own if not _varies(rows, unit, n))) == _partition(
+        rows, unit
+    ):
+        raise ChromindError(
+            f"Each level has only one {unit[0]}, so an effect cannot be told from that {unit[0]}."
+        )
+    slopes = _possible_slopes(rows, unit, fixed) if len(unit) == 1 else []
+    return Block(((), *slopes), unit, correlated=False, centered=True)
+
+
+def _possible_slopes(rows: pd.DataFrame, unit: Term, fixed: tuple[Term, ...]) -> list[Term]:
+    """The fixed terms that vary within a unit, with rows to spare for the residual."""
+    varying = {name for name in sum(fixed, ()) if _varies(rows, unit, name)}
+
+    def cells(term: Term) -> int:
+        factors = tuple(name for name in term if is_factor(rows, name))
+        return int(group_codes(rows, unit + factors).max() + 1) * 2 ** (len(term) - len(factors))
+
+    return [t for t in fixed[1:] if varying.issuperset(t) and cells(t) <= _REPEATED * len(rows)]
 
 
 def _partition(rows: pd.DataFrame, group: Term) -> bytes:
@@ -168,18 +182,10 @@ def _overlooked(formula: Formula, rows: pd.DataFrame, table: pd.DataFrame) -> It
                     f"may be far too small. Add {Block(((),), (name,))}."
                 )
     for unit in dict.fromkeys(block.group for block in formula.random if len(block.group) == 1):
-        has = [
-            {*t, *b.group} - {*unit} for b in formula.random for t in b.terms if unit[0] in b.group
-        ]
-        levels = group_codes(rows, unit).max() + 1
-        lacking = [
-            term_name(term)
-            for term in formula.fixed[1:]
-            if set(term) not in has and all(_varies(rows, unit, name) for name in term)
-            if len(rows)
-            > 1.5
-            * (group_codes(rows, unit + term).max() + 1 if is_factor(rows, term[0]) else 2 * levels)
-        ]
+        blocks = [block for block in formula.random if unit[0] in block.group]
+        has = [{*term, *block.group} - {*unit} for block in blocks for term in block.terms]
+        slopes = _possible_slopes(rows, unit, formula.fixed)
+        lacking = [term_name(term) for term in slopes if set(term) not in has]
         if lacking:
             yield (
                 f"Each {unit[0]} is assumed to have the same effect of {', '.join(lacking)}. If "

@@ -7,7 +7,7 @@ lmerTest (Kuznetsova, Brockhoff and Christensen, 2017).
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -20,6 +20,18 @@ from chromind.stats.apa import ALPHA
 MAX_CROSSED_LEVELS = 6000
 _ZERO = 1e-3  # a standard deviation below this share of σ is none
 _STEP = 1e-5
+
+
+class Effects(NamedTuple):
+    """A block of random effects: each row's level of the group, and its columns."""
+
+    codes: np.ndarray
+    columns: np.ndarray
+    terms: Sequence[object] | None  # columns of one term share a variance; None lets all correlate
+
+    @property
+    def levels(self) -> int:
+        return int(self.codes.max()) + 1
 
 
 @dataclass(frozen=True)
@@ -60,15 +72,24 @@ class Fit:
         return {"df1": df1, "df2": df2, "F": f, "p": float(fdtrc(df1, df2, f))}
 
 
-def fit_reml(y: np.ndarray, x: np.ndarray, blocks: Sequence[tuple[np.ndarray, np.ndarray]]) -> Fit:
-    """Fit a model. Each block is its group's codes and its columns, which should be whitened."""
+def fit_reml(y: np.ndarray, x: np.ndarray, blocks: Sequence[Effects]) -> Fit:
+    """Fit a model whose columns have about the same scale."""
     from scipy.optimize import minimize
 
-    sizes = [(int(codes.max()) + 1, z.shape[1]) for codes, z in blocks]
-    deviance, solution = _criterion(y, x, blocks, sizes)
-    start = np.concatenate([np.eye(q)[np.tril_indices(q)] * 0.5 for _, q in sizes])
+    # For each entry of the factors that is not 0: its block, its place, and its parameter in θ.
+    entries = [
+        (index, row, column, (index, row, column) if terms is None else (index, terms[row]))
+        for index, (_, z, terms) in enumerate(blocks)
+        for row, column in zip(*np.tril_indices(z.shape[1]), strict=True)
+        if terms is None or row == column
+    ]
+    keys = list(dict.fromkeys(key for *_, key in entries))
+    tied = np.array([keys.index(key) for *_, key in entries])
+    deviance, solution = _criterion(y, x, blocks, tied)
+    start = np.zeros(len(keys))
+    start[tied] = [0.5 * (row == column) for _, row, column, _ in entries]
     # The curvature grows with a group's levels. The sign of θ is free, so it needs no bounds.
-    scale = np.concatenate([np.full(q * (q + 1) // 2, np.sqrt(n)) for n, q in sizes]) * 4
+    scale = 4 * np.sqrt(np.bincount(tied, [blocks[index].levels for index, *_ in entries]))
 
     def scaled(point: np.ndarray) -> tuple[float, np.ndarray]:
         value, gradient = deviance(point / scale)
@@ -87,35 +108,32 @@ def fit_reml(y: np.ndarray, x: np.ndarray, blocks: Sequence[tuple[np.ndarray, np
     # At the optimum nothing curves down, and a Newton step would gain nothing.
     converged = curvature[0] > -1e-3 * curvature[-1] and np.sum((gradient @ errors) ** 2) < 1e-3
 
-    factors, values = [np.zeros((q, q)) for _, q in sizes], iter(theta)
-    for part in factors:
-        for place in zip(*np.tril_indices(len(part)), strict=True):
-            part[place] = next(values)
+    factors = [np.zeros((block.columns.shape[1],) * 2) for block in blocks]
+    for (index, row, column, _), entry in zip(entries, theta[tied], strict=True):
+        factors[index][row, column] = entry * (abs(entry) > _ZERO)
     vcov_errors = np.tensordot(errors.T, jacobian, 1)
     return Fit(beta, vcov, sigma, factors, value, bool(converged), len(y) - len(beta), vcov_errors)
 
 
 def _criterion(
-    y: np.ndarray,
-    x: np.ndarray,
-    blocks: Sequence[tuple[np.ndarray, np.ndarray]],
-    sizes: list[tuple[int, int]],
+    y: np.ndarray, x: np.ndarray, blocks: Sequence[Effects], tied: np.ndarray
 ) -> tuple[Callable, Callable]:
     """Two functions of θ: the deviance with its gradient, and β with its covariance and σ."""
     from mixedlm.estimation.reml import LMMOptimizer
     from mixedlm.matrices.design import ModelMatrices, RandomEffectStructure
 
-    counts = [n * q for n, q in sizes]
+    counts = [block.levels * block.columns.shape[1] for block in blocks]
     if (crossed := sum(counts) - max(counts)) > MAX_CROSSED_LEVELS:
         raise ChromindError(
             f"Besides its largest term, the model has {crossed:,} random effects, and the limit is "
             f"{MAX_CROSSED_LEVELS:,}. Use fewer slopes, or part of the table."
         )
-    n, parts = len(y), []
-    for (codes, z), (levels, q) in zip(blocks, sizes, strict=True):
-        places = (np.arange(n).repeat(q), (codes[:, None] * q + np.arange(q)).ravel())
-        parts.append(sparse.csc_matrix((z.ravel(), places), shape=(n, levels * q)))
-    structures = [RandomEffectStructure("", [""] * q, levels, q, True, {}) for levels, q in sizes]
+    n, parts, structures = len(y), [], []
+    for block, count in zip(blocks, counts, strict=True):
+        q, correlated = block.columns.shape[1], block.terms is None
+        places = (np.arange(n).repeat(q), (block.codes[:, None] * q + np.arange(q)).ravel())
+        parts.append(sparse.csc_matrix((block.columns.ravel(), places), shape=(n, count)))
+        structures.append(RandomEffectStructure("", [""] * q, block.levels, q, correlated, {}))
     z, p = sparse.hstack(parts, format="csc"), x.shape[1]
     model = LMMOptimizer(
         ModelMatrices(y, x, z, [""] * p, structures, n, p, sum(counts), np.ones(n), np.zeros(n))
@@ -124,11 +142,11 @@ def _criterion(
     value, gradient = model._optimization_functions("L-BFGS-B", True)
 
     def solution(theta: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-        found = model._evaluate_core(theta)
+        found = model._evaluate_core(theta[tied])
         if found is None or not found.sigma > 1e-4 * y.std():
             raise ChromindError("The model fits every value exactly, so there is nothing to test.")
         return found.beta, found.sigma**2 * np.linalg.inv(found.fixed_information), found.sigma
 
     assert gradient
-    solution(np.zeros(model.n_theta))
-    return lambda theta: (value(theta), np.array(gradient(theta))), solution
+    solution(np.zeros(tied.max() + 1))
+    return lambda theta: (value(theta[tied]), np.bincount(tied, gradient(theta[tied]))), solution
