@@ -13,7 +13,7 @@ from chromind.erp.channels import load_mne
 from chromind.erp.methods import describe_methods
 from chromind.erp.plan import Plan, make_plan
 from chromind.erp.preprocessing.participant import Participant, process_participant
-from chromind.erp.readers.formats import recording_format
+from chromind.erp.readers.formats import Held, recording_format
 from chromind.erp.readers.sources import find_recordings
 from chromind.erp.readers.trials import Design, read_design, trial_keys
 from chromind.erp.result import ErpResult
@@ -31,7 +31,7 @@ from chromind.parallel import Progress, run_each
 from chromind.stats import Anova, repeated_anova
 from chromind.tables import TableOptions, find_column, numbers_in
 
-_Job = tuple[str, list[Path], pd.DataFrame | None]
+_Job = tuple[str, list[Path | Held], pd.DataFrame | None]
 
 
 def run_analysis(
@@ -87,10 +87,11 @@ def run_analysis(
     work, left_out = _assign(analysis, folder, design)
     groups = _groups(analysis, design, [name for name, _, _ in work])
     tables = (settings.table, settings.classes, settings.participants)
-    inputs = [folder / name for name in tables if name] + [p for job in work for p in job[1]]
+    files = [run for _, runs, _ in work for run in runs if isinstance(run, Path)]
+    inputs = [folder / name for name in tables if isinstance(name, str)] + files
     will_read(inputs)
     # Threads share the work, except where pyxdf would parse in Python.
-    in_python = any(recording_format(path) == "XDF" for _, paths, _ in work for path in paths)
+    in_python = any(recording_format(path) == "XDF" for path in files)
     task = partial(_process_or_explain, analysis=analysis, plan=plan)
     run = partial(run_each, jobs=jobs, progress=progress, label="Participants", processes=in_python)
     with mne.use_log_level("error"):
@@ -163,7 +164,8 @@ def _groups(analysis: Analysis, design: Design, names: list[str]) -> pd.DataFram
 def _process_or_explain(job: _Job, analysis: Analysis, plan: Plan) -> Participant | str:
     name, paths, trials = job
     if trials is not None and trials["practice"].all():
-        return f"{paths[0]}: the trial table has no trial of participant {name}."
+        first = paths[0].path if isinstance(paths[0], Held) else paths[0]
+        return f"{first}: the trial table has no trial of participant {name}."
     try:
         with load_mne().use_log_level("error"):
             return process_participant(name, paths, trials, analysis, plan)

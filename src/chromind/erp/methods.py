@@ -1,11 +1,13 @@
 """The methods paragraph, written from what was done."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 
 import numpy as np
 
 from chromind.erp.preprocessing.participant import Participant
+from chromind.erp.readers.history import AVERAGE, History
 from chromind.erp.settings import Analysis, Processing
 from chromind.erp.statistics.contrasts import ContrastResult
 from chromind.erp.statistics.permutation import ClusterResult
@@ -28,6 +30,7 @@ def describe_methods(
         f"EEG sampled at {rates} Hz was analysed at {len(channels)} channels with Chromind "
         f"{version('chromind')} and MNE-Python {version('mne')}.",
         f"Only data with {_listed(where)} were analysed." if where else "",
+        *_earlier_steps(people),
         *_signal(analysis.processing, analysis.events.delay_ms, people),
         _rejection(analysis.processing, everyone, people),
         *_tests(analysis, contrasts, cluster_tests),
@@ -44,22 +47,47 @@ def _span(span_ms: tuple[float, float]) -> str:
     return f"{span_ms[0]:g} to {span_ms[1]:g} ms".replace("-", "−")
 
 
+def _edges(high_pass_hz: float, low_pass_hz: float) -> str:
+    edges = {"high-pass": high_pass_hz, "low-pass": low_pass_hz}
+    return ", ".join(f"{kind} {hz:g} Hz" for kind, hz in edges.items() if hz)
+
+
+def _earlier_steps(people: Sequence[Participant]) -> Iterable[str]:
+    """A sentence for each history that the recordings have."""
+    histories = Counter(history for person in people for history in person.histories)
+    for history, count in histories.items():
+        edges = _edges(history.high_pass_hz, history.low_pass_hz)
+        steps = [f"filtered ({edges})"] * bool(edges)
+        steps += [f"referenced to {history.reference}"] * bool(history.reference)
+        which = (
+            f"In {count} of {histories.total()} recordings," if len(histories) > 1 else "As read,"
+        )
+        if steps := steps + list(history.steps):
+            yield f"{which} the signal had already been {_listed(steps)}."
+
+
 def _reference(person: Participant) -> str:
     reference, restored = person.montage.reference, person.montage.restored
     if not reference:
-        return "left at the recording reference"
-    to = "the average of all channels" if reference == ["average"] else _listed(reference)
+        stated = any(history.reference for history in person.histories)
+        return "left at that reference" if stated else "left at the recording reference"
+    to = AVERAGE if reference == ["average"] else _listed(reference)
     origin = f" ({_listed(restored)} being the recording reference)" if restored else ""
     return f"referenced to {'the mean of ' * (len(reference) > 1)}{to}{origin}"
 
 
 def _signal(settings: Processing, delay_ms: float, people: Sequence[Participant]) -> Iterable[str]:
-    edges = {"high-pass": settings.high_pass_hz, "low-pass": settings.low_pass_hz}
-    bands = [f"{kind} {hz:g} Hz" for kind, hz in edges.items() if hz]
-    filtered = "not filtered"
-    if bands:
-        filtered = f"filtered with a zero-phase Hamming-windowed FIR filter ({', '.join(bands)})"
-    yield f"The signal was {_listed(map(_reference, people), 'or')} and {filtered}."
+    histories = [history for person in people for history in person.histories]
+    earlier, own = set(histories) != {History()}, (settings.high_pass_hz, settings.low_pass_hz)
+    filtered = "not filtered further" if earlier else "not filtered"
+    if edges := _edges(*own):
+        filtered = f"filtered with a zero-phase Hamming-windowed FIR filter ({edges})"
+    references = _listed(map(_reference, people), "or")
+    yield f"The signal was {'then ' * earlier}{references} and {filtered}."
+    in_all = (history.filtered(*own) for history in histories)
+    bands = [_edges(history.high_pass_hz, history.low_pass_hz) for history in in_all]
+    if edges and set(bands) != {edges}:
+        yield f"The narrowest edges of all these filters were {' or '.join(dict.fromkeys(bands))}."
     repaired = [len(person.repairs["interpolated"]) for person in people]
     if any(repaired):
         yield (

@@ -1,6 +1,7 @@
 """What an analysis file may say. The defaults are those of Lin et al. (2024)."""
 
 import re
+import sys
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -22,6 +23,34 @@ def _text(value: Any) -> Any:
 
 def _listed(value: Any) -> Any:
     return value if isinstance(value, list | tuple | dict) else [value]
+
+
+def is_mne_object(value: object) -> bool:
+    """Whether this is MNE's `Raw` or `Epochs`. If so, MNE is loaded already."""
+    mne = sys.modules.get("mne")
+    return mne is not None and isinstance(value, mne.io.BaseRaw | mne.BaseEpochs)
+
+
+def _recordings(value: Any) -> Any:
+    """A list of patterns and MNE objects, or one for each participant."""
+    if isinstance(value, dict):
+        return {str(person): _runs(runs) for person, runs in value.items()}
+    return _runs(value)
+
+
+def _runs(value: Any) -> list[Any]:
+    runs = list(map(_text, value if isinstance(value, list | tuple) else [value]))
+    if not all(isinstance(run, str) or is_mne_object(run) for run in runs):
+        raise ChromindError("give the names of files or, in Python, MNE's Raw or Epochs.")
+    return runs
+
+
+def _table(value: Any) -> Any:
+    if hasattr(value, "columns"):
+        return value
+    if not isinstance(name := _text(value), str | None):
+        raise ChromindError("give the name of a file or, in Python, a data frame.")
+    return name or None
 
 
 def _split(value: Any) -> Any:
@@ -78,6 +107,7 @@ Names = Annotated[list[Name], BeforeValidator(_split)]
 Codes = Annotated[Names, AfterValidator(_with_ranges)]
 Milliseconds = Annotated[float, Field(ge=-60_000, le=60_000)]
 Span = Annotated[tuple[Milliseconds, Milliseconds], AfterValidator(_plausible)]
+Table = Annotated[Any, BeforeValidator(_table)]  # a file's name, a data frame or None
 AnyCase = BeforeValidator(_choice)
 
 
@@ -93,18 +123,21 @@ class Reading(Section):
     stream, marker_stream
         The names of the EEG stream and of one marker stream in an XDF file.
     trigger_mask
-        The bits of a trigger channel that carry the code.
+        The bits of a trigger channel that carry the code. By default they are worked out.
+    trigger_channel
+        The one channel to take markers from, or false to take them from annotations alone.
     """
 
     cnt_bits: Literal[16, 32] | None = None
     scale: float = Field(default=1, gt=0)
     stream: str | None = None
     marker_stream: str | None = None
-    trigger_mask: int = Field(default=0xFFFF, gt=0)
+    trigger_mask: int | None = Field(default=None, gt=0)
+    trigger_channel: str | Literal[False] | None = None
 
 
 class Recordings(Reading):
-    files: Annotated[list[Name] | dict[str, Texts], BeforeValidator(_listed)]
+    files: Annotated[list[Any] | dict[str, list[Any]], BeforeValidator(_recordings)]
     task: str | None = None
 
 
@@ -116,9 +149,9 @@ class Events(Section):
 
 
 class Trials(Section):
-    table: Name | None = None
-    classes: Name | None = None
-    participants: Name | None = None
+    table: Table = None
+    classes: Table = None
+    participants: Table = None
     participant_column: str = "participant"
     marker_column: str | None = None
     onset_column: str | None = None
@@ -133,15 +166,16 @@ class Trials(Section):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         for name in ("classes", "sheet", "pool", "where", "missing"):
-            people_suffice = name in ("where", "missing") and self.participants
-            if getattr(self, name) and not (self.table or people_suffice):
+            people_suffice = name in ("where", "missing") and self.participants is not None
+            given = self.classes is not None if name == "classes" else getattr(self, name)
+            if given and self.table is None and not people_suffice:
                 raise ChromindError(f"{name} needs a trial table. Set trials.table.")
         return self
 
     def with_options(self, options: dict[str, Any]) -> "Trials":
         """These settings with a caller's options added. A `sheet` replaces the one named here."""
         given = {name: value for name, value in options.items() if value is not None}
-        extra = as_section(self.model_dump() | given, Trials)
+        extra = as_section(dict(self) | given, Trials)
         added = given.keys() & {"where", "pool", "missing", "not_missing"}
         return extra.model_copy(update={n: getattr(self, n) + getattr(extra, n) for n in added})
 

@@ -14,6 +14,7 @@ from chromind.erp.channels import (
     load_mne,
     placed_info,
 )
+from chromind.erp.readers.history import AVERAGE
 from chromind.erp.readers.recording import Recording
 from chromind.erp.settings import Processing
 from chromind.errors import ChromindError, abridged, unknown
@@ -65,6 +66,12 @@ def plan_montage(runs: Sequence[Recording], settings: Processing, bad: Sequence[
     elif reference != ["average"]:
         reference = _required(reference, first.channels + restored)
         recorded += [name for name in reference if name not in recorded + restored]
+    if restored and first.history.reference == AVERAGE:
+        raise ChromindError(
+            f"it is already referenced to {AVERAGE}, so the missing channel {restored[0]} cannot "
+            'be taken as zero. Set reference to "recorded" or to channels that it has, without '
+            "recorded_reference."
+        )
     marked = {*_required(bad, first.channels), *(name for run in runs for name in run.bad_channels)}
     return Montage(
         recorded,

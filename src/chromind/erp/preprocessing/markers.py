@@ -19,14 +19,24 @@ def join_markers(
     for index, run in enumerate(runs):
         piece = np.searchsorted(run.breaks, run.markers["sample"], "right")
         parts.append(run.markers.assign(run=index, piece=piece))
-    markers = _trial_markers(pd.concat(parts, ignore_index=True), trials, events)
+    codes = [*events.codes, *(code for some in events.conditions.values() for code in some)]
+    if not codes and trials is not None and "marker" in trials:
+        codes = list(trials["marker"].dropna().unique())
+    _refuse_doubtful(runs, codes)
+    markers = _trial_markers(pd.concat(parts, ignore_index=True), codes, events)
     if trials is None:
         matched = np.arange(len(markers))
         trials = pd.DataFrame({"trial": matched + 1, "practice": False})
     else:
         # A file of epochs has lost the times between them.
         unusable = ["onset_s"] * any(run.epoched_ms for run in runs)
-        matched = _align(trials.drop(columns=unusable, errors="ignore"), markers, events)
+        # It may also say which trials were dropped before it was saved.
+        dropped = list(runs[0].dropped_epochs) if len(runs) == 1 else []
+        accounted = len(trials) == len(markers) + len(dropped) > max(dropped, default=0)
+        left = np.setdiff1d(np.arange(len(trials)), dropped if accounted else [])
+        matched = np.full(len(trials), -1)
+        rows = trials.iloc[left].drop(columns=unusable, errors="ignore")
+        matched[left] = _align(rows, markers, events)
     found = markers.reindex(matched).set_axis(trials.index)
     joined = trials.assign(
         run=found["run"].fillna(-1).astype(int),
@@ -39,26 +49,34 @@ def join_markers(
     return joined[~joined["practice"]].reset_index(drop=True), markers.drop(matched[matched >= 0])
 
 
-def _trial_markers(
-    markers: pd.DataFrame, trials: pd.DataFrame | None, events: Events
-) -> pd.DataFrame:
+def _refuse_doubtful(runs: Sequence[Recording], codes: list[str]) -> None:
+    wanted = {marker_code(code).casefold() for code in codes}
+    for run in runs:
+        for doubt in run.doubts:
+            if doubt.code.casefold() in wanted and doubt.unless not in wanted:
+                raise ChromindError(f"{run.path}: {doubt.reason}")
+
+
+def _names(code: str, label: str) -> list[str]:
+    """What a marker answers to. MNE joins an event's tags with slashes: any of them will do."""
+    return [code.casefold(), label.casefold(), *f"{code}/{label}".casefold().split("/")]
+
+
+def _trial_markers(markers: pd.DataFrame, codes: list[str], events: Events) -> pd.DataFrame:
     """The markers that could start a trial."""
-    names = markers[["code", "label"]].to_numpy()
+    names = list(map(_names, markers["code"], markers["label"]))
 
     def among(codes: Sequence[str]) -> pd.Series:
         wanted = {marker_code(code).casefold() for code in codes}
-        # MNE joins an epoch's events, or an event's tags, with slashes: any of them will do.
-        tags = (f"{code}/{label}".casefold().split("/") for code, label in names)
-        whole = markers["label"].str.casefold().isin(wanted)
-        return whole | np.array([not wanted.isdisjoint(some) for some in tags], bool)
+        return pd.Series([not wanted.isdisjoint(some) for some in names], dtype=bool)
 
-    codes = [*events.codes, *(code for some in events.conditions.values() for code in some)]
-    if not codes and trials is not None and "marker" in trials:
-        codes = list(trials["marker"].dropna().unique())
     counts = markers["code"].value_counts(sort=False)
     present = abridged((f"{code} ({count})" for code, count in counts.items()), 12)
     if markers.empty:
-        raise ChromindError("it has no markers.")
+        raise ChromindError(
+            "it has no markers. If a channel holds their codes, name it in "
+            "recordings.trigger_channel. An analogue channel cannot."
+        )
     if not codes:
         raise ChromindError(
             f"set events.codes to the markers that start a trial. It has {present}."
@@ -79,8 +97,8 @@ def _align(trials: pd.DataFrame, markers: pd.DataFrame, events: Events) -> np.nd
     sent, found = np.full(len(trials), ""), np.full(len(markers), "")
     if coded:
         sent = trials["marker"].fillna("").str.casefold().to_numpy(str)
-        code, label = (markers[name].str.casefold().to_numpy(str) for name in ("code", "label"))
-        found = np.where(np.isin(code, sent), code, label)
+        known, names = set(sent) - {""}, map(_names, markers["code"], markers["label"])
+        found = np.array([next(filter(known.__contains__, own), own[1]) for own in names])
     if timed:
         pieces = markers.groupby(["run", "piece"]).ngroup().to_numpy()
         onsets, times = trials["onset_s"].to_numpy(), markers["time_s"].to_numpy()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from chromind.erp.preprocessing.cleaning import Montage, clean_epochs, plan_mont
 from chromind.erp.preprocessing.epochs import cut_epochs, epoch_faults, epoch_offsets, window_slice
 from chromind.erp.preprocessing.markers import join_markers
 from chromind.erp.readers.formats import read_recording
+from chromind.erp.readers.history import History
 from chromind.erp.readers.recording import Recording
 from chromind.erp.settings import EVERYONE, Analysis
 from chromind.errors import ChromindError, abridged, unknown
@@ -41,6 +43,7 @@ class Participant:
     name: str
     paths: Sequence[Path]
     simulated: bool
+    histories: list[History]
     rate_hz: float
     times_ms: np.ndarray
     montage: Montage
@@ -70,10 +73,11 @@ class Participant:
 
 
 def process_participant(
-    name: str, paths: Sequence[Path], trials: pd.DataFrame | None, analysis: Analysis, plan: Plan
+    name: str, sources: Sequence[Any], trials: pd.DataFrame | None, analysis: Analysis, plan: Plan
 ) -> Participant:
     """Read, join, clean and measure. An error names the recording."""
-    runs = [read_recording(path, analysis.recordings) for path in paths]
+    runs = [read_recording(source, analysis.recordings) for source in sources]
+    paths = [run.path for run in runs]
     for run in runs:
         if run.flaw:
             raise ChromindError(f"{run.path}: {run.flaw}")
@@ -140,6 +144,7 @@ def _process(
         name,
         [run.path for run in runs],
         any(run.simulated for run in runs),
+        [run.history for run in runs],
         runs[0].rate_hz,
         times_ms,
         montage,

@@ -1,51 +1,89 @@
 """Neuroscan CNT files, which do not say whether their samples have 16 or 32 bits."""
 
 import struct
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from chromind.erp.channels import load_mne
+from chromind.erp.readers.objects import Continuous, continuous
 from chromind.errors import ChromindError
 
 _SETUP_BYTES, _CHANNEL_BYTES = 900, 75
-_SAMPLES_INSPECTED = 20_000
+_FEWEST_SAMPLES, _SAMPLES_INSPECTED = 1000, 20_000
+_OVERFLOW_BYTES = 2e9  # in larger files, the position of the events is wrong
+_BREAK_FLAGS = (0xB, 0xE)  # a DC correction, and a stop or start of the recording
 
 
-def open_cnt(path: Path, bits: int | None) -> Any:
-    """MNE's Raw for the file, at the width that its signal shows or else at `bits`."""
-    promised, room = _sample_counts(path)
+def open_cnt(path: Path, bits: int | None) -> Continuous:
+    """The recording, at the width that its signal shows or else at `bits`."""
+    n_channels, promised, size, events, in_samples = _layout(path)
+    room = size // (2 * n_channels)
     if promised > room:
         raise ChromindError(
             f"its header promises {promised:,} samples, but it holds at most {room:,}. "
             "The header is wrong or the file is cut short. Export it again."
         )
-    read = load_mne().io.read_raw_cnt
-    narrow = read(path, data_format="int16")
+    read = partial(load_mne().io.read_raw_cnt, path)
+    few = promised < _FEWEST_SAMPLES and size < _OVERFLOW_BYTES
+    narrow = read(data_format="int16", recompute_n_samples=few)
     shown = _width_shown(narrow) if 2 * promised <= room else 16
     if bits and shown and bits != shown:
         raise ChromindError(f"its samples have {shown} bits, not {bits}. Remove cnt_bits.")
-    if not (bits or shown):
+    if not (bits := bits or shown):
         raise ChromindError(
             "its signal does not show whether samples have 16 or 32 bits. Set cnt_bits."
         )
-    return narrow if (bits or shown) == 16 else read(path, data_format="int32")
+    frame = n_channels * bits // 8
+    flags, samples = events[:, 0], events[:, 1]
+    if not in_samples:
+        samples = (samples - _SETUP_BYTES - _CHANNEL_BYTES * n_channels) // frame
+    raw = read(data_format=f"int{bits}")
+    # The stated count may be too low. Or it is right, and other data follows the samples.
+    if raw.n_times < size // frame and path.stat().st_size < _OVERFLOW_BYTES:
+        whole = read(data_format=f"int{bits}", recompute_n_samples=True)
+        marked_later = size % frame == 0 and (samples > promised).any()
+        raw = whole if marked_later or _goes_on(whole, promised) else raw
+    source = continuous(raw)
+    source.breaks = samples[np.isin(flags >> 4, _BREAK_FLAGS)].tolist()
+    return source
 
 
-def _sample_counts(path: Path) -> tuple[int, int]:
-    """The number of samples in the header, and how many of 16 bits there is room for."""
+def _layout(path: Path) -> tuple[int, int, int, np.ndarray, bool]:
+    """The numbers of channels, of samples in the header and of bytes of signal, and the events.
+
+    Each event has flags and a place, which counts samples if the last value is true, else bytes.
+    """
     with path.open("rb") as file:
         setup = file.read(_SETUP_BYTES)
-    if len(setup) < _SETUP_BYTES or not setup.startswith(b"Version"):
-        raise ChromindError("it is not a Neuroscan CNT file. Export ANT Neuro's as BrainVision.")
-    (n_channels,) = struct.unpack_from("<H", setup, 370)
-    promised, events_at = struct.unpack_from("<i18xI", setup, 864)
-    size = path.stat().st_size
-    if events_at > size:
-        raise ChromindError("it ends before its table of events. Copy or export it again.")
-    end = events_at if size < 2e9 else size  # the position overflows in larger files
-    return promised, (end - _SETUP_BYTES - _CHANNEL_BYTES * n_channels) // (2 * n_channels)
+        if len(setup) < _SETUP_BYTES or not setup.startswith(b"Version"):
+            raise ChromindError("it is neither Neuroscan's nor ANT Neuro's CNT format.")
+        (n_channels,) = struct.unpack_from("<H", setup, 370)
+        promised, events_at = struct.unpack_from("<i18xI", setup, 864)
+        size, first = path.stat().st_size, _SETUP_BYTES + _CHANNEL_BYTES * n_channels
+        if events_at > size:
+            raise ChromindError("it ends before its table of events. Copy or export it again.")
+        file.seek(events_at)
+        kind, length = struct.unpack("<Bl4x", file.read(9))
+        table = file.read(length) if size < _OVERFLOW_BYTES else b""
+    events = np.array(list(struct.iter_unpack("<3xBl" + "11x" * (kind != 1), table)), int)
+    end = events_at if size < _OVERFLOW_BYTES else size
+    return n_channels, promised, end - first, events.reshape(-1, 2), kind == 3
+
+
+def _goes_on(whole: Any, stated: int) -> bool:
+    """Whether the signal moves after the stated count about as it does before."""
+    edges = np.clip(stated + np.array([-1, 0, 1]) * _SAMPLES_INSPECTED, 0, whole.n_times)
+    if np.diff(edges).min() < 2:
+        return False
+    before, after = (
+        np.median(np.abs(np.diff(whole.get_data(start=start, stop=stop))).mean(axis=1))
+        for start, stop in pairwise(edges)
+    )
+    return bool(before / 10 < after < before * 10)
 
 
 def _width_shown(narrow: Any) -> int | None:

@@ -4,16 +4,28 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from chromind.erp.channels import Positions
+from chromind.erp.readers.history import History
 from chromind.io.display import Displayed
 
 SIMULATED = "Simulated by Chromind"  # a marker, so that the label travels with the file
+_MICROVOLTS_IN = {"": 1e6, "m": 1e3, "milli": 1e3, "micro": 1.0, "n": 1e-3, "nano": 1e-3}
+# The micro sign and the Greek mu, also as the bytes of UTF-8 and Shift JIS read as Latin-1.
+_MICROVOLTS_IN |= dict.fromkeys(["u", "µ", "\u03bc", "âµ", "î¼", "\x83ê"], 1.0)
+
+
+class Doubt(NamedTuple):
+    """Why markers of a code cannot be trusted, `unless` another code starts trials as well."""
+
+    code: str
+    reason: str
+    unless: str = ""
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,6 +52,12 @@ class Recording(Displayed):
         The span of the epochs, if the file holds epochs.
     flaw
         Why it cannot be analysed, if it can only be inspected.
+    history
+        The filters, reference and other steps that the file records.
+    doubts
+        The codes that cannot be told from buttons or from another channel's markers.
+    dropped_epochs
+        The places, among all epochs, of those that were dropped before the file was saved.
     """
 
     path: Path
@@ -55,6 +73,9 @@ class Recording(Displayed):
     positions: Positions = field(default_factory=dict)
     epoched_ms: tuple[float, float] | None = None
     flaw: str | None = None
+    history: History = field(default_factory=History)
+    doubts: Sequence[Doubt] = ()
+    dropped_epochs: Sequence[int] = ()
 
     def _summary(self) -> tuple[str, pd.DataFrame]:
         size = f"{len(self.channels)} channels, {self.n_samples:,} samples at {self.rate_hz:g} Hz"
@@ -95,9 +116,23 @@ def marker_code(label: object) -> str:
     return re.sub(r"^R +(?=\d+$)", "R", text)
 
 
-def marker_table(samples: ArrayLike, times_s: ArrayLike, labels: Iterable[object]) -> pd.DataFrame:
-    """Markers in order of time."""
-    codes = pd.Series([marker_code(label) for label in labels], dtype=str)
-    columns = {"sample": np.asarray(samples, int), "time_s": np.asarray(times_s, float)}
-    table = pd.DataFrame(columns | {"code": codes, "label": codes})
+def marker_table(
+    samples: ArrayLike,
+    times_s: ArrayLike,
+    labels: Iterable[object],
+    codes: Iterable[object] | None = None,
+) -> pd.DataFrame:
+    """Markers in order of time. Without `codes`, the labels give them."""
+    labels = list(labels)
+    if codes is None:  # ANT writes the code 1 as the stimulus s1
+        codes = (re.sub(r"^Stimulus/[sS] *(?=\d+$)", "", str(label)) for label in labels)
+    table = pd.DataFrame({"sample": np.asarray(samples, int), "time_s": np.asarray(times_s, float)})
+    for name, texts in (("code", codes), ("label", labels)):
+        table[name] = pd.Series([marker_code(text) for text in texts], dtype=str)
     return table.sort_values("time_s", kind="stable", ignore_index=True)
+
+
+def microvolts_in(unit: str) -> float | None:
+    """The size of a unit of voltage, however it is spelt. Any other unit has none."""
+    prefix = re.fullmatch(r"(.*?) ?v(?:olts?)?", unit.strip().lower())
+    return _MICROVOLTS_IN.get(prefix[1]) if prefix else None

@@ -7,25 +7,34 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
-from chromind.erp.readers.formats import is_in_bids, recording_format
+from chromind.erp.readers.bids import is_in_bids
+from chromind.erp.readers.formats import Held, recording_format
 from chromind.erp.settings import Recordings
 from chromind.errors import ChromindError, abridged
 from chromind.io.keys import natural_order, participant_key
 
 
-def find_recordings(settings: Recordings, folder: Path) -> dict[str, list[Path]]:
-    """Each participant's runs, in order."""
-    found: dict[str, list[Path]] = defaultdict(list)
-    if isinstance(settings.files, dict):
-        for person, patterns in settings.files.items():
-            found[person] = [path for one in patterns for _, path in _match(one, folder, settings)]
-    else:
-        for pattern in settings.files:
-            for person, path in _match(pattern, folder, settings):
-                found[person].append(path)
+def find_recordings(settings: Recordings, folder: Path) -> dict[str, list[Path | Held]]:
+    """Each participant's runs, in order. MNE objects in a plain list are people 1, 2 and on."""
+    found: dict[str, list[Path | Held]] = defaultdict(list)
+    named = isinstance(settings.files, dict)
+    listed = settings.files
+    if not isinstance(listed, dict):
+        listed = {str(number): [one] for number, one in enumerate(listed, 1)}
+    for person, runs in listed.items():
+        if named:
+            found[person] = []
+        for number, run in enumerate(runs, 1):
+            if not isinstance(run, str):
+                label = f"{type(run).__name__} of {person}" + f", run {number}" * (len(runs) > 1)
+                found[person].append(Held(Path(label), run))
+                continue
+            for name, path in _match(run, folder, settings):
+                found[person if named else name].append(path)
     if not found or not all(found.values()):
         raise ChromindError("recordings.files names no recording, or none for someone.")
-    _refuse_repeats((path for paths in found.values() for path in paths), Path.resolve, "file")
+    files = (run for runs in found.values() for run in runs if isinstance(run, Path))
+    _refuse_repeats(files, Path.resolve, "file")
     _refuse_repeats(found, participant_key, "participant")
     return {person: found[person] for person in sorted(found, key=natural_order)}
 
@@ -47,7 +56,7 @@ def _match(pattern: str, folder: Path, settings: Recordings) -> list[tuple[str, 
             f"recordings.task chooses a task of a BIDS folder, but {pattern!r} is not one. Give "
             "that folder, or remove task and put the task's name in the pattern."
         )
-    if (folder / typed).is_dir():
+    if (folder / typed).is_dir() and not recording_format(folder / typed):  # .mff is a folder
         typed /= "*"
     if re.search(r"\*\{participant\}|\{participant\}\*", pattern):
         raise ChromindError(

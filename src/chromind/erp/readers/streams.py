@@ -9,12 +9,12 @@ import numpy as np
 from scipy.ndimage import minimum_filter1d
 
 from chromind.erp.channels import channel_kind
-from chromind.erp.readers.recording import Recording, marker_table
+from chromind.erp.readers.recording import Recording, marker_table, microvolts_in
+from chromind.erp.readers.triggers import merge_sources
 from chromind.erp.settings import Reading
 from chromind.errors import ChromindError, abridged, import_extra, unknown
 from chromind.tables import numbers_in, read_table
 
-_MICROVOLTS_IN = {"v": 1e6, "volt": 1e6, "mv": 1e3, "millivolt": 1e3, "nv": 1e-3, "nanovolt": 1e-3}
 _MUSE_GAP_S = 0.1  # its time stamps jitter by up to 60 ms when nothing is lost
 _XDF_GAP_S = 0.015
 _SETTLING_S = 2  # within which some sample is stamped on time
@@ -62,10 +62,16 @@ def read_xdf(path: Path, reading: Reading) -> Recording:
     marked = [s for s in streams if _field(s, "channel_format") == "string" or not _rate(s)]
     if reading.marker_stream:
         marked = _named(marked, reading.marker_stream, "marker stream")
-    stamps = np.array([stamp for stream in marked for stamp in stream["time_stamps"]])
-    labels = [sample[0] for stream in marked for sample in stream["time_series"]]
-    samples = np.rint(np.interp(stamps, times, np.arange(len(times)))).astype(int)
-    samples[np.abs(times[samples] - stamps) > 1 / rate] = -1
+    sources = {"": marker_table([], [], [])}
+    for name in dict.fromkeys(_field(stream, "name") for stream in marked):
+        parts = _named(marked, name, "marker stream")  # a stream that restarts keeps its name
+        stamps = np.concatenate([stream["time_stamps"] for stream in parts])
+        labels = [sample[0] for stream in parts for sample in stream["time_series"]]
+        samples = np.rint(np.interp(stamps, times, np.arange(len(times)))).astype(int)
+        samples[np.abs(times[samples] - stamps) > 1 / rate] = -1
+        sources[f"the stream {name}"] = marker_table(samples, stamps - times[0], labels)
+    remedy = "Set recordings.marker_stream to the one that marks the stimuli."
+    markers, doubts = merge_sources(sources, remedy)
 
     def read(picks: Sequence[int], start: int, stop: int) -> np.ndarray:
         return signal[start:stop].T[picks] * scales[picks, None]
@@ -82,7 +88,8 @@ def read_xdf(path: Path, reading: Reading) -> Recording:
         rate,
         len(times),
         read,
-        marker_table(samples, stamps - times[0], labels),
+        markers,
+        doubts=doubts,
         breaks=breaks,
         flaw=flaw if abs(measured / rate - 1) > 0.01 else None,
     )
@@ -151,5 +158,5 @@ def _channels(stream: dict[str, Any]) -> tuple[list[str], list[str], np.ndarray]
     for number, channel in enumerate(listed if len(listed) == count else [None] * count, 1):
         names.append(_child(channel, "label") or str(number))
         kinds.append(channel_kind(names[-1], (_child(channel, "type") or "eeg").lower()))
-        scales.append(_MICROVOLTS_IN.get((_child(channel, "unit") or "").lower().rstrip("s"), 1.0))
+        scales.append(microvolts_in(_child(channel, "unit") or "") or 1.0)
     return names, kinds, np.array(scales)

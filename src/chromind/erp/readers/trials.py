@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,6 +27,7 @@ class Design:
     trials: pd.DataFrame | None  # in the order shown; `practice` marks those not to be analysed
     people: pd.DataFrame | None
     chosen: list[set[str]]  # for each table that `where` narrows, the participants' keys left
+    classes: pd.DataFrame | None = None
 
 
 def read_design(settings: Trials, folder: Path) -> Design:
@@ -37,7 +39,8 @@ def read_design(settings: Trials, folder: Path) -> Design:
         "classes": {"file": "file"},
         "participants": person,
     }
-    paths = {key: folder / name for key in required if (name := getattr(settings, key))}
+    given = {key: table for key in required if (table := getattr(settings, key)) is not None}
+    paths = {key: folder / one if isinstance(one, str) else one for key, one in given.items()}
     if not paths:
         return Design(None, None, [])
     labels = [settings.participant_column, settings.marker_column or "file", "file"]
@@ -65,11 +68,11 @@ def read_design(settings: Trials, folder: Path) -> Design:
         if classes is not None:
             with blaming(paths["classes"]):
                 trials = with_classes(trials, classes)
-    return Design(trials, None if people is None else people[people[_CHOSEN]], chosen)
+    return Design(trials, None if people is None else people[people[_CHOSEN]], chosen, classes)
 
 
 def _load(
-    path: Path, settings: Trials, key: str, required: Collection[str], labels: list[str]
+    path: Any, settings: Trials, key: str, required: Collection[str], labels: list[str]
 ) -> pd.DataFrame:
     """One table, from the sheet that its own setting names."""
     setting = "sheet" if key == "table" else f"{key}_sheet"
