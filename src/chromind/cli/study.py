@@ -266,6 +266,7 @@ def _report_ratings(
         context = analysis.context
         tests = {"effects": context.effects, "pairs": context.follow_ups} if context else None
         found = {"context": tests, "classes": analysis.classes, "means": analysis.stimuli}
+        found |= {"tests": analysis.tests.effects, "pairs": analysis.tests.pairs}
         print_json({"simulated": False, "notes": analysis.notes} | analysis.counts | found)
         return
     print(f"Data: {', '.join(f'{name} {n:,}' for name, n in analysis.counts.items())}.")

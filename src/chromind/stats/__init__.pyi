@@ -6,6 +6,7 @@ from .apa import ALPHA as ALPHA
 from .apa import apa_p as apa_p
 from .apa import apa_sentence as apa_sentence
 from .apa import apa_test as apa_test
+from .cells import sparse_subjects as sparse_subjects
 from .mixed.model import crossed_model as crossed_model
 from .mixed.model import mixed_model as mixed_model
 from .mixed.result import MixedModel as MixedModel

@@ -127,6 +127,23 @@ def cell_means(
     return cells, notes
 
 
+def sparse_subjects(subjects: pd.Series) -> pd.Index:
+    """Find the people whose means rest on too little to count like the others'.
+
+    Parameters
+    ----------
+    subjects
+        The person of each row.
+
+    Returns
+    -------
+    pandas.Index
+        Those with under half the median number of rows.
+    """
+    counts = subjects.value_counts(sort=False)
+    return counts.index[counts < counts.median() / 2]
+
+
 def labels_in(table: pd.DataFrame, column: str, key: Key) -> tuple[np.ndarray, list[str]]:
     """Each row's label as a code, and the labels. Spellings with the same key are one label."""
     codes, names = _spellings(table, column)

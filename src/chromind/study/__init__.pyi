@@ -1,5 +1,7 @@
 from .analysis.rating import RatingAnalysis as RatingAnalysis
 from .analysis.rating import analyze_ratings as analyze_ratings
+from .analysis.rating_tests import RatingTests as RatingTests
+from .analysis.rating_tests import rating_tests as rating_tests
 from .analysis.search import Analysis as Analysis
 from .analysis.search import analyze_study as analyze_study
 from .errors import Refused as Refused

@@ -1,0 +1,189 @@
+"""The tests of a rating study's cues and classes: over people and pictures, and over people."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from chromind.errors import ChromindError, abridged
+from chromind.io.display import Displayed
+from chromind.stats import (
+    ALPHA,
+    Anova,
+    MixedModel,
+    adjust_p,
+    apa_test,
+    crossed_model,
+    repeated_anova,
+    sparse_subjects,
+)
+
+_TEST = ["df1", "df2", "F", "p"]
+_BY_PERSON = {f"by_person_{name}": name for name in _TEST} | {
+    name: name for name in ("epsilon", "partial_eta2")
+}
+_FEWEST_PEOPLE = 3
+
+
+@dataclass(frozen=True, repr=False)
+class RatingTests(Displayed):
+    """Whether ratings depend on the cue and on the pictures' classes.
+
+    Attributes
+    ----------
+    effects
+        A row for the cue (`context`), each column of classes, and its interaction with the cue.
+        `df1`, `df2`, `F` and `p` hold for new people and new pictures. `p_adjusted` allows for the
+        whole table: the cue has half of the 5%, and the rest share half by Holm's method. The
+        `by_person_` columns, `epsilon` and `partial_eta2` are those of the ANOVA of people's means,
+        which holds for these pictures alone.
+    models
+        The mixed model behind `context` and behind each column of classes.
+    by_person
+        The ANOVA of people's means after each cue, or None.
+    notes
+        What was left out or could not be tested, and why.
+    """
+
+    effects: pd.DataFrame
+    models: dict[str, MixedModel]
+    by_person: Anova | None
+    notes: list[str]
+
+    @property
+    def classes(self) -> pd.DataFrame:
+        """The rows of `effects` that concern classes."""
+        return self.effects[self.effects["effect"] != "context"].reset_index(drop=True)
+
+    @property
+    def pairs(self) -> pd.DataFrame:
+        """Every two cues compared, over people and pictures."""
+        return (
+            self.models["context"].pairs("context") if "context" in self.models else pd.DataFrame()
+        )
+
+    def cue_finding(self, means: str) -> str:
+        """The verdict on the cue, with its `means` in words."""
+        if "context" not in self.models:
+            return f"The context effect is untested. The means so far: {means}."
+        row = self.effects.iloc[0]
+        verdict = "changed" if row["p_adjusted"] < ALPHA else "was not shown to change"
+        shown = row[_TEST + ["p_adjusted"] * bool(row["p_adjusted"] > row["p"])]
+        return f"The cue {verdict} the ratings ({means}): {apa_test(shown)}."
+
+    def class_findings(self) -> list[str]:
+        """The verdict on the classes, if any was tested."""
+        tested = self.classes.dropna(subset="p")
+        if len(found := tested["effect"][tested["p_adjusted"] < ALPHA]):
+            return [f"Ratings depended on {abridged(found.str.replace(':', ' × '), 8)}."]
+        return ["Ratings were not shown to depend on the feature classes."] * (len(tested) > 0)
+
+    def _summary(self) -> tuple[str, pd.DataFrame]:
+        return "over people and pictures", self.effects
+
+
+def rating_tests(
+    trials: pd.DataFrame, classes: Sequence[str] = (), *, groups: int = 1
+) -> RatingTests:
+    """Test the cue and the classes as a rating study's report does.
+
+    Parameters
+    ----------
+    trials
+        A row for each `rating`, with its `participant` and its `file` (or `color` and `word`). The
+        cue is tested if `context` has several levels.
+    classes
+        The columns of classes.
+    groups
+        The number of counterbalancing groups in the column `group`, for the test over people.
+
+    Returns
+    -------
+    RatingTests
+    """
+    stimulus = trials["file"] if "file" in trials else trials["color"] + " " + trials["word"]
+    cued = ["context"] * ("context" in trials and trials["context"].nunique() > 1)
+    rows = trials.filter(["participant", "group", "rating", *cued, *classes]).assign(file=stimulus)
+    notes: list[str] = []
+    models, records, anovas = {}, [], {}
+    for name in [*cued, *classes]:
+        factors = list(dict.fromkeys([*cued, name]))
+        if model := _over_both(rows, factors, notes):
+            models[name] = model
+        anovas[name] = anova = _over_people(rows, factors, groups, notes)
+        for effect in dict.fromkeys([name, ":".join(factors)]) if model or anova else ():
+            both, people = _row(model, effect), _row(anova, effect)
+            records.append(
+                {"effect": effect}
+                | {key: both.get(key, np.nan) for key in _TEST}
+                | {key: people.get(source, np.nan) for key, source in _BY_PERSON.items()}
+            )
+    effects = pd.DataFrame(records, columns=["effect", *_TEST, *_BY_PERSON])
+    effects.insert(5, "p_adjusted", _adjusted(effects))
+    return RatingTests(effects, models, anovas.get("context"), list(dict.fromkeys(notes)))
+
+
+def _row(result: MixedModel | Anova | None, effect: str) -> dict:
+    return result.effects.set_index("effect").loc[effect].to_dict() if result else {}
+
+
+def _adjusted(effects: pd.DataFrame) -> np.ndarray:
+    """Holm's method within the two families, the cue and the classes, and then between them."""
+    p, is_cue = effects["p"].to_numpy(float), (effects["effect"] == "context").to_numpy(bool)
+    families = [family for family in (is_cue, ~is_cue) if np.isfinite(p[family]).any()]
+    adjusted = p.copy()
+    for family in families:
+        adjusted[family] = np.minimum(len(families) * adjust_p(p[family]), 1)
+    return adjusted
+
+
+def _over_both(rows: pd.DataFrame, factors: list[str], notes: list[str]) -> MixedModel | None:
+    if rows["participant"].nunique() < _FEWEST_PEOPLE:
+        notes.append(f"A test needs {_FEWEST_PEOPLE} people.")
+        return None
+    sampled = ["participant", *["file"] * (rows["file"].nunique() > 1)]
+    try:
+        return crossed_model(rows, value="rating", factors=factors, sampled=sampled)
+    except ChromindError as error:
+        notes.append(f"No test of {' × '.join(factors)}: {error}")
+        return None
+
+
+def _over_people(
+    rows: pd.DataFrame, within: list[str], groups: int, notes: list[str]
+) -> Anova | None:
+    """The ANOVA of the people who rated every kind and enough to count like the others.
+
+    Each group pairs the pictures with other cues. As a factor, groups count equally whatever
+    their sizes, so a difference between the sets of pictures cannot pass for the cues' effect.
+    """
+    kinds = rows.drop_duplicates(["participant", *within])["participant"].value_counts()
+    whole = kinds.index[kinds == rows[within].nunique().prod()]
+    whole = whole.difference(sparse_subjects(rows["participant"]))
+    kept = rows[rows["participant"].isin(whole)]
+    if len(whole) <= groups or (groups > 1 and kept["group"].nunique() < groups):
+        everywhere = ", and one in each counterbalancing group" * (groups > 1)
+        notes.append(
+            f"The by-person test needs {groups + 1} people who rated every kind{everywhere}."
+        )
+        return None
+    if left_out := len(kinds) - len(whole):
+        notes.append(
+            f"The by-person test leaves out {left_out} who did not rate every kind, or rated under "
+            "half as much as the others."
+        )
+    between = ["group"] * (groups > 1)
+    try:
+        found = repeated_anova(
+            kept[["participant", *between, *within, "rating"]],
+            subject="participant",
+            value="rating",
+            within=within,
+            between=between,
+            pairs="context" if within == ["context"] else None,
+        )
+    except ChromindError as error:
+        notes.append(f"No by-person test of {' × '.join(within)}: {error}")
+        return None
+    return found if np.isfinite(_row(found, within[-1])["F"]) else None
