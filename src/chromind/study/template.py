@@ -23,6 +23,8 @@ from chromind.study.trials.messages import Answer, Json
 if TYPE_CHECKING:
     from chromind.study.recorded import Recorded
 
+DROPOUT_S = 1800  # without a trial, after which a person's place and stimuli are given again
+
 
 def _without_tracker(study: Any) -> tuple[Any, TrackerSettings, list[str]]:
     return study, TrackerSettings(), []
@@ -46,6 +48,8 @@ class Template:
         Given the settings, which keys of a stored record go into `trials.csv`.
     tables
         Its exported tables by name, given the data and the trials. The first holds the responses.
+    meanings
+        Given the settings, what the columns that they name mean.
     as_served
         The study as people will get it, its tracker, and notes for the experimenter.
     examples
@@ -58,6 +62,7 @@ class Template:
     procedure: Callable[[Any, Store, Equipment, Progress], Procedure]
     trial_columns: Callable[[Any], list[str]]
     tables: Callable[[Recorded, pd.DataFrame], dict[str, pd.DataFrame]]
+    meanings: Callable[[Any], dict[str, str]] = lambda _: {}
     as_served: Callable[[Any], tuple[Any, TrackerSettings, list[str]]] = _without_tracker
     examples: tuple[tuple[str, int], ...] = ()
 

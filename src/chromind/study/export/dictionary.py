@@ -1,9 +1,11 @@
 """What each exported column means."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import pandas as pd
 
+from chromind.study.folder import TEMPLATES, AnySettings
+from chromind.study.questions.answers import answer_meanings
 from chromind.study.search.screens import COLUMNS
 from chromind.study.trials.markers import EVENT_CODES
 
@@ -17,8 +19,20 @@ _MEANINGS = COLUMNS | {
     "context": "The cue shown before the picture.",
     "color": "The patch, in sRGB.",
     "word": "The word that the patch was rated against.",
-    "rating": "The point chosen on the scale, from 1.",
-    "response_ms": "From the onset of the scale, or of the ring, to the response.",
+    "chip": "The place on the World Color Survey's grid.",
+    "in_gamut": "Whether sRGB has the colour. If not, `color` is the clipped one that was shown.",
+    "repeat": "Whether this is a second showing, for the person's consistency.",
+    "check_asked": "The number that an attention check after this trial asked for.",
+    "check_given": "The number that was given.",
+    "excluded": "Whether the study's rules exclude the person. Leave these out of analyses.",
+    "reasons": "The rules that exclude the person.",
+    "checks": "How many attention checks the person came to.",
+    "checks_failed": "How many of those were answered wrongly.",
+    "median_response_ms": "The median of response_ms, without practice.",
+    "same_response": "The share of trials with the person's commonest response; from 10 trials.",
+    "consistency": "Between the showings of 5 or more repeated stimuli: Pearson's r of the "
+    "ratings on the first scale, or the share of names that are the same.",
+    "response_ms": "From the onset of the first scale, or of the ring, to the response.",
     "onset_s": "The onset, from the person's consent. In trials, that of the picture or the ring.",
     "marker": f"The EEG marker. A stimulus has 1 + (trial - 1) modulo 200. Others: {_CODES}.",
     "group": "The counterbalancing group, from 1. Each pairs the pictures with other cues.",
@@ -61,21 +75,29 @@ _MEANINGS = COLUMNS | {
 _UNITS = {"ms": "ms", "s": "s", "mm": "mm", "cm": "cm", "deg": "degrees", "px": "pixels"}
 
 
+def describer(settings: AnySettings) -> Callable[[str], tuple[str, str]]:
+    """A function from a column of this study to its unit and its meaning."""
+    own = TEMPLATES[settings.template].meanings(settings) | answer_meanings(settings)
+
+    def describe(column: str) -> tuple[str, str]:
+        if column in own:  # named by the researcher, so its ending says nothing
+            return "ms" * column.endswith("_response_ms"), own[column]
+        if column.startswith("gene_"):
+            return "", f"The design's {column.removeprefix('gene_')}."
+        if column.startswith("class"):
+            return "", "The picture's feature class, from the study's table of classes."
+        unit = "pixels/mm" if column == "px_per_mm" else _UNITS.get(column.rpartition("_")[2], "")
+        return unit, meaning(column)
+
+    return describe
+
+
 def meaning(column: str) -> str:
-    if column.startswith("gene_"):
-        return f"The design's {column.removeprefix('gene_')}."
-    if column.startswith("class"):
-        return "The picture's feature class, from the study's table of classes."
     return _MEANINGS[column]
 
 
-def unit(column: str) -> str:
-    if column.startswith(("gene_", "class")):
-        return ""
-    return "pixels/mm" if column == "px_per_mm" else _UNITS.get(column.rpartition("_")[2], "")
-
-
-def data_dictionary(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+def data_dictionary(settings: AnySettings, tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """A row for each column of each table."""
-    rows = [(name, c, unit(c), meaning(c)) for name, table in tables.items() for c in table.columns]
+    describe = describer(settings)
+    rows = [(name, column, *describe(column)) for name in tables for column in tables[name]]
     return pd.DataFrame(rows, columns=["table", "column", "unit", "meaning"])

@@ -57,7 +57,7 @@ def export_study(study: StudySource, folder: PathLike | None = None) -> Export:
     data = read_recorded(study)
     folder, tables = Path(folder or data.folder / EXPORT_FOLDER), study_tables(data)
     files: dict[str, Any] = {f"{name}.csv": table for name, table in tables.items()}
-    files["dictionary.csv"] = data_dictionary(tables)
+    files["dictionary.csv"] = data_dictionary(data.settings, tables)
     files["settings.json"] = data.settings.model_dump()
     files |= {f"bids/{path}": content for path, content in bids_files(data, tables)}
 

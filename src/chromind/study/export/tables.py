@@ -25,6 +25,10 @@ def study_tables(data: Recorded) -> dict[str, pd.DataFrame]:
     tables = TEMPLATES[data.settings.template].tables(data, trials_table(data))
     tables |= {"participants": _participants_table(data), "events": _events_table(data)}
     tables |= {"timing": timing_table(data), "viewing": viewing_table(data)}
+    if data.settings.questions:
+        tables["answers"] = data.answers
+    if data.screened:
+        tables["screening"] = data.screening
     # Apart, so that all the rest can be shared.
     ids = ["prolific_study", "prolific_session"]
     prolific = [
@@ -46,7 +50,8 @@ def trials_table(data: Recorded) -> pd.DataFrame:
         rows.append(row | {"marker": marker_code(shown["name"], record["number"])})
     table = pd.DataFrame(rows, columns=[*_KEY, *own, "response_ms", "onset_s", "marker"])
     types = {"response_ms": float} | ({"practice": bool} if "practice" in own else {})
-    return table.astype(types).round({"response_ms": 1})
+    types |= {name: "Int64" for name in own if name.startswith("check_")}
+    return data.with_exclusions(table.astype(types).round({"response_ms": 1}))
 
 
 def timing_table(data: Recorded) -> pd.DataFrame:
@@ -114,7 +119,7 @@ def _participants_table(data: Recorded) -> pd.DataFrame:
         for person, details in ((visit.person, visit.details) for visit in data.visits)
     ]
     columns = ["participant", "group", "finished", "trials", "started", "minutes"]
-    return pd.DataFrame(rows, columns=[*columns, "browser", "consent"])
+    return data.with_exclusions(pd.DataFrame(rows, columns=[*columns, "browser", "consent"]))
 
 
 def _events_table(data: Recorded) -> pd.DataFrame:

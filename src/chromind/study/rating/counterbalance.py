@@ -35,3 +35,21 @@ def _swap(member: np.ndarray, sets: np.ndarray, a: int, b: int) -> bool:
     first, second = np.unravel_index(gain.argmax(), gain.shape)
     sets[ours[first]], sets[theirs[second]] = b, a
     return True
+
+
+def least_seen(
+    seen: np.ndarray, cues: np.ndarray, strata: np.ndarray, count: int, rng: np.random.Generator
+) -> np.ndarray:
+    """For each cue, the `count` stimuli with that cue that have been seen least.
+
+    `seen` has a row for each stimulus and a column for each cue. Ties go to those seen least with
+    this cue, and then to a stratified random sample. So people's subsets overlap in ever new ways.
+    """
+    chosen = []
+    for cue in range(seen.shape[1]):
+        own = rng.permutation(np.flatnonzero(cues == cue))
+        tied = pd.DataFrame({"all": seen[own].sum(axis=1), "cue": seen[own, cue]})
+        peers = tied.assign(stratum=strata[own]).groupby(["all", "cue", "stratum"])["all"]
+        spread = (peers.cumcount() + rng.random(len(own))) / peers.transform("size")
+        chosen.append(own[np.lexsort([spread, tied["cue"], tied["all"]])[:count]])
+    return np.concatenate(chosen)

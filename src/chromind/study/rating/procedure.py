@@ -1,4 +1,4 @@
-"""The `rating` procedure, and its pictures as participants get them."""
+"""The procedure of `rating` and `naming` studies, and their pictures as participants get them."""
 
 import time
 from functools import partial
@@ -14,7 +14,9 @@ from chromind.io.files import file_digest
 from chromind.io.pictures import load_picture, on_white
 from chromind.parallel import Progress, run_each
 from chromind.study.errors import Refused
-from chromind.study.rating.study import PlannedTrial, RatingStudy
+from chromind.study.rating.sequence import ListStudy, PlannedTrial
+from chromind.study.rating.settings import CHECK_POINTS, ScaleSettings
+from chromind.study.rating.subsets import Tally
 from chromind.study.storage.store import Participant, Store
 from chromind.study.template import Outcome, Procedure
 from chromind.study.trials.equipment import Equipment
@@ -24,36 +26,41 @@ _LONGEST_PX = 1600
 _LOSSY = (".jpg", ".jpeg", ".jpe", ".jfif", ".heic", ".heif", ".avif")
 
 
-class RatingProcedure(Procedure):
-    def __init__(self, study: RatingStudy, store: Store, _: Equipment, progress: Progress) -> None:
+class ListProcedure(Procedure):
+    def __init__(self, study: ListStudy[Any], store: Store, _: Equipment, progress: Progress) -> None:
         self.study, self.store = study, store
         self.settings, self.groups = study.settings, study.groups
-        names = study.stimuli.columns.intersection(["file", "color", "word"])
+        names = study.stimuli.columns.intersection(["file", "chip", "color", "word"])
         self._stimuli = study.stimuli[names].to_dict("records")
+        self._prompts, self._tally = self.settings.prompts, Tally(study, store)
         self._names = set(map(str, range(len(self._stimuli))))
-        prepare = partial(_prepared, grayscale=self.settings.stimuli.grayscale)
+        prepare = partial(_prepared, grayscale=self.settings.grayscale)
         paths = study.pictures.values()
         self._files = list(run_each(prepare, paths, progress=progress, label="Reading pictures"))
 
     def describe(self) -> Json:
         return {
             "kind": "rating",
+            "template": self.settings.template,
             "instruction": self.settings.instruction,
-            "scale": self.settings.wording.model_dump(),
+            "prompts": [prompt.describe() for prompt in self._prompts],
+            "check_points": CHECK_POINTS if self.settings.trials.checks else 0,
+            "longest_word": max((one.get("word", "") for one in self._stimuli), key=len),
             "blocks": self.settings.trials.blocks,
             "practice": self.settings.trials.practice,
         }
 
     def begin(self, seed: int, group: int) -> Any:
-        return self.study.sequence(group, seed)
+        subset = self.study.per_person < len(self.study.main)
+        return self.study.sequence(group, seed, self._tally.seen() if subset else None)
 
     def step(self, person: Participant, resumed: bool) -> Json:
         sequence = self._sequence(person)
         trial = sequence[person.trials]
         before = sequence[person.trials - 1].block if person.trials else None
         step: Json = {"block": trial.block, "opens_block": trial.block != before}
-        step |= {"stimulus": trial.stimulus, "cue": self._cue(trial)}
-        step |= {k: v for k, v in self._stimuli[trial.stimulus].items() if k != "file"}
+        step |= {"stimulus": trial.stimulus, "cue": self._cue(trial), "check": trial.check}
+        step |= {k: v for k, v in self._stimuli[trial.stimulus].items() if k in ("color", "word")}
         ahead = [t.stimulus for t in sequence[person.trials :] if t.block == trial.block]
         step["left_in_block"] = len(ahead)
         if resumed or step["opens_block"]:
@@ -63,16 +70,24 @@ class RatingProcedure(Procedure):
         return step
 
     def answer(self, person: Participant, answer: Answer) -> Outcome:
-        points = self.settings.scale.points
-        if answer.rating not in range(1, points + 1) or answer.response_ms is None:
-            raise ChromindError(f"An answer needs a rating from 1 to {points}, and its time.")
         if answer.choice is not None or answer.dwell_ms is not None:
-            raise ChromindError("This study's answers are ratings.")
+            raise ChromindError("This study's answers are ratings or names.")
         answer.phase("picture")
         sequence = self._sequence(person)
         trial = sequence[person.trials]
-        record = self._stimuli[trial.stimulus] | {"block": trial.block, "rating": answer.rating}
-        record["context"] = self._cue(trial)
+        asked = len(self._prompts) + bool(trial.check)
+        if answer.response_ms is None or 1 + len(answer.more) != asked:
+            raise ChromindError("An answer needs a response to each prompt, and its time.")
+        record = self._stimuli[trial.stimulus] | {"block": trial.block, "context": self._cue(trial)}
+        record |= {"stimulus": trial.stimulus, "repeat": trial.repeat}
+        first, *further = self._prompts
+        record[first.name] = first.stored(answer.rating)
+        for prompt, response in zip(further, answer.more, strict=False):
+            record[prompt.name] = prompt.stored(response.rating)
+            record[f"{prompt.name}_response_ms"] = round(response.response_ms, 1)
+        if trial.check:
+            given = ScaleSettings(points=CHECK_POINTS).stored(answer.more[-1].rating)
+            record |= {"check_asked": trial.check, "check_given": given}
         return Outcome(record, None, answer.number / len(sequence))
 
     def on_screen(self, person: Participant) -> list[str]:
@@ -91,7 +106,7 @@ class RatingProcedure(Procedure):
         return [PlannedTrial(*trial) for trial in self.store.upcoming(person)]
 
     def _cue(self, trial: PlannedTrial) -> str | None:
-        cues = self.settings.stimuli.cues
+        cues = self.settings.cues
         return cues[trial.cue] if cues else None
 
 

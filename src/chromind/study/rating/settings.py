@@ -1,33 +1,30 @@
 """What the `study.toml` of a rating study may say."""
 
-from typing import Annotated, Literal, Self
+from collections.abc import Sequence
+from typing import Annotated, Any, ClassVar, Literal, Protocol, Self
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import Field, model_validator
 
 from chromind.errors import ChromindError
 from chromind.io.settings import Section
 from chromind.study.phrases import check_placeholders
-from chromind.study.settings import (
-    Color,
-    CommonSettings,
-    Listed,
-    Lower,
-    Once,
-    OptionalMs,
-)
+from chromind.study.questions.settings import ColumnName, ProtocolSettings, Words
+from chromind.study.settings import Color, Listed, Lower, Once, OptionalMs
+from chromind.study.trials.messages import Json
 
-_Word = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
-_Words = Annotated[tuple[_Word, ...], Listed, Once]
+CHECK_POINTS = 7  # so that a random press seldom passes an attention check
+
+Asked = Annotated[str, Field(max_length=500)]
 
 
 class StimulusSettings(Section):
     folder: str = ""
     practice_folder: str = ""
     grayscale: bool = False
-    cues: Annotated[_Words, Field(max_length=12)] = ()
+    cues: Annotated[Words, Field(max_length=12)] = ()
     classes: str = ""
     colors: Annotated[tuple[Color, ...], Listed, Once] = ()
-    words: _Words = ()
+    words: Words = ()
 
     @model_validator(mode="after")
     def _pictures_or_patches(self) -> Self:
@@ -47,14 +44,47 @@ class TrialSettings(Section):
     practice: int = Field(default=0, ge=0, le=200)
     blocks: int = Field(default=1, ge=1, le=100)
     rest_s: float = Field(default=0, ge=0, le=3600)
+    per_person: int | None = Field(default=None, ge=1)
+    repeats: int = Field(default=0, ge=0)
+    checks: int = Field(default=0, ge=0, le=100)
+
+
+class Prompt(Protocol):
+    """Something that is asked about each stimulus. `name` is its column."""
+
+    @property
+    def name(self) -> str: ...
+
+    def describe(self) -> Json:
+        """What the browser needs to show it."""
+
+    def stored(self, value: Any) -> Any:
+        """A response as it is stored. One that cannot be given is refused."""
 
 
 class ScaleSettings(Section):
-    question: str = ""
+    name: ColumnName = "rating"
+    question: Asked = ""
     points: int = Field(default=5, ge=2, le=9)
-    low: str = ""
-    high: str = ""
+    slider: bool = False
+    low: str = Field(default="", max_length=100)
+    high: str = Field(default="", max_length=100)
     keep_stimulus: bool = True
+
+    @property
+    def values(self) -> range:
+        """The ratings that can be given."""
+        return range(101) if self.slider else range(1, self.points + 1)
+
+    def describe(self) -> Json:
+        return self.model_dump() | {"kind": "slider" if self.slider else "points"}
+
+    def stored(self, value: Any) -> int:
+        if value not in self.values:
+            raise ChromindError(
+                f"An answer needs a rating from {self.values[0]} to {self.values[-1]}."
+            )
+        return value
 
 
 class RatingTiming(Section):
@@ -70,36 +100,112 @@ class RatingDisplay(Section):
     background: Color = "#777777"
 
 
-class RatingSettings(CommonSettings):
+class PowerSettings(Section):
+    """Sizes for `study simulate`, in SDs of one rating's noise."""
+
+    participants: int = Field(default=30, ge=3, le=2000)
+    effect: float = Field(default=0.25, ge=0, le=10)
+    person_sd: float = Field(default=0.6, ge=0, le=10)
+    stimulus_sd: float = Field(default=0.6, ge=0, le=10)
+    person_effect_sd: float = Field(default=0.25, ge=0, le=10)
+    stimulus_effect_sd: float = Field(default=0.15, ge=0, le=10)
+
+
+class ListSettings(ProtocolSettings):
+    """What the templates that go through a list of stimuli share."""
+
+    instruction: str
+    trials: TrialSettings = TrialSettings()
+    timing: RatingTiming = RatingTiming()
+    display: RatingDisplay = RatingDisplay()
+
+    @property
+    def prompts(self) -> Sequence[Prompt]:
+        """What is asked about each stimulus, in order."""
+        raise NotImplementedError
+
+    @property
+    def cues(self) -> tuple[str, ...]:
+        return ()
+
+    @property
+    def grayscale(self) -> bool:
+        return False
+
+    @property
+    def response_key(self) -> str:
+        return self.prompts[0].name
+
+    @property
+    def trial_checks(self) -> int:
+        return self.trials.checks
+
+    @property
+    def repeated_trials(self) -> int:
+        return self.trials.repeats
+
+    @model_validator(mode="after")
+    def _names_differ(self) -> Self:
+        check_placeholders(self.instruction, "instruction")
+        names = [one.name for one in self.prompts] + [one.name for one in self.questions]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise ChromindError(
+                f"two scales or questions have the name {twice[0]!r}. Give each a name of its own."
+            )
+        return self
+
+
+class RatingSettings(ListSettings):
     template: Annotated[Literal["rating"], Lower] = "rating"
     instruction: str = "Look at each one, then give your rating."
     stimuli: StimulusSettings
-    trials: TrialSettings = TrialSettings()
     scale: ScaleSettings = ScaleSettings()
-    timing: RatingTiming = RatingTiming()
-    display: RatingDisplay = RatingDisplay()
+    scales: tuple[ScaleSettings, ...] = Field(default=(), max_length=20)
+    simulation: PowerSettings = PowerSettings()
+
+    categorical: ClassVar[bool] = False
 
     @model_validator(mode="after")
     def _all_is_shown(self) -> Self:
         if self.stimuli.cues and not self.timing.cue_ms:
             raise ChromindError("timing.cue_ms is 0, so nobody would see stimuli.cues.")
-        check_placeholders(self.instruction, "instruction")
-        check_placeholders(
-            self.scale.question, "scale.question", "{word}" * bool(self.stimuli.words)
-        )
-        if self.stimuli.words and "{word}" not in self.wording.question:
-            raise ChromindError(
-                'scale.question must name the word, as in "How {word} is this colour?".'
-            )
+        if self.scales and self.scale != ScaleSettings():
+            raise ChromindError("give one [scale] or several [[scales]], not both.")
+        if len({scale.keep_stimulus for scale in self.scales}) > 1:
+            raise ChromindError("scales: give all the same keep_stimulus.")
+        key = "scales.question" if self.scales else "scale.question"
+        for scale in self.prompts:
+            if not scale.question:
+                raise ChromindError(f"{key}: {scale.name} needs one.")
+            check_placeholders(scale.question, key, "{word}" * bool(self.stimuli.words))
+            if self.stimuli.words and "{word}" not in scale.question:
+                raise ChromindError(
+                    f'{key} must name the word, as in "How {{word}} is this colour?".'
+                )
         return self
 
     @property
-    def wording(self) -> ScaleSettings:
-        """The scale, with words that suit the stimuli where the study gives none."""
+    def cues(self) -> tuple[str, ...]:
+        return self.stimuli.cues
+
+    @property
+    def grayscale(self) -> bool:
+        return self.stimuli.grayscale
+
+    @property
+    def prompts(self) -> tuple[ScaleSettings, ...]:
+        """The scales. A single one gets words that suit the stimuli where the study gives none."""
+        if self.scales:
+            return self.scales
         usual = (
             ("How {word} is this colour?", "Not at all", "Extremely")
             if self.stimuli.words
             else ("How appealing is this picture?", "Very unappealing", "Very appealing")
         )
         keys = zip(("question", "low", "high"), usual, strict=True)
-        return self.scale.model_copy(update={k: getattr(self.scale, k) or v for k, v in keys})
+        return (self.scale.model_copy(update={k: getattr(self.scale, k) or v for k, v in keys}),)
+
+    @property
+    def wording(self) -> ScaleSettings:
+        """The first scale, as people see it."""
+        return self.prompts[0]

@@ -1,37 +1,22 @@
-"""A rating study: its stimuli, and the order in which one person gets them."""
+"""A rating study's stimuli: pictures with their classes, or colour patches against words."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError, abridged, blaming
 from chromind.io.keys import column_key, level_key, match_keys, picture_key
 from chromind.io.pictures import find_pictures
-from chromind.study.rating.counterbalance import balanced_sets
+from chromind.study.rating.sequence import ListStudy, class_columns, with_warm_up
 from chromind.study.rating.settings import RatingSettings
 from chromind.tables import read_table
 
-MOST_TRIALS = 5000
+_USUAL_CLASS = 5  # pictures; beside such classes, a word that only one picture has is a slip
 
 
-class PlannedTrial(NamedTuple):
-    """A trial to come: an index into the stimuli, one into the cues, and a block (practice: 0)."""
-
-    stimulus: int
-    cue: int
-    block: int
-
-
-@dataclass(frozen=True, eq=False)
-class RatingStudy:
+class RatingStudy(ListStudy[RatingSettings]):
     """A rating study's settings and stimuli. Get one from `open_study`."""
-
-    folder: Path
-    settings: RatingSettings
 
     @cached_property
     def pictures(self) -> dict[str, Path]:
@@ -42,7 +27,8 @@ class RatingStudy:
         main = _pictures_in(self.folder / given.folder, "folder")
         if given.practice_folder:
             own = _pictures_in(self.folder / given.practice_folder, "practice_folder")
-            main = {name: path for name, path in main.items() if path not in own.values()}
+            apart = set(own.values())
+            main = {name: path for name, path in main.items() if path not in apart}
             spare = {f"{Path(given.practice_folder).name}/{n}": path for n, path in own.items()}
         else:
             spare = main
@@ -55,69 +41,16 @@ class RatingStudy:
     @cached_property
     def stimuli(self) -> pd.DataFrame:
         """A row for each: `file` and its classes, or `color` and `word`; then `practice`."""
-        given, trials = self.settings.stimuli, self.settings.trials
-        if given.folder:
-            table = pd.DataFrame({"file": list(self.pictures)})
-        else:
+        given, count = self.settings.stimuli, self.settings.trials.practice
+        if not given.folder:
             pairs = pd.MultiIndex.from_product([given.colors, given.words], names=["color", "word"])
-            table = pairs.to_frame(index=False)
-            warm_up = np.arange(trials.practice) * (len(given.words) + 1) % len(table)
-            table = pd.concat([table.iloc[warm_up], table], ignore_index=True)
-        table["practice"] = table.index < trials.practice
-        count = len(table) - trials.practice
-        if count > MOST_TRIALS:
-            raise ChromindError(f"stimuli: {count:,} trials, and the limit is {MOST_TRIALS:,}.")
-        if count < max(trials.blocks, len(given.cues)):
-            raise ChromindError(
-                f"stimuli: {count} are left after practice, too few for the blocks and the cues. "
-                "Add some, or lower trials.practice or trials.blocks."
-            )
-        if given.classes:
+            return with_warm_up(pairs.to_frame(index=False), count, len(given.words) + 1)
+        table = pd.DataFrame({"file": list(self.pictures)})
+        table["practice"] = table.index < count
+        if given.classes and len(table) > count:
             with blaming("stimuli.classes"):
-                main = table["file"][-count:]
-                table = table.join(_classes(self.folder / given.classes, main))
+                table = table.join(_classes(self.folder / given.classes, table["file"][count:]))
         return table
-
-    @property
-    def groups(self) -> int:
-        """How many people it takes for every picture to be seen with every cue."""
-        return len(self.settings.stimuli.cues) or 1
-
-    @cached_property
-    def _sets(self) -> np.ndarray:
-        main = self.stimuli[~self.stimuli["practice"]]
-        return balanced_sets(main[class_columns(main)], self.groups)
-
-    @cached_property
-    def _strata(self) -> np.ndarray:
-        main = self.stimuli[~self.stimuli["practice"]]
-        return main.groupby(["practice", *class_columns(main)]).ngroup().to_numpy()
-
-    def sequence(self, group: int, rng: np.random.Generator | int) -> list[PlannedTrial]:
-        """One person's trials. The cues move on by one set of pictures with each `group`."""
-        rng, trials = np.random.default_rng(rng), self.settings.trials
-        warm_up = enumerate(rng.permutation(trials.practice).tolist())
-        planned = [PlannedTrial(stimulus, turn % self.groups, 0) for turn, stimulus in warm_up]
-        cues = (self._sets + group) % self.groups
-        # Stratified: each block takes every n-th trial, so it has its share of each cue and class.
-        order = np.lexsort([rng.random(len(cues)), self._strata, cues])
-        for block, start in enumerate(rng.permutation(trials.blocks), 1):
-            own = rng.permutation(order[start :: trials.blocks]).tolist()
-            planned += [PlannedTrial(trials.practice + i, int(cues[i]), block) for i in own]
-        return planned
-
-
-def class_columns(stimuli: pd.DataFrame) -> list[str]:
-    """The columns of feature classes, as `chromind cluster` names them."""
-    return [name for name in stimuli.columns if name.startswith("class")]
-
-
-def checked_study(path: Path, settings: RatingSettings) -> RatingStudy:
-    """The study of the file at `path`, unless its stimuli cannot be put in order."""
-    study = RatingStudy(path.parent, settings)
-    with blaming(path):
-        study.sequence(0, 0)
-    return study
 
 
 def _pictures_in(folder: Path, key: str) -> dict[str, Path]:
@@ -131,6 +64,8 @@ def _classes(path: Path, files: pd.Series) -> pd.DataFrame:
     if not (columns := class_columns(table)):
         raise ChromindError(f"{path} has no column that starts with 'class'.")
     table = table[["file"]].join(table[columns].map(level_key))
+    for column in columns:
+        _refuse_strays(table[column], path)
     parts = table["file"].map(picture_key).str.split("/")
     labels, depths = pd.DataFrame("", files.index, columns), files.str.count("/") + 1
     # Whole paths win. The others are cut to as many folders as a picture has in its name.
@@ -146,3 +81,17 @@ def _classes(path: Path, files: pd.Series) -> pd.DataFrame:
             "Give each picture one row."
         )
     return labels
+
+
+def _refuse_strays(labels: pd.Series, path: Path) -> None:
+    """Refuse a label that would become a class of its own through a slip of the pen."""
+    given = labels[labels != ""]
+    counts, numbered = given.map(given.value_counts()), given.str.fullmatch(r"-?\d+")
+    worded = ~numbered & (numbered.mean() > 0.5)
+    lone = ~numbered & (counts == 1) & (counts.median() >= _USUAL_CLASS)
+    if (stray := worded | lone).any():
+        row = stray.idxmax()
+        raise ChromindError(
+            f"{path}: data row {row + 1} has {given[row]!r} as its {labels.name}, unlike the "
+            f"others ({abridged(sorted(set(given[~stray])))}). Give it one of their classes."
+        )

@@ -10,9 +10,9 @@ from chromind.evolve.observers import CHOICE_BETA, GAZE_BETA
 from chromind.evolve.search import MAX_PER_SCREEN, MAX_SCREENS
 from chromind.io.settings import Section
 from chromind.study.phrases import check_placeholders
+from chromind.study.questions.settings import ProtocolSettings
 from chromind.study.settings import (
     Color,
-    CommonSettings,
     Listed,
     Lower,
     Once,
@@ -134,7 +134,7 @@ class SimulationSettings(Section):
     target_bonus: float = Field(default=1.5, ge=0, le=20)
 
 
-class StudySettings(CommonSettings):
+class StudySettings(ProtocolSettings):
     """The content of the `study.toml` of a `kandinsky` or `design` study."""
 
     template: Annotated[Literal["kandinsky", "design"], Lower] = "design"
@@ -146,6 +146,10 @@ class StudySettings(CommonSettings):
     display: DisplaySettings = DisplaySettings()
     tracker: TrackerSettings = TrackerSettings()
     simulation: SimulationSettings = SimulationSettings()
+
+    @property
+    def response_key(self) -> str | None:
+        return "choice" if "choice" in self.response.evidence else None
 
     @model_validator(mode="after")
     def _tracker_is_used(self) -> Self:

@@ -25,7 +25,7 @@ def recorded_screens(data: "Recorded") -> pd.DataFrame:
 
 def _tables(data: "Recorded", trials: pd.DataFrame) -> dict[str, pd.DataFrame]:
     assert isinstance(data.settings, StudySettings)
-    tables = {"screens": recorded_screens(data), "trials": trials}
+    tables = {"screens": data.with_exclusions(recorded_screens(data)), "trials": trials}
     if data.settings.response.dwell == "gaze":
         samples = [np.array(one["gaze"], float) for visit in data.visits for one in visit.records]
         time, x, y = np.concatenate([np.empty((3, 0)), *samples], axis=1)

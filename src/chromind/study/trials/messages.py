@@ -48,14 +48,22 @@ class Phase(Message):
     dropped_frames: int = Field(ge=0, lt=10**9)
 
 
+class Response(Message):
+    rating: int
+    response_ms: _Span
+
+
 class Answer(Message):
+    """A trial. `rating` answers its first prompt, which may ask for a word; `more` the others."""
+
     number: int = Field(ge=1)
     phases: list[Phase] = Field(max_length=8)
     view: View
     clock_error_ms: _Span
     device: Literal["mouse", "touch", "pen", "key"] | None = None
     response_ms: _Span | None = None
-    rating: int | None = None
+    rating: int | Annotated[str, Field(max_length=1000)] | None = None
+    more: list[Response] = Field(default=[], max_length=20)
     choice: int | None = None
     dwell_ms: list[_Span] | None = Field(default=None, max_length=12)
 

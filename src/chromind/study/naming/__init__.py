@@ -1,0 +1,1 @@
+"""The `naming` template."""
