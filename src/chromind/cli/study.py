@@ -37,7 +37,8 @@ def init(folder: Path, /, *, template: str = "design", json: Json = False) -> No
         Where the study will live.
     template
         kandinsky is Holmes and Zanker's experiment; design finds a favourite among any designs;
-        rating is Lin et al.'s procedure, for pictures or colour patches.
+        rating is Lin et al.'s procedure, for pictures or colour patches; naming asks for
+        the names of colours.
     """
     from chromind.study import init_study
 

@@ -12,6 +12,7 @@ from .folder import check_outputs as check_outputs
 from .folder import init_study as init_study
 from .folder import load_study as load_study
 from .folder import open_study as open_study
+from .naming.study import NamingStudy as NamingStudy
 from .phrases import phrases_toml as phrases_toml
 from .rating.study import RatingStudy as RatingStudy
 from .recorded import template_of as template_of

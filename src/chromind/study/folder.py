@@ -13,6 +13,9 @@ from chromind.io.keys import column_key
 from chromind.io.outputs import refuse_overwriting
 from chromind.io.settings import Section, read_settings, texts_in
 from chromind.options import checked
+from chromind.study.naming import template as naming
+from chromind.study.naming.settings import NamingSettings
+from chromind.study.naming.study import NamingStudy
 from chromind.study.rating import template as rating
 from chromind.study.rating.settings import RatingSettings
 from chromind.study.rating.study import RatingStudy
@@ -24,11 +27,17 @@ from chromind.study.storage.store import STORE_FILE
 
 STUDY_FILE, SCREENS_FILE, SIMULATED_FOLDER = "study.toml", "screens.csv", "simulated"
 
-AnyStudy = Study | RatingStudy
+AnySettings = StudySettings | RatingSettings | NamingSettings
+AnyStudy = Study | RatingStudy | NamingStudy
 StudySource = PathLike | AnyStudy
 
 
-TEMPLATES = {"kandinsky": search.TEMPLATE, "design": search.TEMPLATE, "rating": rating.TEMPLATE}
+TEMPLATES = {
+    "kandinsky": search.TEMPLATE,
+    "design": search.TEMPLATE,
+    "rating": rating.TEMPLATE,
+    "naming": naming.TEMPLATE,
+}
 
 
 class _Header(Section):
@@ -57,7 +66,7 @@ def init_study(folder: PathLike, template: str = "design") -> Path:
     folder
         Where the study will live.
     template
-        `kandinsky`, `design` or `rating`. A rating study also gets example pictures.
+        `kandinsky`, `design`, `rating` or `naming`. A rating study also gets example pictures.
 
     Returns
     -------
@@ -76,7 +85,8 @@ def init_study(folder: PathLike, template: str = "design") -> Path:
         if not (path.parent / examples).exists():
             draw_examples(path.parent / examples, count, seed)
     source = resources.files("chromind.study") / "templates"
-    parts = [(source / f"{part}.toml").read_text(encoding="utf-8") for part in (name, "serving")]
+    names = (name, "questions", "serving")
+    parts = [(source / f"{part}.toml").read_text(encoding="utf-8") for part in names]
     write_text(path, "".join(parts))
     return path
 
@@ -98,7 +108,7 @@ def open_study(source: StudySource) -> AnyStudy:
 
     Returns
     -------
-    Study or RatingStudy
+    Study, RatingStudy or NamingStudy
         Whichever the file's `template` asks for.
     """
     if isinstance(source, AnyStudy):
@@ -139,7 +149,7 @@ def load_study(source: StudySource) -> Study:
     return study
 
 
-def stored_settings(stored: dict[str, Any]) -> StudySettings | RatingSettings:
+def stored_settings(stored: dict[str, Any]) -> AnySettings:
     """The settings that were stored with a study's data."""
     return TEMPLATES[current_settings(stored)["template"]].settings.model_validate(stored)
 

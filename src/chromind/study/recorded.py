@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,9 +10,15 @@ import pandas as pd
 
 from chromind.errors import ChromindError
 from chromind.options import checked
-from chromind.study.folder import StudySource, open_study, stored_settings, study_folder
-from chromind.study.rating.settings import RatingSettings
-from chromind.study.search.settings import StudySettings
+from chromind.study.folder import (
+    AnySettings,
+    StudySource,
+    open_study,
+    stored_settings,
+    study_folder,
+)
+from chromind.study.questions.answers import answers_in, answers_table
+from chromind.study.questions.exclusion import Screening, screen
 from chromind.study.storage.store import STORE_FILE, Participant, Store
 
 
@@ -30,18 +37,47 @@ class Recorded:
     """A study's data, with the settings that produced them, whatever `study.toml` says now."""
 
     folder: Path
-    settings: StudySettings | RatingSettings
+    settings: AnySettings
     stimuli: pd.DataFrame
     visits: list[ParticipantData]
     withdrawn: int
 
+    @cached_property
+    def answers(self) -> pd.DataFrame:
+        """A row for each participant, with their answers to the study's questions."""
+        people = {visit.person.name: answers_in(visit.details) for visit in self.visits}
+        return answers_table(self.settings, people)
+
+    @property
+    def screened(self) -> bool:
+        """Whether the study has anything to judge people by."""
+        return bool(self.settings.exclude or self.settings.checks or self.settings.repeated_trials)
+
+    @cached_property
+    def screening(self) -> pd.DataFrame:
+        """A row for each participant: what the rules look at, and whether they are `excluded`."""
+        rows = [
+            screen(self.settings, visit.records, answers_in(visit.details), visit.person.finished)
+            for visit in self.visits
+        ]
+        table = pd.DataFrame(rows, columns=Screening._fields).astype({"excluded": bool})
+        table.insert(0, "participant", [visit.person.name for visit in self.visits])
+        return table.round({"median_response_ms": 1, "same_response": 3, "consistency": 3})
+
+    def with_exclusions(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """The rows with whether each participant is `excluded`, if the study has rules."""
+        if not self.settings.exclude:
+            return rows
+        out = self.screening.loc[self.screening["excluded"], "participant"]
+        return rows.assign(excluded=rows["participant"].isin(out))
+
     def with_people(self, rows: pd.DataFrame) -> pd.DataFrame:
-        """The rows with each participant's `group` and whether they `finished`, to select by."""
-        people = {visit.person.name: visit.person for visit in self.visits}
-        return rows.assign(
-            group=rows["participant"].map({name: who.group + 1 for name, who in people.items()}),
-            finished=rows["participant"].map({name: who.finished for name, who in people.items()}),
+        """The rows with each participant's `group`, whether they `finished`, and their answers."""
+        people = self.answers.assign(
+            group=[visit.person.group + 1 for visit in self.visits],
+            finished=[visit.person.finished for visit in self.visits],
         )
+        return rows.join(people.set_index("participant"), on="participant")
 
     def only(self, names: Iterable[str]) -> Self:
         """The data of these participants."""
@@ -68,7 +104,7 @@ def template_of(folder: StudySource) -> str:
     Returns
     -------
     str
-        `kandinsky`, `design` or `rating`.
+        `kandinsky`, `design`, `rating` or `naming`.
     """
     if not has_people(folder):
         return open_study(folder).settings.template

@@ -15,8 +15,8 @@ from chromind.study.analysis.quality import Quality, data_quality
 from chromind.study.analysis.rating_tests import RatingTests, rating_tests
 from chromind.study.export.tables import trials_table
 from chromind.study.folder import StudySource
+from chromind.study.rating.sequence import class_columns
 from chromind.study.rating.settings import RatingSettings
-from chromind.study.rating.study import class_columns
 from chromind.study.recorded import read_recorded
 from chromind.tables import Where, read_table
 

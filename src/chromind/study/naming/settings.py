@@ -6,10 +6,10 @@ from pydantic import Field, model_validator
 
 from chromind.errors import ChromindError
 from chromind.io.settings import Section
+from chromind.study.phrases import check_placeholders
 from chromind.study.questions.settings import Words
 from chromind.study.rating.settings import Asked, ListSettings, RatingDisplay, RatingTiming
 from chromind.study.settings import Color, Listed, Lower, Once, OptionalMs
-from chromind.study.phrases import check_placeholders
 from chromind.study.trials.messages import Json
 
 _MOST_LETTERS = 60

@@ -1,6 +1,7 @@
 """A naming study: colour patches, each to be given a word."""
 
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -18,19 +19,24 @@ _BUILT_IN = ("wcs", "ring", "lightness", "saturation", "munsell")
 class NamingStudy(ListStudy[NamingSettings]):
     """A naming study's settings and stimuli. Get one from `open_study`."""
 
+    @property
+    def files(self) -> dict[str, Path]:
+        """The user's table of colours, if there is one."""
+        source = self.settings.stimuli.source
+        return {source: self.folder / source} if column_key(source) not in ("", *_BUILT_IN) else {}
+
     @cached_property
     def stimuli(self) -> pd.DataFrame:
-        """A row for each patch: the survey's `chip` if it is one, `color`, `in_gamut`, `practice`."""
+        """A row for each patch: any `chip` of the survey, `color`, `in_gamut` and `practice`."""
         table = pd.DataFrame({"color": list(self.settings.stimuli.colors), "in_gamut": True})
         if source := self.settings.stimuli.source:
             with blaming("stimuli.source"):
-                path, built_in = self.folder / source, column_key(source) in _BUILT_IN
-                if not (built_in or path.is_file()):
+                if (path := self.files.get(source)) and not path.is_file():
                     raise ChromindError(
                         f"give a table of colours, or one of {', '.join(_BUILT_IN)}. There is no "
                         f"file {path}."
                     )
-                found = load_stimuli(source if built_in else path)
+                found = load_stimuli(path or source)
             colors = [to_hex(rgb) for rgb in np.clip(lab_to_srgb(found.lab), 0, 1)]
             table = pd.DataFrame({"color": colors, "in_gamut": in_gamut(found.lab)})
             if found.layout == "grid":

@@ -30,7 +30,7 @@ def _tables(data: "Recorded", trials: pd.DataFrame) -> dict[str, pd.DataFrame]:
 TEMPLATE = Template(
     settings=NamingSettings,
     checked_study=lambda path, settings: checked(path, NamingStudy(path.parent, settings)),
-    files=lambda _: {},
+    files=lambda study: study.files,
     procedure=ListProcedure,
     trial_columns=lambda given: design_columns(given, [*_patch_columns(given), "term"]),
     tables=_tables,

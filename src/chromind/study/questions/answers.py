@@ -1,9 +1,10 @@
 """A page of questions: when it is due, what may be sent of it, and the answers as a table."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Annotated, Any
 
 import pandas as pd
+from pydantic import Field
 
 from chromind.errors import ChromindError
 from chromind.study.questions.settings import (
@@ -17,11 +18,12 @@ from chromind.study.storage.store import Participant, Store
 from chromind.study.trials.messages import Json, Message
 
 _SHOWN = {"name", "text", "kind", "required", "options", "min", "max", "points", "low", "high"}
+_Text = Annotated[str, Field(max_length=MOST_LETTERS)]
 
 
 class Answers(Message):
     page: Page
-    answers: dict[str, int | float | str | list[str] | None]
+    answers: dict[str, int | float | _Text | list[_Text] | None]
 
 
 class Questionnaire:

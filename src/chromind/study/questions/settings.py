@@ -17,7 +17,8 @@ _MOST_TEXTS = 15  # on a page, so that its answers fit in one request
 # Answers and scales become columns beside these.
 _TAKEN = """participant group finished excluded trial trials block practice repeat file context
 color chip word term marker run screen generation condition target evidence role count position
-chosen simulated stimulus number phases view device phase onset duration value""".split()  # noqa: SIM905
+chosen simulated stimulus number phases view device phase onset duration value started
+minutes browser consent event scale calibrated interruptions reasons checks consistency""".split()  # noqa: SIM905
 _KEYS_OF_KIND = {
     "choice": {"options", "correct", "factor"},
     "choices": {"options"},
@@ -87,7 +88,7 @@ class Question(Section):
         if self.kind == "choices":
             return isinstance(answer, list) and bool(answer) and set(answer) <= set(self.options)
         if self.kind == "text":
-            return isinstance(answer, str) and 0 < len(answer.strip()) <= MOST_LETTERS
+            return isinstance(answer, str) and bool(answer.strip())
         if self.kind == "scale":
             return answer in range(1, self.points + 1)
         return (
@@ -117,9 +118,9 @@ class ExclusionRules(Section):
     faster_than_ms: float | None = Field(default=None, ge=50, le=60_000)
     same_response: float | None = Field(default=None, ge=0.5, le=1)
     consistency_below: float | None = Field(default=None, ge=-1, le=1)
-    answers: Annotated[dict[str, Words], _ByName] = {}
-    below: Annotated[dict[str, float], _ByName] = {}
-    above: Annotated[dict[str, float], _ByName] = {}
+    answers: Annotated[dict[str, Words], _ByName] = Field(default={})
+    below: Annotated[dict[str, float], _ByName] = Field(default={})
+    above: Annotated[dict[str, float], _ByName] = Field(default={})
 
     def __bool__(self) -> bool:
         return self != ExclusionRules()

@@ -27,7 +27,9 @@ _LOSSY = (".jpg", ".jpeg", ".jpe", ".jfif", ".heic", ".heif", ".avif")
 
 
 class ListProcedure(Procedure):
-    def __init__(self, study: ListStudy[Any], store: Store, _: Equipment, progress: Progress) -> None:
+    def __init__(
+        self, study: ListStudy[Any], store: Store, _: Equipment, progress: Progress
+    ) -> None:
         self.study, self.store = study, store
         self.settings, self.groups = study.settings, study.groups
         names = study.stimuli.columns.intersection(["file", "chip", "color", "word"])

@@ -10,11 +10,10 @@ from chromind.study.errors import Refused
 from chromind.study.running.messages import SignUp
 from chromind.study.settings import CommonSettings
 from chromind.study.storage.store import Store
-from chromind.study.template import Procedure
+from chromind.study.template import DROPOUT_S, Procedure
 
 _KEY_LENGTHS = range(32, 129)
 _RATE_PERIOD_S = 3600
-_DROPOUT_S = 1800  # without a trial, after which a person's place in their group is given again
 
 
 class Enrollment:
@@ -38,7 +37,7 @@ class Enrollment:
             self._check(form, address)
             details = form.model_dump(include={"prolific_study", "prolific_session"})
             details |= {"consent": self.settings.consent, "browser": browser[:300]}
-            seed, sizes = secrets.randbits(63), self.store.group_sizes(time.time() - _DROPOUT_S)
+            seed, sizes = secrets.randbits(63), self.store.group_sizes(time.time() - DROPOUT_S)
             group = min(range(self.procedure.groups), key=lambda group: sizes.get(group, [0, 0]))
             upcoming = self.procedure.begin(seed, group)
             self.store.add_participant(key, form.prolific_id, seed, group, details, upcoming)

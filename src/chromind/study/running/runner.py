@@ -12,6 +12,7 @@ from chromind.parallel import Progress
 from chromind.study.errors import NotOverwritten, Refused, StoreError, Withdrawn
 from chromind.study.folder import TEMPLATES, AnyStudy, StudySource, open_study
 from chromind.study.phrases import english
+from chromind.study.questions.answers import Answers, Questionnaire
 from chromind.study.running.collection import open_store
 from chromind.study.running.enrollment import Enrollment
 from chromind.study.running.messages import Events, SignUp
@@ -82,6 +83,7 @@ class StudyRunner:
         template = TEMPLATES[study.settings.template]
         self._procedure = template.procedure(study, store, equipment, progress)
         self._enrollment = Enrollment(study.settings, store, self._procedure)
+        self._questions = Questionnaire(study.settings, store)
         self._locks: dict[int, threading.Lock] = defaultdict(threading.Lock)
         self._problem: str | None = None
 
@@ -111,12 +113,19 @@ class StudyRunner:
             return self._state(person)
 
     def answer(self, key: str, answer: Json) -> Json:
-        """Store a trial and give the next state. A trial that is already stored changes nothing."""
+        """Store a trial and give the next state. A trial that is already stored changes nothing.
+
+        A step with `questions` is answered with its `page` and the `answers` by their names.
+        """
+        if "answers" in answer:
+            with self._locked(key) as person:
+                self._questions.take(person, Answers.parse(answer))
+                return self._state(person)
         given = Answer.parse(answer)
         with self._locked(key) as person:
             if given.number <= person.trials:
                 return self._state(person)
-            if person.finished or given.number > person.trials + 1:
+            if person.finished or given.number > person.trials + 1 or self._questions.due(person):
                 raise Refused(f"Trial {given.number} has not been shown.")
             self._equipment.reserve(person.id)
             outcome = self._procedure.answer(person, given)
@@ -213,6 +222,8 @@ class StudyRunner:
 
     def _state(self, person: Participant, resumed: bool = True) -> Json:
         state: Json = {"participant": person.name, "progress": person.progress, "step": None}
+        if page := self._questions.due(person):
+            return state | {"step": page | {"number": person.trials + 1}}
         if person.finished:  # only now, so that nobody is paid before their last trial is stored
             self._equipment.release(person.id)
             state["completion_url"] = self.study.settings.participants.completion_url

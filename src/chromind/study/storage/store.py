@@ -143,14 +143,22 @@ class Store(Database):
 
     def details(self, person: Participant) -> dict[str, Any]:
         """What was noted at sign-up."""
-        return self._documents("details FROM participants WHERE id = ?", person)[0]
+        return self._own("details", person)
+
+    def add_details(self, person: Participant, more: Mapping[str, Any]) -> None:
+        """Note more of a person, such as their answers to questions."""
+
+        def write() -> None:
+            self._run(
+                "UPDATE participants SET details = ?, saved_s = ? WHERE id = ?",
+                *(_json(self.details(person) | dict(more)), time.time(), person.id),
+            )
+
+        self._write_for(person, write)
 
     def upcoming(self, person: Participant) -> Any:
         """What the person is to be shown. It is stored, so that no restart can draw another."""
-        found = self._documents("upcoming FROM participants WHERE id = ?", person)
-        if not found:
-            raise Withdrawn
-        return found[0]
+        return self._own("upcoming", person)
 
     def records(self, person: Participant) -> list[dict[str, Any]]:
         return self._documents("record FROM trials WHERE participant = ? ORDER BY number", person)
@@ -215,6 +223,11 @@ class Store(Database):
     def _one(self, condition: str, value: object) -> Participant | None:
         rows = self._run(f"{_PERSON} WHERE {condition}", value)
         return Participant(*rows[0]) if rows else None
+
+    def _own(self, column: str, person: Participant) -> Any:
+        if not (found := self._documents(f"{column} FROM participants WHERE id = ?", person)):
+            raise Withdrawn
+        return found[0]
 
     def _documents(self, query: str, person: Participant) -> list[Any]:
         return [json.loads(text) for (text,) in self._run(f"SELECT {query}", person.id)]

@@ -129,11 +129,14 @@ function obstacleAt(scale) {
   return ["This screen is too small", h("p", "Please use a larger window or screen, or sit closer."), again];
 }
 
+// On some phones, the keyboard for typing a name takes its room from the window.
+const keyboardMayShow = () => touchOnly() && stage.querySelector("[type=text]");
+
 function watch() {
   if (!view) return;
   if (signature() !== viewSignature || pinched()) timeline.disturb("zoomed");
   else if (view.full_screen && !document.fullscreenElement) timeline.disturb("left_full_screen");
-  else if (innerWidth !== view.width_px || innerHeight !== view.height_px) timeline.disturb("resized");
+  else if (innerWidth !== view.width_px || (innerHeight !== view.height_px && !keyboardMayShow())) timeline.disturb("resized");
 }
 
 addEventListener("resize", watch);

@@ -10,6 +10,7 @@
 import { byId, h } from "../dom.js";
 import { clockError, synchronize } from "./clock.js";
 import { proceed, show } from "./pages.js";
+import { askQuestions } from "./questions.js";
 import { calibrate, view } from "./screen.js";
 import { submit } from "./server.js";
 import { say, study } from "./study.js";
@@ -43,6 +44,11 @@ export async function takePart(state) {
     timeline.trial = state.step.number;
     byId("progress").value = state.progress;
     try {
+      if (state.step.questions) {
+        state = await submit(await askQuestions(state.step));
+        [introduced, checked, staged, reason] = [false, false, false, null];
+        continue;
+      }
       if (!staged) {
         if (reason) await pause(reason);
         checked &&= !NEED_CHECK.includes(reason);

@@ -1,25 +1,26 @@
-// Rating a picture or a patch: cross, cue, stimulus, scale, blank.
+// Rating or naming a picture or a patch: cross, cue, stimulus, one prompt after another, blank.
 
 import { h, sleep } from "../../dom.js";
-import { keys, paragraphs, show, touchOnly } from "../pages.js";
-import { pressed, steerByArrows } from "./response.js";
+import { paragraphs, show } from "../pages.js";
+import { prompt } from "./prompts.js";
 import { setStage } from "../screen.js";
 import { request } from "../server.js";
-import { phrase, say, study } from "../study.js";
+import { say, study } from "../study.js";
 import { stage, timeline } from "../timeline.js";
 
 const { cross_ms, cue_ms, picture_ms, blank_ms } = study.timing;
-const { points, question, low, high, keep_stimulus } = study.scale;
-const SCALE_PX = 158; // below the stimulus, which stays where the cross was
+const { keep_stimulus } = study.prompts[0];
+const naming = study.template === "naming";
+const GAP_PX = 16; // between the stimulus and the prompt, and at the window's edges
+const BETWEEN_MS = 150; // without a prompt, so that the next is noticed and a double click misses it
 const AT_ONCE = 4;
 
 const cue = h("p", { id: "cue" });
 const image = h("img", { alt: "", draggable: false });
 const picture = h("div", { id: "picture" });
-const asking = h("p.question");
-const buttons = Array.from({ length: points }, (_, index) => h("button", String(index + 1)));
-const ends = h("div.ends", h("span", low), h("span", high));
-const scale = h("div", { id: "scale" }, asking, h("div.points", buttons), ends);
+const prompts = study.prompts.map(prompt);
+const check = study.check_points && prompt({ kind: "points", points: study.check_points });
+const scale = h("div", { id: "scale" }, [...prompts, check].map((one) => one && one.element));
 stage.classList.toggle("keep", keep_stimulus);
 stage.classList.add("rating");
 stage.style.setProperty("--size", study.display.size_mm);
@@ -64,35 +65,72 @@ export function introduce(step) {
   if (step.rest_s !== undefined) {
     const timer = h("p.timer");
     ready.push(countDown(step.rest_s, timer));
-    show("rest", say("rest"), h("p", say("rest_how", { part, count })), timer, status);
+    show("rest", say("rest"), h("p", say(naming ? "rest_how_naming" : "rest_how", { part, count })), timer, status);
   } else {
-    const tips = [
-      h("li", say("tip_scale", { low, points, high })),
-      h("li", touchOnly() ? say("tip_tap_number") : phrase("tip_click_number", keys(points))),
-      h("li", say(step.block ? "tip_left_in_block" : "tip_left_in_practice", { count })),
-    ];
+    const hows = new Map(study.prompts.map(({ kind }, at) => [kind, prompts[at].how]));
+    const left = naming ? "tip_left_to_name" : step.block ? "tip_left_in_block" : "tip_left_in_practice";
+    const first = prompts.length > 1 ? say("tip_scales", { count: prompts.length }) : prompts[0].meaning;
+    const tips = [first, ...hows.values(), say(left, { count })].map((tip) => tip && h("li", tip));
     const over = step.block === 1 && step.opens_block && study.practice > 0;
-    const text = over ? say("practice_over") : study.instruction;
+    const text = over ? say(naming ? "practice_over_naming" : "practice_over") : study.instruction;
     show("instruction", step.block && study.blocks === 1 ? say("what_to_do") : part, h("div.lead", paragraphs(text)), h("ul.tips", tips), status);
   }
   return Promise.all(ready);
 }
 
-export async function prepare() {
-  // On a low screen, such as a phone on its side, the scale stands beside the stimulus.
-  const beside = () => keep_stimulus && innerHeight < 520 && innerWidth > innerHeight;
-  const room = () =>
-    beside() ? [innerWidth - 2 * 290, innerHeight - 24] : [innerWidth - 24, innerHeight - (keep_stimulus ? 2 * SCALE_PX : 24)];
-  await setStage(study.display.size_mm, room);
-  stage.classList.toggle("beside", beside());
+function pose(word, number) {
+  for (const one of prompts) one.pose(word);
+  if (check) check.pose(word, say("attention_check", { number }));
 }
 
-export async function present(step, signal) {
+/** The pixels, across and down, that the prompts leave for the stimulus. */
+function room() {
+  if (!keep_stimulus) return [innerWidth - 2 * GAP_PX, innerHeight - 2 * GAP_PX];
+  // On a low screen, such as a phone on its side, the prompts stand beside the stimulus.
+  const beside = stage.classList.toggle("beside", innerHeight < 520 && innerWidth > innerHeight);
+  const hidden = stage.hidden;
+  stage.hidden = false;
+  pose(study.longest_word, 1);
+  const { offsetWidth, offsetHeight } = scale;
+  stage.hidden = hidden;
+  stage.style.setProperty("--prompt", `${(beside ? offsetWidth : offsetHeight) + 2 * GAP_PX}px`);
+  return beside
+    ? [innerWidth - offsetWidth - 3 * GAP_PX, innerHeight - 2 * GAP_PX]
+    : [innerWidth - 2 * GAP_PX, innerHeight - offsetHeight - 3 * GAP_PX];
+}
+
+export const prepare = () => setStage(study.display.size_mm, room);
+
+function turnTo(shown) {
+  for (const element of scale.children) element.classList.toggle("shown", element === shown?.element);
+  scale.scrollTop = 0;
+}
+
+/** The responses to the prompts, of which the first has been on the screen since `onset`. */
+async function ask(asked, onset) {
+  const responses = [];
+  for (const one of asked) {
+    if (responses.length) {
+      turnTo(null);
+      await sleep(BETWEEN_MS);
+      onset = await new Promise(requestAnimationFrame);
+      turnTo(one);
+    }
+    const listening = new AbortController();
+    // The stimulus has had its time, so a look at another tab need not bring it back.
+    const response = timeline.unlessDisturbed(one.respond(onset, listening.signal), "hidden");
+    responses.push(await response.finally(() => listening.abort()));
+  }
+  return responses;
+}
+
+export async function present(step) {
   const fetching = step.color ? null : load(step.stimulus);
   await timeline.unlessDisturbed(Promise.resolve(fetching));
   await timeline.enter("cross", cross_ms);
   cue.textContent = step.cue ?? "";
-  asking.replaceChildren(...question.split("{word}").flatMap((text, at) => (at ? [h("strong", step.word), text] : [text])));
+  pose(step.word, step.check);
+  turnTo(prompts[0]);
   document.activeElement.blur();
   picture.style.background = step.color ?? "";
   if (fetching) {
@@ -102,13 +140,9 @@ export async function present(step, signal) {
   }
   await timeline.enter("cue", step.cue ? cue_ms : 0);
   await timeline.enter("picture", picture_ms);
-  const onset = await timeline.enter("scale");
-  steerByArrows(buttons, signal);
-
-  // The stimulus has had its time, so a look at another tab need not bring it back.
-  const { place, ...response } = await timeline.unlessDisturbed(pressed(buttons, onset, signal), "hidden");
+  const [first, ...more] = await ask(step.check ? [...prompts, check] : prompts, await timeline.enter("scale"));
   URL.revokeObjectURL(loaded.get(step.stimulus));
   loaded.delete(step.stimulus);
   await timeline.windDown(blank_ms ? ["blank", blank_ms] : ["idle"]);
-  return { ...response, rating: place + 1 };
+  return { ...first, more: more.map(({ rating, response_ms }) => ({ rating, response_ms })) };
 }

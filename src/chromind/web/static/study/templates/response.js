@@ -1,4 +1,4 @@
-// Waiting for one of several buttons, by click, touch or key.
+// Waiting for one of several buttons, or for a form, by click, touch or key.
 
 import { studyTime } from "../clock.js";
 import { timeline } from "../timeline.js";
@@ -19,27 +19,44 @@ export function steerByArrows(buttons, signal) {
   addEventListener("keydown", steer, { signal });
 }
 
-/** The button pressed after `onset`, how long that took, and with what. */
-export function pressed(buttons, onset, signal) {
+function deviceOf(click) {
+  if (!click.detail) return "key";
+  return ["touch", "pen"].includes(click.pointerType) ? click.pointerType : "mouse";
+}
+
+function timed(event, onset, device) {
+  timeline.mark("response", studyTime(event.timeStamp));
+  return { response_ms: event.timeStamp - onset, device };
+}
+
+/** How long after `onset` a form was sent while it was `ready()`, and with what. */
+export function confirmed(form, ready, onset, signal) {
+  return new Promise((resolve) => {
+    const respond = (event, device) => ready() && event.timeStamp >= onset && resolve(timed(event, onset, device));
+    // Enter in a text field clicks the form's button. On a slider, not every browser does so.
+    form.querySelector("button").addEventListener("click", (event) => respond(event, deviceOf(event)), { signal });
+    form.onsubmit = (event) => event.preventDefault();
+    const enter = (event) => event.key === "Enter" && (event.preventDefault(), respond(event, "key"));
+    form.querySelector("[type=range]")?.addEventListener("keydown", enter, { signal });
+  });
+}
+
+/** The button pressed after `onset`, how long that took, and with what. `digits` press them too. */
+export function pressed(buttons, onset, signal, digits = true) {
   return new Promise((resolve) => {
     let done = false;
     const respond = (place, event, device) => {
       if (done || !buttons[place] || event.timeStamp < onset) return;
       done = true;
-      timeline.mark("response", studyTime(event.timeStamp));
-      resolve({ place, response_ms: event.timeStamp - onset, device });
+      resolve({ place, ...timed(event, onset, device) });
     };
     buttons.forEach((button, place) => {
-      const click = (event) => {
-        const pointer = ["touch", "pen"].includes(event.pointerType) ? event.pointerType : "mouse";
-        respond(place, event, event.detail ? pointer : "key");
-      };
-      button.addEventListener("click", click, { signal });
+      button.addEventListener("click", (event) => respond(place, event, deviceOf(event)), { signal });
     });
     const type = (event) => {
       // Ctrl and 0 or minus is the browser's zoom.
       if (!(event.repeat || event.ctrlKey || event.metaKey || event.altKey)) respond(placeOf(event), event, "key");
     };
-    addEventListener("keydown", type, { signal });
+    if (digits) addEventListener("keydown", type, { signal });
   });
 }

@@ -1,0 +1,65 @@
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from played_study import responses, study_with, take_part
+
+from chromind.study import export_study, run_study
+from chromind.study.rating.counterbalance import least_seen
+
+
+@settings(max_examples=15)
+@given(st.integers(1, 3), st.integers(4, 30), st.integers(1, 4), st.integers(1, 20))
+def test_subsets_keep_every_count_within_one(groups, per_set, count, people):
+    rng, sets = np.random.default_rng(0), np.arange(groups * per_set) % groups
+    seen = np.zeros((len(sets), groups), int)
+    for person in range(people):
+        cues = (sets + person) % groups
+        own = least_seen(seen, cues, np.zeros(len(sets)), count, rng)
+        assert len(set(own)) == groups * count
+        seen[own, cues[own]] += 1
+    assert np.ptp(seen.sum(axis=1)) <= 1
+
+
+def test_a_subset_has_its_share_of_each_class():
+    strata = np.arange(300) % 3
+    own = least_seen(np.zeros((300, 1)), np.zeros(300), strata, 12, np.random.default_rng(0))
+    assert np.bincount(strata[own]).tolist() == [4, 4, 4]
+
+
+def test_dropouts_and_the_excluded_are_made_up_for_across_a_restart(tmp_path, monkeypatch):
+    design = {"practice": 1, "blocks": 1, "per_person": 6, "checks": 1}
+    study_with(tmp_path, "rating", "[exclude]\nfailed_checks = 1", 24, **design)
+    with run_study(tmp_path) as runner:
+        keys = [runner.enroll({"consent": True}) for _ in range(4)]  # at the same time
+        for key, trials in zip(keys, (7, 7, 0, 4), strict=True):
+            take_part(runner, lambda step: responses(step, 3), trials, key)
+        first = export_study(tmp_path).tables["ratings"]
+        assert first["file"].is_unique
+        take_part(runner, lambda step: responses(step, 3, attentive=False))
+        runner.withdraw(keys[0])
+    later = time.time() + 2000
+    monkeypatch.setattr(time, "time", lambda: later)
+    with run_study(tmp_path) as runner:
+        for _ in range(10):
+            take_part(runner, lambda step: responses(step, 3))
+    ratings = export_study(tmp_path).tables["ratings"]
+    counts = ratings["file"].value_counts()
+    assert (len(counts), counts.sum(), "p005" in set(ratings["participant"])) == (24, 69, False)
+    assert np.ptp(counts) <= 1
+    assert (pd.crosstab(ratings["participant"], ratings["context"]).drop("p004") == 3).all(
+        axis=None
+    )
+
+
+@pytest.mark.parametrize(
+    ("labels", "row"), [(["1", "2"] * 5 + ["about 1"], 11), (["wram"] + ["warm", "cool"] * 5, 1)]
+)
+def test_a_stray_class_is_refused_with_its_row(tmp_path, cli, labels, row):
+    study_with(tmp_path, "rating", "", 11, practice=0, classes='"c.csv"')
+    files = sorted(path.name for path in (tmp_path / "pictures").iterdir())
+    pd.DataFrame({"file": files, "class": labels}).to_csv(tmp_path / "c.csv", index=False)
+    assert f"data row {row} has '{labels[row - 1]}'" in cli("study", "report", tmp_path).err
