@@ -127,21 +127,23 @@ def cell_means(
     return cells, notes
 
 
-def sparse_subjects(subjects: pd.Series) -> pd.Index:
+def sparse_subjects(subjects: pd.Series, share: float = 0.5) -> pd.Index:
     """Find the people whose means rest on too little to count like the others'.
 
     Parameters
     ----------
     subjects
         The person of each row.
+    share
+        How much of the median number of rows is enough.
 
     Returns
     -------
     pandas.Index
-        Those with under half the median number of rows.
+        Those with less.
     """
     counts = subjects.value_counts(sort=False)
-    return counts.index[counts < counts.median() / 2]
+    return counts.index[counts < share * counts.median()]
 
 
 def labels_in(table: pd.DataFrame, column: str, key: Key) -> tuple[np.ndarray, list[str]]:

@@ -25,7 +25,7 @@ def test_a_class_is_judged_against_the_differences_between_pictures():
     assert row["by_person_p"] == pytest.approx(stats.ttest_rel(own[0], own[1]).pvalue)
 
 
-def test_a_dropout_with_two_ratings_counts_for_two_ratings():
+def test_a_dropout_with_two_ratings_does_not_overturn_the_cue():
     trials = simulated(cue=0.6)
     dropout = trials.head(2).assign(participant=99, rating=[5.0, -3.0])
     before = rating_tests(trials, groups=2).effects.iloc[0]

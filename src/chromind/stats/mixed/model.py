@@ -7,8 +7,9 @@ from typing import Unpack
 
 import pandas as pd
 
-from chromind.errors import ChromindError
+from chromind.errors import ChromindError, abridged
 from chromind.options import Names, as_list, checked
+from chromind.stats.cells import sparse_subjects
 from chromind.stats.mixed.design import group_codes, is_factor, model_rows
 from chromind.stats.mixed.fitting import fit_model
 from chromind.stats.mixed.formula import Block, Formula, Term, parse_formula, term_name
@@ -93,7 +94,7 @@ def crossed_model(
     Parameters
     ----------
     table
-        A row for each trial. Every row is used, so choose them first.
+        A row for each trial. Leave out practice and other questions first.
     value
         The column to explain.
     factors
@@ -102,7 +103,8 @@ def crossed_model(
     covariates
         Columns of numbers, each tested as a straight line.
     sampled
-        The columns that name what was sampled: usually people and pictures.
+        The columns that name what was sampled: people, and then pictures. If there is anything to
+        test, people with under a quarter of the median number of rows are left out, with a note.
     taste
         Where people saw a picture more than once, whether each pair of person and picture has an
         intercept too. It is slow, and matters little where trials are mostly noise, as in EEG.
@@ -129,6 +131,13 @@ def crossed_model(
     intercepts = tuple(Block(((),), (name,)) for name in sampled)
     formula = Formula(value, fixed, intercepts, frozenset(factors))
     rows, notes = model_rows(read_table(table, require=columns).reset_index(drop=True), formula)
+    # With a few rows, a person's stray answer would pass for a slope that people vary by.
+    if fixed[1:] and len(few := sparse_subjects(rows[sampled[0]], 0.25)):
+        rows = model_rows(rows[~rows[sampled[0]].isin(few)], formula)[0]
+        notes.append(
+            f"The mixed model leaves out {sampled[0]} {abridged(few)}, with under a quarter of the "
+            "usual number of rows."
+        )
     units = [*combinations(sampled, 1), *combinations(sampled, 2 if taste else 1)]
     blocks = (_supported(rows, unit, fixed) for unit in dict.fromkeys(units))
     # A column that merely repeats another, as pictures that each one person saw once, adds nothing.

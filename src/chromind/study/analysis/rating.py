@@ -1,6 +1,6 @@
 """From a rating study's trials to the context effect and each stimulus's mean."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +33,10 @@ class RatingAnalysis(Displayed):
         A row a stimulus: `n`, and the `mean` with its 95% interval.
     tests
         The tests of the cue and the classes, over people and pictures.
+    classes
+        The rows of `tests.effects` for each column of classes and its interaction with the cue.
+    context
+        The by-person ANOVA of the cues, with `group` between people, or None.
     notes
         What was left out or could not be tested, and why.
     """
@@ -41,19 +45,11 @@ class RatingAnalysis(Displayed):
     settings: RatingSettings
     trials: pd.DataFrame
     stimuli: pd.DataFrame
-    tests: RatingTests
+    context: Anova | None
+    classes: pd.DataFrame
     quality: Quality
     notes: list[str]
-
-    @property
-    def context(self) -> Anova | None:
-        """The by-person ANOVA of the cues, with `group` between people. Report `tests` instead."""
-        return self.tests.by_person
-
-    @property
-    def classes(self) -> pd.DataFrame:
-        """The tests of each column of classes, and of its interaction with the cue."""
-        return self.tests.classes
+    tests: RatingTests = field(default_factory=RatingTests)
 
     @property
     def counts(self) -> dict[str, int]:
@@ -123,7 +119,17 @@ def analyze_ratings(study: StudySource, *, where: Where = None) -> RatingAnalysi
     tests = rating_tests(trials, columns, groups=groups)
     stimuli, notes = mean_ratings(trials, keys), notes + tests.notes
     quality = data_quality(data.only(trials["participant"].unique()) if where else data)
-    return RatingAnalysis(data.folder, data.settings, trials, stimuli, tests, quality, notes)
+    return RatingAnalysis(
+        data.folder,
+        data.settings,
+        trials,
+        stimuli,
+        tests.by_person,
+        tests.classes,
+        quality,
+        notes,
+        tests,
+    )
 
 
 def mean_ratings(trials: pd.DataFrame, by: list[str]) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """The tests of a rating study's cues and classes: over people and pictures, and over people."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -46,10 +46,10 @@ class RatingTests(Displayed):
         What was left out or could not be tested, and why.
     """
 
-    effects: pd.DataFrame
-    models: dict[str, MixedModel]
-    by_person: Anova | None
-    notes: list[str]
+    effects: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["effect", *_TEST]))
+    models: dict[str, MixedModel] = field(default_factory=dict)
+    by_person: Anova | None = None
+    notes: list[str] = field(default_factory=list)
 
     @property
     def classes(self) -> pd.DataFrame:
@@ -111,6 +111,7 @@ def rating_tests(
         factors = list(dict.fromkeys([*cued, name]))
         if model := _over_both(rows, factors, notes):
             models[name] = model
+            notes += [note for note in model.notes if "singular" not in note]
         anovas[name] = anova = _over_people(rows, factors, groups, notes)
         for effect in dict.fromkeys([name, ":".join(factors)]) if model or anova else ():
             both, people = _row(model, effect), _row(anova, effect)
