@@ -62,6 +62,8 @@ def match_keys(wanted: Sequence[object], known: Sequence[object], key: Key) -> n
     for spell in (as_typed, key):
         places = _unambiguous(known, spell)
         found = np.where(found >= 0, found, [places.get(spell(value), -1) for value in wanted])
+        if (found >= 0).all():
+            return found.astype(int)
     for spell in (_file_name, _stem) if key is picture_key else ():
         places = _unambiguous(known, spell)
         for name, index in _unambiguous(wanted, spell).items():

@@ -132,14 +132,14 @@ def fit(
 
     run = CrossValidation(data, observed, plan, cutoffs is not None, seed)
     predicted, drops = run.predict(role_sets, importance, jobs, progress)
-    full, *alone = run.refit(jobs)
-    for_pictures = alone[0].model_ if alone else None
+    (full, grid), *alone = run.refit(jobs)
+    for_pictures = alone[0][0] if alone else None
     model = Model(
         data.target,
         list(data.predictors),
         dict(data.measured_with),
         cutoffs,
-        full.model_,
+        full,
         for_pictures,
     )
     found, reliability = run.scores(predicted[-1])
@@ -156,7 +156,7 @@ def fit(
         omissions=data.omissions,
         remarks=[*remarks, *data.remarks, *_copy_remarks(data, originals), *_cautions(data)],
         model=model,
-        grid=full.grid_,
+        grid=grid,
         comparison=run.comparison(role_sets, predicted) if compare else None,
         importance=drops,
         paper=literal,

@@ -1,53 +1,111 @@
-"""Whether classes are real. TwoStep finds some even in data that have none."""
+"""Whether classes are real. TwoStep finds some even in data that have none.
+
+Each check draws from a fixed stream, and goes on until more draws could hardly change its verdict.
+Give the rows in an order that depends on their values alone.
+"""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
-from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from chromind.stats.twostep import nearest_cluster, row_sums, sum_by, two_step
 
+STABLE = 0.7
 _SAMPLE_ROWS = 2000
 _REFIT_ROWS = 500
-_REFITS = 20
-_SIMULATIONS = 5
+_BATCH, _MOST_DRAWS = 12, 600
+_SURE = 4  # standard errors between an estimate and the value at which the verdict changes
+_MARGIN, _SDS = 0.05, 2.5  # above the mean of chance: SDs enough for a table of several families
 
 
-def silhouette(
-    scores: np.ndarray, indicators: np.ndarray, labels: np.ndarray, rng: np.random.Generator
-) -> float:
+def silhouette(scores: np.ndarray, indicators: np.ndarray, labels: np.ndarray) -> float:
     """The mean silhouette on Euclidean distance, of at most 2,000 rows. NaN for one class.
 
     Differing in a category counts as much as the typical difference in a continuous variable.
     """
-    sample = rng.permutation(len(labels))[:_SAMPLE_ROWS]
-    count = len(np.unique(labels[sample]))
-    if count < 2:
+    sample = _evenly(len(labels))
+    points, rows = np.hstack([scores[sample], indicators[sample]]), np.arange(len(sample))
+    _, own, sizes = np.unique(labels[sample], return_inverse=True, return_counts=True)
+    if len(sizes) < 2:
         return math.nan
-    if count == len(sample):  # a row that is alone in its class scores 0
-        return 0.0
-    return float(silhouette_score(np.hstack([scores[sample], indicators[sample]]), labels[sample]))
+    squares = (points**2).sum(axis=1)
+    distances = np.sqrt(np.maximum(squares[:, None] + squares - 2 * points @ points.T, 0))
+    means = distances @ np.eye(len(sizes))[own] / sizes
+    a = means[rows, own] * sizes[own] / np.maximum(sizes[own] - 1, 1)
+    means[rows, own] = np.inf
+    b = means.min(axis=1)
+    return float(np.mean((sizes[own] > 1) * (b - a) / np.maximum(np.maximum(a, b), 1e-12)))
 
 
 def chance_silhouette(
-    scores: np.ndarray, indicators: np.ndarray, count: int, rng: np.random.Generator
-) -> float:
-    """The silhouette of as many classes cut from simulated data that have none.
+    scores: np.ndarray, indicators: np.ndarray, count: int, observed: float
+) -> tuple[float, float]:
+    """The mean silhouette of as many classes cut from data that have none, and the one to beat.
 
     The simulated rows form one cloud with the data's correlations and skew, and their categories
     are unrelated to the rest. Any cut through a single variable scores about 0.55.
     """
     if count < 2:
+        return math.nan, math.nan
+    rng, rows = np.random.default_rng(0), min(len(scores), _REFIT_ROWS)
+    basis = scores[_evenly(len(scores))]
+    root = np.linalg.qr(basis, mode="r") / math.sqrt(len(basis))
+    skewness = (basis**3).mean(axis=0)
+
+    def simulated() -> float:
+        cloud = _skewed(rng.normal(size=(rows, len(root))) @ root, skewness)
+        kinds = indicators[rng.choice(len(scores), rows, replace=False)]
+        return silhouette(cloud, kinds, _refit(cloud, kinds, count))
+
+    def to_beat(draws: np.ndarray) -> float:
+        return float(draws.mean() + max(_MARGIN, _SDS * draws.std(ddof=1)))
+
+    # The bar has an SD in it, which makes it about twice as uncertain as a mean.
+    draws = _until_sure(simulated, lambda draws: (observed - to_beat(draws)) / 2)
+    return float(draws.mean()), to_beat(draws)
+
+
+def stability(scores: np.ndarray, indicators: np.ndarray, labels: np.ndarray) -> float:
+    """The mean adjusted Rand index with classes found again from part of the rows.
+
+    Each refit takes 80% of the rows (at most 500) and as many classes. NaN for one class.
+    """
+    count = int(labels.max()) + 1
+    if count < 2:
         return math.nan
-    rows = min(len(scores), _REFIT_ROWS)
-    silhouettes = []
-    for _ in range(_SIMULATIONS):
-        basis = scores[rng.permutation(len(scores))[:_SAMPLE_ROWS]]
-        normal = rng.normal(size=(rows, len(basis))) @ basis / math.sqrt(len(basis))
-        cloud = _skewed(normal, (basis**3).mean(axis=0))
-        kinds = indicators[rng.permutation(len(scores))[:rows]]
-        silhouettes.append(silhouette(cloud, kinds, _refit(cloud, kinds, count), rng))
-    return float(np.mean(silhouettes))
+    rng, sample = np.random.default_rng(0), _evenly(len(labels))
+    singles = row_sums(scores[sample], indicators[sample])
+
+    def agreement() -> float:
+        part = rng.choice(len(labels), min(round(0.8 * len(labels)), _REFIT_ROWS), replace=False)
+        sums = row_sums(scores[part], indicators[part])
+        refit = sum_by(_refit(scores[part], indicators[part], count), sums)
+        return adjusted_rand(labels[sample], nearest_cluster(singles, refit, scores.shape[1]))
+
+    return float(_until_sure(agreement, lambda draws: draws.mean() - STABLE).mean())
+
+
+def adjusted_rand(first: np.ndarray, second: np.ndarray) -> float:
+    """Hubert and Arabie's (1985) agreement between two sets of labels from 0 up."""
+    both, a, b = (
+        float((counts := np.bincount(labels)) @ (counts - 1))
+        for labels in (first * (second.max() + 1) + second, first, second)
+    )
+    expected = a * b / (len(first) * (len(first) - 1))
+    return 1.0 if a == b == both else (both - expected) / ((a + b) / 2 - expected)
+
+
+def _until_sure(draw: Callable[[], float], margin: Callable[[np.ndarray], float]) -> np.ndarray:
+    """Draw until the margin by which a verdict holds is several standard errors."""
+    draws = np.array([draw() for _ in range(_BATCH)])
+    while len(draws) < _MOST_DRAWS and abs(margin(draws)) < _SURE * draws.std() / len(draws) ** 0.5:
+        draws = np.r_[draws, [draw() for _ in range(_BATCH)]]
+    return draws
+
+
+def _evenly(rows: int) -> np.ndarray:
+    return np.linspace(0, rows - 1, min(rows, _SAMPLE_ROWS)).round().astype(int)
 
 
 def _skewed(normal: np.ndarray, skewness: np.ndarray) -> np.ndarray:
@@ -61,25 +119,3 @@ def _skewed(normal: np.ndarray, skewness: np.ndarray) -> np.ndarray:
 def _refit(scores: np.ndarray, indicators: np.ndarray, count: int) -> np.ndarray:
     distinct = len({row.tobytes() for row in np.hstack([scores, indicators]) + 0.0})
     return two_step(scores, indicators, min(count, distinct)).labels
-
-
-def stability(
-    scores: np.ndarray, indicators: np.ndarray, labels: np.ndarray, rng: np.random.Generator
-) -> float:
-    """The mean adjusted Rand index with classes found again from part of the rows.
-
-    Each of 20 refits takes 80% of the rows (at most 500) and as many classes. NaN for one class.
-    """
-    count = int(labels.max()) + 1
-    if count < 2:
-        return math.nan
-    sample = rng.permutation(len(labels))[:_SAMPLE_ROWS]
-    singles = row_sums(scores[sample], indicators[sample])
-    agreements = []
-    for _ in range(_REFITS):
-        part = rng.permutation(len(labels))[: min(round(0.8 * len(labels)), _REFIT_ROWS)]
-        sums = row_sums(scores[part], indicators[part])
-        refit = sum_by(_refit(scores[part], indicators[part], count), sums)
-        again = nearest_cluster(singles, refit, scores.shape[1])
-        agreements.append(adjusted_rand_score(labels[sample], again))
-    return float(np.mean(agreements))

@@ -20,7 +20,7 @@ from chromind.features.classes.columns import (
 from chromind.io.display import Displayed
 from chromind.options import Count, Names, checked
 from chromind.parallel import Progress, run_each
-from chromind.stats.cluster_quality import chance_silhouette, silhouette, stability
+from chromind.stats.cluster_quality import STABLE, chance_silhouette, silhouette, stability
 from chromind.stats.twostep import two_step
 from chromind.tables import TableOptions, TableSource, read_table
 
@@ -40,7 +40,7 @@ class Solution:
         The column of whose variance the classes explain the largest share.
     unclassed
         How many rows lack a value that is needed.
-    silhouette, chance_silhouette, stability
+    silhouette, chance_silhouette, silhouette_to_beat, stability
         See `stats.cluster_quality`. NaN for one class.
     bic, distance_ratios
         What the choice of the number of classes rests on; see `stats.twostep.TwoStep`.
@@ -57,6 +57,7 @@ class Solution:
     stability: float
     bic: list[float]
     distance_ratios: list[float]
+    silhouette_to_beat: float
 
     @property
     def verdict(self) -> str:
@@ -64,10 +65,10 @@ class Solution:
         if len(self.sizes) == 1:
             return "one class"
         # Categories alone always part cleanly, so there is no chance level to beat.
-        chance = self.chance_silhouette + 0.05 if self.continuous else 0
+        chance = self.silhouette_to_beat if self.continuous else 0
         if self.silhouette <= max(0.25, chance):
             return "no natural gap"
-        if self.stability < 0.7:
+        if self.stability < STABLE:
             return "unstable"
         return "weak" if self.silhouette <= 0.5 else "fair" if self.silhouette <= 0.7 else "strong"
 
@@ -92,6 +93,7 @@ class Classes(Displayed):
                 "sizes": abridged(solution.sizes, 8),
                 "silhouette": round(solution.silhouette, 2),
                 "by_chance": round(solution.chance_silhouette, 2),
+                "to_beat": round(solution.silhouette_to_beat, 2),
                 "stability": round(solution.stability, 2),
                 "verdict": solution.verdict,
                 "differ_most_in": solution.differ_most_in,
@@ -129,7 +131,7 @@ def cluster(
     by_family
         Give `class_<family>` for each family of picture features, in place of one `class`.
     rng
-        A seed or a NumPy generator.
+        A seed or a NumPy generator, for the first step with more than 2,000 distinct rows.
     jobs
         How many cores to use; all by default.
     progress
@@ -211,14 +213,19 @@ def _solve(
             f"The categorical columns have {categories.nunique().sum():,} categories, and the "
             f"limit is {MAX_CATEGORIES}. Is {categories.nunique().idxmax()!r} an identifier?"
         )
-    scores = ((numbers - numbers.mean()) / numbers.std()).to_numpy(float)
-    indicators = np.empty((len(scores), 0))
+    indicators = np.empty((len(numbers), 0))
     if not categories.empty:
         indicators = pd.get_dummies(categories).to_numpy(float)
+    # In the order of their values, the rows give the same sums and draws however they came.
+    order = np.lexsort(np.hstack([numbers.to_numpy(float), indicators]).T[::-1])
+    numbers, indicators = numbers.iloc[order], indicators[order]
+    scores = ((numbers - numbers.mean()) / numbers.std()).to_numpy(float)
 
     found = two_step(scores, indicators, classes, rng)
     labels = pd.array(np.full(len(complete), None), dtype="Int64")
-    labels[complete] = found.labels + 1
+    labels[np.flatnonzero(complete)[order]] = found.labels + 1
+    apart = silhouette(scores, indicators, found.labels)
+    chance, to_beat = chance_silhouette(scores, indicators, found.labels.max() + 1, apart)
     owners = [*numbers.columns, *categories.columns.repeat(categories.nunique().astype(int))]
     telling = owners[_most_telling(np.hstack([scores, indicators]), found.labels)]
     return labels, Solution(
@@ -228,9 +235,10 @@ def _solve(
         sizes=np.bincount(found.labels).tolist(),
         differ_most_in=str(telling) if found.labels.any() else "",
         unclassed=int((~complete).sum()),
-        silhouette=silhouette(scores, indicators, found.labels, rng),
-        chance_silhouette=chance_silhouette(scores, indicators, found.labels.max() + 1, rng),
-        stability=stability(scores, indicators, found.labels, rng),
+        silhouette=apart,
+        chance_silhouette=chance,
+        silhouette_to_beat=to_beat,
+        stability=stability(scores, indicators, found.labels),
         bic=found.bic.tolist(),
         distance_ratios=found.distance_ratios.tolist(),
     )

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pandas as pd
-from sklearn.neighbors import NearestNeighbors
 
 from chromind.predict.data.dataset import Dataset
 from chromind.predict.data.identity import MIN_PICTURES, linked
+from chromind.predict.data.inputs import nearest_rows
 
 MAX_PICTURES = 50_000  # the search compares every pair
 _MOST_COPIES = 6
@@ -32,10 +32,8 @@ def _near_duplicates(values: np.ndarray) -> np.ndarray:
     """A code for each row, shared by a few rows that lie together and far from all the rest."""
     columns = values[:, :: -(-values.shape[1] // _MOST_COLUMNS)]
     ranks = pd.DataFrame(columns).rank().fillna(len(values) / 2).to_numpy()
-    distances, nearest = (
-        NearestNeighbors(algorithm="brute").fit(ranks).kneighbors(ranks, _MOST_COPIES + 1)
-    )
-    gaps = distances[:, :-1] ** 2 < _GAP * distances[:, 1:] ** 2
+    distances, nearest = nearest_rows(ranks, ranks, _MOST_COPIES + 1)
+    gaps = distances[:, :-1] < _GAP * distances[:, 1:]
     sizes = (gaps * np.arange(1, _MOST_COPIES + 1)).max(axis=1)
     clusters = [tuple(sorted(row[:size])) for row, size in zip(nearest, sizes, strict=True)]
     # Rows share a code if they find the same cluster. A row that finds none stays alone.

@@ -11,6 +11,8 @@ from chromind.errors import ChromindError, abridged
 from chromind.predict.data.join import Source
 from chromind.predict.data.predictors import ROLES, Predictor
 
+_FEW_PAIRS = 5_000_000
+
 
 @dataclass(frozen=True)
 class Part:
@@ -61,6 +63,18 @@ def squared_distances(rows: np.ndarray, others: np.ndarray) -> np.ndarray:
     distances += np.einsum("ij,ij->i", rows, rows)[:, None]
     distances += np.einsum("ij,ij->i", others, others)
     return np.maximum(distances, 0, out=distances)
+
+
+def nearest_rows(rows: np.ndarray, others: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each of `rows`, the squared distances and the places of the nearest `others`."""
+    if len(rows) * len(others) > _FEW_PAIRS:  # scikit-learn is faster, but slow to import
+        from sklearn.neighbors import NearestNeighbors
+
+        found = NearestNeighbors(algorithm="brute").fit(others).kneighbors(rows, count)
+        return found[0] ** 2, found[1]
+    distances = squared_distances(rows, others)
+    places = np.argsort(distances, axis=1)[:, :count]
+    return np.take_along_axis(distances, places, axis=1), places
 
 
 def encode(sources: Sequence[Source], predictors: Sequence[Predictor]) -> Inputs:

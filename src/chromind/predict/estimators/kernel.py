@@ -63,19 +63,17 @@ def fit_kernel(
     weights = _family_weights(
         np.exp(-_DEFAULT_GAMMA * distances[:, few, few]), means[chosen[few]], family_shares(part)
     )
-    matrices = [_rbf_sum(distances, weights, gamma) for gamma in GAMMAS]
-    errors = np.array(
-        [
-            leave_one_out(Nystroem(each).transform(each), means[chosen], precision[chosen]).errors
-            for each in matrices
-        ]
-    )
+    are_all = len(chosen) == len(pictures)
+    some = slice(None if are_all else _LANDMARKS // 2)
+    y, w = means[chosen[some]], precision[chosen[some]]
+    matrices = (_rbf_sum(distances[:, some, some], weights, gamma) for gamma in GAMMAS)
+    errors = np.array([leave_one_out(Nystroem(K).transform(K), y, w).errors for K in matrices])
     best = (errors.min(axis=1) * np.where(np.equal(GAMMAS, _DEFAULT_GAMMA), _MARGIN, 1)).argmin()
     by_family = dict(zip(scalers, weights.tolist(), strict=True))
     kernel = PictureKernel(scalers, landmarks, by_family, GAMMAS[best])
-    are_all = len(chosen) == len(pictures)
-    values = matrices[best][np.argsort(chosen)] if are_all else kernel(part, pictures)
-    nystroem = Nystroem(matrices[best])
+    K = _rbf_sum(distances, weights, kernel.gamma)
+    values = K[np.argsort(chosen)] if are_all else kernel(part, pictures)
+    nystroem = Nystroem(K)
     return kernel, nystroem, nystroem.transform(values), errors
 
 

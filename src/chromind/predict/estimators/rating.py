@@ -24,7 +24,7 @@ _NUMBERS: dict[str, Any] = {"dtype": np.float64, "ensure_all_finite": "allow-nan
 
 
 class _RatingEstimator(BaseEstimator):
-    """What both share. `predict.fit` passes `Inputs` for X, which hold each picture only once."""
+    """What both share."""
 
     def __init__(
         self,
@@ -46,8 +46,6 @@ class _RatingEstimator(BaseEstimator):
         self, X: Any, y: Any, groups: ArrayLike | None
     ) -> tuple[Inputs, np.ndarray, np.ndarray, np.random.Generator]:
         rng = np.random.default_rng(self.random_state)
-        if isinstance(X, Inputs):
-            return X, y, np.asarray(groups), rng
         _refuse_text(X)
         X, y = validate_data(self, X, y, ensure_min_samples=2, **_NUMBERS)
         columns = getattr(self, "feature_names_in_", [f"x{i}" for i in range(X.shape[1])])
@@ -61,10 +59,9 @@ class _RatingEstimator(BaseEstimator):
 
     def _output(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        if not isinstance(X, Inputs):
-            _refuse_text(X)
-            X = from_matrix(validate_data(self, X, reset=False, **_NUMBERS), self.predictors_)
-        return self.model_(X)
+        _refuse_text(X)
+        X = validate_data(self, X, reset=False, **_NUMBERS)
+        return self.model_(from_matrix(X, self.predictors_))
 
 
 def _refuse_text(X: Any) -> None:
@@ -110,7 +107,7 @@ class RatingRegressor(RegressorMixin, _RatingEstimator):
     True
     """
 
-    def fit(self, X: ArrayLike | Inputs, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Learn from X (ratings, columns) and y. Inner folds keep pictures and `groups` whole."""
         inputs, y, groups, rng = self._training_data(X, y, groups)
         self.model_, self.grid_ = fit_regression(inputs, y.astype(float), groups, rng)
@@ -156,14 +153,11 @@ class RatingClassifier(ClassifierMixin, _RatingEstimator):
         tags.classifier_tags.multi_class = False
         return tags
 
-    def fit(self, X: ArrayLike | Inputs, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         """Learn from X (ratings, columns) and y. Inner folds keep pictures and `groups` whole."""
         inputs, y, groups, rng = self._training_data(X, y, groups)
-        if isinstance(X, Inputs):  # the labels are 0 and 1, and a small fold may lack either
-            self.classes_, labels = np.arange(2), y
-        else:
-            check_classification_targets(y)
-            self.classes_, labels = np.unique(y, return_inverse=True)
+        check_classification_targets(y)
+        self.classes_, labels = np.unique(y, return_inverse=True)
         if len(self.classes_) != 2:
             raise ChromindError(
                 f"Only binary classification is supported. y has {len(self.classes_)} classes, so "

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 
 PENALTIES = np.logspace(-3, 6, 28)
+_EXACT_CELLS = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -26,39 +27,56 @@ class RidgeFit:
     errors: np.ndarray
 
 
+class _RidgePath:
+    """Weighted ridge at every penalty, from one eigendecomposition XᵀWX = V diag(s) Vᵀ.
+
+    See section 3.4.1 of Hastie, Tibshirani and Friedman (2009). scikit-learn's `RidgeCV` gives
+    the same, but takes longer to import than a usual fit takes, and an SVD of all the rows.
+    """
+
+    def __init__(self, X: np.ndarray, y: np.ndarray, w: np.ndarray) -> None:
+        self.center, self.mean = w @ X / w.sum(), w @ y / w.sum()
+        self.Z = X - self.center
+        self.Z *= np.sqrt(w)[:, None]
+        s, self.V = np.linalg.eigh(self.Z.T @ self.Z)
+        self.inverse = 1 / (np.maximum(s, 0)[:, None] + PENALTIES)
+        self.df = s @ self.inverse
+        moments = self.V.T @ (self.Z.T @ (np.sqrt(w) * (y - self.mean)))
+        self.slopes = self.V @ (self.inverse * moments[:, None])
+
+    def effects(self, X: np.ndarray) -> np.ndarray:
+        """(rows, penalties): what the predictors add to the mean."""
+        return X @ self.slopes - self.center @ self.slopes
+
+    def best(self, held_out: np.ndarray, errors: np.ndarray) -> RidgeFit:
+        slopes = self.slopes[:, errors.argmin()]
+        intercept = float(self.mean - self.center @ slopes)
+        return RidgeFit(slopes, intercept, held_out[:, errors.argmin()], errors)
+
+
 def leave_one_out(X: np.ndarray, y: np.ndarray, w: np.ndarray) -> RidgeFit:
     """Ridge with the weights `w`, with every row held out in turn."""
-    from sklearn.linear_model import RidgeCV  # late: a saved model predicts without scikit-learn
-
     w = w / w.mean()
-    ridge = RidgeCV(
-        PENALTIES,
-        # Given a scorer, `cv_results_` holds the held-out predictions, not their squared errors.
-        scoring=lambda _, predicted, y, sample_weight=None: -w @ (predicted - y) ** 2,
-        gcv_mode="svd" if len(X) > X.shape[1] else "eigen",
-        store_cv_results=True,
-    ).fit(X, y, sample_weight=w)
-    errors = w @ (ridge.cv_results_ - y[:, None]) ** 2 / len(y)
+    path = _RidgePath(X, y, w)
+    if X.size <= _EXACT_CELLS:
+        leverage = (w / len(y))[:, None] + (path.Z @ path.V) ** 2 @ path.inverse
+    else:  # generalised cross-validation: among many rows, each has about the mean leverage
+        leverage = np.outer(w, 1 + path.df) / len(y)
+    residuals = ((y - path.mean)[:, None] - path.effects(X)) / (1 - leverage)
     mean_of_others = (w @ y - w * y) / (len(y) - w)
-    held_out = ridge.cv_results_[:, errors.argmin()] - mean_of_others
-    return RidgeFit(ridge.coef_, float(ridge.intercept_), held_out, errors)
+    return path.best((y - mean_of_others)[:, None] - residuals, w @ residuals**2 / len(y))
 
 
 def leave_folds_out(X: np.ndarray, y: np.ndarray, folds: np.ndarray) -> RidgeFit:
     """Ridge, with each fold of rows held out in turn."""
-    from sklearn.linear_model import Ridge
-    from sklearn.model_selection import LeaveOneGroupOut
-
     held_out = np.zeros((len(y), len(PENALTIES)))
     residuals = held_out.copy()
-    # One copy of the target for each penalty lets a single fit try them all.
-    Y = np.tile(y[:, None], len(PENALTIES))
-    for train, test in LeaveOneGroupOut().split(X, groups=folds) if np.ptp(folds) else ():
-        predicted = Ridge(PENALTIES, copy_X=False).fit(X[train], Y[train]).predict(X[test])
-        held_out[test], residuals[test] = predicted - y[train].mean(), Y[test] - predicted
-    errors = np.mean(residuals**2, axis=0)
-    ridge = Ridge(PENALTIES[errors.argmin()]).fit(X, y)
-    return RidgeFit(ridge.coef_, float(ridge.intercept_), held_out[:, errors.argmin()], errors)
+    for fold in np.unique(folds) if np.ptp(folds) else ():
+        test = folds == fold
+        path = _RidgePath(X[~test], y[~test], np.ones((~test).sum()))
+        held_out[test] = path.effects(X[test])
+        residuals[test] = y[test, None] - path.mean - held_out[test]
+    return _RidgePath(X, y, np.ones(len(y))).best(held_out, np.mean(residuals**2, axis=0))
 
 
 class Nystroem:

@@ -9,7 +9,8 @@ import pandas as pd
 from chromind.parallel import Progress, run_each
 from chromind.predict.data.dataset import Dataset
 from chromind.predict.data.inputs import combinations
-from chromind.predict.estimators.rating import RatingClassifier, RatingRegressor
+from chromind.predict.estimators.regression import Regression, fit_regression
+from chromind.predict.estimators.svm import Classifier, fit_classifier
 from chromind.predict.validation import ceiling, scores
 from chromind.predict.validation.folds import Folds
 from chromind.predict.validation.importance import Shuffled, rank_families, shuffle_families
@@ -17,7 +18,7 @@ from chromind.predict.validation.scores import Score
 from chromind.stats.raters.reliability import split_half
 
 Roles = tuple[str, ...]
-Estimator = RatingRegressor | RatingClassifier
+Tuned = tuple[Regression | Classifier, pd.DataFrame | None]  # a model and its search
 
 
 @dataclass(frozen=True)
@@ -34,10 +35,10 @@ class CrossValidation:
     def _metrics(self) -> Mapping[str, scores.Metric]:
         return scores.CLASSIFICATION if self.classify else scores.REGRESSION
 
-    def _fit(self, roles: Roles, rows: np.ndarray) -> Estimator:
-        estimator = (RatingClassifier if self.classify else RatingRegressor)(random_state=self.seed)
-        inputs = self.data.inputs.of(roles).take(rows)
-        return estimator.fit(inputs, self.observed[rows], self.plan.groupings[0][rows])
+    def _fit(self, roles: Roles, rows: np.ndarray) -> Tuned:
+        learn = fit_classifier if self.classify else fit_regression
+        inputs, rng = self.data.inputs.of(roles).take(rows), np.random.default_rng(self.seed)
+        return learn(inputs, self.observed[rows].astype(float), self.plan.groupings[0][rows], rng)
 
     def predict(
         self, role_sets: Sequence[Roles], importance: bool, jobs: int | None, progress: Progress
@@ -47,7 +48,7 @@ class CrossValidation:
 
         def test(task: tuple[int, int]) -> tuple[np.ndarray, Shuffled | None]:
             roles, (train, rows) = role_sets[task[0]], splits[task[1]]
-            model = self._fit(roles, train).model_
+            model, _ = self._fit(roles, train)
             shuffled = None
             if importance and roles == role_sets[-1]:
                 rng = np.random.default_rng([self.seed, task[1]])
@@ -68,7 +69,7 @@ class CrossValidation:
         )
         return predicted, drops
 
-    def refit(self, jobs: int | None) -> list[Estimator]:
+    def refit(self, jobs: int | None) -> list[Tuned]:
         """The final model and, if it needs more than a picture, one of the picture alone."""
         role_sets = [tuple(self.data.inputs)]
         if "object" in self.data.inputs and len(self.data.inputs) > 1:
