@@ -25,6 +25,7 @@ COMMANDS = {
     "erp": "Take EEG recordings to amplitudes, statistics and a report.",
     "anova": "Run a repeated-measures analysis of variance.",
     "raters": "Find how well raters agree, and how many are needed.",
+    "mixed": "Fit a mixed model, whose tests hold for new people and new pictures.",
     "reproduce": "Rerun the claims of the five works, and judge them.",
     "demo": "Write a tour of all five systems, offline.",
 }

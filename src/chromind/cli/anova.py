@@ -33,6 +33,7 @@ def anova(
     pairs: str | None = None,
     adjust: Literal["holm", "bonferroni", "fdr", "none"] = "holm",
     drop_incomplete: Flag = False,
+    picture: str | None = None,
     pool: Pool = None,
     output: Output = None,
     follow_up_output: NewTable = None,
@@ -64,6 +65,9 @@ def anova(
         How follow-up tests are adjusted for their number.
     drop_incomplete
         Leave out people with a missing cell, instead of stopping.
+    picture
+        The column that names each picture, if it is not found by itself. The effects are then
+        tested over people and pictures too.
     follow_up_output
         Write the table of follow-up tests here.
     """
@@ -80,12 +84,13 @@ def anova(
         pairs=pairs,
         adjust=adjust,
         drop_incomplete=drop_incomplete,
+        picture=picture,
         pool=pool,
         **reading,
     )
     for note in result.notes:
         remark(note)
-    save_table(result.effects, output)
+    save_table(result.table, output)
     save_table(result.follow_ups, follow_up_output)
     if report:
         from chromind.report import anova_report
@@ -94,11 +99,16 @@ def anova(
         remark(f"Wrote {report}")
     if json:
         keys = ("effects", "follow_ups", "sentences", "notes", "n_subjects", "correction")
-        print_json({key: getattr(result, key) for key in keys})
+        mixed = result.mixed and result.mixed.summary() | {"pairs": result.mixed_pairs}
+        print_json({key: getattr(result, key) for key in keys} | {"mixed": mixed})
     elif not output:
+        if result.mixed:
+            print(printable(f"To report, from {result.mixed.formula}:"))
+            print_table(result.mixed.effects)
+            print(printable("\n".join([*result.mixed.notes, "", "By person:"])))
         print_table(result.effects.loc[:, :"partial_eta2"], most_rows=len(result.effects))
         if len(result.follow_ups):
             shown = ["at", "effect", "F", "p", "p_adjusted", "comparison", "difference"]
-            print("\nFollow-up tests, smallest p first:")
+            print(f"\nFollow-up tests{' by person' * bool(result.mixed)}, smallest p first:")
             print_table(result.follow_ups.sort_values("p", kind="stable")[shown].head(20))
         print(printable("\n" + "\n".join(result.sentences)))

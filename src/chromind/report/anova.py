@@ -1,5 +1,6 @@
 """The report of an analysis of variance."""
 
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -66,20 +67,31 @@ def plot_means(
     factor, by = cells.factor(factor), by and cells.factor(by)
     if by == factor:
         raise ChromindError("`by=` should be another factor than `factor=`.")
-    levels = cells.levels[factor]
-    lines = {level: cells.only(by, [level]) for level in cells.levels[by]} if by else {"": cells}
+    parts = {level: cells.only(by, [level]) for level in cells.levels[by]} if by else {"": cells}
+    lines = {level: marginal_means(part, factor) for level, part in parts.items()}
+    return draw_means(lines, cells.levels[factor], factor, by, result.value, ax)
+
+
+def draw_means(
+    lines: dict[str, pd.DataFrame],
+    levels: list[str],
+    factor: str,
+    by: str | None,
+    value: str,
+    ax: Axes | None,
+) -> Figure:
+    """Draw a line of means with their intervals for each level of `by`."""
     crowded = len(levels) > _CROWDED_LEVELS
     figure, ax = panel(ax, (10.5 if crowded else 5.2, 3.3))
     drawn = []
-    for index, part in enumerate(lines.values()):
-        means = marginal_means(part, factor)
+    for index, means in enumerate(lines.values()):
         x = means.index + 0.25 * ((index + 0.5) / len(lines) - 0.5)
         color = SERIES[index % len(SERIES)]
         ax.vlines(x, means["ci_low"], means["ci_high"], color, linewidth=1, alpha=0.55)
         drawn += ax.plot(x, means["mean"], "o-", color=color, markersize=4, linewidth=1.2)
     ticks = range(0, len(levels), 1 + len(levels) // _MOST_LABELS)
     ax.set_xticks(ticks, [levels[tick] for tick in ticks], rotation=90 * crowded)
-    ax.set(xlabel=factor, ylabel=result.value, xlim=(-0.5, len(levels) - 0.5))
+    ax.set(xlabel=factor, ylabel=value, xlim=(-0.5, len(levels) - 0.5))
     if by:
         ax.legend(drawn, list(lines), title=by, loc="upper left", bbox_to_anchor=(1, 1))
     return figure

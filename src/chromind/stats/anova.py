@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations, product
 from typing import Any, Literal, Unpack
 
@@ -13,11 +13,19 @@ from scipy.special import stdtrit
 from chromind.errors import ChromindError, abridged
 from chromind.io.display import Displayed
 from chromind.options import Names, as_list, checked
-from chromind.stats.apa import ALPHA, apa_sentence
+from chromind.stats.apa import ALPHA, apa_pair, apa_sentence, holm_sentence
 from chromind.stats.cells import Cells, cell_means
 from chromind.stats.effects import effect_tests
+from chromind.stats.mixed.result import MixedModel
 from chromind.stats.multiplicity import Adjustment, adjust_p
-from chromind.tables import TableOptions, TableSource, read_table, refuse_unlike_rows
+from chromind.stats.pictures import model_of_trials, picture_column
+from chromind.tables import (
+    TableOptions,
+    TableSource,
+    read_table,
+    refuse_unlike_rows,
+    without_practice,
+)
 
 Correction = Literal["greenhouse-geisser", "huynh-feldt", "none"]
 
@@ -49,6 +57,11 @@ class Anova(Displayed):
         The value of each subject in each cell, and the factors' levels.
     value, correction, adjust
         As given to `repeated_anova`.
+    mixed
+        The model over people and pictures, which is the one to report, if the table has a row for
+        each picture or someone has few rows. Otherwise None.
+    mixed_pairs
+        The comparisons that `pairs` asked for, in that model.
     """
 
     effects: pd.DataFrame
@@ -58,6 +71,8 @@ class Anova(Displayed):
     value: str
     correction: Correction
     adjust: Adjustment
+    mixed: MixedModel | None = None
+    mixed_pairs: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @property
     def n_subjects(self) -> int:
@@ -65,15 +80,34 @@ class Anova(Displayed):
         return len(self.cells.values)
 
     @property
+    def table(self) -> pd.DataFrame:
+        """The `effects`, with any test over people and pictures in columns that begin `mixed_`."""
+        if not self.mixed:
+            return self.effects
+        tests = self.mixed.effects.set_index("effect").add_prefix("mixed_")
+        return self.effects.join(tests, on="effect")
+
+    @property
     def sentences(self) -> list[str]:
-        """Every effect in APA form, then the follow-up tests that survive adjustment."""
-        found = self.follow_ups[self.follow_ups["p_adjusted"] < ALPHA]
-        return [apa_sentence(row) for row in self.effects.to_dict("records")] + [
-            apa_sentence(row, row["at"]) for row in found.to_dict("records")
-        ]
+        """Every effect in APA form, then the follow-up tests that survive adjustment.
+
+        They are those of `mixed` where it has the test. Any other is then marked as by person.
+        """
+        effects, follow_ups, said, mark = self.effects, self.follow_ups, [], ""
+        if self.mixed:
+            effects = effects[~effects["effect"].isin(self.mixed.effects["effect"])]
+            pairs, mark = self.mixed_pairs.to_dict("records"), "By person only: "
+            said = self.mixed.sentences + [apa_pair(p) for p in pairs if p["p_adjusted"] < ALPHA]
+            follow_ups = follow_ups[:0] if pairs else follow_ups
+        found = follow_ups[follow_ups["p_adjusted"] < ALPHA].to_dict("records")
+        own = [*map(apa_sentence, effects.to_dict("records")), *holm_sentence(effects)]
+        own += [apa_sentence(row, row["at"]) for row in found]
+        return said + [mark + sentence for sentence in own]
 
     def _summary(self) -> tuple[str, pd.DataFrame]:
         line = f"{self.value} of {self.n_subjects} subjects, with {CORRECTIONS[self.correction]}"
+        if self.mixed:
+            line += ". Report `mixed` instead, as in `sentences`"
         return line, self.effects[_TEST]
 
 
@@ -90,6 +124,7 @@ def repeated_anova(
     pairs: str | None = None,
     adjust: Adjustment = "holm",
     drop_incomplete: bool = False,
+    picture: str | None = None,
     pool: Names | None = None,
     **reading: Unpack[TableOptions],
 ) -> Anova:
@@ -100,6 +135,7 @@ def repeated_anova(
     table
         A row for each observation. Rows in the same cell of the same subject are averaged,
         unless another column of few labels, such as two questions, tells them apart.
+        Practice trials are left out.
     subject, value, within, between
         Names of columns. Groups may differ in size.
     correction
@@ -112,6 +148,9 @@ def repeated_anova(
         How the follow-up tests of one effect are adjusted for their number.
     drop_incomplete
         Leave out subjects with a missing cell, with a note, instead of refusing.
+    picture
+        The column that names each picture or other item, for the test over people and pictures.
+        It is found by its name, or by a factor that belongs to it.
     pool
         Columns of few labels to average over all the same.
     **reading
@@ -131,9 +170,15 @@ def repeated_anova(
     """
     within, between, each = as_list(within), as_list(between), as_list(each)
     labels, pool = [subject, *within, *between], as_list(pool)
-    rows = read_table(table, require=[*labels, value, *pool], text=labels, **reading)
-    cells, notes = cell_means(rows, subject, within, between, value, drop_incomplete)
-    refuse_unlike_rows(rows[rows[value].notna()], labels, known=value, pool=pool)
+    named = [*labels, value, *pool, *as_list(picture)]
+    rows = read_table(table, require=named, text=labels, **reading)
+    rows, notes = without_practice(rows, where=reading.get("where"), used=named)
+    cells, averaged = cell_means(rows, subject, within, between, value, drop_incomplete)
+    rows = rows[rows[value].notna()].reset_index(drop=True)
+    picture = picture or picture_column(rows, cells, subject, value)
+    refuse_unlike_rows(rows, labels, known=value, pool=[*pool, *as_list(picture)])
+    mixed, advice = model_of_trials(rows, cells, subject, value, picture)
+    notes += averaged + advice
     effects = pd.DataFrame(
         [_corrected(row, correction) for row in effect_tests(cells)],
         columns=[*_TEST, *_DETAIL, "mauchly_w", "mauchly_p"],
@@ -149,7 +194,10 @@ def repeated_anova(
             f"Mauchly's test is undefined for {abridged(which)}: {len(cells.values)} subjects give "
             "too few independent values for that many levels. The corrections still apply."
         )
-    return Anova(effects, follow_ups, notes, cells, value, correction, adjust)
+    compared = pd.DataFrame()
+    if mixed and pairs and all(cells.factor(name) in mixed.levels for name in [pairs, *each]):
+        compared = mixed.pairs(pairs, each=each, adjust=adjust)
+    return Anova(effects, follow_ups, notes, cells, value, correction, adjust, mixed, compared)
 
 
 def marginal_means(cells: Anova | Cells, factor: str) -> pd.DataFrame:

@@ -61,6 +61,8 @@ def apa_test(row: Mapping[str, Any]) -> str:
         parts.append(f"ε = {_fraction(epsilon, 2)}")
     if "partial_eta2" in row:
         parts.append(f"ηp² = {_fraction(row['partial_eta2'], 2)}")
+    if "label" in row:
+        parts.append(_estimate(row["label"], row["estimate"], row))
     return ", ".join(parts)
 
 
@@ -82,11 +84,30 @@ def apa_sentence(row: Mapping[str, Any], where: str = "") -> str:
     _check_row(row)
     factors = row["effect"].split(":")
     name = f"{' × '.join(factors)} interaction" if factors[1:] else f"main effect of {factors[0]}"
+    if row.get("label") == "b" or "^" in name:  # a number has a slope, not levels
+        name = name.removeprefix("main ")
     lead = f"At {where}, the {name.removeprefix('main ')}" if where else f"The {name}"
     if math.isnan(row["F"]):
         return f"{lead} cannot be tested: it does not vary between subjects."
     verdict = "significant" if row.get("p_adjusted", row["p"]) < ALPHA else "not significant"
     return f"{lead} was {verdict}, {apa_test(row)}."
+
+
+def apa_pair(row: Mapping[Any, Any]) -> str:
+    """A sentence about one row of a mixed model's `pairs`."""
+    lead = f"At {row['at']}, the" if row["at"] else "The"
+    difference = _estimate(row["comparison"], row["difference"], row)
+    return (
+        f"{lead} difference in {row['effect']}, {difference}, "
+        f"had t({row['df']:.2f}) = {row['t']:.2f}, adjusted {apa_p(row['p_adjusted'])}."
+    )
+
+
+def _estimate(label: str, value: float, row: Mapping[str, Any]) -> str:
+    shown = [
+        f"{x:#.3g}" if abs(x) < 100 else f"{x:.0f}" for x in (value, row["ci_low"], row["ci_high"])
+    ]
+    return f"{label} = " + "{}, 95% CI [{}, {}]".format(*shown).replace("-", "−")
 
 
 def holm_sentence(effects: pd.DataFrame) -> list[str]:

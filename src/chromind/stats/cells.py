@@ -147,9 +147,16 @@ def sparse_subjects(subjects: pd.Series, share: float = 0.5) -> pd.Index:
 
 
 def labels_in(table: pd.DataFrame, column: str, key: Key) -> tuple[np.ndarray, list[str]]:
-    """Each row's label as a code, and the labels. Spellings with the same key are one label."""
+    """Each row's label as a code, and the labels. Spellings with the same key are one label.
+
+    Two spellings of a level that are about equally common may be two levels, as AA and aa are.
+    """
     codes, names = _spellings(table, column)
-    return _merged(codes, names, _first_alike(names, key))
+    same_as, counts = _first_alike(names, key), np.bincount(codes)
+    for index in np.flatnonzero(same_as != np.arange(len(names))) if key is level_key else ():
+        if 0.5 < counts[index] / counts[same_as[index]] < 2:
+            raise _ambiguous(column, names[same_as[index]], names[index])
+    return _merged(codes, names, same_as)
 
 
 def _spellings(table: pd.DataFrame, column: str) -> tuple[np.ndarray, list[str]]:

@@ -98,16 +98,16 @@ class Design:
 
         A factor has a column for each level but the first, as in R, or `orthonormal` contrasts.
         When `centered`, each column is taken from its mean over the levels or the rows, so that a
-        term's coefficients are averages over the other predictors. `at` replaces the rows by codes
-        of some factors' levels, with every other predictor at its center.
+        term's coefficients are averages over the other predictors. `at` replaces the rows by some
+        predictors' codes or values, with every other at its center.
         """
         n = len(self.rows) if at is None else len(next(iter(at.values())))
 
         def coded(name: str, term: Term) -> Iterable[tuple[str, np.ndarray]]:
             cells, power = self.rows[name], term.count(name)
             if not is_factor(self.rows, name):
-                values = cells.to_numpy() - centered * cells.mean() if at is None else np.zeros(n)
-                return [(term_name((name,) * power), values**power)]
+                values = cells.to_numpy() if at is None else at.get(name, np.full(n, cells.mean()))
+                return [(term_name((name,) * power), (values - centered * cells.mean()) ** power)]
             if power > 1 or len(levels := self.levels(name)) > MAX_COEFFICIENTS:
                 raise ChromindError(f"{name} has too many labels, or labels where numbers belong.")
             coding = np.eye(len(levels))

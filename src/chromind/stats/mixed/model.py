@@ -62,8 +62,9 @@ def mixed_model(
     --------
     >>> table = pd.DataFrame({"person": list("aabbcc"), "hue": ["red", "blue"] * 3})
     >>> table["rating"] = [2, 5, 5, 7, 1, 5]
-    >>> mixed_model(table, "rating ~ hue + (1 | person)").sentences
-    ['The main effect of hue was significant, F(1, 2) = 27.00, p = .035.']
+    >>> mixed_model(table, "rating ~ hue + (1 | person)").effects.round(3)
+      effect  df1  df2     F      p  p_holm
+    0    hue    1  2.0  27.0  0.035   0.035
     """
     whole, pool = read_table(table, require=as_list(pool), **reading), as_list(pool)
     parsed = parse_formula(formula, list(whole.columns))
@@ -72,7 +73,7 @@ def mixed_model(
     rows, left_out = model_rows(whole.reset_index(drop=True), parsed)
     whole = whole.iloc[rows.index]
     refuse_unlike_rows(whole, list(dict.fromkeys(labels)), known=parsed.value, pool=pool)
-    notes += [*left_out, *_overlooked(parsed, rows, whole)]
+    notes += [*left_out, *_overlooked(parsed, rows, whole, pool)]
     return fit_model(parsed, rows, notes, simplify)
 
 
@@ -178,11 +179,15 @@ def _partition(rows: pd.DataFrame, group: Term) -> bytes:
     return pd.factorize(group_codes(rows, group))[0].tobytes()
 
 
-def _overlooked(formula: Formula, rows: pd.DataFrame, table: pd.DataFrame) -> Iterator[str]:
+def _overlooked(
+    formula: Formula, rows: pd.DataFrame, table: pd.DataFrame, pool: list[str]
+) -> Iterator[str]:
     """What the table shows and the formula ignores, which usually makes p too small."""
     used = [formula.value, *formula.predictors, *formula.groups]
     for name in table.columns.difference(used) if formula.fixed[1:] else ():
-        if (names.is_person(name) or names.is_picture(name)) and table[name].nunique() > 1:
+        if (names.is_person(name) or names.is_picture(name) or name in pool) and table[
+            name
+        ].nunique() > 3:
             own = pd.factorize(table[name])[0]
             known = [_partition(rows, block.group) for block in formula.random]
             if own.max() + 1 < len(rows) and own.tobytes() not in known:

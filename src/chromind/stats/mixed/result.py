@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from itertools import combinations, product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,11 +13,25 @@ from chromind.io.keys import column_key, match_keys
 from chromind.options import Names, as_list
 from chromind.stats.apa import apa_sentence, holm_sentence
 from chromind.stats.mixed.design import Design, is_factor
-from chromind.stats.mixed.formula import Formula
+from chromind.stats.mixed.formula import Formula, term_name
 from chromind.stats.mixed.reml import Fit
 from chromind.stats.multiplicity import Adjustment, adjust_p
 
 MAX_PAIRS = 20_000
+_PAIRS = [
+    "at",
+    "effect",
+    "comparison",
+    "difference",
+    "se",
+    "df",
+    "t",
+    "p",
+    "p_adjusted",
+    "ci_low",
+    "ci_high",
+]
+_STEPS = 21  # along a number's range
 
 
 @dataclass(frozen=True, repr=False)
@@ -73,10 +88,34 @@ class MixedModel(Displayed):
         return {n: self._design.levels(n) for n in names if is_factor(self._design.rows, n)}
 
     @property
+    def covariates(self) -> list[str]:
+        """The fixed predictors that are numbers."""
+        return [t[0] for t in self._formula.fixed if len(t) == 1 and t[0] not in self.levels]
+
+    def summary(self) -> dict[str, Any]:
+        """The model's tables and words by name, as `--json` prints them."""
+        shown = {name: part for name, part in vars(self).items() if not name.startswith("_")}
+        means = {name: self.means(name) for name in self.levels}
+        return shown | {"means": means, "sentences": self.sentences}
+
+    @property
     def sentences(self) -> list[str]:
         """Every effect in APA form."""
         rows = self.effects.to_dict("records")
+        for row in rows:
+            terms = [term for term in self._formula.fixed if term_name(term) == row["effect"]]
+            if row["df1"] == 1 and len(terms[0]) == 1:
+                row |= self._estimate(terms[0][0])
         return [*map(apa_sentence, rows), *holm_sentence(self.effects)]
+
+    def _estimate(self, name: str) -> dict[str, Any]:
+        """A number's slope at its mean, or the difference between two levels, with its interval."""
+        owners = self._design.columns(
+            self._formula.fixed, centered=True, at={name: np.zeros(1, int)}
+        )[2]
+        test = self._fit.t_tests(np.eye(len(owners))[[owners.index((name,))]])
+        label = " − ".join(self.levels[name][::-1]) if name in self.levels else "b"
+        return {"label": label} | {key: test[key][0] for key in ("estimate", "ci_low", "ci_high")}
 
     def means(self, factors: Names) -> pd.DataFrame:
         """Estimate marginal means, as R's emmeans does.
@@ -85,7 +124,7 @@ class MixedModel(Displayed):
         ----------
         factors
             One factor or several. The levels of the others count equally, and numbers are held at
-            their means.
+            their means. A number that is named here runs over its range.
 
         Returns
         -------
@@ -97,26 +136,32 @@ class MixedModel(Displayed):
         return pd.concat([grid, tests.rename(columns={"estimate": "mean"})], axis=1)
 
     def pairs(
-        self, factor: str, *, each: Names | None = (), adjust: Adjustment = "holm"
+        self, factor: str | None = None, *, each: Names | None = (), adjust: Adjustment = "holm"
     ) -> pd.DataFrame:
         """Compare the marginal means of every two levels of a factor.
 
         Parameters
         ----------
         factor
-            The factor whose levels are compared.
+            The factor whose levels are compared. The default is each factor in turn.
         each
             Compare them at each level of these factors, instead of on average.
         adjust
-            How `p_adjusted` allows for the number of rows. Intervals are not adjusted.
+            How `p_adjusted` allows for one factor's comparisons. Intervals are not adjusted.
 
         Returns
         -------
         pandas.DataFrame
             A row for each `comparison`, with its `difference`, test and 95% interval.
         """
-        grid, weights = self._grid([*as_list(each), factor])
-        *others, factor = grid.columns
+        others = self._named(as_list(each), list(self.levels))
+        if factor is None:
+            parts = [
+                self.pairs(n, each=each, adjust=adjust) for n in self.levels if n not in others
+            ]
+            return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=_PAIRS)
+        [factor] = self._named([factor], list(self.levels))
+        grid, weights = self._grid([*others, factor])
         levels = self.levels[factor]
         if len(grid) * (len(levels) - 1) / 2 > MAX_PAIRS:
             raise ChromindError(f"That is over {MAX_PAIRS:,} comparisons. Ask for fewer.")
@@ -127,22 +172,29 @@ class MixedModel(Displayed):
                 labels.append((at, factor, f"{levels[b]} − {levels[a]}"))
                 contrasts.append(weights[start + b] - weights[start + a])
         tests = self._fit.t_tests(np.array(contrasts))
-        table = pd.DataFrame(labels, columns=["at", "effect", "comparison"]).assign(**tests)
-        table.insert(len(table.columns) - 2, "p_adjusted", adjust_p(tests["p"], adjust))
-        return table.rename(columns={"estimate": "difference"})
+        tests |= {"difference": tests["estimate"], "p_adjusted": adjust_p(tests["p"], adjust)}
+        return pd.DataFrame(labels, columns=_PAIRS[:3]).assign(**tests)[_PAIRS]
+
+    def _named(self, typed: list[str], known: list[str]) -> list[str]:
+        found = match_keys(typed, known, column_key)
+        for index in np.flatnonzero(found < 0):
+            raise unknown("factor", typed[index], known)
+        return [known[index] for index in found]
 
     def _grid(self, typed: list[str]) -> tuple[pd.DataFrame, np.ndarray]:
-        """Every combination of some factors' levels, and the weights that give its mean."""
-        levels = self.levels
-        found = match_keys(typed, list(levels), column_key)
-        for index in np.flatnonzero(found < 0):
-            raise unknown("factor", typed[index], levels)
-        factors = [list(levels)[index] for index in found]
-        if not 0 < len(factors) == len(set(factors)):
+        """Every combination of some predictors' values, and the weights that give its mean."""
+        levels, rows = self.levels, self._design.rows
+        named = self._named(typed, [*levels, *self.covariates])
+        if not 0 < len(named) == len(set(named)):
             raise ChromindError("Name at least one factor, and each only once.")
-        codes = np.array(list(product(*(range(len(levels[name])) for name in factors))))
-        at = dict(zip(factors, codes.T, strict=True))
-        grid = pd.DataFrame({name: np.array(levels[name])[at[name]] for name in factors})
+        if clash := {*named} & {"mean", "se", "df", "ci_low", "ci_high"}:
+            raise ChromindError(f"The table of means has a column {clash.pop()!r}. Rename yours.")
+        values = [levels.get(n) or np.linspace(rows[n].min(), rows[n].max(), _STEPS) for n in named]
+        grid = pd.DataFrame(product(*values), columns=named)
+        at = {
+            n: pd.Index(levels[n]).get_indexer(grid[n]) if n in levels else grid[n].to_numpy()
+            for n in named
+        }
         return grid, self._design.columns(self._formula.fixed, centered=True, at=at)[0]
 
     def _summary(self) -> tuple[str, pd.DataFrame]:
