@@ -1,7 +1,12 @@
 """Trial tables and classes as people save and type them."""
 
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
 import pytest
 
+from chromind import ChromindError
 from chromind.erp import simulate_study
 from chromind.erp.plan import make_plan
 from chromind.erp.readers.trials import read_design
@@ -16,8 +21,8 @@ def read(folder, third_class):
     (folder / "classes.csv").write_text(classes, encoding="utf-8")
     named = {"table": "trials.csv", "classes": "classes.csv", "onset_column": "time"}
     analysis = Analysis.model_validate({"recordings": {"files": "*.cnt"}, "trials": named})
-    trials = read_design(analysis.trials, folder).trials
-    return trials, make_plan(analysis, trials)
+    design = read_design(analysis.trials, folder)
+    return design.trials, make_plan(analysis, design)
 
 
 def test_onsets_under_another_name_may_have_decimal_commas(tmp_path):
@@ -28,11 +33,42 @@ def test_onsets_under_another_name_may_have_decimal_commas(tmp_path):
 def test_a_class_is_one_level_however_it_is_typed(tmp_path, typed):
     plan = read(tmp_path, typed)[1]
     assert plan.levels == {"class_tone": ["1", "2"]}
-    assert not any("slip" in note for note in plan.notes)
 
 
-def test_a_word_among_numbered_classes_is_named(tmp_path):
-    assert "class_tone are numbers, but for 'about 2'" in read(tmp_path, "about 2")[1].notes[-1]
+@pytest.mark.parametrize("word", ["about 2", "2?", "l"])
+def test_a_word_among_numbered_classes_is_refused_with_its_row(tmp_path, word):
+    with pytest.raises(ChromindError, match=r"In the classes, data row 3 \(file 3.png\) has"):
+        read(tmp_path, word)
+
+
+def levels(people, usual, odd, rows, **options):
+    table = pd.DataFrame({"participant": np.repeat(range(people), 20)})
+    table["context"] = np.resize(usual, len(table)).astype(object)
+    table.loc[rows, "context"] = odd
+    analysis = Analysis(recordings={"files": "*.cnt"}, trials={"table": table, **options})
+    return make_plan(analysis, read_design(analysis.trials, Path())).levels["context"]
+
+
+@pytest.mark.parametrize(
+    ("people", "usual", "odd", "rows"),
+    [
+        (1, ["fake", "genuine"], "fkae", [4]),
+        (6, ["fake", "genuine"], "genuin", [4]),
+        (6, ["fake", "genuine"], "real", range(4, 40, 2)),
+        (6, ["1", "2"], "22", [4]),
+    ],
+)
+def test_a_misspelt_level_is_refused_unless_it_is_declared(people, usual, odd, rows):
+    with pytest.raises(ChromindError, match=rf"data row 5 \(participant 0, trial 5\).*'{odd}'"):
+        levels(people, usual, odd, rows)
+    assert levels(people, usual, odd, rows, missing=f"context={odd}") == usual
+    assert odd in levels(people, usual, odd, rows, not_missing=f"context={odd}")
+
+
+@pytest.mark.parametrize("people", [1, 6])
+@pytest.mark.parametrize("pair", [("congruent", "incongruent"), ("set1", "set2"), ("go", "nogo")])
+def test_a_rare_level_that_everyone_has_is_no_slip(people, pair):
+    assert levels(people, pair[:1], pair[1], range(3, 20 * people, 10)) == list(pair)
 
 
 def test_inspect_gives_counting_markers_as_a_range(tmp_path, cli):

@@ -28,6 +28,7 @@ def analyze(
     *,
     output: Output = None,
     tables: Path | None = None,
+    fif: Path | None = None,
     features: Path | None = None,
     report: Report = None,
     json: Json = False,
@@ -46,6 +47,8 @@ def analyze(
         Write the single-trial amplitudes here, ready for `chromind predict fit`.
     tables
         Write every table into this folder.
+    fif
+        Write each person's cleaned epochs and averages into this folder, for MNE.
     features
         A table from `chromind measure`. With it, high ratings are told from low ones by the
         picture alone, then with its context and the amplitudes, as in the paper.
@@ -56,6 +59,10 @@ def analyze(
     refuse_overwriting(filter(None, [features]), output, report, *written)
     if tables:
         check_folder(tables, TABLE_FILES)
+    if fif:
+        if tables and tables.resolve() == fif.resolve():
+            raise ChromindError("Give --fif and --tables a folder each.")
+        check_folder(fif, [path.name for path in fif.glob("*-[ea][pv][oe].fif")])
     with guarding(*written):
         result = run_analysis(
             analysis, jobs=jobs, rng=seed, progress=show_progress, pool=pool, **reading
@@ -69,6 +76,9 @@ def analyze(
     if tables:
         result.write_tables(tables)
         remark(f"Wrote {len(found)} tables to {tables}")
+    if fif:
+        result.write_fif(fif)
+        remark(f"Wrote epochs and averages to {fif}")
     model = _model(result, features, seed, jobs) if features else None
     if report:
         from chromind.report import erp_report
@@ -132,6 +142,8 @@ def inspect(
     *,
     cnt_bits: Literal[16, 32] | None = None,
     stream: str | None = None,
+    trigger_mask: int | None = None,
+    trigger_channel: str | None = None,
     json: Json = False,
 ) -> None:
     """Show a recording's channels, sampling rate and markers.
@@ -142,10 +154,15 @@ def inspect(
         A Neuroscan CNT file's sample width, if its signal does not show it.
     stream
         The EEG stream of an XDF file that has several.
+    trigger_mask
+        The bits of a trigger channel that carry the code.
+    trigger_channel
+        The one channel to take markers from.
     """
     from chromind.erp import read_recording
 
-    opened = read_recording(recording, {"cnt_bits": cnt_bits, "stream": stream})
+    triggers = {"trigger_mask": trigger_mask, "trigger_channel": trigger_channel}
+    opened = read_recording(recording, {"cnt_bits": cnt_bits, "stream": stream} | triggers)
     found = opened.summary()
     if json:
         print_json(found)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
@@ -10,16 +11,18 @@ import numpy as np
 import pandas as pd
 
 from chromind.erp.channels import load_mne
+from chromind.erp.export import as_epochs
+from chromind.erp.levels import refuse_slips
 from chromind.erp.methods import describe_methods
 from chromind.erp.plan import Plan, make_plan
 from chromind.erp.preprocessing.participant import Participant, process_participant
 from chromind.erp.readers.formats import Held, recording_format
-from chromind.erp.readers.sources import find_recordings
+from chromind.erp.readers.sources import find_recordings, metadata_table
 from chromind.erp.readers.trials import Design, read_design, trial_keys
 from chromind.erp.result import ErpResult
 from chromind.erp.settings import EVERYONE, Analysis, Processing, as_section
 from chromind.erp.statistics.contrasts import ContrastResult, summarize_contrast
-from chromind.erp.statistics.permutation import cluster_test
+from chromind.erp.statistics.permutation import run_cluster_tests
 from chromind.erp.tally import event_table, participant_table, processing_notes
 from chromind.errors import ChromindError, abridged, unknown
 from chromind.io.files import PathLike
@@ -51,7 +54,8 @@ def run_analysis(
     ----------
     analysis
         A TOML file, or its settings as an `Analysis` or a dictionary, whose paths then start from
-        the current folder.
+        the current folder. There, MNE's `Raw` and `Epochs` may stand for recordings, and data
+        frames for tables.
     jobs, progress
         The number of cores, and a function that is told the work done.
     rng
@@ -80,10 +84,13 @@ def run_analysis(
     else:
         folder, analysis = Path(), as_section(analysis, Analysis)
     mne = load_mne()
-    settings = analysis.trials.with_options({"pool": pool, **reading})
+    table = analysis.trials.table
+    if table is None and not analysis.events.conditions:
+        table = metadata_table(analysis.recordings)
+    settings = analysis.trials.with_options({"table": table, "pool": pool, **reading})
     analysis = analysis.model_copy(update={"trials": settings})
     design = read_design(settings, folder)
-    plan = make_plan(analysis, design.trials)
+    plan = make_plan(analysis, design)
     work, left_out = _assign(analysis, folder, design)
     groups = _groups(analysis, design, [name for name, _, _ in work])
     tables = (settings.table, settings.classes, settings.participants)
@@ -101,7 +108,7 @@ def run_analysis(
         if not everyone:
             others = f" The other {len(failed) - 1} failed too." if len(failed) > 1 else ""
             raise ChromindError(next(iter(failed.values())) + others)
-        return _group_results(analysis, inputs, plan, everyone, groups, left_out, failed, rng)
+        return _group_results(analysis, inputs, plan, work, everyone, groups, left_out, failed, rng)
 
 
 def _assign(analysis: Analysis, folder: Path, design: Design) -> tuple[list[_Job], dict[str, str]]:
@@ -150,6 +157,9 @@ def _groups(analysis: Analysis, design: Design, names: list[str]) -> pd.DataFram
         column, rows = find_column(table.columns, typed), _by_participant(table)
         if pd.api.types.is_numeric_dtype(table[column]):
             numbers_in(table, column)  # refuses a missing-value code, which would make a group
+        where = "the trial table" if design.people is None else "the table of participants"
+        distinct = table.drop_duplicates(["participant", column])
+        refuse_slips(distinct, column, where, analysis.trials.not_missing)
         for name in names:
             own = rows.get(participant_key(name), table[:0])[column]
             if len(levels := {level_key(value) for value in own.dropna().unique()}) != 1:
@@ -177,6 +187,7 @@ def _group_results(
     analysis: Analysis,
     inputs: list[Path],
     plan: Plan,
+    work: list[_Job],
     everyone: list[Participant],
     groups: pd.DataFrame,
     left_out: dict[str, str],
@@ -215,12 +226,9 @@ def _group_results(
             notes += [f"Contrast {contrast.name}: {note}" for note in contrast.notes]
         else:
             notes.append(f"Contrast {planned.name} was not run: it has no usable channel or trial.")
-    cluster_tests, generator = [], np.random.default_rng(rng)
-    for index, test in enumerate(plan.cluster_tests):
-        try:
-            cluster_tests.append(cluster_test(index, test, people, channels, generator))
-        except ChromindError as error:
-            notes.append(f"The cluster test of {test.factor} was not run. {error}")
+    generator = np.random.default_rng(rng)
+    cluster_tests, not_run = run_cluster_tests(plan, people, channels, groups, generator)
+    notes += not_run
     if not (contrasts or cluster_tests):
         raise ChromindError(notes[-1])
     return ErpResult(
@@ -237,14 +245,35 @@ def _group_results(
         describe_methods(analysis, everyone, people, channels, contrasts, cluster_tests),
         notes,
         list(failed.values()),
+        {
+            person.name: partial(_epochs_again, job, person, channels, analysis, plan)
+            for job in work
+            for person in people
+            if person.name == job[0]
+        },
     )
+
+
+def _epochs_again(
+    job: _Job, before: Participant, channels: list[str], analysis: Analysis, plan: Plan
+) -> Any:
+    """One person's epochs are made again when asked for, since everyone's would fill the memory."""
+    with load_mne().use_log_level("error"):
+        person = process_participant(*job, analysis, replace(plan, keep_signal=True))
+    then, now = (_measured(one) for one in (before, person))
+    if then.shape != now.shape or not np.allclose(then, now, atol=1e-6, equal_nan=True):
+        raise ChromindError(f"{person.paths[0]} has changed since the analysis. Run it again.")
+    return as_epochs(person, channels, analysis.processing)
+
+
+def _measured(person: Participant) -> np.ndarray:
+    return np.concatenate([x.ravel() for x in [*person.amplitudes.values(), *person.differences]])
 
 
 def _refuse_copies(people: Sequence[Participant]) -> None:
     seen: dict[bytes, Participant] = {}
     for person in people:
-        measured = b"".join(x.tobytes() for x in [*person.amplitudes.values(), *person.differences])
-        if (other := seen.setdefault(measured, person)) is not person:
+        if (other := seen.setdefault(_measured(person).tobytes(), person)) is not person:
             raise ChromindError(
                 f"{other.paths[0]} and {person.paths[0]} hold the same signal. Remove the copy."
             )

@@ -144,3 +144,5 @@ def _tests(
             "permutation test over channels and time (Maris & Oostenveld, 2007), with a "
             f"cluster-forming threshold of p < .05 and {test.permutations:,} permutations."
         )
+    if any(test.between for test in cluster_tests):
+        yield "Between groups, clusters were formed from Welch's t and participants were permuted."

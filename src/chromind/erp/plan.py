@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from chromind.erp.levels import levels_of, refuse_slips
+from chromind.erp.readers.trials import Design
 from chromind.erp.settings import Analysis, ClusterTest
-from chromind.errors import ChromindError, abridged
-from chromind.io.keys import level_key, natural_order
+from chromind.errors import ChromindError
+from chromind.io.keys import column_key, level_key, participant_key
 from chromind.tables import find_column, numbers_in, refuse_unlike_rows
 
 # Section 3.2 of Lin et al. (2024): the factor, the window in ms, and the channels.
@@ -23,7 +25,6 @@ LIN2024 = {
     "glcm_135_late": ("class_glcm_135", (300, 1000), "Oz"),
     "lbp": ("class_lbp", (300, 1000), "Fpz Fp1 AF3 F5"),
 }
-MAX_LEVELS = 50
 
 _RESERVED = ("participant", "channel", "contrast", "trial", "run", "sample", "status", "n_trials")
 
@@ -45,14 +46,20 @@ class Plan:
     cluster_tests: list[ClusterTest]  # each with its levels and window
     levels: dict[str, list[str]]  # of every factor in use
     notes: list[str]
+    between: list[str]  # the factors of cluster tests that divide people into groups
+    keep_signal: bool = False  # whether each person's epochs are wanted whole
 
 
-def make_plan(analysis: Analysis, trials: pd.DataFrame | None) -> Plan:
+def make_plan(analysis: Analysis, design: Design) -> Plan:
     """Check the contrasts against the trial table, before any recording is opened."""
-    conditions = list(analysis.events.conditions)
+    trials, conditions = design.trials, list(analysis.events.conditions)
     columns = [*(trials.columns if trials is not None else ()), *["condition"] * bool(conditions)]
+    # Groups that only the table of participants knows.
+    groups = {column_key(name) for name in analysis.statistics.between} - set(columns)
 
     def factor(typed: str) -> str:
+        if column_key(typed) in groups:
+            return column_key(typed)
         if not columns:
             raise ChromindError(f"The factor {typed!r} needs trials.table or events.conditions.")
         if (name := find_column(columns, typed)) in _RESERVED:
@@ -62,7 +69,7 @@ def make_plan(analysis: Analysis, trials: pd.DataFrame | None) -> Plan:
     contrasts = []
     for own in analysis.contrast:
         typed = ["condition"] * bool(conditions) if own.factors is None else own.factors
-        factors = list(dict.fromkeys(map(factor, typed)))
+        factors = [name for name in dict.fromkeys(map(factor, typed)) if name not in groups]
         contrasts.append(PlannedContrast(own.name, own.window_ms, own.channels, factors))
     cluster_tests = [
         test.model_copy(update={"factor": factor(test.factor)}) for test in analysis.cluster_test
@@ -81,21 +88,32 @@ def make_plan(analysis: Analysis, trials: pd.DataFrame | None) -> Plan:
         raise ChromindError(f"Two contrasts are named {name!r}. Rename one.")
 
     used = [name for c in contrasts for name in c.factors] + [t.factor for t in cluster_tests]
+    used, real = [name for name in used if name not in groups], analysis.trials.not_missing
     if trials is not None:
         _check_trials(trials, used, analysis)
     levels = {
-        name: conditions if name == "condition" and conditions else _levels(trials, name)
+        name: conditions if name == "condition" and conditions else _levels(design, name, real)
         for name in dict.fromkeys(used)
     }
-    for name, found in levels.items():
-        words = [level for level in found if any(map(str.isalpha, level))]
-        if words and len(found) - len(words) > 1:
-            notes.append(
-                f"The levels of {name} are numbers, but for {abridged(map(repr, words))}. "
-                "If that is a slip, correct it: it is tested as a level of its own."
-            )
+    dividing = [t.factor for t in cluster_tests if t.factor in groups or _divides(trials, t.factor)]
     end = analysis.processing.epoch_ms[1]
-    return Plan(contrasts, [_completed(t, levels, end) for t in cluster_tests], levels, notes)
+    completed = [
+        test.model_copy(update={"window_ms": test.window_ms or (0, end)}) for test in cluster_tests
+    ]
+    for index, test in enumerate(completed):
+        if test.factor in levels:
+            pair = two_levels(test, levels[test.factor])
+            completed[index] = test.model_copy(update={"levels": pair})
+    return Plan(contrasts, completed, levels, notes, dividing)
+
+
+def _divides(trials: pd.DataFrame | None, column: str) -> bool:
+    """Whether each person has one level of a column of the trial table."""
+    if trials is None or column not in trials:
+        return False
+    rows = trials[~trials["practice"]].dropna(subset=column)
+    own = rows[column].map(level_key).groupby(rows["participant"].map(participant_key))
+    return bool(own.nunique().max() == 1)
 
 
 def _check_trials(trials: pd.DataFrame, factors: list[str], analysis: Analysis) -> None:
@@ -133,28 +151,24 @@ def _paper_contrasts(
     return contrasts, [note] * bool(absent)
 
 
-def _levels(trials: pd.DataFrame | None, column: str) -> list[str]:
-    assert trials is not None
-    spellings: dict[str, str] = {}
-    for value in trials[column][~trials["practice"]].dropna().value_counts().index:
-        key = level_key(value)
-        spellings.setdefault(key, value if isinstance(value, str) else key)
-    if not 1 <= len(spellings) <= MAX_LEVELS:
-        raise ChromindError(
-            f"The factor {column!r} has {len(spellings):,} levels. It needs 1 to {MAX_LEVELS}."
-        )
-    return sorted(spellings.values(), key=natural_order)
+def _levels(design: Design, column: str, real: list[str]) -> list[str]:
+    assert design.trials is not None
+    rows = design.trials[~design.trials["practice"]]
+    levels, classes = levels_of(rows[column]), design.classes
+    if classes is not None and column in classes and column != "file":
+        refuse_slips(classes[classes[column].isin(rows[column])], column, "the classes", real)
+    else:
+        refuse_slips(rows, column, "the trial table", real)
+    return levels
 
 
-def _completed(test: ClusterTest, levels: dict[str, list[str]], end_ms: float) -> ClusterTest:
-    """The test with its two levels spelt as in the table, and with a window."""
-    known = {level_key(level): level for level in levels[test.factor]}
-    chosen = [known.get(level_key(level)) for level in test.levels or known]
-    if len(set(chosen)) != 2 or None in chosen:
+def two_levels(test: ClusterTest, levels: list[str]) -> tuple[str, str]:
+    """The two levels that a cluster test compares, spelt as in the table."""
+    known = {level_key(level): level for level in levels}
+    typed = [level_key(level) for level in test.levels or known]
+    if len(set(typed)) != 2 or not known.keys() >= set(typed):
         raise ChromindError(
             f"A cluster test compares two levels of {test.factor}. Set its levels to two of: "
-            f"{', '.join(known.values())}."
+            f"{', '.join(levels)}."
         )
-    return test.model_copy(
-        update={"levels": tuple(chosen), "window_ms": test.window_ms or (0, end_ms)}
-    )
+    return known[typed[0]], known[typed[1]]

@@ -1,17 +1,24 @@
 """Everything that an analysis found."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from chromind.erp.channels import Positions
+from chromind.erp.channels import Positions, load_mne
+from chromind.erp.export import averages, grand_averages
 from chromind.erp.settings import Analysis
 from chromind.erp.statistics.contrasts import SUMMARY, ContrastResult
 from chromind.erp.statistics.permutation import ClusterResult
+from chromind.errors import unknown
 from chromind.io.display import Displayed
 from chromind.io.files import PathLike
+from chromind.io.keys import participant_key
 from chromind.io.outputs import output_folder
+from chromind.options import Names, as_list
 from chromind.stats import Anova, adjust_p
 from chromind.tables import write_table
 
@@ -67,6 +74,7 @@ class ErpResult(Displayed):
     methods: str
     notes: list[str]
     failures: list[str]
+    _epochs: dict[str, Callable[[], Any]] = field(default_factory=dict)
 
     def describe(self) -> str:
         """How many participants and trials the results rest on, in a sentence."""
@@ -127,3 +135,61 @@ class ErpResult(Displayed):
         with output_folder(folder) as scratch:
             for name, table in self.tables().items():
                 write_table(table, scratch / f"{name}.csv")
+
+    def epochs(self, participant: str | int) -> Any:
+        """One person's cleaned epochs, which are made again from the recordings.
+
+        Parameters
+        ----------
+        participant
+            One of those included.
+
+        Returns
+        -------
+        mne.Epochs
+            The kept trials in volts, with their rows of the trial table as `metadata`.
+        """
+        for name, make in self._epochs.items():
+            if participant_key(name) == participant_key(participant):
+                return make()
+        raise unknown("included participant", participant, self._epochs)
+
+    def evoked(
+        self, participant: str | int | None = None, by: Names | None = None
+    ) -> dict[str, Any]:
+        """Averages over trials, for one person or as the grand average.
+
+        Parameters
+        ----------
+        participant
+            One of those included. By default, the mean of everyone's averages.
+        by
+            Columns of the trial table. By default, the factors of the first contrast or test.
+
+        Returns
+        -------
+        dict of str to mne.Evoked
+            One for each level, or each combination of levels as in `fake/2`.
+        """
+        if participant is None:
+            return grand_averages(self.evoked(name, by) for name in self._epochs)
+        return self._averages(self.epochs(participant), by)
+
+    def _averages(self, epochs: Any, by: Names | None = None) -> dict[str, Any]:
+        tested = [test.factor for test in self.cluster_tests if not test.between][:1]
+        usual = self.contrasts[0].factors if self.contrasts else tested
+        with load_mne().use_log_level("error"):
+            return averages(epochs, usual if by is None else as_list(by))
+
+    def write_fif(self, folder: PathLike) -> None:
+        """Write `NAME-epo.fif` and `NAME-ave.fif` for each person, and `grand-average-ave.fif`."""
+        mne, everyone = load_mne(), []
+        with output_folder(folder) as scratch, mne.use_log_level("error"):
+            for name, make in self._epochs.items():
+                stem = re.sub(r"[^\w.-]", lambda odd: f"%{ord(odd[0]):02X}", name)
+                epochs = make()
+                epochs.save(scratch / f"{stem}-epo.fif")
+                everyone.append(self._averages(epochs))
+                mne.write_evokeds(scratch / f"{stem}-ave.fif", list(everyone[-1].values()))
+            grand = list(grand_averages(everyone).values())
+            mne.write_evokeds(scratch / "grand-average-ave.fif", grand)

@@ -54,6 +54,7 @@ class Participant:
     amplitudes: dict[tuple[float, float], np.ndarray]  # by window: kept trials × channels
     waves: dict[str, Averages]  # by contrast
     differences: list[np.ndarray]  # for each cluster test: channels × times
+    signal: np.ndarray | None  # kept trials × channels × times, if the plan asks for it
 
     @cached_property
     def kept(self) -> pd.DataFrame:
@@ -136,6 +137,10 @@ def _process(
     windows = {contrast.window_ms for contrast in plan.contrasts}
     differences = []
     for test in plan.cluster_tests:
+        if test.factor in plan.between:  # groups differ in their averages over conditions
+            weights = average([name for name in plan.levels if name not in plan.between][:1])
+            differences.append(np.einsum("e,ect->ct", weights.sum(0) / weights.sum(), signal))
+            continue
         by_level = dict(zip(plan.levels[test.factor], average([test.factor]), strict=True))
         first, second = (by_level[level] for level in test.levels or ())
         weights = second - first if first.any() and second.any() else np.full(len(keep), np.nan)
@@ -155,6 +160,7 @@ def _process(
         {w: signal[..., window_slice(times_ms, w)].mean(axis=2)[keep] for w in windows},
         {c.name: _waves(signal, channels, c, average(c.factors)) for c in plan.contrasts},
         differences,
+        signal[keep] if plan.keep_signal else None,
     )
 
 

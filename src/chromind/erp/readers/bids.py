@@ -4,7 +4,6 @@ import json
 import re
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -19,11 +18,11 @@ def is_in_bids(path: Path) -> bool:
     return described and bool(re.fullmatch(r"sub-.+_eeg", path.stem))
 
 
-def with_sidecars(path: Path, source: Continuous, options: dict[str, Any]) -> Continuous:
+def with_sidecars(path: Path, source: Continuous) -> Continuous:
     """The recording as its sidecars describe it. The breaks in the file itself still stand."""
     bids = import_extra("mne_bids", "eeg")
     located = bids.get_bids_path_from_fname(path.absolute(), check=False)
-    source = replace(source, raw=bids.read_raw_bids(located, options))
+    source = replace(source, raw=bids.read_raw_bids(located, dict(source.options)))
     if described := located.find_matching_sidecar("eeg", ".json", on_error="ignore"):
         stated = json.loads(Path(described).read_bytes())
         if stated.get("EEGReference", "n/a") != "n/a" and not source.history.reference:

@@ -22,19 +22,24 @@ _MNE_MICROVOLTS = {"uV": 1, "\xb5V": 1, "\x83\xcaV": 1, "mV": 1e3}
 
 def open_edf(path: Path) -> Continuous:
     """The recording, on the clock of its data records."""
-    # Any bytes are Latin-1, so no annotation stops MNE. They are read again below.
-    source = continuous(raw := load_mne().io.read_raw(path, encoding="latin1"))
     wide = path.suffix.lower() == ".bdf"
     header, signals, records = _layout(path, 3 if wide else 2)
     annotating = signals["label"].isin(["EDF Annotations", "BDF Annotations"])
-    channels = signals[~annotating].set_axis(raw.ch_names)
+    coding = signals["label"].str.lower().isin(["status", "trigger"])
+    # Beside a faster trigger channel, MNE stretches the EEG and keeps its rate.
+    faster = coding & (signals["samples"] > signals["samples"][~annotating & ~coding].max())
+    # Any bytes are Latin-1, so no annotation stops MNE. They are read again below.
+    options = {"encoding": "latin1", "exclude": signals["label"][faster].tolist()}
+    source = continuous(raw := load_mne().io.read_raw(path, **options))
+    source.options, channels = options, signals[~annotating & ~faster].set_axis(raw.ch_names)
     if annotating.any():
         columns = [records[:, span] for span in signals["span"][annotating]]
         source.notes, starts = _annotations(columns)
         source.resumptions = _resumptions(header, starts, len(records), raw.info["sfreq"])
-    if not wide:  # MNE rounds a scaled code down, and drops pulses briefer than an EEG sample
-        for name in source.triggers:
-            source.triggers[name] = partial(_physical, records, channels.loc[name])
+    values = _bits if wide else _physical  # MNE rounds a scaled code down, so 1 may become 0
+    source.triggers = {
+        row["label"]: partial(values, records, row) for _, row in signals[coding].iterrows()
+    }
 
     true = channels["unit"].map(microvolts_in).astype(float)
     gains = (true / channels["unit"].map(_MNE_MICROVOLTS).fillna(1e6)).fillna(1).to_numpy()
@@ -61,6 +66,8 @@ def _layout(path: Path, width: int) -> tuple[bytes, pd.DataFrame, np.ndarray]:
     """The fixed header, a row for each signal, and the data records as rows of bytes."""
     with path.open("rb") as file:
         header = file.read(256)
+        if not header[252:].strip(b" \0").isdigit():
+            raise ChromindError("it has no EDF or BDF header.")
         count = int(header[252:].strip(b" \0"))
         signals = pd.DataFrame(
             {
@@ -73,6 +80,10 @@ def _layout(path: Path, width: int) -> tuple[bytes, pd.DataFrame, np.ndarray]:
     offset, size = 256 * (count + 1), int(ends.iloc[-1])
     shape = ((path.stat().st_size - offset) // size, size)
     return header, signals, np.memmap(path, np.uint8, "r", offset, shape)
+
+
+def _bits(records: np.ndarray, signal: pd.Series) -> np.ndarray:
+    return records[:, signal["span"]].reshape(-1, 3) @ np.array([1, 1 << 8, 1 << 16])
 
 
 def _physical(records: np.ndarray, signal: pd.Series) -> np.ndarray:

@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 
 from chromind.erp.channels import channel_name, load_mne
+from chromind.erp.readers.ant import open_ant
 from chromind.erp.readers.bids import is_in_bids, with_sidecars
+from chromind.erp.readers.brainvision import open_brainvision
 from chromind.erp.readers.edf import open_edf
 from chromind.erp.readers.eeglab import open_eeglab
 from chromind.erp.readers.neuroscan import open_cnt
@@ -161,16 +163,13 @@ def _open(path: Path, reading: Reading) -> Continuous | Recording:
         raise ChromindError(
             f"this is not a recording's main file. Give one of {', '.join(FORMATS)}."
         )
-    options = _brainvision_options(path) if kind == "BrainVision" else {}
-    opened = _open_as(kind, path, reading, options)
+    opened = _open_as(kind, path, reading)
     if isinstance(opened, Continuous) and is_in_bids(path):
-        return with_sidecars(path, opened, {"encoding": "latin1"} if "DF" in kind else options)
+        return with_sidecars(path, opened)
     return opened
 
 
-def _open_as(
-    kind: str, path: Path, reading: Reading, options: dict[str, Any]
-) -> Continuous | Recording:
+def _open_as(kind: str, path: Path, reading: Reading) -> Continuous | Recording:
     mne = load_mne()
     match kind:
         case "Muse CSV":
@@ -194,40 +193,13 @@ def _open_as(
         case "EGI":
             return replace(continuous(mne.io.read_raw_egi(path)), triggers={})
         case "ANT CNT":
-            import_extra("antio", "eeg")
-            source = continuous(mne.io.read_raw_ant(path, impedance_annotation="BAD_impedance"))
-            # A comment comes as code/text, and neither half is a stimulus.
-            source.notes["text"] = source.notes["text"].str.replace("/", " ")
-            return source
-    source = continuous(mne.io.read_raw(path, **options))
+            return open_ant(path)
+        case "BrainVision":
+            return open_brainvision(path)
+    source = continuous(mne.io.read_raw(path))
     if kind == "GDF":
         source.notes["text"] = source.notes["text"].replace(_GDF_EVENTS)
-    if markers := options.get("overrides", {}).get("marker_fname"):
-        # MNE drops the first New Segment, even where it is not at the first sample.
-        segments = re.findall(rb"(?m)^Mk\d+=New Segment,[^,]*,(\d+)", markers.read_bytes())
-        source.breaks = [int(position) - 1 for position in segments]
     return source
-
-
-def _brainvision_options(path: Path) -> dict[str, Any]:
-    """The data and marker files. Renamed ones go by the header's name, not the one inside it."""
-    header, overrides = path.read_bytes(), {}
-    for key, field in (("data_fname", rb"DataFile"), ("marker_fname", rb"MarkerFile")):
-        if line := re.search(rb"(?mi)^" + field + rb"=(.*\S)", header):
-            stated = path.absolute().parent / os.fsdecode(line[1]).replace("$b", path.stem)
-            namesake = path.absolute().with_suffix(stated.suffix)
-            if not (found := [file for file in (stated, namesake) if file.is_file()]):
-                raise ChromindError(
-                    f"its part {stated.name} is missing. Put it in the same folder, under that "
-                    f"name or as {namesake.name}."
-                )
-            if not found[0].samefile(found[-1]) and stated.with_suffix(path.suffix).exists():
-                raise ChromindError(
-                    f"it names {stated.name}, which belongs to another header, though there is a "
-                    f"{namesake.name}. Correct its line {field.decode()}."
-                )
-            overrides[key] = found[0]
-    return {"overrides": overrides}
 
 
 def _curry_epoch_start_s(path: Path) -> float:

@@ -40,6 +40,7 @@ class Continuous:
     breaks: list[int] = field(default_factory=list)
     resumptions: dict[int, float] = field(default_factory=dict)  # after timed pauses, sample: time
     history: History = field(default_factory=History)
+    options: dict[str, Any] = field(default_factory=dict)  # what MNE's reader was given
 
 
 def continuous(raw: Any) -> Continuous:
@@ -154,7 +155,7 @@ def _trigger_channels(source: Continuous, reading: Reading) -> dict[str, np.ndar
     if not typed:
         found = {name: np.nan_to_num(load()) for name, load in source.triggers.items()}
         return {name: values for name, values in found.items() if is_digital(values, mask)}
-    names = {name.casefold(): name for name in raw.ch_names}
+    names = {name.casefold(): name for name in [*raw.ch_names, *source.triggers]}
     name = names.get(typed.casefold()) or channels_among([typed], raw.ch_names)[typed]
     if name is None:
         raise unknown("trigger channel", typed, raw.ch_names)

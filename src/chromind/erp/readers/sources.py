@@ -7,11 +7,13 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from chromind.erp.readers.bids import is_in_bids
 from chromind.erp.readers.formats import Held, recording_format
 from chromind.erp.settings import Recordings
 from chromind.errors import ChromindError, abridged
-from chromind.io.keys import natural_order, participant_key
+from chromind.io.keys import column_key, natural_order, participant_key
 
 
 def find_recordings(settings: Recordings, folder: Path) -> dict[str, list[Path | Held]]:
@@ -37,6 +39,26 @@ def find_recordings(settings: Recordings, folder: Path) -> dict[str, list[Path |
     _refuse_repeats(files, Path.resolve, "file")
     _refuse_repeats(found, participant_key, "participant")
     return {person: found[person] for person in sorted(found, key=natural_order)}
+
+
+def metadata_table(settings: Recordings) -> pd.DataFrame | None:
+    """A trial table from the metadata of MNE's `Epochs`, if every recording is such an object."""
+    listed = settings.files.values() if isinstance(settings.files, dict) else [settings.files]
+    if any(getattr(run, "metadata", None) is None for runs in listed for run in runs):
+        return None
+    parts = []
+    for person, runs in find_recordings(settings, Path()).items():
+        own = []
+        for run in runs:
+            assert isinstance(run, Held)
+            epochs = run.data if run.data.preload else run.data.copy().drop_bad(verbose="error")
+            names = {code: name for name, code in epochs.event_id.items()}
+            own.append(epochs.metadata.assign(marker=[names[code] for code in epochs.events[:, 2]]))
+        table = pd.concat(own).rename(columns=column_key).assign(participant=person)
+        if "trial" in table and not table["trial"].is_monotonic_increasing:
+            table["trial"] = range(1, len(table) + 1)  # the rows must stay in the epochs' order
+        parts.append(table)
+    return pd.concat(parts, ignore_index=True)
 
 
 def _refuse_repeats(items: Iterable[Any], key: Callable[[Any], object], kind: str) -> None:

@@ -2,18 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from chromind.erp.channels import load_mne, placed_info
+from chromind.erp.levels import levels_of
+from chromind.erp.plan import Plan, two_levels
 from chromind.erp.preprocessing.epochs import window_slice
 from chromind.erp.preprocessing.participant import Participant
 from chromind.erp.settings import ClusterTest
 from chromind.errors import ChromindError
 from chromind.io.display import Displayed
+from chromind.io.keys import level_key
 
-_FEWEST_PEOPLE = 6  # with five, no two-sided p can be below 1/16
+_FEWEST_PEOPLE = {1: 6, 2: 4}  # in one sample or each of two, for a two-sided p below .05
 _FEWEST_CHANNELS = 4
 _TEST_RATE_HZ = 125  # four samples to a cycle of the paper's 30 Hz
 
@@ -34,6 +40,8 @@ class ClusterResult(Displayed):
         The t values, as channels × times in ms.
     p
         For each value of `t`, the p of its cluster, or 1.
+    between
+        Whether it compares two groups of people.
     """
 
     factor: str
@@ -43,50 +51,110 @@ class ClusterResult(Displayed):
     clusters: pd.DataFrame
     t: pd.DataFrame
     p: np.ndarray
+    between: bool = False
 
     def _summary(self) -> tuple[str, pd.DataFrame]:
         return f"{self.factor}, {self.comparison}, in {self.n} participants", self.clusters.head(5)
 
 
-def cluster_test(
+def run_cluster_tests(
+    plan: Plan,
+    people: Sequence[Participant],
+    channels: list[str],
+    groups: pd.DataFrame,
+    rng: np.random.Generator,
+) -> tuple[list[ClusterResult], list[str]]:
+    """The tests that could be run, and why any other could not.
+
+    A difference within people is tested in everyone, and then between each two `groups`.
+    """
+    results, notes = [], []
+    groups = groups.loc[[person.name for person in people]]
+    for index, test in enumerate(plan.cluster_tests):
+        splits: list[tuple[str, str, list[np.ndarray]]] = []
+        if test.factor in plan.between:
+            own = groups.get(test.factor)
+            if own is None:
+                own = pd.Series([p.trials[test.factor].mode().max() for p in people], dtype=object)
+            pair = test.levels if test.factor in plan.levels else two_levels(test, levels_of(own))
+            splits.append((test.factor, _minus(pair), _members(own, pair)))
+        else:
+            splits.append((test.factor, _minus(test.levels), [np.ones(len(people), bool)]))
+            for name in groups:
+                for pair in combinations(levels_of(groups[name]), 2):
+                    comparison = f"({_minus(test.levels)}) in {pair[1]} − in {pair[0]}"
+                    factor = f"{name} × {test.factor}"
+                    splits.append((factor, comparison, _members(groups[name], pair)))
+        for factor, comparison, samples in splits:
+            try:
+                found = _cluster_test(index, test, people, channels, samples, rng)
+                results.append(ClusterResult(factor, comparison, *found, len(samples) > 1))
+            except ChromindError as error:
+                notes.append(f"The cluster test of {factor} was not run. {error}")
+    return results, notes
+
+
+def _minus(pair: Sequence[str] | None) -> str:
+    return " − ".join(reversed(pair or ()))
+
+
+def _members(own: pd.Series, pair: Sequence[str] | None) -> list[np.ndarray]:
+    return [own.map(level_key).eq(level_key(level)).to_numpy() for level in pair or ()]
+
+
+def _cluster_test(
     index: int,
     test: ClusterTest,
     people: Sequence[Participant],
     channels: list[str],
+    samples: list[np.ndarray],
     rng: np.random.Generator,
-) -> ClusterResult:
-    """Flip the signs of participants' differences to see which clusters are beyond chance."""
-    assert test.levels and test.window_ms
+) -> tuple[int, int, pd.DataFrame, pd.DataFrame, np.ndarray]:
+    """Flip the signs of one sample's waves, or shuffle people between two samples."""
+    assert test.window_ms
     mne, first = load_mne(), people[0]
     placed = [name for name in channels if name in first.positions]
     step = max(1, int(first.rate_hz / _TEST_RATE_HZ))
     times = first.times_ms[window_slice(first.times_ms, test.window_ms)][::step]
-    own = (
-        person.resampled(person.differences[index][list(map(person.channels.index, placed))], times)
-        for person in people
-    )
-    differences = np.array([difference.T for difference in own if np.isfinite(difference).all()])
-    if len(differences) < _FEWEST_PEOPLE or len(placed) < _FEWEST_CHANNELS:
+    if len(placed) < _FEWEST_CHANNELS:
         raise ChromindError(
-            f"It needs {_FEWEST_PEOPLE} participants with both levels and {_FEWEST_CHANNELS} "
-            f"channels of known position, but there are {len(differences)} and {len(placed)}."
+            f"It needs {_FEWEST_CHANNELS} channels of known position, but there are {len(placed)}."
         )
-    t, members, p_values, null = mne.stats.spatio_temporal_cluster_1samp_test(
-        differences,
-        adjacency=mne.channels.find_ch_adjacency(placed_info(placed, first.positions), "eeg")[0],
-        n_permutations=test.permutations,
-        rng=rng,
+    waves = np.array(
+        [
+            p.resampled(p.differences[index][list(map(p.channels.index, placed))], times).T
+            for p in people
+        ]
     )
+    data = [waves[members & np.isfinite(waves).all(axis=(1, 2))] for members in samples]
+    sizes, fewest = [len(part) for part in data], _FEWEST_PEOPLE[len(data)]
+    if min(sizes) < fewest:
+        who = "with both levels" if len(data) == 1 else "in each group"
+        raise ChromindError(
+            f"It needs {fewest} participants {who}, but there are {' and '.join(map(str, sizes))}."
+        )
+    adjacency = mne.channels.find_ch_adjacency(placed_info(placed, first.positions), "eeg")[0]
+    shared = {"adjacency": adjacency, "n_permutations": test.permutations, "rng": rng}
+    if len(data) == 1:
+        found = mne.stats.spatio_temporal_cluster_1samp_test(data[0], **shared)
+    else:
+        # Welch's t keeps the error rate where groups differ in size and in variance.
+        found = mne.stats.spatio_temporal_cluster_test(
+            data[::-1],
+            threshold=stdtrit(sum(sizes) - 2, 0.975),
+            stat_fun=partial(mne.stats.ttest_ind_no_p, equal_var=False),
+            tail=0,
+            **shared,
+        )
+    t, members, p_values, null = found
     p, rows = np.ones(t.shape), []
     for (when, where), p_value in zip(members, p_values, strict=True):
         p[when, where] = p_value
         names = " ".join(placed[channel] for channel in np.unique(where))
         rows.append((times[when.min()], times[when.max()], names, t[when, where].sum(), p_value))
     clusters = pd.DataFrame(rows, columns=["from_ms", "to_ms", "channels", "t_sum", "p"])
-    return ClusterResult(
-        test.factor,
-        f"{test.levels[1]} − {test.levels[0]}",
-        len(differences),
+    return (
+        sum(sizes),
         len(null) or test.permutations,
         clusters.sort_values("p", kind="stable", ignore_index=True),
         pd.DataFrame(t.T, placed, times),

@@ -1,0 +1,36 @@
+"""ANT Neuro's CNT. MNE's reader crashes Python on a file that describes no patient."""
+
+from pathlib import Path
+
+import numpy as np
+
+from chromind.erp.channels import load_mne
+from chromind.erp.readers.objects import Continuous, continuous, note_table
+from chromind.erp.readers.recording import microvolts_in
+from chromind.errors import import_extra
+
+
+def open_ant(path: Path) -> Continuous:
+    """The whole recording. Its comments keep their text, so that they match no code."""
+    mne, file = load_mne(), import_extra("antio", "eeg").read_cnt(path)
+    count, rate = file.get_channel_count(), file.get_sample_frequency()
+    channels = [file.get_channel(index, encoding="latin-1") for index in range(count)]
+    names, sizes = [one[0] for one in channels], [microvolts_in(one[1]) for one in channels]
+    info = mne.create_info(names, rate, ["eeg" if size else "misc" for size in sizes])
+    volts = np.array([[1e-6 * size if size else 1] for size in sizes])
+    signal = file.get_samples_as_nparray(0, file.get_sample_count()) * volts
+    source = continuous(mne.io.RawArray(signal, info))
+    times, durations, texts = [], [], []
+    for index in range(file.get_trigger_count()):
+        code, sample, length, condition, description, _ = file.get_trigger(index)
+        if (description or "").lower() == "impedance":
+            code = "BAD_impedance"
+        elif (condition or "").lower().startswith("amplifier "):
+            code = condition
+        elif condition or description:
+            code = " ".join(filter(None, [code, condition, description])).replace("/", " ")
+        times.append(sample / rate)
+        durations.append(length / rate)
+        texts.append(code)
+    source.notes = note_table(times, durations, texts)
+    return source
