@@ -85,7 +85,7 @@ def test_tables_agree_with_each_other_and_with_scipy(result, trials):
     front = single.filter(like="_200_1000_").mean(axis=1)
     means = front.groupby([single["participant"], single["context"]]).mean().unstack()
     test = stats.ttest_rel(means["genuine"], means["fake"])
-    assert result.summary["p"][0] == pytest.approx(test.pvalue)
+    assert result.summary["by_person_p"][0] == pytest.approx(test.pvalue)
     waves = result.contrasts[0].waveforms.query("200 <= time_ms <= 1000")
     np.testing.assert_allclose(waves.groupby("level")["amplitude_uv"].mean(), means.mean())
     omnibus = result.contrasts[1].omnibus
@@ -197,7 +197,7 @@ def test_groups_and_factors_of_one_two_or_three_levels(analyze, trials, tmp_path
     assert (result.summary["df1"][0], len(planned.follow_ups)) == (2, 3)
     between = analyze(table, "*.vhdr", "cohort").contrasts[0]
     groups = (part for _, part in between.means.groupby("cohort")["amplitude_uv"])
-    assert between.summary["p"] == pytest.approx(stats.ttest_ind(*groups).pvalue)
+    assert between.summary["by_person_p"] == pytest.approx(stats.ttest_ind(*groups).pvalue)
     lone = analyze(table, "*.vhdr", "site")
     assert any("site has only the level here" in note for note in lone.notes)
 

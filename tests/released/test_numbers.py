@@ -24,6 +24,10 @@ def near(value):
 def test_no_number_moves(released, cli, name):
     if name == "erp":
         assert cli(*SIMULATE_EEG.split()).status == 0
+        settings = Path("eeg/analysis.toml")
+        settings.write_text(
+            settings.read_text().replace('# generalize = "both"', 'generalize = "people"')
+        )
     then, now = flat(RECORDED[name]), flat(figures_in(cli(*arguments(name), "--json").json))
     then = {key: was for key, was in then.items() if not key.endswith(SIMULATED)}
     assert len(then) > 2

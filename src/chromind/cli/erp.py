@@ -112,7 +112,7 @@ def _print_summary(result: ErpResult, model: Fit | None) -> None:
     print(f"{result.describe()}\n")
     shown = ["comparison", "estimate_uv", "df1", "df2", "F", "p"]
     if result.contrasts and result.participants["included"].sum() > 1:
-        print_table(result.summary[["contrast", "from_ms", "to_ms", *shown, "p_adjusted"]])
+        print_table(result.summary[["contrast", "from_ms", "to_ms", *shown, "p_adjusted", "test"]])
     elif result.contrasts:
         print("Tests over the trials of one participant:")
         print_table(result.tables()["participant_tests"].reindex(columns=["contrast", *shown]))

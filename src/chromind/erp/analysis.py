@@ -301,7 +301,8 @@ def _rating_test(
     """The paper's behavioural test, on all the trials of the participants who were kept."""
     if len(people) < 2 or not {"rating", "context"} <= set(people[0].trials.columns):
         return None
-    trials = pd.concat(p.trials[["context", "rating"]].assign(participant=p.name) for p in people)
+    columns = ["context", "rating", *["file"] * (analysis.statistics.generalize == "both")]
+    trials = pd.concat(p.trials.filter(columns).assign(participant=p.name) for p in people)
     try:
         return repeated_anova(
             trials.dropna(subset="context").sort_values("context", kind="stable"),

@@ -133,6 +133,13 @@ def _tests(
             "The mean over each contrast's channels was tested by repeated-measures ANOVA (type "
             f"III sums of squares{between}) with {CORRECTIONS[settings.correction]}."
         )
+    if mixed := [c.name for c in contrasts if c.planned and len(c.planned.mixed_pairs)]:
+        pictures = any(c.summary.get("test") == "people and pictures" for c in contrasts)
+        yield (
+            f"For {_listed(mixed)}, the reported test is instead that of a linear mixed model of "
+            "single trials, with uncorrelated random intercepts and slopes for participants"
+            f"{' and pictures' * pictures} (REML, Satterthwaite's degrees of freedom)."
+        )
     if any(contrast.planned and contrast.omnibus for contrast in contrasts):
         yield "A second ANOVA had channel as a further factor, and was followed up at each channel."
     if any(contrast.planned for contrast in contrasts):

@@ -11,7 +11,7 @@ import pandas as pd
 from chromind.erp.channels import Positions, load_mne
 from chromind.erp.export import averages, grand_averages
 from chromind.erp.settings import Analysis
-from chromind.erp.statistics.contrasts import SUMMARY, ContrastResult
+from chromind.erp.statistics.contrasts import BY_PERSON, SUMMARY, ContrastResult
 from chromind.erp.statistics.permutation import ClusterResult
 from chromind.errors import unknown
 from chromind.io.display import Displayed
@@ -28,7 +28,7 @@ TABLE_FILES = tuple(
     for name in (
         *("participants", "summary", "means", "conditions", "participant_tests", "waveforms"),
         *("planned_effects", "planned_pairs", "omnibus_effects", "channel_tests", "clusters"),
-        *("rating_effects", "events", "single_trials"),
+        *("rating_effects", "mixed_pairs", "events", "single_trials"),
     )
 )
 
@@ -99,7 +99,7 @@ class ErpResult(Displayed):
             for c in self.contrasts
         ]
         table = pd.DataFrame(
-            rows, columns=["contrast", "from_ms", "to_ms", "channels", "n", *SUMMARY]
+            rows, columns=["contrast", "from_ms", "to_ms", "channels", "n", *SUMMARY, *BY_PERSON]
         )
         return table.assign(p_adjusted=adjust_p(table["p"], self.analysis.statistics.adjust))
 
@@ -118,12 +118,15 @@ class ErpResult(Displayed):
         omnibus = {c.name: c.omnibus for c in self.contrasts if c.omnibus}
         clusters = {f"{t.factor}: {t.comparison}": t.clusters for t in self.cluster_tests}
         tables |= {
-            "planned_effects": stacked({name: test.effects for name, test in planned.items()}),
+            "planned_effects": stacked({name: test.table for name, test in planned.items()}),
             "planned_pairs": stacked({name: test.follow_ups for name, test in planned.items()}),
+            "mixed_pairs": stacked(
+                {n: t.mixed_pairs for n, t in planned.items() if len(t.mixed_pairs)}
+            ),
             "omnibus_effects": stacked({name: test.effects for name, test in omnibus.items()}),
             "channel_tests": stacked({name: test.follow_ups for name, test in omnibus.items()}),
             "clusters": stacked(clusters, "comparison"),
-            "rating_effects": self.ratings.effects if self.ratings else pd.DataFrame(),
+            "rating_effects": self.ratings.table if self.ratings else pd.DataFrame(),
             "events": self.events,
             "single_trials": self.single_trials,
         }

@@ -226,6 +226,7 @@ class Statistics(Section):
     between: Names = Field(default_factory=list)
     correction: Annotated[Correction, AnyCase] = "greenhouse-geisser"
     adjust: Annotated[Adjustment, AnyCase] = "holm"
+    generalize: Annotated[Literal["both", "people"], AnyCase] = "both"
 
 
 class Contrast(Section):

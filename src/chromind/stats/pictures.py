@@ -18,7 +18,12 @@ _MOST_LEVELS, _MOST_CELLS = 3, 64
 
 
 def model_of_trials(
-    rows: pd.DataFrame, cells: Cells, subject: str, value: str, picture: str | None
+    rows: pd.DataFrame,
+    cells: Cells,
+    subject: str,
+    value: str,
+    picture: str | None,
+    taste: bool = True,
 ) -> tuple[MixedModel | None, list[str]]:
     """The mixed model to report instead of the ANOVA, if the table calls for one, and notes."""
     if picture is None and len(rows) <= cells.values.size:
@@ -53,7 +58,7 @@ def model_of_trials(
         if averaged:
             trials = trials.groupby([*sampled, *factors], as_index=False)[value].mean()
         trials.attrs = rows.attrs
-        model = crossed_model(trials, value=value, factors=factors, sampled=sampled)
+        model = crossed_model(trials, value=value, factors=factors, sampled=sampled, taste=taste)
     except ChromindError as error:
         return None, [f"{reason} No mixed model could be fitted instead. {error}"]
     return model, [

@@ -1,7 +1,7 @@
 """A contrast across participants: its amplitudes, tests, waveforms and map."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,9 +15,11 @@ from chromind.erp.settings import Statistics
 from chromind.errors import ChromindError, abridged
 from chromind.io.display import Displayed
 from chromind.stats import Anova, repeated_anova
+from chromind.stats.pictures import model_of_trials, picture_column
 
 ALL_TRIALS = "all trials"
 SUMMARY = ["comparison", "estimate_uv", "ci_low", "ci_high", "df1", "df2", "F", "epsilon", "p"]
+BY_PERSON = ["test", "by_person_F", "by_person_p"]
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,11 +35,13 @@ class ContrastResult(Displayed):
     means
         The same, averaged over the contrast's channels.
     planned
-        The ANOVA of `means`, or None if it cannot be run.
+        The ANOVA of `means`, or None if it cannot be run. Its `mixed` is the model of single
+        trials over people and pictures, where the trials name their pictures.
     omnibus
         The ANOVA with every channel as a level, followed up at each, or None.
     summary
-        The planned test of the factor of interest.
+        The test of the factor of interest: that of `planned.mixed` if there is one, with the
+        ANOVA's in `by_person_F` and `by_person_p`.
     participant_tests
         Each participant's test over trials.
     waveforms
@@ -94,6 +98,8 @@ def summarize_contrast(
         except ChromindError as error:
             notes.append(f"It cannot be tested. {error}")
     notes += planned.notes if planned else []
+    if planned and statistics.generalize == "both":
+        planned = _over_trials(planned, contrast, people, named, groups, notes)
     level = cells[contrast.factors[-1]] if contrast.factors else np.full(len(cells), ALL_TRIALS)
     own_maps = pd.DataFrame(values, columns=channels).groupby([cells["participant"], level])
     return ContrastResult(
@@ -167,6 +173,33 @@ def _anovas(
     return planned, anova(conditions, ["channel"], each=["channel"])
 
 
+def _over_trials(
+    planned: Anova,
+    contrast: PlannedContrast,
+    people: Sequence[Participant],
+    named: list[str],
+    groups: pd.DataFrame,
+    notes: list[str],
+) -> Anova:
+    """The ANOVA with the mixed model of its single trials, if they call for one."""
+    trials = pd.concat(
+        person.kept.filter(["file", *contrast.factors]).assign(
+            participant=person.name,
+            amplitude_uv=person.amplitudes_at(contrast.window_ms, named).mean(axis=1),
+        )
+        for person in people
+    ).dropna(subset=contrast.factors)
+    trials = trials.join(groups.drop(columns=contrast.factors, errors="ignore"), on="participant")
+    trials = trials.reset_index(drop=True)
+    roles = (planned.cells, "participant", "amplitude_uv")
+    # A single trial is mostly noise, beside which one person's own response to a picture is small.
+    mixed, advice = model_of_trials(trials, *roles, picture_column(trials, *roles), taste=False)
+    focus = [name for name in contrast.factors[-1:] if mixed and name in mixed.levels]
+    notes += mixed.omissions if mixed and focus else advice
+    pairs = mixed.pairs(focus[0], adjust=planned.adjust) if mixed and focus else pd.DataFrame()
+    return replace(planned, mixed=mixed, mixed_pairs=pairs)
+
+
 def _summary(
     contrast: PlannedContrast, means: pd.DataFrame, planned: Anova | None
 ) -> dict[str, Any]:
@@ -179,7 +212,15 @@ def _summary(
         test |= planned.follow_ups.rename(columns={"difference": "estimate_uv"}).iloc[0].to_dict()
     else:
         test["comparison"] = f"{len(planned.cells.levels[contrast.factors[-1]])} levels"
-    return {"n": planned.n_subjects} | {key: test[key] for key in SUMMARY if key in test}
+    n = planned.n_subjects
+    test |= {"test": "by person", "by_person_F": test["F"], "by_person_p": test["p"]}
+    if planned.mixed and len(pairs := planned.mixed_pairs):
+        n, over_pictures = planned.mixed.counts["participant"], "file" in planned.mixed.counts
+        test |= planned.mixed.effects.set_index("effect").loc[contrast.factors[-1]].to_dict()
+        test |= {"test": "people and pictures" if over_pictures else "trials", "epsilon": 1.0}
+        if len(pairs) == 1:
+            test |= pairs.rename(columns={"difference": "estimate_uv"}).iloc[0].to_dict()
+    return {"n": n} | {key: test[key] for key in SUMMARY + BY_PERSON if key in test}
 
 
 def _test_over_trials(

@@ -24,7 +24,7 @@ from chromind.papers.verdicts import (
     exactly,
     few_false_alarms,
 )
-from chromind.stats import repeated_anova
+from chromind.stats import adjust_p, repeated_anova
 
 _PEOPLE, _CHANNELS = 12, 60
 _STUDIES, _NEIGHBOR_R = 400, 0.9
@@ -109,7 +109,7 @@ def planted_effects(inputs: Inputs) -> Iterator[Claim]:
         result = erp.run_analysis(study, jobs=1, rng=inputs.rng)
     summary = result.summary
     planted = summary["contrast"].isin(["context", "composition", "tone"])
-    found = summary["p_adjusted"] < ALPHA
+    found = adjust_p(summary["by_person_p"]) < ALPHA  # the paper tests over people alone
     yield Claim(
         claim,
         published,

@@ -88,6 +88,11 @@ class MixedModel(Displayed):
         return {n: self._design.levels(n) for n in names if is_factor(self._design.rows, n)}
 
     @property
+    def omissions(self) -> list[str]:
+        """The notes that say who or what was left out."""
+        return [note for note in self.notes if not note.startswith("The fit ")]
+
+    @property
     def covariates(self) -> list[str]:
         """The fixed predictors that are numbers."""
         return [t[0] for t in self._formula.fixed if len(t) == 1 and t[0] not in self.levels]

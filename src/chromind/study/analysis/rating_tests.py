@@ -111,7 +111,7 @@ def rating_tests(
         factors = list(dict.fromkeys([*cued, name]))
         if model := _over_both(rows, factors, notes):
             models[name] = model
-            notes += [note for note in model.notes if "singular" not in note]
+            notes += model.omissions
         anovas[name] = anova = _over_people(rows, factors, groups, notes)
         for effect in dict.fromkeys([name, ":".join(factors)]) if model or anova else ():
             both, people = _row(model, effect), _row(anova, effect)
