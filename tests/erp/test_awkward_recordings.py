@@ -1,6 +1,7 @@
 """Recordings with pauses, buttons, comments and odd headers, written from their specifications."""
 
 import struct
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pandas as pd
@@ -103,7 +104,7 @@ def write_bdf(path, status):
 
 @pytest.mark.parametrize("suffix", ["edf", "bdf"])
 @pytest.mark.parametrize("pause", [0.37, 2, 70])
-def test_markers_after_a_pause_in_edf_land_on_their_samples(tmp_path, suffix, pause):
+def test_markers_after_a_pause_in_edf_land_on_their_samples(mne, tmp_path, suffix, pause):
     def clock(seconds):
         return 0.25 + seconds + pause * (seconds >= 11)
 
@@ -113,6 +114,8 @@ def test_markers_after_a_pause_in_edf_land_on_their_samples(tmp_path, suffix, pa
     assert recording.breaks == [1100]
     assert recording.markers["sample"].tolist() == [*ONSETS[:5], -1, *ONSETS[5:]]
     check(path)
+    with pytest.raises(ChromindError, match="has pauses"):
+        read_recording(mne.io.read_raw(path, encoding="latin1", verbose="error"))
 
 
 @pytest.mark.parametrize(
@@ -127,7 +130,9 @@ def test_edf_with_several_rates_gives_the_values_of_reading_it_whole(mne, tmp_pa
     fast = ("EMG", "uV", 300, np.random.default_rng(1).normal(size=LENGTH * 5 // 2))
     path = write_edf(tmp_path / "a.edf", [fast], **ANNOTATED)
     whole = 1e6 * mne.io.read_raw(path, preload=True, verbose="error").get_data()
-    np.testing.assert_allclose(read_recording(path).read([3, 2], 777, 999), whole[[3, 2], 777:999])
+    for given in (path, mne.io.read_raw(path, verbose="error")):
+        found = read_recording(given).read([3, 2], 777, 999)
+        np.testing.assert_allclose(found, whole[[3, 2], 777:999])
     check(path)
 
 
@@ -309,7 +314,7 @@ def test_neuroscan_is_read_whole_whatever_its_count_and_a_stop_is_a_break(tmp_pa
 
 def test_egi_simple_binary(tmp_path):
     header = struct.pack(">i6hi5hih", 4, 2020, 1, 1, 1, 1, 1, 0, RATE, 3, 1, 0, 0, LENGTH, 2)
-    frames = np.vstack([planted(), port(1) == 1, port(1) == 2]).T.astype(">f4")
+    frames = np.vstack([planted(), port(1) == 1, port(3) == 2]).T.astype(">f4")
     (path := tmp_path / "a.raw").write_bytes(header + b"DIN1DIN2" + frames.tobytes())
     contrast = {"name": "P3", "window_ms": [300, 500], "channels": "E3"}
     check(path, events={"conditions": {"a": "DIN1", "b": "DIN2"}}, contrast=contrast)
@@ -338,3 +343,31 @@ def test_ant_cnt_is_told_from_neuroscan(tmp_path):
     pyeep.close(handle)
     found = read_recording(tmp_path / "a.cnt").read([0, 1, 2], 0, LENGTH)
     np.testing.assert_allclose(found, planted(), atol=0.01)
+
+
+def test_an_egi_folder_with_a_pause(tmp_path):
+    from mffpy.bin_writer import BinWriter
+    from mffpy.writer import Writer
+
+    start, layout = datetime(2020, 1, 1, tzinfo=UTC), "HydroCel GSN 32 1.0"
+    signal = np.tile(planted(), (11, 1)).astype("f4")
+    samples = BinWriter(RATE)
+    samples.add_block(signal[:, :430])
+    samples.add_block(signal[:, 430:], offset_us=3_000_000)
+    times = (
+        start + timedelta(seconds=onset / RATE + 3 * (onset > 430)) for onset in ONSETS.tolist()
+    )
+    events = [
+        {"beginTime": time, "duration": 1000, "code": f"DIN{code}"}
+        for time, code in zip(times, CODES, strict=True)
+    ]
+    writer = Writer(str(tmp_path / "a.mff"))
+    writer.addxml("fileInfo", recordTime=start)
+    writer.add_coordinates_and_sensor_layout(layout)
+    writer.addbin(samples)
+    writer.addxml("eventTrack", "Events_DIN.xml", name="DIN", trackType="EVNT", events=events)
+    writer.write()
+    contrast = {"name": "P3", "window_ms": [300, 500], "channels": "E3"}
+    check(
+        tmp_path / "a.mff", 9, events={"conditions": {"a": "DIN1", "b": "DIN2"}}, contrast=contrast
+    )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -58,8 +59,22 @@ def open_edf(path: Path) -> Continuous:
             signal[~whole] = raw.get_data(rows[~whole], start, stop)
         return signal * gains[rows, None]
 
-    source.read = read
+    source.read, source.mixed_rates = read, bool(len(slow))
     return source
+
+
+def as_read_whole(raw: Any) -> Any:
+    """A user's `Raw`, made safe to read in pieces. One that MNE read across pauses is refused."""
+    for path in map(Path, filter(None, raw.filenames)):
+        if path.suffix.lower() in (".edf", ".bdf") and path.is_file():
+            source = open_edf(path)
+            if source.resumptions:
+                raise ChromindError(
+                    f"{path.name} has pauses, which MNE's Raw loses. Give the file's name instead."
+                )
+            if source.mixed_rates and not raw.preload:
+                raw = raw.copy().load_data()
+    return raw
 
 
 def _layout(path: Path, width: int) -> tuple[bytes, pd.DataFrame, np.ndarray]:

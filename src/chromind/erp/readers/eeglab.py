@@ -10,7 +10,7 @@ import pandas as pd
 
 from chromind.erp.channels import load_mne
 from chromind.erp.readers.history import AVERAGE, UNNAMED, History
-from chromind.erp.readers.objects import BOUNDARY, Continuous, continuous, from_epochs, set_apart
+from chromind.erp.readers.objects import Continuous, continuous, from_epochs, marks_break, set_apart
 from chromind.erp.readers.recording import Recording, marker_code, marker_table
 from chromind.errors import import_extra
 
@@ -57,8 +57,6 @@ def _events(event: Any) -> pd.DataFrame:
     # An import from BrainVision keeps each marker's type in `code`.
     typed = table["code"].isin(["Stimulus", "Response", "Comment", "DC Correction"])
     text = text.mask(typed, table["code"].astype(str) + "/" + text)
-    # Where types are numbers, ERPLAB and EEGLAB write a boundary as -99.
-    text = text.mask(text.str.fullmatch(r"\s*-99(\.0*)?\s*"), BOUNDARY)
     numbers = table[["latency", "duration"]].apply(pd.to_numeric, errors="coerce").astype(float)
     return numbers.assign(sample=numbers["latency"] - 1, text=text)
 
@@ -70,8 +68,8 @@ def _epoched(
     numbered = np.column_stack([np.arange(count), np.zeros(count, int), np.ones(count, int)])
     epochs = load_mne().read_epochs_eeglab(path, numbered, {"unknown": 1})
     recording, length = from_epochs(path, epochs, history=history), len(epochs.times)
-    cuts = np.ceil(events["sample"][events["text"] == BOUNDARY]).astype(int)
-    events = events[events["text"] != BOUNDARY]
+    cuts = np.ceil(events["sample"][marks_break(events["text"])]).astype(int)
+    events = events[~marks_break(events["text"])]
     markers, zeros = recording.markers, recording.markers["sample"].to_numpy()
     if len(events):
         epoch = (np.rint(events["sample"]) // length).astype(int).clip(0, count - 1)

@@ -13,10 +13,10 @@ from chromind.erp.channels import channel_name, load_mne
 from chromind.erp.readers.ant import open_ant
 from chromind.erp.readers.bids import is_in_bids, with_sidecars
 from chromind.erp.readers.brainvision import open_brainvision
-from chromind.erp.readers.edf import open_edf
+from chromind.erp.readers.edf import as_read_whole, open_edf
 from chromind.erp.readers.eeglab import open_eeglab
 from chromind.erp.readers.neuroscan import open_cnt
-from chromind.erp.readers.objects import BOUNDARY, Continuous, continuous, from_epochs, from_raw
+from chromind.erp.readers.objects import Continuous, continuous, from_epochs, from_raw
 from chromind.erp.readers.recording import Recording
 from chromind.erp.readers.streams import read_muse, read_xdf
 from chromind.erp.settings import Reading, as_section, is_mne_object
@@ -57,7 +57,7 @@ _SIGNATURES = {
     ".dat": {b"BCI2000V": "BCI2000", b"HeaderLen": "BCI2000"},
 }
 _HEADERS = {".dat": (".vhdr", ".ahdr", ".lay"), ".eeg": (".vhdr", ".ahdr")}
-_GDF_EVENTS = {str(0x7FFE): BOUNDARY, str(0x03FF): "BAD_trial"}  # from BioSig's table of codes
+_GDF_EVENTS = {str(0x7FFE): "boundary", str(0x03FF): "BAD_trial"}  # from BioSig's table of codes
 
 
 @dataclass(frozen=True)
@@ -150,7 +150,9 @@ def _unreadable(path: Path, error: Exception) -> ChromindError:
 
 
 def _adopt(path: Path, data: Any) -> Continuous | Recording:
-    return from_epochs(path, data) if isinstance(data, load_mne().BaseEpochs) else continuous(data)
+    if isinstance(data, load_mne().BaseEpochs):
+        return from_epochs(path, data)
+    return continuous(as_read_whole(data))
 
 
 def _open(path: Path, reading: Reading) -> Continuous | Recording:
@@ -191,7 +193,10 @@ def _open_as(kind: str, path: Path, reading: Reading) -> Continuous | Recording:
         case "FIF" if mne.what(path) == "epochs":
             return from_epochs(path, mne.read_epochs(path, proj=False))
         case "EGI":
-            return replace(continuous(mne.io.read_raw_egi(path)), triggers={})
+            source = continuous(raw := mne.io.read_raw_egi(path))
+            # An event that lasts is annotated at each of its samples.
+            held = source.notes.groupby("text")["time_s"].diff() < 1.5 / raw.info["sfreq"]
+            return replace(source, notes=source.notes[~held], triggers={})
         case "ANT CNT":
             return open_ant(path)
         case "BrainVision":

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from chromind.erp.readers.recording import Recording
 
 AVERAGE = "the average of all channels"
-UNNAMED = "a reference that the file does not name"
+UNNAMED = "channels that the file does not name"
 _SAMPLES_INSPECTED = 500
 
 

@@ -19,10 +19,9 @@ from chromind.errors import ChromindError, unknown
 
 Read = Callable[[Sequence[int], int, int], np.ndarray]
 
-BOUNDARY = "boundary"
-_BREAK = re.compile(
+_BREAK = re.compile(  # where types of event are numbers, EEGLAB and ERPLAB write a boundary as -99
     r"((bad |edge )?boundary|new segment|dc correction|bad_acq_skip|bad_disconnection"
-    r"|bad_impedance|amplifier (dis|re)connected)(/.*)?",
+    r"|bad_impedance|amplifier (dis|re)connected|-99(\.0*)?)(/.*|\s*)",
     re.IGNORECASE,
 )
 _BAD = re.compile(r"BAD|(?i:bad)[\W_]")  # but a stimulus may be "bad", or a "badger"
@@ -40,6 +39,7 @@ class Continuous:
     breaks: list[int] = field(default_factory=list)
     resumptions: dict[int, float] = field(default_factory=dict)  # after timed pauses, sample: time
     history: History = field(default_factory=History)
+    mixed_rates: bool = False
     options: dict[str, Any] = field(default_factory=dict)  # what MNE's reader was given
 
 
@@ -70,9 +70,14 @@ def _channel_values(raw: Any, name: str) -> np.ndarray:
     return raw.get_data(index)[0] * (1e6 if raw.get_channel_types(index) == ["eeg"] else 1)
 
 
+def marks_break(texts: pd.Series) -> pd.Series:
+    """Which annotations mark a pause, a cut or a restart."""
+    return texts.str.fullmatch(_BREAK)
+
+
 def marks_signal(texts: pd.Series) -> pd.Series:
     """Which annotations mark a break or a bad stretch, and so are no events."""
-    return texts.str.fullmatch(_BREAK) | texts.str.match(_BAD)
+    return marks_break(texts) | texts.str.match(_BAD)
 
 
 def from_raw(path: Path, source: Continuous, reading: Reading) -> Recording:
@@ -97,7 +102,7 @@ def from_raw(path: Path, source: Continuous, reading: Reading) -> Recording:
         np.floor(place(times)[0] + 0.55).astype(int)
         for times in (notes["time_s"], notes["time_s"] + notes["duration_s"].fillna(0))
     )
-    is_break = notes["text"].str.fullmatch(_BREAK).to_numpy(bool)
+    is_break = marks_break(notes["text"]).to_numpy(bool)
     # A boundary's duration counts samples that were cut out, so it marks no span in the file.
     # The samples of a skip are in the file, as zeros.
     spans = (notes["text"].str.match(_BAD) & notes["text"].ne("BAD boundary")).to_numpy(bool)
@@ -208,6 +213,7 @@ def _recording(path: Path, info: Any, volts: Read, history: History, **rest: Any
         read=lambda picks, start, stop: 1e6 * projected(picks, start, stop),
         bad_channels=list(info["bads"]),
         positions={name: at for name, at in places.items() if np.linalg.norm(at) > 0},
+        description=info["description"] or "",
         **rest,
     )
     return replace(recording, history=history_of(recording, info, history))

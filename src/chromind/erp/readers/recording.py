@@ -58,6 +58,8 @@ class Recording(Displayed):
         The codes that cannot be told from buttons or from another channel's markers.
     dropped_epochs
         The places, among all epochs, of those that were dropped before the file was saved.
+    description
+        What the file says about itself.
     """
 
     path: Path
@@ -76,6 +78,7 @@ class Recording(Displayed):
     history: History = field(default_factory=History)
     doubts: Sequence[Doubt] = ()
     dropped_epochs: Sequence[int] = ()
+    description: str = ""
 
     def _summary(self) -> tuple[str, pd.DataFrame]:
         size = f"{len(self.channels)} channels, {self.n_samples:,} samples at {self.rate_hz:g} Hz"
@@ -84,7 +87,7 @@ class Recording(Displayed):
 
     @property
     def simulated(self) -> bool:
-        return bool((self.markers["label"] == SIMULATED).any())
+        return SIMULATED in (self.description, *self.markers["label"])
 
     def channels_of(self, kind: str) -> list[str]:
         """The names of the `eeg`, `eog` or `other` channels."""
