@@ -130,8 +130,8 @@ def test_edf_with_several_rates_gives_the_values_of_reading_it_whole(mne, tmp_pa
     fast = ("EMG", "uV", 300, np.random.default_rng(1).normal(size=LENGTH * 5 // 2))
     path = write_edf(tmp_path / "a.edf", [fast], **ANNOTATED)
     whole = 1e6 * mne.io.read_raw(path, preload=True, verbose="error").get_data()
-    for given in (path, mne.io.read_raw(path, verbose="error")):
-        found = read_recording(given).read([3, 2], 777, 999)
+    for source in (path, mne.io.read_raw(path, verbose="error")):
+        found = read_recording(source).read([3, 2], 777, 999)
         np.testing.assert_allclose(found, whole[[3, 2], 777:999])
     check(path)
 
