@@ -47,6 +47,9 @@ from .study_figures import plot_generations as plot_generations
 from .study_figures import plot_learning as plot_learning
 from .study_figures import plot_orientations as plot_orientations
 from .study_figures import plot_participants as plot_participants
+from .study_naming import naming_study_report as naming_study_report
 from .study_ratings import plot_context_effect as plot_context_effect
+from .study_ratings import plot_power as plot_power
 from .study_ratings import plot_rating_spread as plot_rating_spread
+from .study_ratings import rating_power_report as rating_power_report
 from .study_ratings import rating_report as rating_report

@@ -1,3 +1,7 @@
+from .analysis.naming import NamingAnalysis as NamingAnalysis
+from .analysis.naming import analyze_naming as analyze_naming
+from .analysis.power import RatingPower as RatingPower
+from .analysis.power import rating_power as rating_power
 from .analysis.rating import RatingAnalysis as RatingAnalysis
 from .analysis.rating import analyze_ratings as analyze_ratings
 from .analysis.rating_tests import RatingTests as RatingTests

@@ -1,6 +1,7 @@
 """From a rating study's trials to the context effect and each stimulus's mean."""
 
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,26 +10,27 @@ from scipy.special import stdtrit
 
 from chromind.errors import ChromindError
 from chromind.io.display import Displayed
-from chromind.stats import Anova
+from chromind.stats import Anova, RaterAgreement, rater_agreement
 from chromind.study.analysis.findings import selection_note
 from chromind.study.analysis.quality import Quality, data_quality
-from chromind.study.analysis.rating_tests import RatingTests, rating_tests
+from chromind.study.analysis.rating_tests import REAL_CODES, RatingTests, rating_tests
+from chromind.study.analysis.sample import Sample, describe_sample, included
 from chromind.study.export.tables import trials_table
 from chromind.study.folder import StudySource
 from chromind.study.rating.sequence import class_columns
-from chromind.study.rating.settings import RatingSettings
+from chromind.study.rating.settings import RatingSettings, ScaleSettings
 from chromind.study.recorded import read_recorded
 from chromind.tables import Where, read_table
 
 
 @dataclass(frozen=True, repr=False)
 class RatingAnalysis(Displayed):
-    """A rating study's results. Practice is left out.
+    """A rating study's results for one scale. Practice and second showings are left out.
 
     Attributes
     ----------
     trials
-        A row a rating, with its picture's classes.
+        A row a `rating`, with its picture's classes and its person's answers.
     stimuli
         A row a stimulus: `n`, and the `mean` with its 95% interval.
     tests
@@ -39,6 +41,12 @@ class RatingAnalysis(Displayed):
         The by-person ANOVA of the cues, with `group` between people, or None.
     notes
         What was left out or could not be tested, and why.
+    sample
+        People's answers to the questions, and whom the rules exclude.
+    agreement
+        How well the raters agree, or None if there are too few.
+    others
+        The same analysis of each further scale, by its name.
     """
 
     folder: Path
@@ -50,6 +58,28 @@ class RatingAnalysis(Displayed):
     quality: Quality
     notes: list[str]
     tests: RatingTests = field(default_factory=RatingTests)
+    sample: Sample = field(default_factory=Sample)
+    agreement: RaterAgreement | None = None
+    others: dict[str, "RatingAnalysis"] = field(default_factory=dict)
+    scale_index: int = 0
+
+    @property
+    def scale(self) -> ScaleSettings:
+        """The scale that `rating` is on."""
+        return self.settings.prompts[self.scale_index]
+
+    @property
+    def scales(self) -> dict[str, "RatingAnalysis"]:
+        """This analysis and the `others`, by the names of their scales."""
+        return {self.scale.name: self} | self.others
+
+    @property
+    def means(self) -> pd.DataFrame:
+        """The `stimuli` of all scales, with a column `scale` if there are several."""
+        if not self.others:
+            return self.stimuli
+        tables = {name: one.stimuli for name, one in self.scales.items()}
+        return pd.concat(tables, names=["scale"]).reset_index("scale").reset_index(drop=True)
 
     @property
     def counts(self) -> dict[str, int]:
@@ -73,20 +103,28 @@ class RatingAnalysis(Displayed):
 
     @property
     def findings(self) -> list[str]:
-        """What the data show, in a few sentences."""
+        """What the data show, in a few sentences. With several scales, each names its own."""
+        named = "{}: " if self.others else ""
+        return [
+            named.format(name) + said for name, one in self.scales.items() for said in one._said()
+        ]
+
+    def _said(self) -> list[str]:
         said, means = [], self.stimuli["mean"]
         listed = ", ".join(f"{cue} {mean:.2f}" for cue, mean in self.context_means["mean"].items())
         if len(self.settings.stimuli.cues) > 1:
             said.append(self.tests.cue_finding(listed))
         said.append(f"Mean ratings of the stimuli run from {means.min():.2f} to {means.max():.2f}.")
-        return said + self.tests.class_findings()
+        return said + self.tests.class_findings() + self.tests.factor_findings()
 
     def _summary(self) -> tuple[str, pd.DataFrame]:
         people = f"{self.counts['participants']:,} participants."
         return " ".join([people, *self.findings, *self.notes]), self.stimuli
 
 
-def analyze_ratings(study: StudySource, *, where: Where = None) -> RatingAnalysis:
+def analyze_ratings(
+    study: StudySource, *, where: Where = None, keep_excluded: bool = False
+) -> RatingAnalysis:
     """Analyse the data that a rating study has stored. The server may be running.
 
     Parameters
@@ -96,40 +134,57 @@ def analyze_ratings(study: StudySource, *, where: Where = None) -> RatingAnalysi
     where
         The ratings to use, as in `"participant!=p003"` or `"finished=true"`. Any column of the
         result's `trials` will do.
+    keep_excluded
+        Also analyse the people whom the study's rules exclude.
 
     Returns
     -------
     RatingAnalysis
-        Each stimulus's mean, and the tests of the cues and the feature classes.
+        Each stimulus's mean, and the tests of the cues, the feature classes and the factors.
     """
     data = read_recorded(study)
     if not isinstance(data.settings, RatingSettings):
         raise ChromindError(f"The data in {data.folder} are not those of a rating study.")
-    trials = trials_table(data)
-    trials = trials[~trials["practice"]].drop(columns="practice")
-    if trials.empty:
+    settings, columns = data.settings, class_columns(data.stimuli)
+    shown = included(data, trials_table(data), keep_excluded)
+    shown = shown[~shown.pop("practice")]
+    if shown.empty:
         raise ChromindError(f"Nobody in {data.folder} has got past the practice yet.")
-    columns, keys = class_columns(data.stimuli), ["file"] if "file" in trials else ["color", "word"]
     if columns:
-        trials = trials.merge(data.stimuli[["file", *columns]], on="file")
-    trials = data.with_people(trials)
-    groups, notes = len(data.settings.stimuli.cues) or 1, selection_note(where)
-    if where:
-        trials = read_table(trials, where=where)
-    tests = rating_tests(trials, columns, groups=groups)
-    stimuli, notes = mean_ratings(trials, keys), notes + tests.notes
-    quality = data_quality(data.only(trials["participant"].unique()) if where else data)
-    return RatingAnalysis(
-        data.folder,
-        data.settings,
-        trials,
-        stimuli,
-        tests.by_person,
-        tests.classes,
-        quality,
-        notes,
-        tests,
-    )
+        shown = shown.merge(data.stimuli[["file", *columns]], on="file")
+    shown = read_table(shown, where=where) if where else shown
+    sample = describe_sample(data, shown["participant"], keep_excluded)
+    quality = data_quality(data.only(shown["participant"]) if where or sample.rules else data)
+    keys, scales = ["file"] if "file" in shown else ["color", "word"], settings.prompts
+
+    def of_scale(index: int) -> RatingAnalysis:
+        name = scales[index].name
+        rows = shown.assign(rating=shown[name])
+        rows["response_ms"] = shown[f"{name}_response_ms" if index else "response_ms"]
+        trials = rows[~rows["repeat"]] if "repeat" in rows else rows
+        tests = rating_tests(
+            trials,
+            columns,
+            groups=len(settings.cues) or 1,
+            factors=settings.factors,
+            scales=len(scales),
+        )
+        notes = selection_note(where) + sample.notes + tests.notes
+        found = (mean_ratings(trials, keys), tests.by_person, tests.classes, quality, notes, tests)
+        agreement = _agreement(rows, keys)
+        return RatingAnalysis(data.folder, settings, trials, *found, sample, agreement, {}, index)
+
+    first, *others = map(of_scale, range(len(scales)))
+    notes = list(dict.fromkeys(note for one in (first, *others) for note in one.notes))
+    return replace(first, notes=notes, others={one.scale.name: one for one in others})
+
+
+def _agreement(rows: pd.DataFrame, keys: list[str]) -> RaterAgreement | None:
+    stimulus = rows[keys[0]].str.cat(rows[keys[1:]], sep=" ") if keys[1:] else rows[keys[0]]
+    table = rows[["participant", "rating", "response_ms"]].assign(file=stimulus)
+    with suppress(ChromindError):  # too few raters or pictures
+        return rater_agreement(table, time="response_ms", not_missing=REAL_CODES)
+    return None
 
 
 def mean_ratings(trials: pd.DataFrame, by: list[str]) -> pd.DataFrame:

@@ -18,6 +18,8 @@ from chromind.stats import (
     repeated_anova,
     sparse_subjects,
 )
+from chromind.study.questions.settings import Question
+from chromind.tables import read_table
 
 _TEST = ["df1", "df2", "F", "p"]
 _BY_PERSON = {f"by_person_{name}": name for name in _TEST} | {
@@ -25,21 +27,25 @@ _BY_PERSON = {f"by_person_{name}": name for name in _TEST} | {
 }
 _FEWEST_PEOPLE = 3
 
+REAL_CODES = ("-9", "-99", "-999", "99", "999", "9999")  # in stored data, none means no answer
+
 
 @dataclass(frozen=True, repr=False)
 class RatingTests(Displayed):
-    """Whether ratings depend on the cue and on the pictures' classes.
+    """Whether ratings depend on the cue, on the pictures' classes and on people's answers.
 
     Attributes
     ----------
     effects
-        A row for the cue (`context`), each column of classes, and its interaction with the cue.
+        A row for the cue (`context`), each column of classes, each question that is a factor, and
+        their interactions with the cue.
         `df1`, `df2`, `F` and `p` hold for new people and new pictures. `p_adjusted` allows for the
-        whole table: the cue has half of the 5%, and the rest share half by Holm's method. The
+        whole table and for the study's other scales: the cue, the classes and the questions have
+        equal parts of the 5%, and each part is shared by Holm's method. The
         `by_person_` columns, `epsilon` and `partial_eta2` are those of the ANOVA of people's means,
         which holds for these pictures alone.
     models
-        The mixed model behind `context` and behind each column of classes.
+        The mixed model behind `context`, each column of classes and each question.
     by_person
         The ANOVA of people's means after each cue, or None.
     notes
@@ -54,7 +60,12 @@ class RatingTests(Displayed):
     @property
     def classes(self) -> pd.DataFrame:
         """The rows of `effects` that concern classes."""
-        return self.effects[self.effects["effect"] != "context"].reset_index(drop=True)
+        return self.effects[_families(self.effects) == "class"].reset_index(drop=True)
+
+    @property
+    def factors(self) -> pd.DataFrame:
+        """The rows of `effects` that concern people's answers."""
+        return self.effects[_families(self.effects) == "question"].reset_index(drop=True)
 
     @property
     def pairs(self) -> pd.DataFrame:
@@ -79,14 +90,32 @@ class RatingTests(Displayed):
             return [f"Ratings depended on {abridged(found.str.replace(':', ' × '), 8)}."]
         return ["Ratings were not shown to depend on the feature classes."] * (len(tested) > 0)
 
+    def factor_findings(self) -> list[str]:
+        """The verdict on each question that was tested, and on its interaction with the cue."""
+        said = []
+        for _, row in self.factors.iterrows():
+            *cue, name = row["effect"].split(":")
+            verdict = (
+                "depended on" if row["p_adjusted"] < ALPHA else "could not be shown to depend on"
+            )
+            what = "The cue's effect" if cue else "Ratings"
+            said.append(f"{what} {verdict} {name}: {apa_test(row[[*_TEST, 'p_adjusted']])}.")
+        return said
+
     def _summary(self) -> tuple[str, pd.DataFrame]:
         return "over people and pictures", self.effects
 
 
 def rating_tests(
-    trials: pd.DataFrame, classes: Sequence[str] = (), *, groups: int = 1
+    trials: pd.DataFrame,
+    classes: Sequence[str] = (),
+    *,
+    groups: int = 1,
+    factors: Sequence[Question] = (),
+    scales: int = 1,
+    by_person: bool = True,
 ) -> RatingTests:
-    """Test the cue and the classes as a rating study's report does.
+    """Test the cue, the classes and people's answers as a rating study's report does.
 
     Parameters
     ----------
@@ -97,6 +126,12 @@ def rating_tests(
         The columns of classes.
     groups
         The number of counterbalancing groups in the column `group`, for the test over people.
+    factors
+        The questions to test, each of which has a column. A number is tested as a straight line.
+    scales
+        How many scales the study tests in this way. They share the 5% equally.
+    by_person
+        Whether to add the ANOVAs of people's means.
 
     Returns
     -------
@@ -104,16 +139,21 @@ def rating_tests(
     """
     stimulus = trials["file"] if "file" in trials else trials["color"] + " " + trials["word"]
     cued = ["context"] * ("context" in trials and trials["context"].nunique() > 1)
-    rows = trials.filter(["participant", "group", "rating", *cued, *classes]).assign(file=stimulus)
+    asked = [question.name for question in factors]
+    numbers = [question.name for question in factors if not question.options]
+    rows = trials.filter(["participant", "group", "rating", *cued, *classes, *asked])
+    rows = read_table(rows.assign(file=stimulus), not_missing=REAL_CODES)
     notes: list[str] = []
     models, records, anovas = {}, [], {}
-    for name in [*cued, *classes]:
-        factors = list(dict.fromkeys([*cued, name]))
-        if model := _over_both(rows, factors, notes):
+    for name in [*cued, *classes, *asked]:
+        terms = list(dict.fromkeys([*cued, name]))
+        if model := _over_both(rows, terms, numbers, notes):
             models[name] = model
             notes += model.omissions
-        anovas[name] = anova = _over_people(rows, factors, groups, notes)
-        for effect in dict.fromkeys([name, ":".join(factors)]) if model or anova else ():
+        within = by_person and name not in asked
+        anovas[name] = anova = _over_people(rows, terms, groups, notes) if within else None
+        own = [name] if name in numbers else [name, ":".join(terms)]
+        for effect in dict.fromkeys(own) if model or anova else ():
             both, people = _row(model, effect), _row(anova, effect)
             records.append(
                 {"effect": effect}
@@ -121,7 +161,7 @@ def rating_tests(
                 | {key: people.get(source, np.nan) for key, source in _BY_PERSON.items()}
             )
     effects = pd.DataFrame(records, columns=["effect", *_TEST, *_BY_PERSON])
-    effects.insert(5, "p_adjusted", _adjusted(effects))
+    effects.insert(5, "p_adjusted", _adjusted(effects, scales))
     return RatingTests(effects, models, anovas.get("context"), list(dict.fromkeys(notes)))
 
 
@@ -129,25 +169,38 @@ def _row(result: MixedModel | Anova | None, effect: str) -> dict:
     return result.effects.set_index("effect").loc[effect].to_dict() if result else {}
 
 
-def _adjusted(effects: pd.DataFrame) -> np.ndarray:
-    """Holm's method within the two families, the cue and the classes, and then between them."""
-    p, is_cue = effects["p"].to_numpy(float), (effects["effect"] == "context").to_numpy(bool)
-    families = [family for family in (is_cue, ~is_cue) if np.isfinite(p[family]).any()]
+def _families(effects: pd.DataFrame) -> np.ndarray:
+    names = (effect.rpartition(":")[2] for effect in effects["effect"])
+    kinds = (
+        n if n == "context" else "class" if n.startswith("class") else "question" for n in names
+    )
+    return np.array(list(kinds), str)
+
+
+def _adjusted(effects: pd.DataFrame, scales: int) -> np.ndarray:
+    """Holm's method within each family, and then Bonferroni's between families and scales."""
+    p, kinds = effects["p"].to_numpy(float), _families(effects)
+    families = [kinds == kind for kind in set(kinds[np.isfinite(p)])]
     adjusted = p.copy()
     for family in families:
-        adjusted[family] = np.minimum(len(families) * adjust_p(p[family]), 1)
+        adjusted[family] = np.minimum(scales * len(families) * adjust_p(p[family]), 1)
     return adjusted
 
 
-def _over_both(rows: pd.DataFrame, factors: list[str], notes: list[str]) -> MixedModel | None:
+def _over_both(
+    rows: pd.DataFrame, terms: list[str], numbers: list[str], notes: list[str]
+) -> MixedModel | None:
     if rows["participant"].nunique() < _FEWEST_PEOPLE:
         notes.append(f"A test needs {_FEWEST_PEOPLE} people.")
         return None
     sampled = ["participant", *["file"] * (rows["file"].nunique() > 1)]
+    factors, lines = [n for n in terms if n not in numbers], [n for n in terms if n in numbers]
     try:
-        return crossed_model(rows, value="rating", factors=factors, sampled=sampled)
+        return crossed_model(
+            rows, value="rating", factors=factors, covariates=lines, sampled=sampled
+        )
     except ChromindError as error:
-        notes.append(f"No test of {' × '.join(factors)}: {error}")
+        notes.append(f"No test of {' × '.join(terms)}: {error}")
         return None
 
 

@@ -14,14 +14,23 @@ from chromind.io.display import Displayed
 from chromind.io.files import PathLike
 from chromind.options import Names, as_list, checked
 from chromind.parallel import Progress, counter
+from chromind.stats import ALPHA
+from chromind.study.analysis.factors import factor_findings, factor_tests
 from chromind.study.analysis.findings import search_findings, selection_note, test_name
 from chromind.study.analysis.quality import Quality, data_quality
+from chromind.study.analysis.sample import Sample, describe_sample, included
 from chromind.study.folder import SCREENS_FILE, SIMULATED_FOLDER, load_study
 from chromind.study.recorded import has_people, read_recorded
 from chromind.study.search.screens import SCREEN_KEY, read_screens
 from chromind.study.search.session import PooledTaste
 from chromind.study.search.settings import StudySettings
-from chromind.study.search.significance import excess_attention, on_target, preference_tests
+from chromind.study.search.significance import (
+    CELL,
+    by_person,
+    excess_attention,
+    on_target,
+    preference_tests,
+)
 from chromind.study.search.simulation import Plan, stored_simulation
 from chromind.study.search.study import Study
 from chromind.study.search.template import recorded_screens
@@ -49,6 +58,10 @@ class Analysis(Displayed):
         How the browsers did, if the screens are the server's.
     notes
         What was left out.
+    sample
+        People's answers to the questions, and whom the rules exclude.
+    factors
+        For each question that is a factor, whether attention to features depends on the answer.
     """
 
     study: Study
@@ -58,6 +71,8 @@ class Analysis(Displayed):
     plan: Plan | None = None
     quality: Quality | None = None
     notes: list[str] = field(default_factory=list)
+    sample: Sample = field(default_factory=Sample)
+    factors: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @property
     def simulated(self) -> bool:
@@ -87,7 +102,8 @@ class Analysis(Displayed):
     @property
     def findings(self) -> list[str]:
         """What the tests show, in a sentence for each family."""
-        return search_findings(self.tests, self.counts["participants"])
+        said = search_findings(self.tests, self.counts["participants"])
+        return said + factor_findings(self.factors, "Preferences")
 
     @property
     def test_names(self) -> list[str]:
@@ -137,6 +153,7 @@ def analyze_study(
     screens: TableSource | None = None,
     *,
     simulated: bool = False,
+    keep_excluded: bool = False,
     rng: np.random.Generator | int = 0,
     progress: Progress = None,
     **reading: Unpack[TableOptions],
@@ -152,13 +169,15 @@ def analyze_study(
         `screens.csv` in the study's folder. If there is neither, it is the last simulation.
     simulated
         Take the last simulation even if there are people's data.
+    keep_excluded
+        Also analyse the people whom the study's rules exclude.
     rng
         The seed of the permutation tests.
     progress
         Told how many favourites have been found.
     **reading
         Which rows and sheet to read, as for `read_table`: `where="participant!=p003"`. The
-        server's screens can also be chosen by whether the person `finished`.
+        server's screens can also be chosen by whether the person `finished`, or by an answer.
 
     Returns
     -------
@@ -176,9 +195,9 @@ def analyze_study(
     if screens is None and not simulated and has_people(study):
         data = read_recorded(study)
         if not isinstance(data.settings, StudySettings):
-            raise ChromindError(f"The data in {data.folder} are those of a rating study.")
+            raise ChromindError(f"The data in {data.folder} are not those of a search.")
         study = Study(data.folder, data.settings)
-        screens = data.with_people(recorded_screens(data))
+        screens = included(data, recorded_screens(data), keep_excluded)
     study = load_study(study)
     if simulated and screens is not None:
         raise ChromindError("Ask for the simulation or give a table of screens, not both.")
@@ -187,13 +206,34 @@ def analyze_study(
         if simulated or not screens.exists():
             screens, plan = stored_simulation(study)
     table = read_screens(study, screens, **reading)
-    tests = preference_tests(study, excess_attention(study, table), rng)
+    excess, sample, factors = excess_attention(study, table), Sample(), pd.DataFrame()
+    tests = preference_tests(study, excess, rng)
+    if data:
+        sample = describe_sample(data, table["participant"], keep_excluded)
+    if data and study.settings.factors:
+        tests, factors = _with_factors(study, tests, excess, sample, rng)
     consistent = tests.loc[tests["found"], "participant"]
     favorites = _favorites(study, table, progress)
     favorites["consistent"] = favorites["participant"].isin(consistent)
     quality = data_quality(data.only(table["participant"].unique())) if data else None
-    notes = selection_note(reading.get("where"))
-    return Analysis(study, table, favorites, tests, plan, quality, notes)
+    notes = selection_note(reading.get("where")) + sample.notes
+    return Analysis(study, table, favorites, tests, plan, quality, notes, sample, factors)
+
+
+def _with_factors(
+    study: Study,
+    tests: pd.DataFrame,
+    excess: pd.DataFrame,
+    sample: Sample,
+    rng: np.random.Generator | int,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The tests, and those of people's answers, which share the 5% as one more family."""
+    people, families = by_person(excess), max(tests["family"].nunique(), 1)
+    people["feature"] = [test_name(cell) for cell in people[CELL].itertuples()]
+    profiles = people.pivot_table("excess", "participant", "feature")
+    factors = factor_tests(profiles, sample.answers, study.settings.factors, rng, families + 1)
+    adjusted = (tests["p_adjusted"] * (families + 1) / families).clip(upper=1)
+    return tests.assign(p_adjusted=adjusted, found=adjusted <= ALPHA), factors
 
 
 def _favorites(study: Study, screens: pd.DataFrame, progress: Progress) -> pd.DataFrame:

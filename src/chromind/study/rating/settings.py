@@ -3,18 +3,21 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar, Literal, Protocol, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from chromind.errors import ChromindError
 from chromind.io.settings import Section
+from chromind.options import as_list
 from chromind.study.phrases import check_placeholders
 from chromind.study.questions.settings import ColumnName, ProtocolSettings, Words
-from chromind.study.settings import Color, Listed, Lower, Once, OptionalMs
+from chromind.study.settings import Color, Listed, Lower, Once, OptionalMs, Some
 from chromind.study.trials.messages import Json
 
 CHECK_POINTS = 7  # so that a random press seldom passes an attention check
 
 Asked = Annotated[str, Field(max_length=500)]
+_People = Annotated[int, Field(ge=3, le=2000)]
+_Size = Annotated[float | None, Field(ge=0, le=100)]
 
 
 class StimulusSettings(Section):
@@ -101,14 +104,27 @@ class RatingDisplay(Section):
 
 
 class PowerSettings(Section):
-    """Sizes for `study simulate`, in SDs of one rating's noise."""
+    """For `study simulate`. Sizes are in points of the first scale."""
 
-    participants: int = Field(default=30, ge=3, le=2000)
-    effect: float = Field(default=0.25, ge=0, le=10)
-    person_sd: float = Field(default=0.6, ge=0, le=10)
-    stimulus_sd: float = Field(default=0.6, ge=0, le=10)
-    person_effect_sd: float = Field(default=0.25, ge=0, le=10)
-    stimulus_effect_sd: float = Field(default=0.15, ge=0, le=10)
+    participants: Annotated[tuple[_People, ...], BeforeValidator(as_list), Listed, Some] = (20, 40)
+    studies: int = Field(default=200, ge=10, le=10_000)
+    test: str = ""
+    effect: _Size = None
+    noise_sd: _Size = None
+    person_sd: _Size = None
+    picture_sd: _Size = None
+    person_effect_sd: _Size = None
+    picture_effect_sd: _Size = None
+
+    # The sizes that are not given, as shares of the scale's length.
+    usual: ClassVar[dict[str, float]] = {
+        "effect": 1 / 16,
+        "noise_sd": 0.2,
+        "person_sd": 0.125,
+        "picture_sd": 0.125,
+        "person_effect_sd": 1 / 16,
+        "picture_effect_sd": 1 / 16,
+    }
 
 
 class ListSettings(ProtocolSettings):
@@ -148,6 +164,8 @@ class ListSettings(ProtocolSettings):
     def _names_differ(self) -> Self:
         check_placeholders(self.instruction, "instruction")
         names = [one.name for one in self.prompts] + [one.name for one in self.questions]
+        if "rating" in names[1:] and not self.categorical:  # the analysis calls each scale so
+            raise ChromindError('only the first scale may have the name "rating". Name the others.')
         if twice := [name for name in names if names.count(name) > 1]:
             raise ChromindError(
                 f"two scales or questions have the name {twice[0]!r}. Give each a name of its own."
