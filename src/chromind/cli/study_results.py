@@ -1,5 +1,6 @@
 """chromind study simulate, and chromind study report"""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 

@@ -16,7 +16,7 @@ from chromind.tables.names import is_counter, is_person
 Codes: TypeAlias = float | str | Iterable[float | str] | None
 
 _USUAL = np.array([77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 8888, 9998, 9999, 99999, 999999])
-_CODES = np.concatenate([_USUAL, -_USUAL, [-9, -66]])
+SUSPECT_CODES = np.concatenate([_USUAL, -_USUAL, [-9, -66]])
 _NO_ANSWER = re.compile(
     r"missing|refus|skipped|no (answer|response)|not (answered|applicable)|n.?t know|^n/?a$", re.I
 )
@@ -27,7 +27,7 @@ def suspect_code(
 ) -> tuple[float, np.ndarray] | None:
     """A usual code far outside the other values, or one labelled as no answer, and those values."""
     labelled = [code for code, label in meanings.items() if _NO_ANSWER.search(label)]
-    coded = np.isin(values, [*_CODES, *labelled])
+    coded = np.isin(values, [*SUSPECT_CODES, *labelled])
     if not coded.any():
         return None
     rest = values[~coded & ~np.isnan(values)]

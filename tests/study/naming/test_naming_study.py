@@ -7,7 +7,7 @@ from chromind.color import parse_color, srgb_to_lab
 from chromind.errors import ChromindError
 from chromind.study import analyze_naming, export_study, open_study, run_study
 
-FOCAL = ["red", "green", "blue", "yellow", "white", "black"]
+FOCAL = ["red", "green", "royalblue", "yellow", "white", "black"]
 LAB = srgb_to_lab([parse_color(name) for name in FOCAL])
 
 
@@ -18,10 +18,10 @@ def nearest_focal(color):
 @pytest.fixture(scope="module")
 def named(tmp_path_factory):
     """Ten simulated people who give the nearest focal colour. The untrained call blue green."""
-    folder = study_with(tmp_path_factory.mktemp("named"), "naming", QUESTIONS, per_person=132)
+    folder = study_with(tmp_path_factory.mktemp("named"), "naming", QUESTIONS, per_person=99)
     with run_study(folder) as runner:
         for number in range(10):
-            merged = {"blue": "green"} if number % 2 else {}
+            merged = {"royalblue": "green"} if number % 2 else {}
 
             def name(step, merged=merged, spell=str.upper if number < 2 else str):
                 term = nearest_focal(step["color"])
@@ -35,7 +35,7 @@ def test_the_export_is_a_vocabulary_on_the_surveys_grid(named):
     path = export_study(named).folder / "names.csv"
     names = read_table(path)
     assert list(names) == ["participant", "chip", "color", "term"]
-    assert set(names["chip"].value_counts()) == {4}
+    assert set(names["chip"].value_counts()) == {3}
     [vocabulary] = naming.read_vocabularies(path)
     assert vocabulary.stimuli.layout == "grid"
     assert sorted(map(str.lower, vocabulary.terms)) == sorted(FOCAL)
@@ -47,7 +47,7 @@ def test_the_report_finds_the_term_that_a_group_lacks(named, cli):
     assert sorted(analysis.terms["term"]) == sorted(FOCAL)
     [test] = analysis.factors.itertuples()
     assert test.found
-    assert test.feature in ("the use of “blue”", "the use of “green”")
+    assert test.feature in ("the use of “royalblue”", "the use of “green”")
     assert "90 of the 330 colours lie outside sRGB" in cli("study", "report", named).out
     trained = analyze_naming(named, where="training=Some").stimuli
     assert trained["term"].tolist() == [nearest_focal(color) for color in trained["color"]]
@@ -62,7 +62,7 @@ def test_a_users_own_colours_and_words_are_scored(tmp_path, cli):
             take_part(runner, lambda step: responses(step, "red"))
     path = export_study(tmp_path).folder / "names.csv"
     [scored] = cli("naming", "score", path, "--no-survey", "--jobs", 1, "--json").json["languages"]
-    assert scored["complexity"] == pytest.approx(0.918, abs=0.001)  # the entropy of 4 against 2
+    assert scored["complexity"] == pytest.approx(1, abs=0.001)  # two words, for three colours each
     (tmp_path / "mine.csv").unlink()
     with pytest.raises(ChromindError, match=r"stimuli\.source: .*no file"):
         open_study(tmp_path)

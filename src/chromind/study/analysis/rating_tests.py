@@ -20,6 +20,7 @@ from chromind.stats import (
 )
 from chromind.study.questions.settings import Question
 from chromind.tables import read_table
+from chromind.tables.missing import SUSPECT_CODES
 
 _TEST = ["df1", "df2", "F", "p"]
 _BY_PERSON = {f"by_person_{name}": name for name in _TEST} | {
@@ -27,7 +28,7 @@ _BY_PERSON = {f"by_person_{name}": name for name in _TEST} | {
 }
 _FEWEST_PEOPLE = 3
 
-REAL_CODES = ("-9", "-99", "-999", "99", "999", "9999")  # in stored data, none means no answer
+REAL_CODES = SUSPECT_CODES.tolist()  # in stored data, a 99 is what somebody answered
 
 
 @dataclass(frozen=True, repr=False)
