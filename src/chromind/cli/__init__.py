@@ -20,7 +20,7 @@ COMMANDS = {
     "predict": "Model how people rate pictures, and score new ones.",
     "palette": "Read, design and check palettes by what they make people feel.",
     "naming": "Evolve colour vocabularies and compare them with human languages.",
-    "gaze": "Find fixations in eye-tracker recordings.",
+    "gaze": "Turn eye-tracker recordings into fixations, dwell and heat maps.",
     "study": "Set up, simulate, run and analyse a study of preferences.",
     "erp": "Take EEG recordings to amplitudes, statistics and a report.",
     "anova": "Run a repeated-measures analysis of variance.",

@@ -3,6 +3,7 @@ from .accuracy import Target as Target
 from .accuracy import check_accuracy as check_accuracy
 from .analysis import GazeAnalysis as GazeAnalysis
 from .analysis import analyze_gaze as analyze_gaze
+from .areas import Area as Area
 from .dwell import Areas as Areas
 from .dwell import Dwell as Dwell
 from .dwell import areas_around as areas_around
@@ -15,8 +16,12 @@ from .live.lsl import MarkerOutlet as MarkerOutlet
 from .live.opengaze import OpenGazeTracker as OpenGazeTracker
 from .live.tracker import GazeWindow as GazeWindow
 from .live.tracker import Tracker as Tracker
+from .placement import Placement as Placement
 from .recording import Recording as Recording
-from .recording import Trial as Trial
 from .recording import read_recording as read_recording
 from .samples import Samples as Samples
 from .screen import Screen as Screen
+from .study.batch import GazeStudy as GazeStudy
+from .study.batch import analyze_gaze_study as analyze_gaze_study
+from .study.simulation import simulate_gaze_study as simulate_gaze_study
+from .trials.trial import Trial as Trial

@@ -1,70 +1,112 @@
-"""Tables of fixations and of dwell for a whole recording."""
+"""The events and measures of a whole recording, as tables."""
 
-import os
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from chromind.errors import ChromindError, blaming
-from chromind.gaze.dwell import Areas, areas_around, measure_dwell
+from chromind.errors import ChromindError, abridged, blaming
+from chromind.gaze.areas import Area, read_areas
 from chromind.gaze.fixations import MIN_DURATION_MS, Fixations, Method, detect_fixations
+from chromind.gaze.measures import TrialEvents
+from chromind.gaze.readers.roles import is_picture_name, label_of
 from chromind.gaze.recording import Recording
+from chromind.gaze.saccades import Columns
+from chromind.gaze.trials.trial import fact_named, rows_about
 from chromind.io.display import Displayed
-from chromind.tables import TableSource, numbers_in, read_table
+from chromind.io.keys import as_typed
+from chromind.tables import TableSource
 
 _SLOWEST_HZ = 10
-_BOX = ("left", "top", "width", "height")
 
 
 @dataclass(frozen=True, repr=False)
 class GazeAnalysis(Displayed):
-    """A recording with the fixations of each of its trials."""
+    """A recording with the fixations and the areas of each of its trials.
+
+    Every table starts with the labels and the variables of the trials.
+    """
 
     recording: Recording
     method: Method
     fixations: list[Fixations]
-    areas: Areas | None
+    areas: list[list[Area]] | None
     area_names: list[str]
 
     def fixation_table(self) -> pd.DataFrame:
-        """A row for each fixation, with its trial's labels and, given areas, its `area`."""
-        table = self._with_labels([found.columns() for found in self.fixations])
-        if self.areas is not None:
-            located = self.areas.locate(table["x_px"], table["y_px"])
-            table["area"] = np.array([*self.area_names, None])[located]
-        return table
+        """A row for each fixation. Given areas, `area` is the smallest that holds it."""
+        return self._table("fixations")
+
+    def saccade_table(self) -> pd.DataFrame:
+        """A row for each saccade, with its amplitude, direction and peak velocity."""
+        return self._table("saccades")
+
+    def blink_table(self) -> pd.DataFrame:
+        """A row for each blink."""
+        return self._table("blinks")
 
     def dwell_table(self) -> pd.DataFrame:
-        """A row for each area in each trial. Times count from the trial's first sample."""
-        if self.areas is None:
+        """A row for each area in each trial. Times count from the stimulus's onset."""
+        return self._table("dwell")
+
+    def transition_table(self) -> pd.DataFrame:
+        """How often, in each trial, the eyes went from one area to another."""
+        return self._table("transitions")
+
+    def trial_table(self) -> pd.DataFrame:
+        """A row for each trial, with the counts and means of its events."""
+        return self._table("trials")
+
+    def quality_table(self) -> pd.DataFrame:
+        """A row for each trial, with its loss, its precision and the tracker's validation."""
+        return self._table("quality")
+
+    @cached_property
+    def _events(self) -> list[TrialEvents]:
+        recording = self.recording
+        areas = self.areas or [None] * len(self.fixations)
+        return [
+            TrialEvents(trial, found, own, recording)
+            for trial, found, own in zip(recording.trials, self.fixations, areas, strict=True)
+        ]
+
+    def _table(
+        self, name: str, labels: list[dict] | None = None, kept: list[int] | None = None
+    ) -> pd.DataFrame:
+        if name in ("dwell", "transitions") and self.areas is None:
             raise ChromindError("Dwell needs areas of interest. Give them with `areas=TABLE`.")
-        measures = (
-            "dwell_ms",
-            "share",
-            "share_of_time",
-            "first_look_ms",
-            "last_look_ms",
-            "revisits",
+        labels = labels or [trial.labels | trial.variables for trial in self.recording.trials]
+        kept = kept or list(range(len(labels)))
+        return _with_labels(
+            [labels[n] for n in kept], [getattr(self._events[n], name) for n in kept]
         )
-        parts = []
-        for trial, found in zip(self.recording.trials, self.fixations, strict=True):
-            start, end = trial.samples.time_ms.min(), trial.samples.time_ms.max()
-            dwell = measure_dwell(found, self.areas, start, end if end > start else np.inf)
-            columns = {measure: getattr(dwell, measure) for measure in measures}
-            parts.append({"area": np.array(self.area_names), **columns})
-        return self._with_labels(parts)
 
     def _summary(self) -> tuple[str, pd.DataFrame]:
         table = self.fixation_table()
-        times = table.filter(regex="_(ms|px)$").map("{:.1f}".format)
+        times = table.select_dtypes("number").filter(regex="_(ms|px)$").map("{:.1f}".format)
         return f"{len(table):,} fixations in {self.recording.source}", table.assign(**times)
 
-    def _with_labels(self, parts: list[dict[str, np.ndarray]]) -> pd.DataFrame:
-        table = pd.DataFrame({name: np.concatenate([p[name] for p in parts]) for name in parts[0]})
-        labels = pd.DataFrame([trial.labels for trial in self.recording.trials])
-        rows = labels.index.repeat([len(next(iter(part.values()))) for part in parts])
-        return pd.concat([labels.loc[rows].reset_index(drop=True), table], axis=1)
+
+def _with_labels(labels: list[dict[str, object]], parts: list[Columns]) -> pd.DataFrame:
+    counts = [len(next(iter(part.values()))) for part in parts]
+    columns = {
+        name: np.concatenate(
+            [part.get(name, np.full(n, np.nan)) for part, n in zip(parts, counts, strict=True)]
+        )
+        for name in dict.fromkeys(name for part in parts for name in part)
+    }
+    names = uniform(pd.DataFrame(labels)).rename(
+        columns={name: f"{name}_variable" for name in columns}
+    )
+    names = names.iloc[np.repeat(np.arange(len(parts)), counts)].reset_index(drop=True)
+    return pd.concat([names, pd.DataFrame(columns)], axis=1)
+
+
+def uniform(table: pd.DataFrame) -> pd.DataFrame:
+    """The table with text in the columns that mix text and numbers."""
+    mixed = table.select_dtypes(object, exclude="str")
+    return table.assign(**mixed.map(as_typed, na_action="ignore").astype("str"))
 
 
 def analyze_gaze(
@@ -82,14 +124,17 @@ def analyze_gaze(
     recording
         From `read_recording`.
     areas
-        A table of `area`, `left`, `top`, `width` and `height`, in pixels.
+        A table of `area`, `left`, `top`, `width` and `height` in pixels, perhaps with a `shape`,
+        a polygon's `points`, and columns such as `trial` or `stimulus` that say where each
+        applies. Or Data Viewer's .ias file, or a folder of them named after the stimuli. The
+        default is the areas that the recording's own messages give.
     method, min_duration_ms, dispersion_deg
         As for `detect_fixations`.
 
     Returns
     -------
     GazeAnalysis
-        It gives the tables of fixations and of dwell.
+        It gives the tables of fixations, saccades, dwell and the rest.
 
     Examples
     --------
@@ -101,12 +146,14 @@ def analyze_gaze(
     """
     if not isinstance(recording, Recording):
         raise ChromindError("Read the file with `read_recording` first, and give its result.")
-    boxes, names = (None, []) if areas is None else _read_areas(areas)
-    if recording.rate_hz < _SLOWEST_HZ:
-        raise ChromindError(
-            f"{recording.source}: its rows are {1000 / recording.rate_hz:,.0f} ms apart, too far "
-            "for raw gaze. Give the export with a row for each sample, or set `time_unit=`."
-        )
+    table = None if areas is None else read_areas(areas)
+    with blaming(recording.source):
+        shapes = _areas_of_trials(recording, table)
+        if recording.rate_hz < _SLOWEST_HZ:
+            raise ChromindError(
+                f"its rows are {1000 / recording.rate_hz:,.0f} ms apart, too far for raw gaze. "
+                "Give the export with a row for each sample, or set `time_unit=`."
+            )
     fixations = [
         detect_fixations(
             trial.samples.time_ms,
@@ -123,22 +170,62 @@ def analyze_gaze(
         shortest = MIN_DURATION_MS[method] if min_duration_ms is None else min_duration_ms
         why = _why_none(recording, method, shortest, dispersion_deg)
         raise ChromindError(f"{recording.source}: no fixation was found. {why}")
-    return GazeAnalysis(recording, method, fixations, boxes, names)
+    names = list(dict.fromkeys(area.name for own in shapes or () for area in own))
+    return GazeAnalysis(recording, method, fixations, shapes, names)
 
 
-def _read_areas(source: TableSource) -> tuple[Areas, list[str]]:
-    table = read_table(source, require=("area", *_BOX), text=("area",))
-    name = source if isinstance(source, str | os.PathLike) else "The areas"
-    with blaming(name):
-        sides = [numbers_in(table, side, check_codes=False) for side in _BOX]
-    corners, sizes = np.hsplit(np.column_stack(sides), 2)
-    wrong = np.flatnonzero(~(np.isfinite(corners) & (sizes > 0)).all(axis=1))
-    if len(wrong):
-        raise ChromindError(
-            f"{name}: data row {wrong[0] + 1} needs a left, a top, "
-            "and a width and a height above 0."
+def _areas_of_trials(recording: Recording, table: pd.DataFrame | None) -> list[list[Area]] | None:
+    trials = recording.trials
+    if table is None:
+        shapes = [trial.areas for trial in trials]
+    else:
+        about = rows_about(table, _area_keys(table, recording), recording._facts())
+        areas = table["area"].to_numpy()
+        shapes = [
+            [area.on_screen(trial.placement) for area in areas[rows]]
+            for trial, rows in zip(trials, about, strict=True)
+        ]
+        if not about.any():
+            named = abridged(trial.name for trial in trials) or recording._facts()[0]
+            raise ChromindError(f"no row of the areas is for any of its trials ({named}).")
+    if onsets := recording.possible_onsets:
+        doubt = (
+            f"one of the messages {abridged(onsets)} may be the stimulus's onset. Name it, as in "
+            f"`onset={onsets[0]!r}`, or give `onset='none'` to count from the start of each trial."
         )
-    return areas_around(corners + sizes / 2, sizes), table["area"].fillna("").astype(str).tolist()
+        if any(shapes):
+            raise ChromindError(doubt)
+        _note(recording, f"Whole trials were measured, but {doubt}")
+    if not any(shapes):
+        return None
+    if bare := [trial.name for trial, own in zip(trials, shapes, strict=True) if not own]:
+        _note(recording, f"No area applies in {len(bare)} of the trials: {abridged(bare, 2)}.")
+    return shapes
+
+
+def _note(recording: Recording, note: str) -> None:
+    if note not in recording.notes:
+        recording.notes.append(note)
+
+
+def _area_keys(table: pd.DataFrame, recording: Recording) -> dict[str, str]:
+    """The columns that say where an area applies, each with the trials' name for it."""
+    facts, keys = recording._facts(), {}
+    cells = table.drop(columns="area").dropna(axis=1, how="all")
+    for column in cells:
+        if name := fact_named(column, facts, cells[column].tolist()):
+            keys[column] = name
+    names = table["area"].map(lambda area: area.name)
+    for column in cells.columns.difference(list(keys)):
+        is_label = label_of(column) or cells[column].map(is_picture_name).any()
+        groups = cells[column].groupby([names, *(cells[key] for key in keys)], dropna=False)
+        if cells[column].nunique() > 1 and (is_label or groups.nunique().max() > 1):
+            raise ChromindError(
+                f"the areas differ by {column!r}, but its trials have only "
+                f"{abridged(facts[0], 8)}. Rename that column, or say what each trial's "
+                f"{column} was with `trials=TABLE`."
+            )
+    return keys
 
 
 def _why_none(recording: Recording, method: Method, shortest_ms: float, side_deg: float) -> str:

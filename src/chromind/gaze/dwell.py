@@ -1,6 +1,7 @@
 """Areas of interest, and how long, how early and how often each was looked at."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -26,12 +27,25 @@ class Areas:
         return len(self.centers_px)
 
     def locate(self, x_px: ArrayLike, y_px: ArrayLike) -> np.ndarray:
-        """The area that holds each point, or -1. Where areas overlap, the nearest centre wins."""
+        """The innermost area that holds each point, or -1. Of several, the nearest centre wins."""
         across = np.abs(np.asarray(x_px)[..., None] - self.centers_px[:, 0])
         down = np.abs(np.asarray(y_px)[..., None] - self.centers_px[:, 1])
         inside = (2 * across <= self.sizes_px[:, 0]) & (2 * down <= self.sizes_px[:, 1])
-        nearest = np.where(inside, np.hypot(across, down), np.inf).argmin(axis=-1)
+        innermost = inside & ~(inside @ self._within)
+        nearest = np.where(innermost, np.hypot(across, down), np.inf).argmin(axis=-1)
         return np.where(inside.any(axis=-1), nearest, -1)
+
+    @cached_property
+    def _within(self) -> np.ndarray:
+        """Whether the area of each row lies inside the larger one of each column."""
+        room = self.sizes_px - self.sizes_px[:, None]
+        fits = 2 * np.abs(self.centers_px - self.centers_px[:, None]) <= room
+        return fits.all(axis=-1) & room.any(axis=-1)
+
+    def _hits(self, x_px: ArrayLike, y_px: ArrayLike) -> np.ndarray:
+        """Which areas each point counts for: the one it is located in, and those round that."""
+        counted = np.vstack([self._within | np.eye(len(self), dtype=bool), [False] * len(self)])
+        return counted[self.locate(x_px, y_px)]
 
 
 @checked
@@ -79,11 +93,14 @@ class Dwell(Displayed):
     last_look_ms: np.ndarray  # when the last look at it ended
     looks: np.ndarray
     duration_ms: float
+    fixation_count: np.ndarray = field(default_factory=lambda: np.empty(0))
+    first_fixation_ms: np.ndarray = field(default_factory=lambda: np.empty(0))  # its duration
+    on_areas_ms: float | None = None  # less than the sum of the dwell where areas are nested
 
     @property
     def share(self) -> np.ndarray:
-        """Each area's part of the dwell on all areas. All 0 if none was looked at."""
-        return self.dwell_ms / (self.dwell_ms.sum() or 1)
+        """Each area's part of the time on any area. All 0 if none was looked at."""
+        return self.dwell_ms / (self.on_areas_ms or self.dwell_ms.sum() or 1)
 
     @property
     def share_of_time(self) -> np.ndarray:
@@ -131,20 +148,24 @@ def measure_dwell(fixations: Fixations, areas: Areas, start_ms: float, end_ms: f
     """
     if not start_ms < end_ms:
         raise ChromindError(f"A screen must end after it starts, not {start_ms} to {end_ms} ms.")
+    return dwell_of(fixations, areas._hits(fixations.x_px, fixations.y_px), start_ms, end_ms)
+
+
+def dwell_of(fixations: Fixations, hits: np.ndarray, start_ms: float, end_ms: float) -> Dwell:
+    """The dwell, given which areas each fixation counts for, as shape (fixations, areas)."""
     shown = (fixations.offset_ms > start_ms) & (fixations.onset_ms < end_ms)
     onsets = np.maximum(fixations.onset_ms[shown], start_ms) - start_ms
     offsets = np.minimum(fixations.offset_ms[shown], end_ms) - start_ms
-    visited = areas.locate(fixations.x_px[shown], fixations.y_px[shown])
-
-    dwell, looks = np.zeros(len(areas)), np.zeros(len(areas), dtype=int)
-    first, last = np.full((2, len(areas)), np.nan)
-    previous = -1
-    for area, onset, offset in zip(visited.tolist(), onsets, offsets, strict=True):
-        if area >= 0:
-            if not looks[area]:
-                first[area] = onset
-            last[area] = offset
-            dwell[area] += offset - onset
-            looks[area] += area != previous
-        previous = area
-    return Dwell(dwell, first, last, looks, float(end_ms - start_ms))
+    hits, durations = hits[shown], offsets - onsets
+    is_first = hits & (hits.cumsum(axis=0) == 1)
+    or_never = np.where(hits.any(axis=0), 0, np.nan)
+    return Dwell(
+        durations @ hits,
+        onsets @ is_first + or_never,
+        (offsets[:, None] * hits).max(axis=0, initial=0) + or_never,
+        hits[:1].sum(axis=0) + (hits[1:] & ~hits[:-1]).sum(axis=0),
+        float(end_ms - start_ms),
+        hits.sum(axis=0),
+        durations @ is_first + or_never,
+        float(durations @ hits.any(axis=1)),
+    )

@@ -1,56 +1,55 @@
 """A tracker's file as trials of samples on a known screen."""
 
 import os
-import re
-import zlib
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Unpack
 
 import numpy as np
 import pyarrow as pa
 
-from chromind.errors import ChromindError
-from chromind.gaze.readers import eyelink, layouts
-from chromind.gaze.readers.export import Export, open_log
-from chromind.gaze.readers.table import read_sample_table
-from chromind.gaze.samples import RESTART_MS, Samples, join_eyes
+from chromind.errors import ChromindError, abridged, unknown
+from chromind.gaze.placement import Fit, Placement, picture_size
+from chromind.gaze.positions import Pair, eyes_to_use, in_pixels, screen_of, size_of
+from chromind.gaze.readers.files import participant_in, read_export
+from chromind.gaze.readers.layouts import Origin, Units
+from chromind.gaze.readers.table import Request
 from chromind.gaze.screen import Screen
+from chromind.gaze.trials.messages import WHOLE, with_messages
+from chromind.gaze.trials.splitting import split_trials
+from chromind.gaze.trials.table import has_times, with_trial_table
+from chromind.gaze.trials.trial import Trial, fact_named, same
 from chromind.io.display import Displayed
-from chromind.options import Positive, as_list, checked
-from chromind.tables import TableSource, read_table
+from chromind.io.files import PathLike
+from chromind.io.keys import as_typed, level_key, match_keys, picture_key
+from chromind.io.pictures import find_pictures
+from chromind.options import Names, Positive, as_list, checked
+from chromind.tables import TableOptions, TableSource, read_table
+from chromind.tables.selection import Condition, conditions
 
-Pair = tuple[float, float]
 
-_HEAD_CHARACTERS = 2**16
-_CORNER_PX = 30  # degrees and fractions stay below this, and nobody watches a screen's corner
-
-
-@dataclass(frozen=True)
-class Trial:
-    """Samples on one unbroken clock. `labels` sets them apart from the file's other trials."""
-
-    labels: dict[str, object]
-    samples: Samples
-
-    @property
-    def name(self) -> str:
-        """The labels as text, such as `block 1, trial 3`."""
-        return ", ".join(f"{key} {value}" for key, value in self.labels.items())
+class NothingChosenError(ChromindError):
+    """No trial of a file meets `where=`. In a study, that is no fault of the file."""
 
 
 @dataclass(frozen=True, repr=False)
 class Recording(Displayed):
-    """The gaze in one file. `notes` says where the file was not taken at its word."""
+    """The gaze in one file. `notes` says where the file was not taken at its word.
+
+    `labels` holds what all its trials share, such as the participant.
+    """
 
     source: str
     format: str
     screen: Screen
     trials: list[Trial]
     notes: list[str]
+    labels: dict[str, object] = field(default_factory=dict)
+    pupil_unit: str = "au"
+    pictures: dict[str, Path] = field(default_factory=dict)  # by stimulus
+    possible_onsets: list[str] = field(default_factory=list)  # messages, where none was chosen
 
     @property
     def sample_count(self) -> int:
@@ -64,9 +63,9 @@ class Recording(Displayed):
 
     @cached_property
     def lost_share(self) -> float:
-        """The part of the samples that holds no position."""
-        lost = sum(np.isnan(trial.samples.x_px).sum() for trial in self.trials)
-        return float(lost / self.sample_count)
+        """The part of the samples that holds no position, or one off the screen."""
+        kept = sum(self.screen.holds(t.samples.x_px, t.samples.y_px).sum() for t in self.trials)
+        return float((self.sample_count - kept) / self.sample_count)
 
     @cached_property
     def rate_hz(self) -> float:
@@ -75,6 +74,9 @@ class Recording(Displayed):
         if not steps.any():
             return np.nan
         return float(1000 / steps[steps < 3 * np.median(steps[steps > 0])].mean())
+
+    def _facts(self) -> list[dict[str, object]]:
+        return [{**self.labels, **trial.labels, **trial.variables} for trial in self.trials]
 
     def _summary(self) -> tuple[str, None]:
         facts = f"{self.format}, {self.rate_hz:.0f} Hz, {self.lost_share:.1%} lost"
@@ -92,9 +94,22 @@ def read_recording(
     columns: Sequence[str] | None = None,
     time_unit: Literal["s", "ms", "us", "ns"] | None = None,
     fractions: bool = False,
+    units: Units | None = None,
+    origin: Origin | None = None,
+    y_axis: Literal["up", "down"] | None = None,
     scene_camera: bool = False,
+    by: Names | None = None,
+    pool: Names | None = None,
+    onset: str | None = None,
+    offset: str | None = None,
+    window_ms: Pair | None = None,
+    trials: TableSource | None = None,
+    pictures: PathLike | Mapping[str, Path] | None = None,
+    placement: Fit | None = None,
+    participant: str | None = None,
+    **reading: Unpack[TableOptions],
 ) -> Recording:
-    """Read a table of `time`, `x` and `y`, or an EyeLink, Tobii, Gazepoint, Pupil or SMI file.
+    """Read a table of `time`, `x` and `y`, or what a tracker's software has exported.
 
     Parameters
     ----------
@@ -110,155 +125,157 @@ def read_recording(
     time_unit
         By default the format's, the one in the column's name, or else milliseconds.
     fractions
-        Positions run from 0 to 1 across and down the screen.
+        Positions run from 0 to 1 across and down the screen, as with `units="fraction"`.
+    units, origin, y_axis
+        The grid of the positions, where the file does not say. `norm`, `height`, `deg` and `cm`
+        are PsychoPy's. The y axis points down from the top left, and otherwise up.
     scene_camera
         Accept positions in a head-mounted camera's image, which the screen then stands for.
+    by
+        More columns that tell trials apart. `"participant=VP"` also says what a column is.
+    pool
+        Columns that look as if they told trials apart, but do not.
+    onset, offset
+        The first words of the messages that mark a stimulus's coming and going, with * for
+        anything. By default, the usual ones. `"none"` takes whole trials.
+    window_ms
+        Measure only from this time to that, counted from each onset.
+    trials
+        A table of the trials' variables and, if need be, their `onset_ms` and `offset_ms` on the
+        file's clock, `stimulus`, and the picture's `left`, `top`, `width` and `height`.
+    pictures
+        The folder of the stimuli's pictures.
+    placement
+        Where the pictures lay, unless the file or `trials` says: in the `center` at their own
+        size, as large as would `fit`, or stretched to `fill` the screen.
+    participant
+        Whose gaze it is, unless the file says. The default is the file's name.
+    **reading
+        `where`, `sheet`, `missing` and `not_missing`, as in `chromind.read_table`. `where` also
+        takes the trials' labels and variables.
 
     Returns
     -------
     Recording
         Each trial's samples, in pixels and milliseconds.
     """
-    name = str(source) if isinstance(source, str | os.PathLike) else "the table"
-    px, cm = _size("`screen_px=`", screen_px), _size("`screen_cm=`", screen_cm)
+    path = Path(source) if isinstance(source, str | os.PathLike) else None
+    name = str(source) if path else "the table"
+    participant = participant or participant_in(path.name if path else "viewer")
+    px, cm = size_of("`screen_px=`", screen_px), size_of("`screen_cm=`", screen_cm)
+    where = conditions(reading.pop("where", None))
+    request = Request(columns, time_unit, as_list(by), as_list(pool), where, dict(reading))
+    table = None if trials is None else read_table(trials)
+    files = (
+        dict(pictures) if isinstance(pictures, Mapping) else pictures and find_pictures(pictures)
+    )
     try:
-        export = _read(source, columns, time_unit)
-        if export.format == layouts.SCENE_CAMERA.format and not scene_camera:
+        export = read_export(source, request)
+        if export.scene_camera and not scene_camera:
             raise ChromindError(
-                "its positions are in the scene camera's image, not on a screen. Export "
-                "gaze_positions_on_surface from Pupil's Surface Tracker, "
-                "or add `scene_camera=True`."
+                "its positions are in the scene camera's image, not on a screen. Export the gaze "
+                "mapped to a surface, or add `scene_camera=True`."
             )
-        export.in_fractions |= fractions
-        screen = _screen(export, px, cm, distance_cm)
-        trials = list(_trials(export, _eyes_in_pixels(export, screen, eye)))
+        screen, notes = screen_of(export, px, cm, distance_cm), export.notes
+        eyes = eyes_to_use(list(export.eyes), eye)
+        units = "fraction" if fractions else units
+        in_pixels(export, [export.eyes[eye] for eye in eyes], screen, units, origin, y_axis)
+        found = split_trials(export, eyes, request.pool)
+        if not onset and (export.marks_onsets or (table is not None and has_times(table))):
+            onset = WHOLE
+        folder = (path or Path()).parent
+        found, remarks, possible_onsets = with_messages(found, onset, offset, screen, folder)
+        notes += remarks
+        if table is not None:
+            found, remarks = with_trial_table(found, table, participant)
+            notes += remarks
+        shared, found = _shared_labels(found, participant)
+        recording = Recording(name, export.format, screen, found, notes, shared, export.pupil_unit)
+        recording = _within(_chosen(recording, request.where), window_ms)
+        recording = _with_pictures(recording, files, placement) if files else recording
     except ChromindError as error:
-        raise ChromindError(f"{name}: {str(error).removeprefix(f'{name}: ')}") from error
+        kind = NothingChosenError if isinstance(error, NothingChosenError) else ChromindError
+        raise kind(f"{name}: {str(error).removeprefix(f'{name}: ')}") from error
     pa.default_memory_pool().release_unused()  # an hour's text would outweigh its samples
-    recording = Recording(name, export.format, screen, trials, export.notes)
+    recording = replace(recording, possible_onsets=possible_onsets)
     if export.rate_hz and abs(recording.rate_hz / export.rate_hz - 1) > 0.05:
-        recording.notes.append(
+        notes.append(
             f"The file states {export.rate_hz:g} Hz, but its timestamps, which were used, "
             f"give {recording.rate_hz:.0f} Hz."
         )
     return recording
 
 
-def _size(option: str, size: Pair | str | None) -> Pair | None:
-    if size is None:
-        return None
-    parts = re.split("[xX×*]", size.replace(",", ".")) if isinstance(size, str) else as_list(size)
-    try:
-        width, height = map(float, parts)
-    except (TypeError, ValueError):
+def _shared_labels(trials: list[Trial], participant: str) -> tuple[dict[str, object], list[Trial]]:
+    """The labels that all trials share, and the trials with only those that tell them apart."""
+    shared = {
+        key: value
+        for key, value in trials[0].labels.items()
+        if all(level_key(trial.labels.get(key)) == level_key(value) for trial in trials)
+    }
+    own = ({k: v for k, v in trial.labels.items() if k not in shared} for trial in trials)
+    trials = [replace(trial, labels=labels) for trial, labels in zip(trials, own, strict=True)]
+    return {"participant": participant} | shared, trials
+
+
+def _chosen(recording: Recording, where: list[Condition]) -> Recording:
+    facts = recording._facts()
+    kept = np.ones(len(facts), bool)
+    for column, values, negated in where:
+        wanted = [part for value in values for part in (value, *as_typed(value).split(","))]
+        if not (name := fact_named(column, facts, wanted)):
+            raise unknown("column or variable", column, {key for own in facts for key in own})
+        ours = [own.get(name) for own in facts]
+        kept &= np.any([same(name, ours, [value])[:, 0] for value in wanted], axis=0) != negated
+        if not kept.any():
+            found = abridged(dict.fromkeys(map(as_typed, ours)))
+            raise NothingChosenError(f"no trial meets `where=`. Its {name} is {found}.")
+    trials = [trial for trial, keep in zip(recording.trials, kept, strict=True) if keep]
+    return replace(recording, trials=trials)
+
+
+def _within(recording: Recording, window_ms: Pair | None) -> Recording:
+    if window_ms is None:
+        return recording
+    if len(window_ms) != 2 or not 0 <= window_ms[0] < window_ms[1]:
+        raise ChromindError("`window_ms=` takes a start of 0 or more and a later end: 0 3000.")
+    trials = []
+    for trial in recording.trials:
+        start, end = trial.window_ms
+        if start + window_ms[0] < end:
+            end = min(end, start + window_ms[1])
+            trials.append(replace(trial, start_ms=start, end_ms=end, skipped_ms=window_ms[0]))
+    if not trials:
+        raise ChromindError(f"every trial is over before `window_ms=` starts at {window_ms[0]:g}.")
+    if short := len(recording.trials) - len(trials):
+        recording.notes.append(f"{short} trials end before `window_ms=` starts, and were left out.")
+    return replace(recording, trials=trials)
+
+
+def _with_pictures(recording: Recording, files: dict[str, Path], how: Fit | None) -> Recording:
+    """Find each stimulus's file, and complete its placement with the picture's size."""
+    stimuli = [as_typed(facts.get("stimulus")) for facts in recording._facts()]
+    names = list(dict.fromkeys(stimuli))
+    paths = list(files.values())
+    places = match_keys(names, list(files), picture_key)
+    found = {name: paths[place] for name, place in zip(names, places, strict=True) if place >= 0}
+    if not found:
         raise ChromindError(
-            f"{option} takes a width and a height as WIDTHxHEIGHT, not {size!r}."
-        ) from None
-    return width, height
-
-
-def _read(source: TableSource, columns: Sequence[str] | None, time_unit: str | None) -> Export:
-    if not isinstance(source, str | os.PathLike):
-        return read_sample_table(read_table(source), "", columns, time_unit)
-    try:
-        with open_log(Path(source)) as file:
-            head = file.read(_HEAD_CHARACTERS)
-        if head.startswith("SR_RESEARCH"):
-            raise ChromindError("this is EyeLink's binary format. Convert it with edf2asc.")
-        if "Table Header for " in head:
-            raise ChromindError("this is SMI's event export, with no samples. Export the raw data.")
-        is_asc = ".asc" in Path(source).name.lower() or head.startswith("** ")
-        if is_asc and eyelink.SIGNATURE.search(head):
-            return eyelink.read_eyelink(Path(source))
-    except (OSError, EOFError, zlib.error) as error:
-        raise ChromindError(f"{getattr(error, 'strerror', None) or error}.") from error
-    return read_sample_table(source, head, columns, time_unit)
-
-
-def _screen(export: Export, px: Pair | None, cm: Pair | None, distance_cm: float | None) -> Screen:
-    if px and export.screen_px and tuple(px) != export.screen_px:
-        export.notes.append(
-            "The file's positions are on a screen of {:g}x{:g} pixels, so that size was used "
-            "in place of {:g}x{:g}.".format(*export.screen_px, *px)
+            f"none of its stimuli ({abridged(filter(None, names)) or 'it names none'}) is among "
+            f"the pictures ({abridged(files, 3)}). Name them in a table, with `trials=TABLE`."
         )
-    px, cm = export.screen_px or px, cm or export.screen_cm
-    distance_cm = export.distance_cm if distance_cm is None else distance_cm
-    if px is None or cm is None or distance_cm is None:
-        given = {"`screen_px='1920x1080'`": px, "`screen_cm='50.9x28.6'`": cm}
-        missing = [option for option, value in given.items() if value is None]
-        missing += ["`distance_cm=65`"] * (distance_cm is None)
-        raise ChromindError(
-            "fixations are defined in degrees, and the file does not describe its screen in full. "
-            f"Give your own values for: {' '.join(missing)}"
-        )
-    screen = Screen(px[0], px[1], cm[0] * 10, cm[1] * 10, distance_cm * 10)
-    width_deg = 2 * np.degrees(np.arctan(cm[0] / 2 / distance_cm))
-    if width_deg > 135 or (width_deg < 10 and distance_cm >= 300):
-        raise ChromindError(
-            f"a screen {cm[0]:g} cm wide at {distance_cm:g} cm would fill {width_deg:.0f} degrees. "
-            "Give both `screen_cm=` and `distance_cm=` in centimetres."
-        )
-    return screen
-
-
-def _eyes_in_pixels(export: Export, screen: Screen, eye: str) -> list[np.ndarray]:
-    """The positions of the one or two eyes to use, NaN where lost."""
-    if eye == "both" and {"left", "right"} <= export.eyes.keys():
-        eyes = [export.eyes["left"], export.eyes["right"]]
-    elif eye in export.eyes:
-        eyes = [export.eyes[eye]]
-    elif eye == "both":
-        eyes = list(export.eyes.values())
-    else:
-        raise ChromindError(f"it has no samples marked as of the {eye} eye. Leave out `eye=`.")
-
-    seen = near_zero = 0
-    for positions in eyes:
-        if export.in_fractions:
-            positions *= [[screen.width_px], [screen.height_px]]
-        positions[:, ~Samples(export.time_ms, *positions).seen(screen)] = np.nan
-        seen += np.isfinite(positions[0]).sum()
-        near_zero += (np.abs(positions) < _CORNER_PX).all(axis=0).sum()
-    if not seen:
-        raise ChromindError(
-            f"none of its {len(export.time_ms):,} samples has a time and a position on or near "
-            "the screen: the eyes were lost throughout, or the positions are in another unit."
-        )
-    if near_zero > 0.9 * seen:
-        raise ChromindError(
-            "its positions are all near 0, so they cannot be pixels from the top left. If they "
-            "run from 0 to 1 across and down the screen, add `fractions=True`. "
-            "Otherwise convert them."
-        )
-    return eyes
-
-
-def _trials(export: Export, eyes: list[np.ndarray]) -> Iterator[Trial]:
-    labels = export.labels[np.isfinite(export.time_ms)]
-    keys = [key for key in labels if labels[key].nunique(dropna=False) > 1]
-    groups: list[tuple[dict[str, object], slice | np.ndarray]] = [({}, slice(None))]
-    if keys:
-        groups = [
-            (dict(zip(keys, values, strict=True)), rows.index.to_numpy())
-            for values, rows in labels.groupby(keys, sort=False, dropna=False)
-        ]
-    for names, rows in groups:
-        own = [positions[:, rows] for positions in eyes]
-        x, y = join_eyes(*own) if len(own) == 2 else own[0]
-        parts = _between_restarts(Samples(export.time_ms[rows], x, y))
-        for number, part in enumerate(parts, 1):
-            yield Trial(names | ({"part": number} if len(parts) > 1 else {}), part)
-
-
-def _between_restarts(samples: Samples) -> list[Samples]:
-    """Split where the clock starts again. If it does so all the time, the rows are unsorted."""
-    if np.isnan(samples.time_ms).any():
-        samples = samples[np.isfinite(samples.time_ms)]
-    seen = np.flatnonzero(np.isfinite(samples.x_px))
-    restarts = seen[1:][np.diff(samples.time_ms[seen]) < -RESTART_MS]
-    if len(restarts) > len(seen) / 10:
-        return [samples[np.argsort(samples.time_ms, kind="stable")]]
-    # Lost samples just before a restart belong to the new clock if they are already on it.
-    back = np.flatnonzero(np.diff(samples.time_ms) < 0) + 1
-    edges = [0, *back[np.searchsorted(back, restarts, "right") - 1], len(samples)]
-    return [samples[start:end] for start, end in pairwise(edges) if end > start]
+    if absent := [name for name in names if name and name not in found]:
+        recording.notes.append(f"Not among the pictures: {abridged(absent)}.")
+    screen, trials = recording.screen, []
+    for trial, name in zip(recording.trials, stimuli, strict=True):
+        placement = trial.placement
+        if name in found:
+            size = picture_size(found[name])
+            if not (placement or how or size == (screen.width_px, screen.height_px)):
+                raise ChromindError(
+                    f"it does not say where {name} lay on the screen. Give `placement='center'`, "
+                    "`placement='fit'` or `placement='fill'`, or each box in `trials=TABLE`."
+                )
+            placement = (placement or Placement.fitted(how or "fill", size, screen)).of_size(size)
+        trials.append(replace(trial, placement=placement))
+    return replace(recording, trials=trials, pictures=found)

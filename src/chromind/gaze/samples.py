@@ -34,8 +34,12 @@ class Samples:
         """Which samples hold a position, rather than NaN or some tracker's code for lost gaze."""
         x, y = self.x_px, self.y_px
         near = (np.abs(x / screen.width_px - 0.5) < 2) & (np.abs(y / screen.height_px - 0.5) < 2)
-        coded = (x == y) & ((x == 0) | (x == -1) | (x == -999))
-        return near & ~coded & np.isfinite(self.time_ms)
+        return near & ~is_coded_as_lost(x, y) & np.isfinite(self.time_ms)
+
+
+def is_coded_as_lost(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Which positions are what some trackers write when they see no eye."""
+    return (x == y) & ((x == 0) | (x == -1) | (x == -999))
 
 
 def as_samples(time_ms: ArrayLike, x_px: ArrayLike, y_px: ArrayLike) -> Samples:

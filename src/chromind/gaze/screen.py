@@ -31,6 +31,16 @@ class Screen:
         """Pixels in a millimetre, along the screen's width."""
         return self.width_px / self.width_mm
 
+    @property
+    def center_px(self) -> np.ndarray:
+        """The x and y of the middle."""
+        return np.array([self.width_px, self.height_px]) / 2
+
+    def holds(self, x_px: np.ndarray, y_px: np.ndarray) -> np.ndarray:
+        """Which positions are on the screen, give or take a tracker's error at its edge."""
+        across, down = x_px / self.width_px - 0.5, y_px / self.height_px - 0.5
+        return (np.abs(across) < 0.52) & (np.abs(down) < 0.52)
+
     def size_px(self, size_deg: float) -> float:
         """The width of something in the middle of the screen that fills this angle."""
         return 2 * self.eccentricity_px(size_deg / 2)

@@ -9,6 +9,9 @@ from .erp_figures import plot_waveforms as plot_waveforms
 from .gaze import gaze_report as gaze_report
 from .gaze import plot_gaze_traces as plot_gaze_traces
 from .gaze import plot_scan_path as plot_scan_path
+from .gaze_study import gaze_study_report as gaze_study_report
+from .gaze_study import plot_gaze_quality as plot_gaze_quality
+from .gaze_study import plot_heat_map as plot_heat_map
 from .mixed import mixed_report as mixed_report
 from .mixed import plot_marginal_means as plot_marginal_means
 from .naming import naming_frontier_report as naming_frontier_report

@@ -56,7 +56,7 @@ def gaze_report(analysis: GazeAnalysis, path: PathLike, *, picture: PathLike | N
         for index, trial in enumerate(recording.trials[:_MOST_TRIALS])
     ]
     table = analysis.fixation_table()
-    whole = {name: 0 for name in table if name.endswith(("_ms", "_px"))}
+    whole = {name: 0 for name in table.select_dtypes("number") if name.endswith(("_ms", "_px"))}
     write_page(
         path,
         "gaze.html",
@@ -66,7 +66,7 @@ def gaze_report(analysis: GazeAnalysis, path: PathLike, *, picture: PathLike | N
         trials=trials,
         count=len(table),
         median_ms=table["duration_ms"].median(),
-        fixations=table.head(_MOST_ROWS).round(whole).astype(dict.fromkeys(whole, int)),
+        fixations=table.head(_MOST_ROWS).round(whole).astype(dict.fromkeys(whole, "Int64")),
         dwell=None if analysis.areas is None else analysis.dwell_table().head(_MOST_ROWS),
         most_rows=_MOST_ROWS,
     )
@@ -107,13 +107,14 @@ def plot_scan_path(
     figure, axes = panel(ax, (inches, 0.6 + (inches - 1.4) * min(height / width, 1)))
     axes.add_patch(Rectangle((0, 0), width, height, fc="#f6f5f2", ec=RULE, zorder=0))
     if picture is not None:
-        axes.imshow(picture, extent=(0, width, height, 0), alpha=0.6, zorder=0.5)
-    if analysis.areas is not None:
-        boxes = zip(analysis.areas.centers_px, analysis.areas.sizes_px, strict=True)
-        for name, (center, size) in zip(analysis.area_names, boxes, strict=True):
-            corner = center - size / 2
-            axes.add_patch(Rectangle(corner, *size, fill=False, ec=MUTED, lw=0.8, ls="--"))
-            axes.annotate(name, corner, (3, -3), textcoords="offset points", va="top", size=8)
+        place = analysis._events[trial]._frame
+        (left, top), (right, bottom) = place.corner_px, place.corner_px + place.size_px
+        axes.imshow(picture, extent=(left, right, bottom, top), alpha=0.6, zorder=0.5)
+    for area in analysis.areas[trial] if analysis.areas else ():
+        edge = area.outline()
+        axes.fill(*edge.T, fill=False, ec=MUTED, lw=0.8, ls="--")
+        corner = edge[edge.sum(axis=1).argmin()]
+        axes.annotate(area.name, corner, (3, -3), textcoords="offset points", va="top", size=8)
 
     if len(found) <= _MOST_JOINED:
         layer, label = _draw_path(axes, samples, found), "Time in the trial (s)"

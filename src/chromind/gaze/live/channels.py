@@ -11,14 +11,16 @@ from chromind.gaze.readers.layouts import LEAST_CONFIDENCE
 
 Edges = tuple[float, float, float, float]
 
+_MOST_FRACTION = 10
+
 
 def describe_channels(xml: str) -> list[dict[str, str]]:
-    """The `label`, `type`, `eye` and `unit` of each channel, empty where the stream gives none."""
+    """What the stream says of each channel, with empty text for what it leaves out."""
     info = ElementTree.fromstring(xml)
     nodes = info.findall("desc/channels/channel")
     count = int(info.findtext("channel_count", "0"))
     nodes = (nodes + [ElementTree.Element("channel")] * count)[:count]
-    keys = ("label", "type", "eye", "unit")
+    keys = ("label", "type", "eye", "unit", "coordinate_system")
     return [{key: node.findtext(key, "").strip() for key in keys} for node in nodes]
 
 
@@ -55,14 +57,23 @@ def map_channels(
 ) -> ChannelMap:
     """Settle which channels to read and their scale, or say what to set. See `LslTracker`."""
     eyes = [[_index(described, name) for name in chosen]] if chosen else _typed_eyes(described)
+    first = described[eyes[0][0]]
+    unit = first["unit"].lower()
+    is_scene = first["label"] == "norm_pos_x" or first["coordinate_system"].lower() == "world"
+    # Tobii's app calls its fractions of the screen "screencoords".
+    is_fraction = unit.startswith("normali") or unit == "screencoords"
+    if is_fraction and edges and np.abs(edges).max() > _MOST_FRACTION:
+        raise ChromindError(
+            f"its positions run from 0 to 1 (its unit is {unit}), so edges in pixels would put "
+            "all gaze in one corner. Leave the edges out"
+        )
     if edges is None:
-        first = described[eyes[0][0]]
-        if first["label"] == "norm_pos_x":
+        if is_scene:
             raise ChromindError(
-                "Pupil's norm_pos is in the scene camera's image, not on the screen. "
+                "its positions are in the scene camera's image, not on the screen. "
                 "Stream a surface's positions, or set the edges if the head is fixed"
             )
-        if not first["unit"].lower().startswith("normali"):
+        if not is_fraction:
             raise ChromindError(
                 f"its positions are in {first['unit'] or 'no stated unit'}. Set the edges: "
                 "its values at the screen's left, top, right and bottom"

@@ -13,6 +13,7 @@ from chromind.gaze.live.channels import Edges, describe_channels, map_channels
 from chromind.gaze.live.clock import now_ms
 from chromind.gaze.live.tracker import POLL_S, Sample, Tracker
 
+_TYPES = ("gaze", "eyetracker")
 _ANSWER_S = 3.0
 _SEARCH_S = 0.6
 _LINGER_S = 0.5
@@ -32,13 +33,13 @@ class LslTracker(Tracker):
     Parameters
     ----------
     stream
-        Its name. By default, the only stream of type `Gaze`.
+        Its name. By default, the only stream of type `Gaze` or `Eyetracker`.
     channels
         The labels, or numbers from 0, of x and y, and optionally of a confidence from 0 to 1.
         By default, the channels of type `ScreenX`, `ScreenY` and `Confidence`, of either eye.
     edges
         The stream's values at the screen's left, top, right and bottom, such as
-        (0, 0, 1920, 1080). Needed unless the channels' unit is `normalized`: (0, 0, 1, 1).
+        (0, 0, 1920, 1080). Needed unless the channels' unit is `normalized` or `screencoords`.
     """
 
     def __init__(
@@ -59,7 +60,8 @@ class LslTracker(Tracker):
         self._found: tuple[str, str] | None = None
 
     def _receive(self) -> Generator[Sequence[Sample], None, None]:
-        inlet = self._pylsl.StreamInlet(self._find(), max_buflen=30, recover=False)
+        # With the default chunk length of 0, the sender's holds: 1,200 samples in Tobii's app.
+        inlet = self._pylsl.StreamInlet(self._find(), max_buflen=30, max_chunklen=1, recover=False)
         try:
             described = describe_channels(inlet.info(_ANSWER_S).as_xml())
             mapping = map_channels(described, self._channels, self._edges)
@@ -85,7 +87,7 @@ class LslTracker(Tracker):
         matches = {
             info.uid(): info
             for info in everything
-            if (info.name() == self._stream if self._stream else info.type().lower() == "gaze")
+            if (info.name() == self._stream if self._stream else info.type().lower() in _TYPES)
             # After a drop-out, the tracker in the next room is no substitute.
             and self._found in (None, (info.name(), info.hostname()))
         }

@@ -1,0 +1,93 @@
+"""Choosing the reader for a file, and finding recordings in folders."""
+
+import os
+import re
+import zlib
+from collections.abc import Iterable
+from pathlib import Path
+
+from chromind.errors import ChromindError
+from chromind.gaze.readers import eyelink
+from chromind.gaze.readers.export import Export, open_log
+from chromind.gaze.readers.table import Request, read_sample_table
+from chromind.io.files import PathLike
+from chromind.io.keys import natural_order
+from chromind.io.outputs import MANIFEST, will_read
+from chromind.tables import TableSource, numbers_in, read_table
+
+_HEAD_BYTES = 2**16
+_RECORDING = re.compile(r".*\.(asc|edf|csv|tsv|txt|xlsx?|parquet|h5|hdf5)(\.gz)?", re.IGNORECASE)
+# What trackers' software writes beside the samples.
+_COMPANION = re.compile(
+    r"(readme|sections|events|blinks|saccades|imu|world_timestamps|3d_eye_states|template|labels"
+    r"|(enrichment|export)_info|(surface|aoi|pupil)_\w+|fixations(_on_surface.*)?|.*_fixations)\.\w+",
+    re.IGNORECASE,
+)
+
+
+def read_export(source: TableSource, request: Request) -> Export:
+    """Read a file by what it holds, whatever its name says."""
+    if not isinstance(source, str | os.PathLike):
+        return read_sample_table(source, "", request)
+    path = Path(source)
+    try:
+        with open_log(path) as file:
+            head = file.read(_HEAD_BYTES).decode("ascii", "replace")
+        if head.startswith("SR_RESEARCH"):
+            raise ChromindError("this is EyeLink's binary format. Convert it with edf2asc.")
+        if "Table Header for " in head:
+            raise ChromindError("this is SMI's event export, with no samples. Export the raw data.")
+        if head[1:4] == "HDF":
+            from chromind.gaze.readers.hdf5 import read_hdf5
+
+            return read_hdf5(path, request)
+        is_asc = ".asc" in path.name.lower() or head.startswith("** ")
+        if is_asc and eyelink.SIGNATURE.search(head):
+            return eyelink.read_eyelink(path)
+    except (OSError, EOFError, zlib.error) as error:
+        raise ChromindError(f"{getattr(error, 'strerror', None) or error}.") from error
+    export = read_sample_table(source, head, request)
+    if export.format.startswith("Pupil Neon") and path.with_name("events.csv").is_file():
+        events = read_table(path.with_name("events.csv"), require=("timestamp [ns]", "name"))
+        times = numbers_in(events, "timestamp [ns]", check_codes=False)
+        export.add_messages(times / 1e6, events["name"])
+    return export
+
+
+def find_recordings(paths: Iterable[PathLike], but: Iterable[PathLike] = ()) -> dict[str, Path]:
+    """The recordings among files and folders (searched in depth), by a short unique name."""
+    roots, passed = [Path(path) for path in paths], {Path(path).resolve() for path in but}
+    found: dict[Path, Path] = {}
+    for root in roots:
+        below = sorted(root.rglob("*"), key=natural_order) if root.is_dir() else []
+        chosen = (p for p in below if _is_recording(p, root) and p.resolve() not in passed)
+        for path in chosen if root.is_dir() else [root]:
+            found.setdefault(path.parent.resolve() / path.name, path)
+    if not found:
+        raise ChromindError(f"Found no recordings in {', '.join(map(str, roots)) or 'no path'}.")
+    will_read(found)
+    common = os.path.commonpath([path.parent for path in found])
+    return {absolute.relative_to(common).as_posix(): path for absolute, path in found.items()}
+
+
+def _is_recording(path: Path, root: Path) -> bool:
+    is_hidden = any(part.startswith((".", "__", "~$")) for part in path.relative_to(root).parts)
+    is_converted = path.suffix.lower() == ".edf" and path.with_suffix(".asc").exists()
+    is_result = path.parent != root and path.with_name(MANIFEST).exists()
+    return (
+        bool(_RECORDING.fullmatch(path.name))
+        and not (is_hidden or is_converted or is_result or _COMPANION.fullmatch(path.name))
+        and path.is_file()
+    )
+
+
+def participant_in(name: str, among: Iterable[str] = ()) -> str:
+    """The person that a recording's name stands for: BIDS's subject, or the name without its type.
+
+    Files that are all called the same, as Pupil's are, go by their folders.
+    """
+    if bids := re.search(r"(?:^|/)(sub-[^\W_]+)[_./]", name):
+        return bids[1]
+    if "/" in name and len({Path(other).name for other in among}) == 1:
+        return name.split("/", maxsplit=1)[0]
+    return re.sub(r"\.\w+(\.gz)?$", "", name)

@@ -1,0 +1,1 @@
+"""Many recordings at once: their tables, and what the viewers of each picture did together."""

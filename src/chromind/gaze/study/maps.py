@@ -1,0 +1,72 @@
+"""Heat maps, and what they say of each picture: how widely gaze spread, and how alike."""
+
+import numpy as np
+import pandas as pd
+
+GRID = 64
+BLUR_DEG = 1.0  # the standard deviation: about the fovea's radius, and a tracker's error
+
+_MEANS = ["fixation_count", "mean_fixation_ms", "mean_saccade_deg", "scan_path_deg"]
+_SCORES = ["viewers", "entropy_bits", "viewer_entropy_bits", "agreement", "agreement_by_chance"]
+
+
+def viewer_maps(looks: pd.DataFrame) -> np.ndarray:
+    """The map of each viewer of one picture, as shape (viewers, GRID, GRID). Each sums to 1."""
+    return _maps(looks)[1]
+
+
+def _maps(looks: pd.DataFrame) -> tuple[pd.Index, np.ndarray]:
+    looks = looks[looks["across"].between(0, 1) & looks["down"].between(0, 1)]
+    cells = (np.arange(GRID) + 0.5) / GRID
+
+    def blurred(place: str, size: str) -> np.ndarray:
+        away_deg = (cells - looks[[place]].to_numpy()) * looks[[size]].to_numpy()
+        weights = np.exp(-0.5 * (away_deg / BLUR_DEG) ** 2)
+        return weights / weights.sum(axis=1, keepdims=True)
+
+    across, down = blurred("across", "width_deg"), blurred("down", "height_deg")
+    down *= looks[["duration_ms"]].to_numpy()
+    who, viewers = pd.factorize(looks["participant"], use_na_sentinel=False)
+    maps = np.array([down[who == n].T @ across[who == n] for n in range(len(viewers))])
+    maps = maps.reshape(-1, GRID, GRID)
+    return viewers, maps / maps.sum(axis=(1, 2), keepdims=True)
+
+
+def picture_table(looks: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
+    """A row for each stimulus. Every viewer counts once, however often they saw it."""
+    groups = looks.groupby("stimulus", sort=False)
+    if not groups.ngroups:
+        return pd.DataFrame(columns=["stimulus", *_SCORES, *_MEANS])
+    # Two passes, so that only one picture's maps are held at a time.
+    habits: dict[object, np.ndarray] = {}
+    for _, own in groups:
+        for viewer, grid in zip(*_maps(own), strict=True):
+            habits[viewer] = habits.get(viewer, 0) + grid
+    everyone = sum(habits.values())
+    rows = []
+    for stimulus, own in groups:
+        viewers, maps = _maps(own)
+        row = {"stimulus": stimulus, "viewers": len(maps)}
+        if len(maps):
+            row["entropy_bits"] = _entropy(maps.mean(axis=0))
+            row["viewer_entropy_bits"] = np.mean([_entropy(grid) for grid in maps])
+        if len(maps) > 1:
+            others = maps.sum(axis=0) - maps
+            elsewhere = everyone - np.array([habits[viewer] for viewer in viewers]) - others
+            row["agreement"] = _mean_correlation(maps, others)
+            row["agreement_by_chance"] = _mean_correlation(maps, elsewhere)
+        rows.append(row)
+    means = trials.groupby(["stimulus", "participant"])[_MEANS].mean().groupby("stimulus").mean()
+    table = pd.DataFrame(rows).reindex(columns=["stimulus", *_SCORES]).join(means, on="stimulus")
+    return table.sort_values("stimulus", ignore_index=True)
+
+
+def _entropy(grid: np.ndarray) -> float:
+    return float(-(grid[grid > 0] * np.log2(grid[grid > 0])).sum())
+
+
+def _mean_correlation(maps: np.ndarray, others: np.ndarray) -> float:
+    """Pearson's r of each map with its counterpart, averaged over those that have one."""
+    pairs = zip(maps, others, strict=True)
+    each = [np.corrcoef(a.ravel(), b.ravel())[0, 1] for a, b in pairs if b.sum() > 0.5]
+    return float(np.mean(each)) if each else np.nan
