@@ -87,6 +87,7 @@ def test_naming_by_typed_and_by_chosen_words(tmp_path, page, words):
 
     def name():
         red = "255, 0, 0" in page.get_attribute("#picture", "style")
+        assert page.inner_text("#scale").split()[-1] == ("12" if words else "Next")
         if words:
             then_next(page, lambda: press(page, "rot" if red else "12"))
             return

@@ -19,7 +19,7 @@ const cue = h("p", { id: "cue" });
 const image = h("img", { alt: "", draggable: false });
 const picture = h("div", { id: "picture" });
 const prompts = study.prompts.map(prompt);
-const check = study.check_points && prompt({ kind: "points", points: study.check_points });
+const check = study.check_points > 0 && prompt({ kind: "points", points: study.check_points });
 const scale = h("div", { id: "scale" }, [...prompts, check].map((one) => one && one.element));
 stage.classList.toggle("keep", keep_stimulus);
 stage.classList.add("rating");
