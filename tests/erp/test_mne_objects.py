@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from chromind import ChromindError
 from chromind.erp import run_analysis
@@ -105,10 +106,13 @@ def test_epochs_and_averages_come_out_as_mne_objects_and_files(mne, tmp_path, an
         result.epochs("bo")
 
 
-def grouped(mne, planted, **sections):
+def grouped(mne, planted, generalize="both", **sections):
     raws = {n: make_raw(mne, n, **(planted if n >= 5 else {})) for n in range(11)}
     people = pd.DataFrame({"participant": range(11), "group": ["lay"] * 5 + ["trained"] * 6})
-    between = {"trials": {"participants": people}, "statistics": {"between": "Group"}}
+    between = {
+        "trials": {"participants": people},
+        "statistics": {"between": "Group", "generalize": generalize},
+    }
     return analyze(raws, **between, **sections)
 
 
@@ -122,6 +126,31 @@ def test_cluster_tests_find_a_difference_between_groups(mne, planted, differs):
     best = found[differs].clusters.sort_values("t_sum").iloc[-1]
     assert best["p"] < 0.05
     assert "Pz" in best["channels"]
-    assert found[differs].t.loc["Pz", 300:500].mean() > 5
+    assert found[differs].t.loc["Pz", 300:500].mean() > 3
     if differs == "group":
         assert found["group × condition"].t.loc["Pz", 300:500].abs().mean() < 2
+
+
+@pytest.mark.parametrize("generalize", ["people", "both"])
+@pytest.mark.parametrize(
+    ("factors", "comparison"),
+    [([], "trained − lay"), (["condition"], "(b − a) in trained − in lay")],
+)
+def test_the_headline_is_the_test_between_groups(mne, factors, comparison, generalize):
+    planted = {"effect": 10} if factors else {"shift": 4}
+    result = grouped(mne, planted, generalize, contrast=P3 | {"factors": factors})
+    own = result.contrasts[0].means.groupby(["group", "participant"])["amplitude_uv"]
+    own = own.agg(lambda values: values.iloc[-1] - values.iloc[0] * bool(factors))
+    expected, found = stats.ttest_ind(own["trained"], own["lay"]), result.summary.iloc[0]
+    assert found["comparison"] == comparison
+    assert found["estimate_uv"] == pytest.approx(4, abs=0.7)
+    assert found["by_person_p"] == pytest.approx(expected.pvalue)
+    if generalize == "people":
+        np.testing.assert_allclose([*found[["ci_low", "ci_high"]]], expected.confidence_interval())
+
+
+def test_a_misspelt_group_is_refused(mne):
+    people = pd.DataFrame({"participant": range(7), "group": [*["lay", "trained"] * 3, "traind"]})
+    raws = dict.fromkeys(range(7), make_raw(mne))
+    with pytest.raises(ChromindError, match=r"data row 7 .* misspelling of 'trained'"):
+        analyze(raws, trials={"participants": people}, statistics={"between": "group"})

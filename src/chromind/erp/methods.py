@@ -140,6 +140,11 @@ def _tests(
             "single trials, with uncorrelated random intercepts and slopes for participants"
             f"{' and pictures' * pictures} (REML, Satterthwaite's degrees of freedom)."
         )
+    if settings.between and any(contrast.planned for contrast in contrasts):
+        yield (
+            f"The main test of each contrast was that of {settings.between[0]}, or of its "
+            "interaction with the contrast's factor."
+        )
     if any(contrast.planned and contrast.omnibus for contrast in contrasts):
         yield "A second ANOVA had channel as a further factor, and was followed up at each channel."
     if any(contrast.planned for contrast in contrasts):
@@ -152,4 +157,4 @@ def _tests(
             f"cluster-forming threshold of p < .05 and {test.permutations:,} permutations."
         )
     if any(test.between for test in cluster_tests):
-        yield "Between groups, clusters were formed from Welch's t and participants were permuted."
+        yield "Between groups, participants were permuted, with Welch's t as a normal deviate."

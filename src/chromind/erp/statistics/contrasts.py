@@ -12,6 +12,7 @@ from scipy.special import stdtrit
 from chromind.erp.plan import PlannedContrast
 from chromind.erp.preprocessing.participant import Participant, cell_numbers
 from chromind.erp.settings import Statistics
+from chromind.erp.statistics.groups import group_summary
 from chromind.errors import ChromindError, abridged
 from chromind.io.display import Displayed
 from chromind.stats import Anova, repeated_anova
@@ -111,7 +112,7 @@ def summarize_contrast(
         means,
         planned,
         omnibus,
-        _summary(contrast, means, planned),
+        _summary(contrast, means, planned, list(groups)),
         pd.DataFrame(
             {"participant": p.name} | _test_over_trials(contrast, p, named) for p in people
         ),
@@ -201,9 +202,11 @@ def _over_trials(
 
 
 def _summary(
-    contrast: PlannedContrast, means: pd.DataFrame, planned: Anova | None
+    contrast: PlannedContrast, means: pd.DataFrame, planned: Anova | None, groups: list[str]
 ) -> dict[str, Any]:
-    if not contrast.factors and len(means) > 1:
+    if planned and groups and not planned.cells.between.keys() & contrast.factors[-1:]:
+        return group_summary(planned, [groups[0], *contrast.factors[-1:]], SUMMARY + BY_PERSON)
+    if not (contrast.factors or groups) and len(means) > 1:
         return {"n": len(means)} | _against_zero(means["amplitude_uv"])
     if planned is None:
         return {"n": means["participant"].nunique()}

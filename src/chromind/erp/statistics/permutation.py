@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from scipy.special import ndtri
 
 from chromind.erp.channels import load_mne, placed_info
 from chromind.erp.levels import levels_of
@@ -41,7 +40,7 @@ class ClusterResult(Displayed):
     p
         For each value of `t`, the p of its cluster, or 1.
     between
-        Whether it compares two groups of people.
+        Whether it compares two groups of people. Then `t` is Welch's, as a normal deviate.
     """
 
     factor: str
@@ -94,6 +93,19 @@ def run_cluster_tests(
     return results, notes
 
 
+def _welch_deviate(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Welch's t as a normal deviate (Wallace, 1959).
+
+    With t itself, a small group that varies more makes false clusters twice as often as it should.
+    """
+    of_a, of_b = (group.var(axis=0, ddof=1) / len(group) for group in (a, b))
+    t = (a.mean(axis=0) - b.mean(axis=0)) / np.sqrt(of_a + of_b)
+    df = (of_a + of_b) ** 2 / (of_a**2 / (len(a) - 1) + of_b**2 / (len(b) - 1))
+    return np.nan_to_num(
+        np.sign(t) * np.sqrt(df * np.log1p(t**2 / df)) * (8 * df + 1) / (8 * df + 3)
+    )
+
+
 def _minus(pair: Sequence[str] | None) -> str:
     return " − ".join(reversed(pair or ()))
 
@@ -138,11 +150,10 @@ def _cluster_test(
     if len(data) == 1:
         found = mne.stats.spatio_temporal_cluster_1samp_test(data[0], **shared)
     else:
-        # Welch's t keeps the error rate where groups differ in size and in variance.
         found = mne.stats.spatio_temporal_cluster_test(
             data[::-1],
-            threshold=stdtrit(sum(sizes) - 2, 0.975),
-            stat_fun=partial(mne.stats.ttest_ind_no_p, equal_var=False),
+            threshold=ndtri(0.975),
+            stat_fun=_welch_deviate,
             tail=0,
             **shared,
         )
