@@ -3,12 +3,14 @@ from .artwork import palette_colors as palette_colors
 from .artwork import palette_space as palette_space
 from .artwork import picture_space as picture_space
 from .bayesian import BayesianSearch as BayesianSearch
+from .earlier import learn_prior as learn_prior
 from .genes import Gene as Gene
 from .genes import continuous_gene as continuous_gene
 from .genetic import GeneticSearch as GeneticSearch
 from .observers import Observer as Observer
 from .observers import raw_gaze as raw_gaze
 from .observers import simulated_observer as simulated_observer
+from .prior import TastePrior as TastePrior
 from .search import Search as Search
 from .search import Trial as Trial
 from .shapes import rectangle_space as rectangle_space

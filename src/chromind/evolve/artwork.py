@@ -8,17 +8,20 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from PIL import Image
 
 from chromind import color
 from chromind.compositions import SCHEMES, STYLES, Composition
-from chromind.errors import ChromindError
+from chromind.errors import ChromindError, abridged, blaming
 from chromind.evolve.genes import MAX_VALUES, Gene, continuous_gene
 from chromind.evolve.space import Design, Space, square_svg
 from chromind.io.files import PathLike
+from chromind.io.keys import match_keys, picture_key
 from chromind.io.pictures import find_pictures, load_picture, on_white
 from chromind.options import as_list
 from chromind.parallel import Progress, run_each
+from chromind.tables import TableSource, find_column, names, numbers_in, read_table
 
 # Each colour's turn from the base hue, from the darkest colour to the lightest.
 _HARMONIES = {
@@ -29,6 +32,7 @@ _HARMONIES = {
     "triad": (0, 120, 240, 0, 120),
 }
 _PICTURE_PX = 640
+_FARTHEST_SD = 4  # so that one outlier does not set the scale of all distances
 
 
 def composition_space() -> Space:
@@ -135,15 +139,23 @@ def _color_summary(srgb: np.ndarray) -> np.ndarray:
     return np.r_[lab.mean(axis=0), lab.std(axis=0)]
 
 
-def picture_space(folder: PathLike | Iterable[PathLike], *, progress: Progress = None) -> Space:
+def picture_space(
+    folder: PathLike | Iterable[PathLike],
+    *,
+    features: TableSource | None = None,
+    progress: Progress = None,
+) -> Space:
     """The pictures in a folder, as the values of one gene, `picture`.
 
-    Copies of a picture count as one, and pictures with like colours share some evidence.
+    Copies of a picture count as one, and pictures with like features share some evidence.
 
     Parameters
     ----------
     folder
         A folder, or a list of picture files.
+    features
+        A table with a row for each picture, as `measure` writes it. All its numbers count, each
+        in standard deviations. Deep features work best. The default is the pictures' colours.
     progress
         Called with a label, the work done and the total.
 
@@ -155,7 +167,7 @@ def picture_space(folder: PathLike | Iterable[PathLike], *, progress: Progress =
     paths = find_pictures(folder)
     if len(paths) > MAX_VALUES:
         raise ChromindError(f"{folder} has {len(paths):,} pictures; the limit is {MAX_VALUES:,}.")
-    digests, features = zip(
+    digests, colors = zip(
         *run_each(_inspect, list(paths.values()), progress=progress, label="Reading pictures"),
         strict=True,
     )
@@ -163,8 +175,27 @@ def picture_space(folder: PathLike | Iterable[PathLike], *, progress: Progress =
     originals = np.array([first.setdefault(digest, index) for index, digest in enumerate(digests)])
     if len(first) < 2:
         raise ChromindError(f"{folder} needs at least two different pictures.")
-    gene = Gene("picture", tuple(paths), features=np.array(features))
+    described = np.array(colors) if features is None else _features_of(list(paths), features)
+    gene = Gene("picture", tuple(paths), features=described)
     return Space((gene,), partial(_draw_picture, paths), partial(_merge_copies, originals))
+
+
+def _features_of(pictures: list[str], source: TableSource) -> np.ndarray:
+    """The pictures' standardised features. An empty cell counts as average: it says nothing."""
+    with blaming(source):
+        table = read_table(source)
+        key = find_column(table.columns, next(filter(names.is_picture, table.columns), "file"))
+        rows = match_keys(pictures, list(table[key]), picture_key)
+        if lacking := [name for name, row in zip(pictures, rows, strict=True) if row < 0]:
+            raise ChromindError(f"There must be one row of features for {abridged(lacking)}.")
+        table = table.iloc[rows].drop(columns=key)
+        # A column of numbers with one stray word is refused, and not passed over as text.
+        numeric = table.apply(pd.to_numeric, errors="coerce").nunique() > 1
+        if not numeric.any():
+            raise ChromindError("No column of numbers differs between the pictures.")
+        values = np.transpose([numbers_in(table, column) for column in table.columns[numeric]])
+    scores = (values - np.nanmean(values, axis=0)) / np.nanstd(values, axis=0)
+    return np.nan_to_num(scores).clip(-_FARTHEST_SD, _FARTHEST_SD)
 
 
 def _inspect(path: Path) -> tuple[bytes, np.ndarray]:

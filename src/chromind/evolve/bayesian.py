@@ -1,10 +1,13 @@
 """A search that shows whatever is likeliest to turn out the best."""
 
+from dataclasses import replace
 from typing import Annotated, Any
 
 import numpy as np
 from annotated_types import Interval
 
+from chromind.evolve.assumptions import Assumptions, assumptions
+from chromind.evolve.earlier import Earlier, learn_prior
 from chromind.evolve.evidence import softmax
 from chromind.evolve.search import Search, Trial
 from chromind.evolve.space import Design, Space, distinct
@@ -14,7 +17,7 @@ from chromind.options import checked
 Confidence = Annotated[float, Interval(ge=0.5, lt=1)]
 
 _PROMISING, _RANDOM = 100, 60
-_UCB_SD = 2.5  # how many standard deviations the upper confidence bound adds
+_OPTIMISM_WITH_PRIOR_SD = 2.0  # a prior has done much of the exploring
 _NOISE_VARIANCE = 2.0  # the variance of what one showing tells of a utility
 
 
@@ -27,6 +30,9 @@ class BayesianSearch(Search):
         The designs to search among.
     stop_at
         End as soon as the favourite's confidence reaches this, such as 0.95.
+    prior
+        Earlier people's ratings or searches, as `learn_prior` takes them, or its result. The
+        search starts from what they liked, and leaves it if this person differs.
     **options
         Those of `Search`.
 
@@ -41,15 +47,26 @@ class BayesianSearch(Search):
     """
 
     @checked
-    def __init__(self, space: Space, *, stop_at: Confidence | None = None, **options: Any) -> None:
+    def __init__(
+        self,
+        space: Space,
+        *,
+        stop_at: Confidence | None = None,
+        prior: Earlier | None = None,
+        **options: Any,
+    ) -> None:
         super().__init__(space, **options)
-        self.model, self.stop_at = TasteModel(space, self.per_screen, self._seed), stop_at
+        learnt = None if prior is None else learn_prior(space, prior)
+        self.model, self.stop_at = TasteModel(space, self.per_screen, self._seed, learnt), stop_at
+        self._assumed = assumptions(space)
+        if learnt:
+            self._assumed = replace(self._assumed, optimism_sd=_OPTIMISM_WITH_PRIOR_SD)
         self._estimate: Favorite | None = None
 
     @property
     def done(self) -> bool:
         """Whether the screens are used up, or the favourite is as sure as `stop_at` asks."""
-        if super().done or self.stop_at is None:
+        if super().done or self.stop_at is None or not self.answered:
             return super().done
         return self.estimate().confidence >= self.stop_at
 
@@ -66,7 +83,7 @@ class BayesianSearch(Search):
     def _propose(self, rng: np.random.Generator) -> Trial:
         known, unknown = self.model.promising()[:_PROMISING], self.space.survey(_RANDOM, rng)
         pool = rng.permutation(distinct(np.concatenate([known, unknown])))  # ties fall at random
-        chosen = pool[_batch_ucb(*self.model.predict(pool), self.per_screen)]
+        chosen = pool[_batch_ucb(*self.model.predict(pool), self.per_screen, self._assumed)]
         waiting = self.space.phenotypes(self._start[self.answered * self.per_screen :])
         chosen = distinct(np.concatenate([waiting, chosen]))
         shown = chosen[rng.permutation(self.per_screen) % len(chosen)]
@@ -77,7 +94,9 @@ class BayesianSearch(Search):
         self._estimate = None
 
 
-def _batch_ucb(mean: np.ndarray, covariance: np.ndarray, count: int) -> list[int]:
+def _batch_ucb(
+    mean: np.ndarray, covariance: np.ndarray, count: int, assumed: Assumptions
+) -> list[int]:
     """The highest upper confidence bounds, each taken as if the earlier ones had been seen.
 
     A screen only compares its designs, so what counts is the variance of the gap to the leaders.
@@ -87,7 +106,8 @@ def _batch_ucb(mean: np.ndarray, covariance: np.ndarray, count: int) -> list[int
     gaps = covariance - shared[:, None] - shared + leaders @ shared
     chosen: list[int] = []
     for _ in range(min(count, len(mean))):
-        bound = mean + _UCB_SD * np.sqrt(gaps.diagonal().clip(0))
+        optimism_sd = assumed.optimism_sd if chosen or not assumed.keeps_leader else 0
+        bound = mean + optimism_sd * np.sqrt(gaps.diagonal().clip(0))
         bound[chosen] = -np.inf
         chosen.append(best := int(bound.argmax()))
         gaps = gaps - np.outer(gaps[best], gaps[best]) / (gaps[best, best] + _NOISE_VARIANCE)

@@ -7,7 +7,6 @@ from numbers import Real
 from typing import Literal
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from chromind.errors import ChromindError, unknown
 from chromind.options import as_list, checked
@@ -79,11 +78,11 @@ class Gene:
         return _CONTINUOUS_STEPS // 10 if self.kind == "continuous" else 1
 
     def similarity(self) -> np.ndarray:
-        """How far a liking for one value is expected to carry over to another, from 0 to 1."""
+        """How far a liking for one value is expected to carry over to another, as a correlation."""
         own = np.eye(len(self), dtype=np.float32)
         if self.features is not None:
-            squared = cdist(self.features, self.features, "sqeuclidean").astype(np.float32)
-            return np.exp(-2 * squared / (squared.mean() or 1))
+            squared = _squared_distances(np.asarray(self.features, dtype=float))
+            return _centered(np.exp(-squared / squared.mean())) if squared.any() else own
         if self.kind == "nominal":
             return own
         place = np.linspace(0, 1, len(self), endpoint=self.kind != "circular", dtype=np.float32)
@@ -103,6 +102,21 @@ class Gene:
         band = np.arange(len(self)) * _BANDS // len(self)
         ends = [np.flatnonzero(band == index)[[0, -1]] for index in range(_BANDS)]
         return band, [f"{self.values[low]} to {self.values[high]}" for low, high in ends]
+
+
+def _squared_distances(points: np.ndarray) -> np.ndarray:
+    """By one matrix product, which is many times as fast as `cdist` for deep features."""
+    points = (points - points[0]).astype(np.float32)
+    lengths = (points**2).sum(axis=1)
+    return (lengths + lengths[:, None] - 2 * points @ points.T).clip(0)
+
+
+def _centered(kernel: np.ndarray) -> np.ndarray:
+    """Correlations without what all values share, which no comparison can show."""
+    kernel -= kernel.mean(axis=0)
+    kernel -= kernel.mean(axis=1, keepdims=True)
+    sd = np.sqrt(kernel.diagonal())
+    return kernel / sd / sd[:, None]
 
 
 @checked

@@ -3,10 +3,8 @@
 import numpy as np
 from numba import njit
 
+from chromind.evolve.assumptions import assumptions
 from chromind.evolve.space import Space
-
-# Forms of taste, as shares of variance: single genes, pairs of genes, the whole design.
-FORMS = np.array([[0.7, 0.25, 0.05], [0.15, 0.25, 0.6]])
 
 
 def prior_covariance(space: Space, first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -15,7 +13,8 @@ def prior_covariance(space: Space, first: np.ndarray, second: np.ndarray) -> np.
     varied = np.flatnonzero(space.lengths > 1)
     rows = np.ascontiguousarray((starts + first * space.lengths)[:, varied])
     columns = np.ascontiguousarray(second[:, varied].T)
-    return _covariance(table, rows, np.ascontiguousarray(first[:, varied]), columns, FORMS)
+    forms = assumptions(space).forms
+    return _covariance(table, rows, np.ascontiguousarray(first[:, varied]), columns, forms)
 
 
 @njit(cache=True, nogil=True)
@@ -39,6 +38,7 @@ def _covariance(
                 covariance[form, i, j] = (
                     forms[form, 0] * total * per_gene
                     + forms[form, 1] * pairs
-                    + forms[form, 2] * (whole + same) / 2
+                    + forms[form, 2] * whole
+                    + forms[form, 3] * same
                 )
     return covariance

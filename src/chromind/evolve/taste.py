@@ -14,8 +14,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from chromind.evolve.assumptions import assumptions
 from chromind.evolve.evidence import laplace, matched_moments, softmax
-from chromind.evolve.kernel import FORMS, prior_covariance
+from chromind.evolve.kernel import prior_covariance
+from chromind.evolve.prior import Evidence, TastePrior
 from chromind.evolve.space import Design, Space, distinct
 from chromind.io.display import Displayed
 
@@ -24,10 +26,10 @@ _MS_PER_DRAW = 260
 _MOST_DRAWS = 10  # a pointer left lying on a design is not a hundred looks
 _POSITION_SD = (0.6, 0.25)  # in logits, of dwell and of choice
 
-# Each hypothesis has a form and gains for dwell and choice. The last is indifference.
-_FORM = np.array([0, 0, 0, 0, 1, 1, 1, 1, 0])
-_GAINS = np.array([[0.2, 1.0], [0.3, 3.2], [0.65, 2.0], [1.4, 4.5]] * 2 + [[0, 0]])
-_PRIOR = np.array([0.15] * 4 + [0.05] * 4 + [0.2])
+_INDIFFERENT = 0.2  # the probability, before any response
+# A prior adds two forms to the regular and the irregular: the group's taste, and its opposite.
+_ODDS_WITH_PRIOR = np.array([0.03, 0.07, 0.85, 0.05])
+_CONFORMITY = np.array([0, 0, 1, -1])
 
 _SURVEYED = 200
 _CLIMBS = 3
@@ -60,20 +62,40 @@ def top_count(designs: int) -> int:
 
 
 class TasteModel(Displayed):
-    """What is known of one person's taste. It takes screens from any search."""
+    """What is known of one person's taste. It takes screens from any search.
 
-    def __init__(self, space: Space, positions: int = 8, seed: int = 0) -> None:
-        self.space, self._positions, self._seed = space, positions, seed
+    Parameters
+    ----------
+    space
+        The designs that the person is shown.
+    positions
+        How many designs a screen shows.
+    seed
+        For the samples that stand for a large space.
+    prior
+        What earlier people liked. The person's own responses can overrule it.
+    """
+
+    def __init__(
+        self, space: Space, positions: int = 8, seed: int = 0, prior: TastePrior | None = None
+    ) -> None:
+        self.space, self._positions, self._seed, self.prior = space, positions, seed, prior
+        # A hypothesis is a form of taste with a pair of gains. The last is indifference.
+        assumed = assumptions(space)
+        odds, gains = _ODDS_WITH_PRIOR if prior else assumed.odds, assumed.gains
+        self._form = np.r_[np.arange(len(odds)).repeat(len(gains)), 0]
+        self._gains = np.r_[np.tile(gains, (len(odds), 1)), [[0, 0]]]
+        caring = (1 - _INDIFFERENT) * odds.repeat(len(gains)) / len(gains)
+        self._log_posterior = np.log(np.r_[caring, _INDIFFERENT])
         self._updates = 0
         self._promising: np.ndarray | None = None
         self.seen = np.empty((0, len(space.genes)), dtype=int)
         self._index: dict[tuple[int, ...], int] = {}
         # The basis is the position effects on dwell, those on choice, then the designs seen.
         # Under each hypothesis, anything whose prior covariance with the basis is k has
-        # mean k @ weights, and its prior variance less k @ precision @ k.
-        self._weights = np.zeros((len(_FORM), 2 * positions))
-        self._precision = self._buffer = np.zeros((len(_FORM), 2 * positions, 2 * positions))
-        self._log_posterior = np.log(_PRIOR)
+        # its prior mean plus k @ weights, and its prior variance less k @ precision @ k.
+        self._weights = np.zeros((len(self._form), 2 * positions))
+        self._precision = self._buffer = np.zeros((*self._weights.shape, 2 * positions))
 
     def update(
         self,
@@ -89,7 +111,7 @@ class TasteModel(Displayed):
             return
         self._updates, self._promising = self._updates + 1, None
         indices = self._add_to_basis(self.space.phenotypes(genotypes))
-        similarity = prior_covariance(self.space, self.seen, self.seen[indices])[_FORM]
+        similarity = self._covariances(self.seen, self.seen[indices])[self._form]
         if draws.any():
             self._observe(0, similarity, indices, places, draws * min(1, _MOST_DRAWS / draws.sum()))
         if choice is not None:
@@ -102,21 +124,22 @@ class TasteModel(Displayed):
 
     def expect(self, genotypes: np.ndarray) -> np.ndarray:
         """The expected utilities of phenotypes, if the person has a taste."""
-        weights = self._posteriors() @ self._weights[:-1, 2 * self._positions :]
-        return np.einsum("fs,fsn->n", weights, prior_covariance(self.space, self.seen, genotypes))
+        posteriors = self._posteriors()
+        weights = posteriors @ self._weights[:-1, 2 * self._positions :]
+        learnt = np.einsum("fs,fsn->n", weights, self._covariances(self.seen, genotypes))
+        return posteriors.sum(axis=1) @ self._means(genotypes) + learnt
 
     def predict(self, genotypes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean and covariance of phenotypes' utilities, if the person has a taste."""
         designs = slice(2 * self._positions, self._weights.shape[1])
-        posteriors, cross = self._posteriors(), prior_covariance(self.space, self.seen, genotypes)
-        posterior = posteriors.sum(axis=0)
-        means = np.einsum("hs,hsn->hn", self._weights[:-1, designs], cross[_FORM[:-1]])
+        posteriors, cross = self._posteriors(), self._covariances(self.seen, genotypes)
+        posterior, forms = posteriors.sum(axis=0), self._form[:-1]
+        means = np.einsum("hs,hsn->hn", self._weights[:-1, designs], cross[forms])
+        means += self._means(genotypes)[forms]
         mean = posterior @ means
         precision = np.tensordot(posteriors, self._buffer[:-1], 1)[:, designs, designs]
         return mean, (
-            np.tensordot(
-                posteriors.sum(axis=1), prior_covariance(self.space, genotypes, genotypes), 1
-            )
+            np.tensordot(posteriors.sum(axis=1), self._covariances(genotypes, genotypes), 1)
             - (cross.mT @ precision @ cross).sum(axis=0)
             + (means - mean).T * posterior @ (means - mean)
         )
@@ -131,6 +154,28 @@ class TasteModel(Displayed):
         """The design with the highest expected utility."""
         return self.space.decode(self.promising()[:1])[0]
 
+    def evidence(self) -> Evidence:
+        """What this person adds to a prior. Hypotheses count by their probability."""
+        designs, posterior = slice(2 * self._positions, None), softmax(self._log_posterior)
+        precision = self._precision[:, designs, designs]
+        weights = self._weights[:, designs] + np.matvec(
+            precision, self._means(self.seen)[self._form]
+        )
+        return Evidence(self.seen, posterior @ weights, np.tensordot(posterior, precision, 1))
+
+    def _means(self, genotypes: np.ndarray) -> np.ndarray:
+        """Of utilities before any response, shape (forms, designs)."""
+        if self.prior is None:
+            return np.zeros((2, len(genotypes)))
+        return np.outer(_CONFORMITY, self.prior.mean(genotypes))
+
+    def _covariances(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """Of utilities before any response, shape (forms, first, second)."""
+        plain = prior_covariance(self.space, first, second)
+        if self.prior is None:
+            return plain
+        return np.r_[plain, [self.prior.covariance(first, second, plain)] * 2]
+
     def _summary(self) -> tuple[str, None]:
         return f"learnt from {self._updates} screens", None
 
@@ -138,7 +183,8 @@ class TasteModel(Displayed):
         return np.random.default_rng([self._seed, self._updates, purpose])
 
     def _hill_climb(self, rng: np.random.Generator) -> np.ndarray:
-        pool = distinct(np.concatenate([self.space.survey(_SURVEYED, rng), self.seen]))
+        liked = [self.prior.leaders] if self.prior else []
+        pool = distinct(np.concatenate([self.space.survey(_SURVEYED, rng), self.seen, *liked]))
         pool = rng.permutation(pool)  # ties fall at random
         utility = self.expect(pool)
         for _ in range(_CLIMBS if self.space.size > _SURVEYED else 0):
@@ -197,7 +243,8 @@ class TasteModel(Displayed):
 
     def _posteriors(self) -> np.ndarray:
         """The probability of each hypothesis but indifference, in the row of its form."""
-        return softmax(self._log_posterior[:-1]) * (np.arange(len(FORMS))[:, None] == _FORM[:-1])
+        forms = self._form[:-1]
+        return softmax(self._log_posterior[:-1]) * (np.arange(forms[-1] + 1)[:, None] == forms)
 
     def _add_to_basis(self, genotypes: np.ndarray) -> np.ndarray:
         """The rows of `seen` that hold these, after adding any that are new."""
@@ -221,7 +268,7 @@ class TasteModel(Displayed):
         draws: np.ndarray,
     ) -> None:
         """Take in the draws that fell on each design, through dwell (0) or choice (1)."""
-        gain, items = _GAINS[:, channel, None], np.arange(len(indices))
+        gain, items = self._gains[:, channel, None], np.arange(len(indices))
         first_design, slots = 2 * self._positions, channel * self._positions + places
         # The screen's logits are `loading` times the basis; `cross` is their covariance with it.
         loading, cross = np.zeros((2, *self._weights.shape, len(items)))
@@ -230,8 +277,9 @@ class TasteModel(Displayed):
         cross[:, slots, items] = _POSITION_SD[channel] ** 2
         cross[:, first_design:] = gain[..., None] * similarity
         unexplained = loading - self._precision @ cross
+        expected = gain * self._means(self.seen[indices])[self._form]
         gradient, curvature, log_likelihood = (laplace, matched_moments)[channel](
-            np.vecmat(self._weights, cross), cross.mT @ unexplained, draws
+            expected + np.vecmat(self._weights, cross), cross.mT @ unexplained, draws
         )
         self._weights += np.matvec(unexplained, gradient)
         for precision, left, right in zip(
