@@ -1,6 +1,6 @@
 """How well and how fast the searches find a favourite, and how often the report is fooled.
 
-    python benchmarks/search.py [regret] [weak] [speed] [paper] [null] [confidence] [--scale X]
+    python benchmarks/search.py [regret] [weak] [speed] [paper] [null] [prior] [confidence] [--scale X]
 
 Every observer is simulated. The default takes a few minutes on two cores and has wide intervals;
 docs/search.md and docs/studies.md give the scale behind each of their figures. The peer for speed
@@ -13,12 +13,13 @@ import itertools
 import tempfile
 import time
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 from scipy import stats
 from timing import print_rows
 
-from chromind import evolve, gaze, study
+from chromind import draw_examples, evolve, gaze, study
 from chromind.evolve import BayesianSearch, Gene, GeneticSearch, Space, TasteModel
 from chromind.parallel import run_each
 from chromind.study.search.settings import DisplaySettings
@@ -211,6 +212,36 @@ def null(scale):
     print_rows(["Study of 16 people", "Studies", "Per cent"], rows)
 
 
+def one_with_prior(design, seed):
+    screens = study.read_screens(design, study.simulate_screens(design, rng=[1956, seed], jobs=1))
+    return preference_tests(design, excess_attention(design, screens), seed)["found"].any()
+
+
+def prior(scale):
+    """A prior shows everybody the same pictures, which must not pass for a preference."""
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        draw_examples(Path(folder, "pictures"), 40)
+        design = study.load_study(study.init_study(folder, "design")).with_settings(
+            design={"space": "pictures", "folder": "pictures"}, search={"screens": 4}
+        )
+        keen = study.simulate_screens(design.with_settings(simulation={"shared_sd": 3}))
+        keen.to_csv(Path(folder, "earlier.csv"), index=False)
+        for name, search in {
+            "Given": {"prior": "earlier.csv"},
+            "Learnt": {"learn_prior": True},
+        }.items():
+            for taste in ("none", "arbitrary"):
+                nobody = {"taste": taste, "shared_sd": 0}
+                # With one run each, personal tastes cannot show, so anything found is false.
+                runs = {"repeats": 2 if taste == "none" else 1}
+                tried = design.with_settings(search=search | runs, simulation=nobody)
+                found = [one_with_prior(tried, seed) for seed in range(round(20 * scale))]
+                rows.append([name, taste, len(found), interval(100 * np.array(found), ".1f")])
+    print("Studies of 16 people with a prior in which a false preference is found\n")
+    print_rows(["Prior", "Own tastes", "Studies", "Per cent"], rows)
+
+
 def one_stop(evidence, taste, seed):
     space = SPACES["168 distinct"]
     observer = evolve.simulated_observer(space, taste=taste, gaze_beta=1, rng=[7, seed])
@@ -241,7 +272,7 @@ def confidence(scale):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, regret, weak, paper, null, confidence)}
+    parts = {part.__name__: part for part in (speed, regret, weak, paper, null, prior, confidence)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the number of runs")

@@ -8,6 +8,7 @@ from scipy import special, stats
 
 from chromind import ChromindError, evolve
 from chromind.evolve import BayesianSearch, Gene, GeneticSearch, Space, TasteModel
+from chromind.evolve.assumptions import assumptions
 from chromind.evolve.genetic import breed, estimate_fitness
 from chromind.evolve.kernel import prior_covariance
 
@@ -124,14 +125,16 @@ def test_the_prior_is_a_covariance(kinds, count):
 
 def posterior_errors(clicks, seed):
     """How far the means, the SDs and the chance of indifference are from importance sampling."""
-    from chromind.evolve.taste import _GAINS, _MS_PER_DRAW, _PRIOR
+    from chromind.evolve.taste import _INDIFFERENT, _MS_PER_DRAW
 
     rng, model, count = np.random.default_rng(seed), TasteModel(LETTERS), 100_000
     utility, position = (
         rng.normal(size=(count, 8)),
         rng.normal(0, 0.25 if clicks else 0.6, (count, 8)),
     )
-    gain, log_weight = rng.choice(_GAINS[:, int(clicks)], (count, 1), p=_PRIOR), 0
+    gains = [*assumptions(LETTERS).gains[:, int(clicks)], 0]
+    odds = [(1 - _INDIFFERENT) / 4] * 4 + [_INDIFFERENT]
+    gain, log_weight = rng.choice(gains, (count, 1), p=odds), 0
     for _ in range(4):
         order = rng.permutation(8)
         draws = rng.multinomial(1 if clicks else 3, special.softmax(order / 2))

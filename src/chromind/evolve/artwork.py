@@ -155,7 +155,7 @@ def picture_space(
         A folder, or a list of picture files.
     features
         A table with a row for each picture, as `measure` writes it. All its numbers count, each
-        in standard deviations. Deep features work best. The default is the pictures' colours.
+        in standard deviations. Deep features work best. The default is colour and texture.
     progress
         Called with a label, the work done and the total.
 
@@ -167,7 +167,7 @@ def picture_space(
     paths = find_pictures(folder)
     if len(paths) > MAX_VALUES:
         raise ChromindError(f"{folder} has {len(paths):,} pictures; the limit is {MAX_VALUES:,}.")
-    digests, colors = zip(
+    digests, looks = zip(
         *run_each(_inspect, list(paths.values()), progress=progress, label="Reading pictures"),
         strict=True,
     )
@@ -175,13 +175,12 @@ def picture_space(
     originals = np.array([first.setdefault(digest, index) for index, digest in enumerate(digests)])
     if len(first) < 2:
         raise ChromindError(f"{folder} needs at least two different pictures.")
-    described = np.array(colors) if features is None else _features_of(list(paths), features)
-    gene = Gene("picture", tuple(paths), features=described)
+    described = np.array(looks) if features is None else _features_of(list(paths), features)
+    gene = Gene("picture", tuple(paths), features=_standardized(described))
     return Space((gene,), partial(_draw_picture, paths), partial(_merge_copies, originals))
 
 
 def _features_of(pictures: list[str], source: TableSource) -> np.ndarray:
-    """The pictures' standardised features. An empty cell counts as average: it says nothing."""
     with blaming(source):
         table = read_table(source)
         key = find_column(table.columns, next(filter(names.is_picture, table.columns), "file"))
@@ -193,15 +192,33 @@ def _features_of(pictures: list[str], source: TableSource) -> np.ndarray:
         numeric = table.apply(pd.to_numeric, errors="coerce").nunique() > 1
         if not numeric.any():
             raise ChromindError("No column of numbers differs between the pictures.")
-        values = np.transpose([numbers_in(table, column) for column in table.columns[numeric]])
-    scores = (values - np.nanmean(values, axis=0)) / np.nanstd(values, axis=0)
+        return np.transpose([numbers_in(table, column) for column in table.columns[numeric]])
+
+
+def _standardized(features: np.ndarray) -> np.ndarray:
+    """An empty cell counts as average, so that it says nothing."""
+    sd = np.nanstd(features, axis=0)
+    scores = (features - np.nanmean(features, axis=0)) / np.where(sd > 1e-9, sd, np.inf)
     return np.nan_to_num(scores).clip(-_FARTHEST_SD, _FARTHEST_SD)
 
 
 def _inspect(path: Path) -> tuple[bytes, np.ndarray]:
     picture = _as_shown(path)
-    pixels = np.asarray(picture.resize((16, 16), Image.Resampling.BOX)) / 255
-    return hashlib.sha256(picture.tobytes()).digest(), _color_summary(pixels)
+    pixels = np.asarray(picture.resize((128, 128), Image.Resampling.BOX)) / 255
+    lab = color.srgb_to_lab(pixels)
+    chroma = np.hypot(lab[..., 1], lab[..., 2]).mean()
+    textures = [_texture(lab[..., 0], step) for step in (1, 4, 16)]
+    looks = np.r_[_color_summary(pixels), chroma, np.ravel(textures)]
+    return hashlib.sha256(picture.tobytes()).digest(), looks
+
+
+def _texture(lightness: np.ndarray, step: int) -> tuple[float, float, float]:
+    """At one scale: how strong the edges are, how sparse, and how level or upright."""
+    side = len(lightness) // step
+    down, across = np.gradient(lightness.reshape(side, step, side, step).mean(axis=(1, 3)))
+    edges = np.hypot(down, across)
+    strength, aligned = edges.mean() + 0.1, edges * np.cos(4 * np.arctan2(down, across))
+    return np.log(strength), edges.std() / strength, aligned.mean() / strength
 
 
 def _as_shown(path: Path) -> Image.Image:

@@ -42,7 +42,7 @@ _OF_GENES = Assumptions(
 )
 # One picture says little of another, so it pays to show many, each against the leader. The shares
 # are the likeliest for people's liking of paintings (Sidhu et al., 2018), given deep features and
-# given colours.
+# given colour and texture.
 _OF_LISTS = Assumptions(
     forms=np.array([[0.7, 0, 0, 0.3], [0.15, 0, 0, 0.85]]),
     odds=np.array([0.4, 0.6]),

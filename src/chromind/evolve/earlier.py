@@ -81,10 +81,6 @@ def learn_prior(
         people = rated_evidence(space, earlier, value, pool, **reading)  # type: ignore[arg-type]
     else:
         people = [searched_evidence(space, search) for search in as_list(earlier)]
-    if not any(len(person.seen) for person in people):
-        raise ChromindError(
-            "A prior needs at least one person who preferred one design to another."
-        )
     return pooled_prior(space, people)
 
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from chromind.errors import ChromindError
 from chromind.evolve.genes import MAX_VALUES
 from chromind.evolve.kernel import prior_covariance
 from chromind.evolve.space import Design, Space
@@ -88,8 +89,10 @@ class TastePrior(Displayed):
 
 
 def pooled_prior(space: Space, people: Sequence[Evidence]) -> TastePrior:
-    """The prior that these people's evidence gives. Someone must have answered a screen."""
+    """The prior that these people's evidence gives."""
     people = [person for person in people if len(person.seen)]
+    if not people:
+        raise ChromindError("A prior needs someone who preferred one design to another.")
     counts = Counter(row for person in people for row in map(tuple, person.seen.tolist()))
     most = MAX_VALUES if space.size <= MAX_VALUES else _ANCHORS
     places = {row: place for place, (row, _) in enumerate(counts.most_common(most))}

@@ -9,6 +9,7 @@ from chromind.errors import abridged
 from chromind.options import as_list
 from chromind.stats import apa_p
 from chromind.study.search.planning import FEWEST_PARTICIPANTS
+from chromind.study.search.settings import SearchSettings
 from chromind.tables import Where
 
 
@@ -52,6 +53,16 @@ def selection_note(where: Where) -> list[str]:
         else as_list(where)
     )
     return [f"Only the rows with {' and '.join(rules)} are analysed."] if rules else []
+
+
+def prior_note(search: SearchSettings) -> list[str]:
+    """What a report must say if other people's tastes chose the screens."""
+    note = (
+        "The searches started from what earlier people liked, so people's favourites are not "
+        "independent, and how often a design was shown or was the favourite proves nothing. The "
+        "tests still hold, since they compare only designs that stood on one screen."
+    )
+    return [note] if search.prior or search.learn_prior else []
 
 
 def test_name(test: Any) -> str:

@@ -1,6 +1,5 @@
 """From a table of screens to proportions, favourites and tests."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Unpack
@@ -9,19 +8,18 @@ import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError, unknown
-from chromind.evolve import Trial
 from chromind.io.display import Displayed
 from chromind.io.files import PathLike
 from chromind.options import Names, as_list, checked
 from chromind.parallel import Progress, counter
 from chromind.stats import ALPHA
 from chromind.study.analysis.factors import factor_findings, factor_tests
-from chromind.study.analysis.findings import search_findings, selection_note, test_name
+from chromind.study.analysis.findings import prior_note, search_findings, selection_note, test_name
 from chromind.study.analysis.quality import Quality, data_quality
 from chromind.study.analysis.sample import Sample, describe_sample, included
 from chromind.study.folder import SCREENS_FILE, SIMULATED_FOLDER, load_study
 from chromind.study.recorded import has_people, read_recorded
-from chromind.study.search.screens import SCREEN_KEY, read_screens
+from chromind.study.search.screens import SCREEN_KEY, read_screens, trials_of
 from chromind.study.search.session import PooledTaste
 from chromind.study.search.settings import StudySettings
 from chromind.study.search.significance import (
@@ -216,7 +214,7 @@ def analyze_study(
     favorites = _favorites(study, table, progress)
     favorites["consistent"] = favorites["participant"].isin(consistent)
     quality = data_quality(data.only(table["participant"].unique())) if data else None
-    notes = selection_note(reading.get("where")) + sample.notes
+    notes = selection_note(reading.get("where")) + sample.notes + prior_note(study.settings.search)
     return Analysis(study, table, favorites, tests, plan, quality, notes, sample, factors)
 
 
@@ -241,7 +239,7 @@ def _favorites(study: Study, screens: pd.DataFrame, progress: Progress) -> pd.Da
     rows, advance = [], counter(progress, "Favourites", groups.ngroups)
     for (participant, target), own in groups:
         taste = PooledTaste(study, target or None)
-        for trial in _trials(study, own):
+        for trial in trials_of(study, own):
             taste.add(trial)
         best = taste.model.favorite()
         rows.append(
@@ -252,19 +250,3 @@ def _favorites(study: Study, screens: pd.DataFrame, progress: Progress) -> pd.Da
         )
         advance(1)
     return pd.DataFrame(rows)
-
-
-def _trials(study: Study, shown: pd.DataFrame) -> Iterator[Trial]:
-    count, space = study.settings.search.per_screen, study.space
-    genotypes = shown[[f"gene_{name}" for name in space.names]].to_numpy()
-    for alleles, dwell, chosen in zip(
-        genotypes.reshape(-1, count, len(space.genes)),
-        shown["dwell_ms"].to_numpy().reshape(-1, count),
-        shown["chosen"].to_numpy().reshape(-1, count) == 1,
-        strict=True,
-    ):
-        yield Trial(
-            space.decode(alleles),
-            dwell_ms=None if np.isnan(dwell[0]) else tuple(dwell),
-            choice=int(chosen.argmax()) if chosen.any() else None,
-        )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from chromind import gaze
-from chromind.evolve import Observer, raw_gaze, simulated_observer
+from chromind.evolve import Observer, TastePrior, raw_gaze, simulated_observer
 from chromind.evolve.shapes import KANDINSKY_PAIRS
 from chromind.study.search.session import Session, Step
 from chromind.study.search.study import Study
@@ -58,9 +58,9 @@ class SimulatedParticipant:
         ring = self._rings[step.run]
         return ring.dwell_ms(samples, screen, 0, duration, settings.response.fixations), choice
 
-    def take_part(self) -> list[dict[str, Any]]:
+    def take_part(self, prior: TastePrior | None = None) -> list[dict[str, Any]]:
         """Go through the whole study, and give the records."""
-        session, records = Session(self.study, self.seed), []
+        session, records = Session(self.study, self.seed, prior=prior), []
         while step := session.ask():
             records.append(session.tell(*self.respond(step), shown=step))
         return records

@@ -10,10 +10,12 @@ from typing import Any
 import numpy as np
 
 from chromind.errors import ChromindError
+from chromind.evolve import TastePrior
 from chromind.evolve.shapes import COLORS
 from chromind.evolve.space import Design
 from chromind.parallel import Progress
 from chromind.study.errors import Refused
+from chromind.study.search.group import GroupTaste
 from chromind.study.search.observers import SimulatedParticipant
 from chromind.study.search.session import PooledTaste, Session, Step
 from chromind.study.search.study import Study
@@ -34,6 +36,7 @@ class SearchProcedure(Procedure):
         self._sessions: dict[int, tuple[float, Session]] = {}
         # Threads that share the interpreter all finish late, so only one computes at a time.
         self._computing = threading.Lock()
+        self._group = GroupTaste(study)
         sizes = [len(study.space.svg(design)) for design in self._warm_up()]
         self._drawing = lru_cache(_CACHED_BYTES // max(5000, sum(sizes) // len(sizes)))(self._draw)
 
@@ -55,8 +58,9 @@ class SearchProcedure(Procedure):
         }
 
     def begin(self, seed: int, group: int) -> Any:
+        prior = self._prior()
         with self._computing:
-            step = Session(self.study, seed).ask()
+            step = Session(self.study, seed, prior=prior).ask()
         return step and step.to_record()
 
     def step(self, person: Participant, resumed: bool) -> Json:
@@ -75,8 +79,9 @@ class SearchProcedure(Procedure):
         if self.study.settings.response.dwell == "gaze":
             dwell, extra = self._gaze(shown, answer)
         earlier = None if (session := self._held(person)) else self.store.records(person)
+        prior = None if session else self._prior()
         with self._computing:
-            session = session or Session(self.study, person.seed, earlier or ())
+            session = session or Session(self.study, person.seed, earlier or (), prior)
             record = session.tell(dwell, answer.choice, shown=shown) | extra
             step = session.ask()
         if step is None:
@@ -108,6 +113,12 @@ class SearchProcedure(Procedure):
 
     def forget(self, person: Participant) -> None:
         self._sessions.pop(person.id, None)
+
+    def _prior(self) -> TastePrior | None:
+        if not self.study.settings.search.learn_prior:
+            return None
+        finished = [person for person in self.store.participants() if person.finished]
+        return self._group.prior(finished, self.store.records)
 
     def _upcoming(self, person: Participant) -> Step:
         return Step.from_record(self.store.upcoming(person))

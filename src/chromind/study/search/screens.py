@@ -1,18 +1,22 @@
 """The tidy table of screens, the same for people and for simulated observers."""
 
+from __future__ import annotations
+
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from typing import Unpack
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError, abridged, blaming
-from chromind.evolve import Gene
+from chromind.evolve import Gene, Trial
 from chromind.io.keys import key_codes, level_key, participant_key
-from chromind.study.search.session import Record
-from chromind.study.search.study import Study
 from chromind.tables import TableOptions, TableSource, numbers_in, read_table
+
+if TYPE_CHECKING:
+    from chromind.study.search.session import Record
+    from chromind.study.search.study import Study
 
 # Then a column `gene_<name>` for each gene.
 COLUMNS = {
@@ -176,3 +180,20 @@ def _loosely(value: object) -> object:
         return float(str(value).replace(",", "."))
     except ValueError:
         return level_key(value)
+
+
+def trials_of(study: Study, shown: pd.DataFrame) -> Iterator[Trial]:
+    """The screens that these rows of `read_screens` showed, with their responses."""
+    count, space = study.settings.search.per_screen, study.space
+    genotypes = shown[[f"gene_{name}" for name in space.names]].to_numpy()
+    for alleles, dwell, chosen in zip(
+        genotypes.reshape(-1, count, len(space.genes)),
+        shown["dwell_ms"].to_numpy().reshape(-1, count),
+        shown["chosen"].to_numpy().reshape(-1, count) == 1,
+        strict=True,
+    ):
+        yield Trial(
+            space.decode(alleles),
+            dwell_ms=None if np.isnan(dwell[0]) else tuple(dwell),
+            choice=int(chosen.argmax()) if chosen.any() else None,
+        )

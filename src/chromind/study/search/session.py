@@ -9,7 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from chromind.errors import ChromindError
-from chromind.evolve import BayesianSearch, Favorite, GeneticSearch, Search, TasteModel, Trial
+from chromind.evolve import (
+    BayesianSearch,
+    Favorite,
+    GeneticSearch,
+    Search,
+    TasteModel,
+    TastePrior,
+    Trial,
+)
 from chromind.study.search.study import Run, Study
 
 Record = Mapping[str, Any]
@@ -58,11 +66,17 @@ class Session:
     """The next screen is a function of the study, the `seed` and the `records` so far.
 
     Give each participant a seed of their own. Restoring replays only the last run, and takes the
-    screens from the records.
+    screens from the records. A `prior` takes the place of the study's own.
     """
 
-    def __init__(self, study: Study, seed: int, records: Iterable[Record] = ()) -> None:
-        self.study, self.seed = study, seed
+    def __init__(
+        self,
+        study: Study,
+        seed: int,
+        records: Iterable[Record] = (),
+        prior: TastePrior | None = None,
+    ) -> None:
+        self.study, self.seed, self.prior = study, seed, prior or study.prior
         # Each repeat has all the runs, in an order that no library's generator decides.
         self.runs = [
             run
@@ -132,16 +146,16 @@ class Session:
     def _begin(self, run_number: int) -> None:
         self._run_number = run_number
         run, seed = self.runs[run_number - 1], _hash(self.seed, run_number)
-        self._search = new_search(self.study, run, seed)
+        self._search = new_search(self.study, run, seed, self.prior)
 
 
-def new_search(study: Study, run: Run, seed: int) -> Search:
+def new_search(study: Study, run: Run, seed: int, prior: TastePrior | None = None) -> Search:
     """The search that the study's settings ask for."""
     chosen, space = study.settings.search, study.space_of(run)
     options = {"screens": chosen.screens, "per_screen": chosen.per_screen, "rng": seed}
     if chosen.method == "genetic":
         return GeneticSearch(space, pool_lookalikes=chosen.pool_lookalikes, **options)
-    return BayesianSearch(space, stop_at=chosen.stop_at, **options)
+    return BayesianSearch(space, stop_at=chosen.stop_at, prior=prior, **options)
 
 
 def _hash(*parts: object) -> int:
@@ -149,7 +163,10 @@ def _hash(*parts: object) -> int:
 
 
 class PooledTaste:
-    """One person's evidence about one target, pooled over runs and conditions."""
+    """One person's evidence about one target, pooled over runs and conditions.
+
+    It takes no prior, so that a favourite rests on the person's own responses.
+    """
 
     def __init__(self, study: Study, target: str | None) -> None:
         self.target = target

@@ -9,6 +9,7 @@ from chromind.evolve.genes import Gene, Kind, Value, continuous_gene
 from chromind.evolve.observers import CHOICE_BETA, GAZE_BETA
 from chromind.evolve.search import MAX_PER_SCREEN, MAX_SCREENS
 from chromind.io.settings import Section
+from chromind.options import as_list
 from chromind.study.phrases import check_placeholders
 from chromind.study.questions.settings import ProtocolSettings
 from chromind.study.settings import (
@@ -50,7 +51,7 @@ class GeneSettings(Section):
 _SPACE_KEYS = {
     "shapes": ({"conditions", "targets"}, set[str]()),
     "palettes": ({"palettes"}, set[str]()),
-    "pictures": ({"folder"}, {"folder"}),
+    "pictures": ({"folder", "features"}, {"folder"}),
     "svg": ({"file", "genes"}, {"file", "genes"}),
 }
 
@@ -63,6 +64,7 @@ class DesignSettings(Section):
     targets: Annotated[tuple[_Shape, ...], Listed, Once, Some] = ("circle", "triangle", "square")
     palettes: tuple[Annotated[tuple[Color, ...], Listed], ...] | None = None
     folder: str = ""
+    features: str = ""
     file: str = ""
     genes: tuple[GeneSettings, ...] = ()
 
@@ -85,11 +87,15 @@ class SearchSettings(Section):
     repeats: int = Field(default=1, ge=1, le=50)
     stop_at: float | None = Field(default=None, ge=0.5, lt=1)
     pool_lookalikes: bool = False
+    prior: str = ""
+    prior_where: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()
+    learn_prior: bool = False
 
     @model_validator(mode="after")
     def _keys_suit_the_method(self) -> Self:
-        if self.method == "genetic" and self.stop_at:
-            raise ChromindError('stop_at needs method = "bayesian".')
+        for key in ("stop_at", "prior", "learn_prior"):
+            if self.method == "genetic" and getattr(self, key):
+                raise ChromindError(f'{key} needs method = "bayesian".')
         return self
 
 
@@ -155,6 +161,14 @@ class StudySettings(ProtocolSettings):
     def _tracker_is_used(self) -> Self:
         if self.tracker.kind != "none" and self.response.dwell != "gaze":
             raise ChromindError('tracker.kind is set, so response.evidence must have "gaze".')
+        return self
+
+    @model_validator(mode="after")
+    def _prior_has_one_space(self) -> Self:
+        if self.design.space == "shapes" and (self.search.prior or self.search.learn_prior):
+            raise ChromindError(
+                "a study of shapes takes no prior, since its runs differ in designs."
+            )
         return self
 
     @model_validator(mode="after")

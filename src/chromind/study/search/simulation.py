@@ -13,11 +13,13 @@ from chromind.io.display import Displayed
 from chromind.io.files import PathLike, atomic_folder, write_text
 from chromind.io.versioned import Format
 from chromind.options import checked
-from chromind.parallel import Progress, run_each
+from chromind.parallel import Progress, counter, run_each
 from chromind.study.folder import SIMULATED_FOLDER, load_study
+from chromind.study.search.group import GroupTaste
 from chromind.study.search.observers import SimulatedParticipant
 from chromind.study.search.planning import MOST_PARTICIPANTS, Plan, plan_study
 from chromind.study.search.screens import read_screens, screens_table
+from chromind.study.search.session import Record
 from chromind.study.search.significance import excess_attention
 from chromind.study.search.study import Study
 from chromind.tables import write_table
@@ -85,12 +87,13 @@ def simulate_screens(
     if not 1 <= count <= most:
         raise ChromindError(f"This study can be simulated with 1 to {most:,} people, not {count}.")
     cost = count * each * (4 if search.method == "bayesian" else 1)
+    seeds = enumerate(np.random.default_rng(rng).spawn(count), 1)
+    people = [(f"sim{number:0{len(str(count))}}", own) for number, own in seeds]
+    if search.learn_prior:
+        return _one_after_another(study, people, progress)
     tables = run_each(
         partial(_one_participant, study),
-        [
-            (f"sim{number:0{len(str(count))}}", own)
-            for number, own in enumerate(np.random.default_rng(rng).spawn(count), 1)
-        ],
+        people,
         jobs=1 if jobs is None and cost < _WORTH_PROCESSES else jobs,
         progress=progress,
         label="Simulated participants",
@@ -105,6 +108,19 @@ def _one_participant(study: Study, who: tuple[str, np.random.Generator]) -> pd.D
     return screens_table(
         study, {name: SimulatedParticipant(study, rng).take_part()}, simulated=True
     )
+
+
+def _one_after_another(
+    study: Study, people: list[tuple[str, np.random.Generator]], progress: Progress
+) -> pd.DataFrame:
+    """Each starts from what those before them liked."""
+    group, advance = GroupTaste(study), counter(progress, "Simulated participants", len(people))
+    records: dict[str, list[Record]] = {}
+    for name, rng in people:
+        prior = group.prior(list(records), records.__getitem__)
+        records[name] = SimulatedParticipant(study, rng).take_part(prior)
+        advance(1)
+    return screens_table(study, records, simulated=True)
 
 
 @checked

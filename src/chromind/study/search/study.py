@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,12 +13,16 @@ from pydantic import ValidationError
 
 from chromind import evolve
 from chromind.errors import ChromindError, blaming
-from chromind.evolve import Space
-from chromind.io.files import decode_text
+from chromind.evolve import Space, TastePrior
+from chromind.evolve.earlier import rated_evidence, searched_evidence
+from chromind.evolve.prior import Evidence, pooled_prior
+from chromind.io.files import decode_text, file_digest
 from chromind.io.pictures import find_pictures
 from chromind.io.settings import first_mistake
 from chromind.study.search.ring import Ring
+from chromind.study.search.screens import read_screens, trials_of
 from chromind.study.search.settings import StudySettings
+from chromind.tables import column_among, read_table
 
 # A model of one person holds a matrix over the different designs that they saw.
 _MOST_DESIGNS_SEEN = 2400
@@ -55,7 +60,8 @@ class Study:
         """A space that holds every design of every run, and can draw it."""
         design = self.settings.design
         if design.space == "pictures":
-            return evolve.picture_space(self.folder / design.folder)
+            features = self.folder / design.features if design.features else None
+            return evolve.picture_space(self.folder / design.folder, features=features)
         if design.space == "palettes":
             return evolve.palette_space(design.palettes)
         if design.space == "svg":
@@ -65,6 +71,24 @@ class Study:
         if design.space == "rectangles":
             return evolve.rectangle_space()
         return evolve.shape_space() if self.of_shapes else evolve.composition_space()
+
+    @cached_property
+    def earlier(self) -> list[Evidence]:
+        """What the people in the file `search.prior` liked: ratings, or a table of screens."""
+        search = self.settings.search
+        if not search.prior:
+            return []
+        table = read_table(self.folder / search.prior)
+        if not column_among(table, ["role"]):
+            return rated_evidence(self.space, table, where=search.prior_where)
+        screens = read_screens(self, self.folder / search.prior, where=search.prior_where)
+        people = screens[screens["role"] == "shown"].groupby("participant")
+        return [searched_evidence(self.space, [*trials_of(self, own)]) for _, own in people]
+
+    @cached_property
+    def prior(self) -> TastePrior | None:
+        """What the first participant's search starts from."""
+        return pooled_prior(self.space, self.earlier) if self.settings.search.prior else None
 
     def with_settings(self, **sections: Mapping[str, Any]) -> "Study":
         """A variant to try out, as in `study.with_settings(search={"screens": 10})`."""
@@ -106,6 +130,7 @@ class Study:
         design = self.settings.design
         content = [self._template()] if design.file else []
         content += map(str, self.space.genes[0].values) if design.folder else []
+        content += map(file_digest, _tables(self).values())
         return hashlib.sha256(json.dumps([settings, content], sort_keys=True).encode()).hexdigest()
 
     def _template(self) -> str:
@@ -120,6 +145,13 @@ def checked_study(path: Path, settings: StudySettings) -> Study:
     study, search = Study(path.parent, settings), settings.search
     with blaming(f"{path}: design"):
         seen = min(study.space.size, search.repeats * search.screens * search.per_screen)
+    with blaming(f"{path}: search.prior"):
+        try:
+            _ = study.prior
+        except ChromindError as error:
+            raise ChromindError(
+                re.sub("`where=([^`]*)`", r"prior_where = \1", str(error))
+            ) from error
     with blaming(path):
         for run in study.runs:
             study.ring(run)
@@ -135,5 +167,10 @@ def design_files(study: Study) -> dict[str, Path]:
     """The user's files that the designs are made of, by name."""
     given = study.settings.design
     if given.folder:
-        return find_pictures(study.folder / given.folder)
-    return {given.file: study.folder / given.file} if given.file else {}
+        return find_pictures(study.folder / given.folder) | _tables(study)
+    return ({given.file: study.folder / given.file} if given.file else {}) | _tables(study)
+
+
+def _tables(study: Study) -> dict[str, Path]:
+    names = study.settings.design.features, study.settings.search.prior
+    return {name: study.folder / name for name in names if name}
