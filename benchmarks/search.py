@@ -1,7 +1,8 @@
 """How well and how fast the searches find a favourite, and how often the report is fooled.
 
-    python benchmarks/search.py [regret] [weak] [speed] [paper] [null] [prior] [confidence] [--scale X]
+    python benchmarks/search.py [PART ...] [--scale X]
 
+The parts are regret, weak, speed, paper, null, prior and confidence.
 Every observer is simulated. The default takes a few minutes on two cores and has wide intervals;
 docs/search.md and docs/studies.md give the scale behind each of their figures. The peer for speed
 is Optuna, which is left out unless it is installed: pip install optuna
@@ -231,15 +232,17 @@ def prior(scale):
             "Given": {"prior": "earlier.csv"},
             "Learnt": {"learn_prior": True},
         }.items():
-            for taste in ("none", "arbitrary"):
-                nobody = {"taste": taste, "shared_sd": 0}
-                # With one run each, personal tastes cannot show, so anything found is false.
+            for taste, shared_sd in (("none", 0), ("arbitrary", 0), ("arbitrary", 2)):
+                people = {"taste": taste, "shared_sd": shared_sd}
+                # With one run each, personal tastes cannot show, so anything found is shared.
                 runs = {"repeats": 2 if taste == "none" else 1}
-                tried = design.with_settings(search=search | runs, simulation=nobody)
+                tried = design.with_settings(search=search | runs, simulation=people)
                 found = [one_with_prior(tried, seed) for seed in range(round(20 * scale))]
-                rows.append([name, taste, len(found), interval(100 * np.array(found), ".1f")])
-    print("Studies of 16 people with a prior in which a false preference is found\n")
-    print_rows(["Prior", "Own tastes", "Studies", "Per cent"], rows)
+                rows.append(
+                    [name, taste, shared_sd, len(found), interval(100 * np.array(found), ".1f")]
+                )
+    print("Studies of 16 people with a prior in which a preference is found\n")
+    print_rows(["Prior", "Own tastes", "Shared SD", "Studies", "Per cent"], rows)
 
 
 def one_stop(evidence, taste, seed):

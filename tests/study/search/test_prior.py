@@ -24,10 +24,10 @@ def with_search(folder, keys=""):
     return study.load_study(folder)
 
 
-def first_screens(design, prior=None):
+def first_screens(design):
     """How many of ten people's first screens hold the picture that everybody likes."""
     liked = {"picture": design.space.genes[0].values[0]}
-    asked = [study.Session(design, seed, prior=prior).ask() for seed in range(10)]
+    asked = [study.Session(design, seed).ask() for seed in range(10)]
     return sum(liked in step.trial.designs for step in asked)
 
 
@@ -64,7 +64,20 @@ def test_a_prior_is_learnt_as_people_finish_and_forgets_those_who_withdraw(folde
     records = {n: SimulatedParticipant(design, n).take_part() for n in range(16)}
     group = GroupTaste(design)
     assert group.prior([], records.get) is None
-    assert first_screens(design, group.prior(list(records), records.get)) == 10
+    learnt = group.prior(list(records), records.get)
+    assert learnt.leaders[0].tolist() == [0]
+    # The test of a shared preference would be fooled by first screens that follow other people.
+    assert (
+        len(
+            {
+                frozenset(
+                    d["picture"] for d in study.Session(design, 1, prior=p).ask().trial.designs
+                )
+                for p in (learnt, None)
+            }
+        )
+        == 1
+    )
     assert group.prior(list(records)[1:], records.get).people == 15
-    late = study.simulate_screens(design, 20).query("participant > 'sim15' and screen == 1")
-    assert (late["gene_picture"] == design.space.genes[0].values[0]).sum() == 5
+    late = study.simulate_screens(design, 20).query("participant > 'sim15' and screen == 2")
+    assert (late["gene_picture"] == design.space.genes[0].values[0]).sum() >= 4

@@ -59,10 +59,10 @@ def prior_note(search: SearchSettings) -> list[str]:
     """What a report must say if other people's tastes chose the screens."""
     note = (
         "The searches started from what earlier people liked, so people's favourites are not "
-        "independent, and how often a design was shown or was the favourite proves nothing. The "
-        "tests still hold, since they compare only designs that stood on one screen."
+        "independent, and how often a design was shown or was the favourite proves nothing. A "
+        "shared preference is tested on each run's first screen alone, which takes more people."
     )
-    return [note] if search.prior or search.learn_prior else []
+    return [note] if search.has_prior else []
 
 
 def test_name(test: Any) -> str:

@@ -18,6 +18,7 @@ from chromind.evolve import (
     TastePrior,
     Trial,
 )
+from chromind.evolve.space import Design, distinct
 from chromind.study.search.study import Run, Study
 
 Record = Mapping[str, Any]
@@ -155,7 +156,19 @@ def new_search(study: Study, run: Run, seed: int, prior: TastePrior | None = Non
     options = {"screens": chosen.screens, "per_screen": chosen.per_screen, "rng": seed}
     if chosen.method == "genetic":
         return GeneticSearch(space, pool_lookalikes=chosen.pool_lookalikes, **options)
-    return BayesianSearch(space, stop_at=chosen.stop_at, prior=prior, **options)
+    start = _first_screen(study, seed) if chosen.has_prior else ()
+    return BayesianSearch(space, stop_at=chosen.stop_at, prior=prior, start=start, **options)
+
+
+def _first_screen(study: Study, seed: int) -> tuple[Design, ...]:
+    """Random designs, against those that the file of earlier people likes best.
+
+    The test of a shared preference rests on these screens, so no participant may shape them.
+    """
+    count = study.settings.search.per_screen
+    others = study.space.survey(count, np.random.default_rng(seed))
+    liked = study.prior.leaders[: count // 2] if study.prior else others[:0]
+    return study.space.decode(distinct(np.concatenate([liked, others]))[:count])
 
 
 def _hash(*parts: object) -> int:

@@ -91,6 +91,11 @@ class SearchSettings(Section):
     prior_where: Annotated[tuple[str, ...], BeforeValidator(as_list)] = ()
     learn_prior: bool = False
 
+    @property
+    def has_prior(self) -> bool:
+        """Whether other people's tastes have a say in the screens."""
+        return bool(self.prior) or self.learn_prior
+
     @model_validator(mode="after")
     def _keys_suit_the_method(self) -> Self:
         for key in ("stop_at", "prior", "learn_prior"):
@@ -165,7 +170,7 @@ class StudySettings(ProtocolSettings):
 
     @model_validator(mode="after")
     def _prior_has_one_space(self) -> Self:
-        if self.design.space == "shapes" and (self.search.prior or self.search.learn_prior):
+        if self.design.space == "shapes" and self.search.has_prior:
             raise ChromindError(
                 "a study of shapes takes no prior, since its runs differ in designs."
             )

@@ -4,6 +4,10 @@ A search ends on some favourite even if nobody cares, so final populations are n
 designs are placed at random, so for an indifferent person the attention that a design gets beyond
 its screen's mean is zero on average, whatever the search did before. That excess is summed over a
 run or a person, and the null is simulated by swapping the labels within each such unit.
+
+A prior breaks the symmetry between designs: those that it shows early meet no champion yet, and so
+win more. With one, a shared preference is tested on each run's first screen alone, which no
+participant's response has shaped.
 """
 
 import itertools
@@ -37,13 +41,17 @@ def excess_attention(study: Study, screens: pd.DataFrame) -> pd.DataFrame:
     Returns
     -------
     DataFrame
-        The attention that each value got beyond its screens' means.
+        The attention that each value got beyond its screens' means. `comparable` is the part
+        that may be compared between people, scaled to the whole run: with a prior, that of the
+        first screen.
     """
     shown = screens[screens["role"] == "shown"]
     share = shown["dwell_ms"] / shown.groupby(SCREEN_KEY)["dwell_ms"].transform("sum")
     shown = shown.assign(attention=pd.concat([share, shown["chosen"]], axis=1).mean(axis=1))
     shown = shown.dropna(subset="attention")
     shown["screens"] = shown.groupby(["participant", "run"])["screen"].transform("nunique")
+    first = shown["screen"] == shown.groupby(["participant", "run"])["screen"].transform("min")
+    shown["weight"] = shown["screens"].where(first) if study.settings.search.has_prior else 1
     shown = shown[on_target(study, shown)]
     space, parts = study.space, []
     genotypes = shown[[f"gene_{name}" for name in space.names]].to_numpy()
@@ -54,8 +62,10 @@ def excess_attention(study: Study, screens: pd.DataFrame) -> pd.DataFrame:
         shows = (space.phenotypes((genotypes + step) % space.lengths) != genotypes).any(axis=1)
         rows = shown.assign(gene=gene.name, value=np.array(names)[band[alleles]])[shows]
         rows["excess"] = rows["attention"] - rows.groupby(SCREEN_KEY)["attention"].transform("mean")
-        runs = rows.groupby(["participant", "run", *CELL], as_index=False)
-        parts.append(runs.agg(excess=("excess", "sum"), screens=("screens", "first")))
+        rows["comparable"] = rows["excess"] * rows["weight"]
+        runs = rows.groupby(["participant", "run", *CELL])
+        sums = runs[["excess", "comparable"]].sum(min_count=1)
+        parts.append(sums.assign(screens=runs["screens"].first()).reset_index())
     excess = pd.concat(parts, ignore_index=True)
     return excess[excess.groupby(["participant", "run", "gene"])["value"].transform("size") > 1]
 
@@ -72,6 +82,9 @@ def by_person(excess: pd.DataFrame) -> pd.DataFrame:
     """Each person's `excess` for each gene value, as a share of attention on an average screen."""
     runs = excess.drop_duplicates(["participant", "run"])
     screens = runs.groupby(["participant", "target"])["screens"].sum()
+    excess = excess.assign(excess=excess.get("comparable", excess["excess"])).dropna(
+        subset="excess"
+    )
     return (
         (excess.groupby(["participant", *CELL])["excess"].sum() / screens)
         .to_frame("excess")
