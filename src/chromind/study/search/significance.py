@@ -41,9 +41,8 @@ def excess_attention(study: Study, screens: pd.DataFrame) -> pd.DataFrame:
     Returns
     -------
     DataFrame
-        The attention that each value got beyond its screens' means. `comparable` is the part
-        that may be compared between people, scaled to the whole run: with a prior, that of the
-        first screen.
+        The attention that each value got beyond its screens' means. With a prior, `comparable`
+        is the part that may be compared between people: the first screen's, scaled to the run.
     """
     shown = screens[screens["role"] == "shown"]
     share = shown["dwell_ms"] / shown.groupby(SCREEN_KEY)["dwell_ms"].transform("sum")
@@ -51,7 +50,7 @@ def excess_attention(study: Study, screens: pd.DataFrame) -> pd.DataFrame:
     shown = shown.dropna(subset="attention")
     shown["screens"] = shown.groupby(["participant", "run"])["screen"].transform("nunique")
     first = shown["screen"] == shown.groupby(["participant", "run"])["screen"].transform("min")
-    shown["weight"] = shown["screens"].where(first) if study.settings.search.has_prior else 1
+    shown["weight"] = shown["screens"].where(first)
     shown = shown[on_target(study, shown)]
     space, parts = study.space, []
     genotypes = shown[[f"gene_{name}" for name in space.names]].to_numpy()
@@ -67,6 +66,7 @@ def excess_attention(study: Study, screens: pd.DataFrame) -> pd.DataFrame:
         sums = runs[["excess", "comparable"]].sum(min_count=1)
         parts.append(sums.assign(screens=runs["screens"].first()).reset_index())
     excess = pd.concat(parts, ignore_index=True)
+    excess = excess if study.settings.search.has_prior else excess.drop(columns="comparable")
     return excess[excess.groupby(["participant", "run", "gene"])["value"].transform("size") > 1]
 
 
