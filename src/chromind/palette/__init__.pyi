@@ -5,6 +5,9 @@ from .design.check import contrast_pairs as contrast_pairs
 from .design.check import deficiency_views as deficiency_views
 from .design.generate import design_palette as design_palette
 from .design.generate import design_palettes as design_palettes
+from .design.phrases import BriefReading as BriefReading
+from .design.phrases import Term as Term
+from .design.phrases import read_brief as read_brief
 from .design.vary import vary_palette as vary_palette
 from .emotion.model_files import load_model as load_model
 from .emotion.model_files import save_model as save_model
@@ -13,6 +16,7 @@ from .emotion.models import NeighborModel as NeighborModel
 from .emotion.models import RatingModel as RatingModel
 from .emotion.models import reference_colors as reference_colors
 from .emotion.reading import Emotion as Emotion
+from .emotion.reading import Impression as Impression
 from .emotion.reading import Swatch as Swatch
 from .emotion.scales import color_scales as color_scales
 from .emotion.scales import pair_harmony as pair_harmony

@@ -19,7 +19,7 @@ from chromind.palette.emotion import reading
 from chromind.palette.emotion.model_files import ModelSource, load_model
 from chromind.palette.emotion.models import EmotionModel
 from chromind.palette.emotion.names import color_names
-from chromind.palette.emotion.reading import Emotion, Swatch
+from chromind.palette.emotion.reading import Emotion, Impression, Swatch
 from chromind.palette.emotion.scales import color_scales, pair_harmony
 from chromind.palette.formats import drawing, exports
 
@@ -147,21 +147,26 @@ class Palette:
 
     @cached_property
     def colors(self) -> tuple[Swatch, ...]:
-        """Each colour with its share, name, role and three strongest feelings."""
+        """Each colour with its share, name, role, strongest feelings and impressions."""
         swatches = []
         for index, lab in enumerate(self.lab):
             own = reading.scored(self.model, lab[None], np.ones(1), self.model.leading)
             strongest = tuple(each for each in reading.ranked(own)[:3] if each.score)
             role = self.roles[index] if self.roles else None
-            swatches.append(
-                Swatch(self.hex[index], self.shares[index], self.names[index], role, strongest)
-            )
+            apart = reading.impressions(self.model, lab[None], np.ones(1), 3)
+            about = self.hex[index], self.shares[index], self.names[index], role
+            swatches.append(Swatch(*about, strongest, apart))
         return tuple(swatches)
 
     def scores(self, words: str | Iterable[str]) -> tuple[Emotion, ...]:
         """The palette's score on each of these words: the share-weighted mean of its colours'."""
         known = self.model.resolve_all(words)
         return reading.scored(self.model, self.lab, np.array(self.shares), known)
+
+    @cached_property
+    def impressions(self) -> tuple[Impression, ...]:
+        """The words that set this palette apart from others, most telling first."""
+        return reading.impressions(self.model, self.lab, np.array(self.shares), _MOST_ESTIMATED)
 
     @cached_property
     def emotions(self) -> tuple[Emotion, ...]:
@@ -209,6 +214,7 @@ class Palette:
         """The whole reading, ready for JSON."""
         return {
             "colors": [asdict(swatch) for swatch in self.colors],
+            "impressions": [asdict(impression) for impression in self.impressions],
             "emotions": [asdict(emotion) for emotion in self.emotions],
             "character": [asdict(emotion) for emotion in self.character],
             "sentiment": self.sentiment,
@@ -252,7 +258,7 @@ class Palette:
         return drawing.svg(self.colors)
 
     def _repr_html_(self) -> str:
-        feelings = ", ".join(f"{each.word} {each.score:.2f}" for each in self.emotions[:4])
+        feelings = ", ".join(each.word for each in self.impressions)
         return f'<div style="overflow-x:auto">{self._repr_svg_()}</div><p>{escape(feelings)}</p>'
 
     def __len__(self) -> int:

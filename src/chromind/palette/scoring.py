@@ -13,8 +13,9 @@ from chromind.color import hex_codes, parse_color, srgb_to_lab
 from chromind.color.notation import Colors
 from chromind.errors import ChromindError, blaming
 from chromind.options import checked
-from chromind.palette.design.brief import Words
+from chromind.palette.design.phrases import Words
 from chromind.palette.emotion.model_files import ModelSource, load_model
+from chromind.palette.emotion.models import RATED
 from chromind.palette.emotion.vocabulary import entries
 from chromind.palette.palette import as_palettes
 
@@ -90,7 +91,7 @@ def score_colors(
         scores[:, start + filled] = scorer.score(srgb_to_lab(srgb[filled]), known).round(4).T
     columns = pd.DataFrame(scores.T, index=rows.index, columns=known, copy=False)
     result = pd.concat([rows, columns], axis=1)
-    result.attrs["basis"] = {word: scorer.words[word] for word in known}
+    result.attrs["basis"] = {word: scorer.basis(word) for word in known}
     return result
 
 
@@ -160,20 +161,23 @@ def list_words(model: ModelSource = None) -> pd.DataFrame:
     Returns
     -------
     pandas.DataFrame
-        `word`, `kind`, `basis`, and for an estimated word the mix that it is `made_from`.
+        `word`, `kind`, `basis`, and the mix or colours that an estimated word is `made_from`.
     """
     import pandas as pd
 
     scorer = load_model(model)
-    listed = entries() if scorer is load_model() else {}
+    is_built_in = scorer is load_model()
     rows = []
     for word, basis in scorer.words.items():
-        entry = listed.get(word)
-        if entry is None:
-            rows.append((word, "concept" if listed else "feeling", basis, ""))
-        elif entry.headword != word:
-            rows.append((word, entry.kind, basis, f"as {entry.headword}"))
-        else:
-            mix = " ".join(f"{weight:+g} {concept}" for concept, weight in entry.mix.items())
-            rows.append((word, entry.kind, basis, mix.removeprefix("+")))
+        kind, made_from = "feeling", ""
+        entry, concept = entries().get(word) if is_built_in else None, scorer.concept(word)
+        if entry and entry.kind == "feeling":
+            mix = " ".join(f"{weight:+g} {part}" for part, weight in entry.mix.items())
+            made_from = mix.removeprefix("+") if entry.headword == word else f"as {entry.headword}"
+        elif concept and basis == RATED:
+            kind = "concept"
+        elif concept:
+            kind = entry.kind if entry else concept.kind
+            made_from = " ".join(map("{:g} {}".format, concept.weights, concept.colors))
+        rows.append((word, kind, basis, made_from))
     return pd.DataFrame(sorted(rows), columns=["word", "kind", "basis", "made_from"])

@@ -1,18 +1,16 @@
 """The words that a palette should and should not bring to mind."""
 
-from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from chromind.errors import ChromindError
+from chromind.color import lab_to_srgb, srgb_to_oklch
+from chromind.palette.design.phrases import Words, read_brief
+from chromind.palette.emotion.association import kinship
+from chromind.palette.emotion.lexicon import COLOR, srgb_of
 from chromind.palette.emotion.models import EmotionModel, reference_colors
-from chromind.palette.emotion.reading import Emotion, scored
+from chromind.palette.emotion.reading import Emotion
 
-Words = str | Iterable[str]
-
-_MAX_WORDS = 30
 _VERDICTS = ((0.7, "fits"), (0.5, "partly fits"), (0, "does not fit"))
 
 
@@ -28,7 +26,8 @@ class WordFit(Emotion):
         False for a word to avoid.
     fit, verdict
         The share of all colours that the palette beats, by scoring higher on a wanted word or lower
-        on one to avoid, and the same in words.
+        on one to avoid, and the same in words. For a colour's name, how surely it is present or
+        absent.
     """
 
     wanted: bool
@@ -46,18 +45,13 @@ class Brief:
 
     def __init__(self, model: EmotionModel, words: Words, avoid: Words = ()) -> None:
         self.model = model
-        self.wanted, self.avoided = model.resolve_all(words), model.resolve_all(avoid)
-        self.words = self.wanted + self.avoided
-        if not self.wanted:
-            order = ", ahead of those to avoid" if self.avoided else ""
-            raise ChromindError(
-                f"Give at least one word that the palette should bring to mind{order}."
-            )
-        if len(self.words) > _MAX_WORDS:
-            raise ChromindError(f"A brief takes up to {_MAX_WORDS} words, not {len(self.words)}.")
-        if both := [word for word in self.wanted if word in self.avoided]:
-            raise ChromindError(f"{both[0]!r} is both wanted and to be avoided. Choose one.")
-        self._signs = np.array([1] * len(self.wanted) + [-1] * len(self.avoided))
+        self.reading = read_brief(words, avoid=avoid, model=model)
+        self.terms = self.reading.terms
+        self.words = tuple(term.word for term in self.terms)
+        self.concepts = [model.concept(word) for word in self.words]
+        importances = [concept.importance if concept else 1 for concept in self.concepts]
+        self.weights = np.array([term.degree for term in self.terms]) * importances
+        self.signs = np.array([1 if term.wanted else -1 for term in self.terms])
         self._reference = model.score(reference_colors(), self.words)
         self._mean = self._reference.mean(axis=0)
         self._spread = np.maximum(self._reference.std(axis=0), 0.01)
@@ -67,26 +61,27 @@ class Brief:
 
         A colour gains little by being the very opposite of a word to avoid.
         """
-        helps = self._signs * (self.model.score(lab, self.words) - self._mean) / self._spread
-        return np.where((self._signs < 0) & (helps > 0.5), 0.4 + 0.2 * helps, helps)
-
-    def ingredients(self) -> dict[str, float]:
-        """The rated concepts behind the wanted words, with weights that sum to 1."""
-        parts: Counter[str] = Counter()
-        for word in self.wanted:
-            mix = self.model.mixes.get(word, {word: 1.0})
-            wanted = {concept: weight for concept, weight in mix.items() if weight > 0}
-            total = sum(wanted.values()) * len(self.wanted)
-            parts.update({concept: weight / total for concept, weight in wanted.items()})
-        return dict(parts.most_common(_MAX_WORDS))
+        helps = self.signs * (self.model.score(lab, self.words) - self._mean) / self._spread
+        return np.where((self.signs < 0) & (helps > 0.5), 0.4 + 0.2 * helps, helps)
 
     def fits(self, lab: np.ndarray, shares: np.ndarray) -> tuple[WordFit, ...]:
-        """How a palette does on each word."""
-        emotions = scored(self.model, lab, shares, self.words)
-        margins = self._signs * ([each.score for each in emotions] - self._reference.round(4))
+        """How a palette does on each word. One colour is enough to supply a named colour."""
+        scores = self.model.score(lab, self.words)
+        is_color = [term.kind == COLOR for term in self.terms]
+        whole = np.where(is_color, scores.max(axis=0), shares @ scores).round(4)
         # A tie counts half: a neighbours' vote gives many colours exactly 0.
-        beaten = (np.sign(margins).mean(axis=0) + 1) / 2
+        beaten = (np.sign(self.signs * (whole - self._reference.round(4))).mean(axis=0) + 1) / 2
+        oklch = srgb_to_oklch(lab_to_srgb(lab).clip(0, 1))
+        for index in np.flatnonzero(is_color):
+            present = presence(oklch, self.terms[index].colors).max()
+            beaten[index] = present if self.terms[index].wanted else 1 - present
         return tuple(
-            WordFit(e.word, e.score, e.basis, e.word in self.wanted, round(fit, 4), verdict(fit))
-            for e, fit in zip(emotions, beaten.tolist(), strict=True)
+            WordFit(term.word, score, term.basis, term.wanted, round(fit, 4), verdict(fit))
+            for term, score, fit in zip(self.terms, whole.tolist(), beaten.tolist(), strict=True)
         )
+
+
+def presence(oklch: np.ndarray, codes: tuple[str, ...]) -> np.ndarray:
+    """From 0 to 1, how surely each colour would be given the name that has these hex codes."""
+    nearest = kinship(oklch, srgb_to_oklch(srgb_of(codes))).max(axis=-1)
+    return np.interp(nearest, [0.14, 0.5], [0, 1])

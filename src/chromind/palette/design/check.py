@@ -17,7 +17,7 @@ from chromind.color import (
 )
 from chromind.color.notation import Colors, hex_codes
 from chromind.io.display import Displayed
-from chromind.palette.design.brief import Brief, WordFit, Words, verdict
+from chromind.palette.design.brief import Brief, WordFit, verdict
 from chromind.palette.design.composition import harshness
 from chromind.palette.design.legibility import (
     DISTINCT,
@@ -26,6 +26,7 @@ from chromind.palette.design.legibility import (
     deficient_differences,
     wcag_level,
 )
+from chromind.palette.design.phrases import Words
 from chromind.palette.formats.drawing import html_strip
 from chromind.palette.palette import Palette, as_palette
 

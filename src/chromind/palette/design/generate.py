@@ -7,22 +7,22 @@ from typing import Annotated, Any
 import numpy as np
 from annotated_types import Interval
 
-from chromind.color import delta_e_2000, lab_to_srgb, oklch_to_srgb, srgb_to_lab, srgb_to_oklch
+from chromind.color import delta_e_2000, oklch_to_srgb, srgb_to_lab, srgb_to_oklch
 from chromind.color.notation import Colors, hex_codes
 from chromind.errors import ChromindError
 from chromind.options import checked
-from chromind.palette.design.brief import Brief, Words
+from chromind.palette.design.brief import Brief
 from chromind.palette.design.composition import (
     ACCENT,
     DARK,
     LIGHT,
     PRIMARY,
     ROLES,
-    SECONDARY,
     SHOWN_ORDER,
-    Mood,
-    random_palettes,
-    style_cost,
+    discord,
+    misfit,
+    role_bounds,
+    role_cost,
 )
 from chromind.palette.design.legibility import (
     DISTINCT,
@@ -32,9 +32,9 @@ from chromind.palette.design.legibility import (
     pair_differences,
     parse_contrast,
 )
+from chromind.palette.design.phrases import Words
+from chromind.palette.design.target import Target
 from chromind.palette.emotion.model_files import ModelSource, load_model
-from chromind.palette.emotion.models import reference_colors
-from chromind.palette.emotion.scales import pair_harmony
 from chromind.palette.palette import Palette, Palettes
 
 PaletteCount = Annotated[int, Interval(ge=1, le=12)]
@@ -42,7 +42,8 @@ PaletteCount = Annotated[int, Interval(ge=1, le=12)]
 _CANDIDATES, _CLIMBERS, _FINALISTS = 1000, 24, 6
 # Of a missed requirement, in each round of polishing. The last rounds give up merit to meet it.
 _PENALTIES = (20,) * 10 + (500,) * 5
-_STEP = np.array([6, 2.5, 16])  # of a first step in Oklch
+_TASTE = 1.5  # how much the rules of composition count against the brief
+_STEP = np.array([6, 2.5, 12])  # of a first step in Oklch
 
 
 def design_palette(words: Words, n: int = 5, **options: Any) -> Palette:
@@ -51,7 +52,7 @@ def design_palette(words: Words, n: int = 5, **options: Any) -> Palette:
     Parameters
     ----------
     words
-        What the palette should bring to mind, as a list or as text such as "calm, safe".
+        The brief: a phrase such as "a warm bakery, no pink", or a list. See `read_brief`.
     n
         How many colours, up to 12.
     **options
@@ -88,7 +89,7 @@ def design_palettes(
     Parameters
     ----------
     words
-        What the palette should bring to mind, as a list or as text such as "calm, safe".
+        The brief: a phrase such as "a warm bakery, no pink", or a list. See `read_brief`.
     n
         How many colours, up to 12.
     count
@@ -120,10 +121,10 @@ def design_palettes(
     locked = [*dict.fromkeys(hex_codes(() if lock is None else lock))]
     if len(locked) > n:
         raise ChromindError(f"{len(locked)} colours are locked, but the palette has only {n}.")
-    reference = reference_colors()
-    mood = Mood.of(srgb_to_oklch(lab_to_srgb(reference)), brief.support(reference).mean(axis=-1))
+    target = Target.of(brief)
     ratio = 1.0 if contrast is None else parse_contrast(contrast)
-    objective = _Objective(brief, mood, n, _assign_roles(locked, brief, mood, n), ratio, cvd_safe)
+    roles = _assign_roles(locked, brief, target, n)
+    objective = _Objective(brief, target, n, roles, ratio, cvd_safe)
     objective.check_locks()
 
     srgb = _search(objective, np.random.default_rng(rng))
@@ -131,30 +132,30 @@ def design_palettes(
     if violation.all():
         raise objective.impossible()
     shown = [role for role in SHOWN_ORDER if role < n]
-    roles = [ROLES[role].name for role in shown]
+    names = [ROLES[role].name for role in shown]
     srgb, merit = srgb[violation == 0], merit[violation == 0]
     chosen = srgb[_diverse_best(srgb, merit, count)]
-    return Palettes(Palette(each[shown], model=brief.model, roles=roles) for each in chosen)
+    return Palettes(Palette(each[shown], model=brief.model, roles=names) for each in chosen)
 
 
-def _assign_roles(locked: list[str], brief: Brief, mood: Mood, n: int) -> dict[int, np.ndarray]:
+def _assign_roles(locked: list[str], brief: Brief, target: Target, n: int) -> dict[int, np.ndarray]:
     """Each locked colour, in turn, under the free role that it suits best."""
-    low, high = mood.bounds(n)
+    low, high = role_bounds(target.styles, n)
     placed: dict[int, np.ndarray] = {}
     for srgb in Palette(locked).srgb if locked else ():
-        tone = srgb_to_oklch(srgb)[:2]
-        misfit = np.abs(tone - np.clip(tone, low, high)).sum(axis=1) + 0.5 * np.arange(n)
-        if n > ACCENT and tone[1] > 8 and brief.support(srgb_to_lab(srgb)).mean() < 0:
-            misfit[ACCENT] -= 20  # it is at odds with the brief, so the rest must not follow it
-        misfit[[*placed]] = np.inf
-        placed[int(misfit.argmin())] = srgb
+        oklch = srgb_to_oklch(srgb)
+        misfits = misfit(oklch, low, high) + 0.1 * np.arange(n)
+        if n > ACCENT and oklch[1] > 8 and brief.support(srgb_to_lab(srgb)).mean() < 0:
+            misfits[ACCENT] -= 3  # it is at odds with the brief, so the rest must not follow it
+        misfits[[*placed]] = np.inf
+        placed[int(misfits.argmin())] = srgb
     return placed
 
 
 @dataclass(frozen=True)
 class _Objective:
     brief: Brief
-    mood: Mood
+    target: Target
     n: int
     locked: dict[int, np.ndarray]
     contrast: float
@@ -170,15 +171,10 @@ class _Objective:
 
     def evaluate(self, srgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each palette's merit, and by how much it misses what is required."""
-        lab = srgb_to_lab(srgb)
-        support = self.brief.support(lab)
-        weights = np.array([role.weight for role in ROLES[: self.n]])
-        # Support saturates, so that the search does not favour extreme colours.
-        by_word = np.einsum("pcw,c->pw", 4 * np.tanh(support / 4), weights / weights.sum())
-        against = np.maximum(-support.mean(axis=-1), 0) @ weights / weights.sum()
-        merit = 1.5 * by_word.mean(axis=1) + 0.7 * by_word.min(axis=1) - 0.6 * against
-        merit += 0.55 * self._coverage(lab)
-        merit -= style_cost(srgb_to_oklch(srgb), self.mood)
+        lab, oklch, styles = srgb_to_lab(srgb), srgb_to_oklch(srgb), self.target.styles
+        merit = self.target.merit(oklch) + self._support(lab)
+        merit -= 0.5 * misfit(oklch, *self.bounds).sum(axis=1) + role_cost(oklch, styles)
+        merit -= _TASTE * discord(oklch, styles)
         contrast = best_contrast(srgb, lab)
         violation = np.maximum(self.contrast - contrast.round(12), 0) / 5
         if self.n == 1:
@@ -187,27 +183,25 @@ class _Objective:
         first, second = np.triu_indices(self.n, 1)
         is_free = [not {*pair} <= self.locked.keys() for pair in zip(first, second, strict=True)]
         gaps = pair_differences(lab)[:, is_free]
-        merit += 0.2 * pair_harmony(lab[:, first], lab[:, second]).mean(axis=1)
-        merit -= 0.06 * np.maximum(min(18, 8 + 45 / self.n) - gaps, 0).sum(axis=1)
-        merit -= 0.5 * np.maximum(WCAG_LEVELS["AA"] + 0.2 - contrast, 0)
+        stern = 1 - styles.get("pastel", 0)  # pastels lie close together, and carry no text
+        merit -= 0.08 * np.maximum(DISTINCT + (1 + 2 * stern) * 10 / self.n - gaps, 0).sum(axis=1)
+        merit -= 0.8 * stern**2 * np.maximum(WCAG_LEVELS["AA"] + 0.2 - contrast, 0)
         if self.cvd_safe:
             gaps = np.minimum(gaps, deficient_differences(srgb).min(axis=0)[:, is_free])
         violation += np.maximum(1 - gaps / DISTINCT, 0).sum(axis=1)
         return merit - self.penalty * violation - 0.2 * (violation > 0), violation
 
     @cached_property
-    def _ingredients(self) -> tuple[Brief, np.ndarray]:
-        weights = self.brief.ingredients()
-        return Brief(self.brief.model, weights), np.array([*weights.values()])
+    def bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        return role_bounds(self.target.styles, self.n)
 
-    def _coverage(self, lab: np.ndarray) -> np.ndarray:
-        """How well each concept in the brief is matched by one of the main colours.
-
-        Luxurious needs a black, a purple and a gold, not one colour halfway between them.
-        """
-        ingredients, weights = self._ingredients
-        main = [role for role in (PRIMARY, ACCENT, SECONDARY) if role < self.n]
-        return ingredients.support(lab[:, main]).max(axis=1) @ weights
+    def _support(self, lab: np.ndarray) -> np.ndarray:
+        """The words' scores. They saturate, so that the search does not favour extreme colours."""
+        support = self.brief.support(lab)
+        by_role = np.array([role.weight for role in ROLES[: self.n]])
+        helps = np.tanh(support / 2) @ self.brief.weights / self.brief.weights.sum()
+        offends = np.minimum(support[..., self.brief.signs < 0], 0).sum(axis=-1)
+        return (1.5 * helps + offends) @ by_role / by_role.sum()
 
     def check_locks(self) -> None:
         if not self.cvd_safe or len(self.locked) < 2:
@@ -237,7 +231,7 @@ def _search(objective: _Objective, rng: np.random.Generator) -> np.ndarray:
     """Draw many palettes, improve the best few that differ, and polish the best of those."""
     # Comparing pairs is most of the work, so large palettes start with fewer candidates.
     reduction = max(1, objective.n * (1 + objective.cvd_safe) / 7)
-    drawn = random_palettes(objective.mood, objective.n, int(_CANDIDATES / reduction), rng)
+    drawn = objective.target.draw(*objective.bounds, int(_CANDIDATES / reduction), rng)
     if objective.contrast > 15 and objective.n > 1:  # only near black on near white gets there
         drawn[:, LIGHT], drawn[:, DARK if objective.n > DARK else PRIMARY] = (100, 0, 0), 0
     srgb = objective.realized(drawn)

@@ -9,9 +9,9 @@ import numpy as np
 from chromind.errors import ChromindError
 from chromind.io.files import PathLike
 from chromind.io.versioned import Format
-from chromind.palette.emotion.kernel import similarity
+from chromind.palette.emotion.built_in import BuiltInModel
 from chromind.palette.emotion.models import ESTIMATED, EmotionModel, NeighborModel, RatingModel
-from chromind.palette.emotion.vocabulary import DATA, entries, plain_word
+from chromind.palette.emotion.vocabulary import DATA, plain_word
 
 ModelSource: TypeAlias = EmotionModel | str | os.PathLike[str] | None
 
@@ -106,34 +106,6 @@ def _from_fields(stored: dict[str, Any]) -> EmotionModel:
 
 @cache
 def _built_in() -> EmotionModel:
-    """The UW-71 model, with a column added for each estimated word."""
-    model = _read(SHIPPED_MODEL)
-    assert isinstance(model, RatingModel)
-    rated = {word: column for column, word in enumerate(model.words)}
-    estimated = {word: row for word, row in entries().items() if word not in rated}
-    mixes = np.zeros((len(rated), len(estimated)))
-    for column, row in enumerate(estimated.values()):
-        for concept, weight in (row.mix or {row.headword: 1}).items():
-            mixes[rated[concept], column] = weight
-
-    # Concepts enter standardised, and a mix takes the spread of a typical rated feeling and the
-    # mean of those of its valence: people give pleasant words higher ratings overall.
-    fitted = similarity(model.anchors, model.anchors) @ model.weights
-    spreads = fitted.std(axis=0)
-    typical = [rated[word] for word in entries() if word in rated]
-    is_mixed = np.array([bool(row.mix) for row in estimated.values()])
-    scaled = mixes / spreads[:, None]
-    scaled *= spreads[typical].mean() / (fitted @ scaled).std(axis=0)
-    valences = np.array([row.valence for word, row in entries().items() if word in rated])
-    level = np.polyfit(valences, model.means[typical], 1)
-    mixed_means = np.polyval(level, [row.valence for row in estimated.values()])
-    means = np.where(is_mixed, mixed_means, model.means @ mixes)
-    model.weights = np.hstack([model.weights, model.weights @ np.where(is_mixed, scaled, mixes)])
-    model.means = np.concatenate([model.means, means])
-    model.words |= dict.fromkeys(estimated, ESTIMATED)
-    model.mixes = {word: row.mix for word, row in estimated.items() if row.mix}
-    model.feelings, model.characters = (
-        tuple(word for word, row in entries().items() if row.kind == kind and row.headword == word)
-        for kind in ("feeling", "character")
-    )
-    return model
+    rated = _read(SHIPPED_MODEL)
+    assert isinstance(rated, RatingModel)
+    return BuiltInModel(rated)

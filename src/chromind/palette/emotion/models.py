@@ -15,6 +15,7 @@ from chromind.color.spaces import as_lab
 from chromind.errors import ChromindError, abridged
 from chromind.options import as_list
 from chromind.palette.emotion.kernel import similarity
+from chromind.palette.emotion.lexicon import Concept
 from chromind.palette.emotion.vocabulary import entries, plain_word
 
 RATED, ESTIMATED = "rated", "estimated"
@@ -44,7 +45,7 @@ class EmotionModel(ABC):
     about: str
 
     @abstractmethod
-    def _score(self, lab: np.ndarray, columns: list[int]) -> np.ndarray: ...
+    def _score(self, lab: np.ndarray, words: list[str]) -> np.ndarray: ...
 
     @property
     @abstractmethod
@@ -53,23 +54,34 @@ class EmotionModel(ABC):
     def score(self, lab: ArrayLike, words: Sequence[str]) -> np.ndarray:
         """The scores of CIELAB colours of shape (..., 3), in shape (..., words)."""
         listed = self.resolve_all(words) if isinstance(words, str) else map(self.resolve, words)
-        lab, columns = as_lab(lab), [self._columns[word] for word in listed]
+        lab, known = as_lab(lab), list(listed)
         flat = lab.reshape(-1, 3)
-        scores = np.empty((len(flat), len(columns)))
+        scores = np.empty((len(flat), len(known)))
         step = max(1, _CELLS_AT_ONCE // self._cells_per_color)
         for start in range(0, len(flat), step):
-            scores[start : start + step] = self._score(flat[start : start + step], columns)
-        return scores.reshape(*lab.shape[:-1], len(columns))
+            scores[start : start + step] = self._score(flat[start : start + step], known)
+        return scores.reshape(*lab.shape[:-1], len(known))
+
+    def basis(self, word: str) -> str:
+        """Whether people `rated` a word, as the model spells it, or it is `estimated`."""
+        return self.words.get(word, ESTIMATED)
+
+    def concept(self, word: str) -> Concept | None:
+        """The labelled colours of a word. A trained model has none."""
+        return None
+
+    def spelling(self, phrase: str) -> str | None:
+        """The model's spelling of a word or phrase in lower case, if it knows it."""
+        return next((w for w in (phrase, phrase.replace(" ", "-")) if w in self.words), None)
 
     def resolve(self, word: str) -> str:
         """The model's spelling of a word. An unknown word is refused, with suggestions."""
         if word in self.words:
             return word
         plain = plain_word(word)
-        for spelling in (plain, plain.replace(" ", "-")):
-            if spelling in self.words:
-                return spelling
-        near = self._suggestions(plain[:100])
+        if known := self.spelling(plain):
+            return known
+        near = self.suggestions(plain[:100])
         hint = f"Did you mean {abridged(near, 6)}?" if near else f"Try {abridged(self.leading, 6)}."
         raise ChromindError(
             f"The model does not know the word {word!r}. {hint} "
@@ -84,11 +96,12 @@ class EmotionModel(ABC):
                 found.append(text)
                 continue
             for phrase in map(plain_word, text.replace(";", ",").split(",")):
-                known = phrase in self.words or phrase.replace(" ", "-") in self.words
+                known = self.spelling(phrase)
                 found += [phrase] if known else [w for w in phrase.split() if w not in ("and", "&")]
         return tuple(dict.fromkeys(map(self.resolve, found)))
 
-    def _suggestions(self, word: str) -> list[str]:
+    def suggestions(self, word: str) -> list[str]:
+        """Known words that are near an unknown one in meaning or spelling."""
         from chromind.palette.emotion.wordnet import installed_wordnet
 
         wordnet = installed_wordnet()
@@ -145,7 +158,8 @@ class RatingModel(EmotionModel):
     def _cells_per_color(self) -> int:
         return len(self.anchors)
 
-    def _score(self, lab: np.ndarray, columns: list[int]) -> np.ndarray:
+    def _score(self, lab: np.ndarray, words: list[str]) -> np.ndarray:
+        columns = [self._columns[word] for word in words]
         raw = similarity(lab, self.anchors) @ self.weights[:, columns] + self.means[columns]
         return np.clip(raw, 0, 1)
 
@@ -187,7 +201,8 @@ class NeighborModel(EmotionModel):
         distances, nearest = self._tree.query(lab, range(1, count + 1))
         return nearest, 1 / (distances + 10)
 
-    def _score(self, lab: np.ndarray, columns: list[int]) -> np.ndarray:
+    def _score(self, lab: np.ndarray, words: list[str]) -> np.ndarray:
+        columns = [self._columns[word] for word in words]
         nearest, strengths = self.neighbors(lab, self.k)
         votes = count_votes(self.labels[nearest], strengths, len(self.words))
         return votes[:, columns] / votes.sum(axis=1, keepdims=True)

@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
+from chromind.color import srgb_to_lab
+from chromind.palette.emotion.lexicon import pigment_colors
 from chromind.palette.emotion.models import EmotionModel, reference_colors
 from chromind.palette.emotion.vocabulary import entries
 
@@ -33,6 +36,21 @@ class Emotion:
 
 
 @dataclass(frozen=True)
+class Impression(Emotion):
+    """A word that sets colours apart from others.
+
+    Attributes
+    ----------
+    word, score, basis
+        As in `Emotion`.
+    standout
+        By how many standard deviations the score lies above those of everyday colours.
+    """
+
+    standout: float
+
+
+@dataclass(frozen=True)
 class Swatch:
     """One colour of a palette, with its own strongest feelings.
 
@@ -44,6 +62,8 @@ class Swatch:
         What it is for, in a designed palette.
     emotions
         Its three strongest feelings.
+    impressions
+        The three words that set it apart most.
     """
 
     hex: str
@@ -51,6 +71,7 @@ class Swatch:
     name: str
     role: str | None
     emotions: tuple[Emotion, ...]
+    impressions: tuple[Impression, ...] = ()
 
 
 def scored(
@@ -59,7 +80,7 @@ def scored(
     """The share-weighted mean score of the colours on each word, in the order of `words`."""
     scores = shares @ model.score(lab, words)
     return tuple(
-        Emotion(word, round(float(score), 4), model.words[word])
+        Emotion(word, round(float(score), 4), model.basis(word))
         for word, score in zip(words, scores, strict=True)
     )
 
@@ -80,6 +101,36 @@ def varied(model: EmotionModel, emotions: Sequence[Emotion], count: int) -> tupl
         if (alike[index, taken] < _SYNONYM_R).all():
             taken.append(index)
     return tuple(strongest[index] for index in taken[:count])
+
+
+def impressions(
+    model: EmotionModel, lab: np.ndarray, shares: np.ndarray, count: int
+) -> tuple[Impression, ...]:
+    """The words on which colours stand out most, passing over near synonyms.
+
+    Raw ratings mislead here: nearly any dark colour scores high on sad, so that says little.
+    """
+    words, mean, spread, alike = _norms(model)
+    emotions = scored(model, lab, shares, words)
+    standouts = ([each.score for each in emotions] - mean) / spread
+    taken: list[int] = []
+    for index in np.argsort(-standouts):
+        if len(taken) < count and standouts[index] > 0 and not alike[index, taken].any():
+            taken.append(index)
+    return tuple(
+        Impression(**vars(emotions[index]), standout=round(float(standouts[index]), 2))
+        for index in taken
+    )
+
+
+@lru_cache(maxsize=4)
+def _norms(model: EmotionModel) -> tuple[tuple[str, ...], np.ndarray, np.ndarray, np.ndarray]:
+    """The words of an impression, their mean and spread, and which pairs say the same."""
+    words = model.leading + model.characters
+    scores = model.score(srgb_to_lab(pigment_colors()), words)
+    mean, spread = scores.mean(axis=0), np.maximum(scores.std(axis=0), 0.01)
+    standard = (scores - mean) / spread
+    return words, mean, spread, standard.T @ standard / len(scores) > _SYNONYM_R
 
 
 def sentiment(emotions: Sequence[Emotion]) -> float | None:

@@ -11,7 +11,7 @@ DATA = Path(__file__).parents[1] / "data"
 
 @dataclass(frozen=True)
 class Entry:
-    """A row of a word table. An empty `mix` means that people rated `headword` itself."""
+    """A row of a word table. A feeling has no `mix` if people rated `headword` itself."""
 
     headword: str
     kind: str
@@ -31,7 +31,7 @@ def entries() -> dict[str, Entry]:
     found: dict[str, Entry] = {}
     for kind in ("feeling", "character"):
         for row in data_rows(f"{kind}s.csv"):
-            parts = (part.split(":") for part in row["mix"].split())
+            parts = (part.split(":") for part in row.get("mix", "").split())
             mix = {concept: float(weight) for concept, weight in parts}
             entry = Entry(row["word"], kind, int(row["valence"]), mix)
             found |= dict.fromkeys([row["word"], *row["also"].split()], entry)
