@@ -1,4 +1,4 @@
-"""Fit the emotion model that ships with Chromind, and its lexicon's calibration, to the UW-71 ratings.
+"""Fit the built-in emotion model, and its lexicon's calibration, to the UW-71 ratings.
 
     python scripts/fit_palette_model.py FOLDER [INTO]
 

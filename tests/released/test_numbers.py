@@ -1,6 +1,7 @@
 """Each command gives the numbers that release e295ee3 gave. `record.py` wrote them down."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,8 @@ from small_runs import RUNS, SIMULATE_EEG, arguments, figures_in
 
 RECORDED = json.loads(Path(__file__).with_name("numbers.json").read_text())
 SIMULATED = ("/chance_silhouette",)  # the release took the mean of only five random draws
+# As the changelog says: the scores of character words.
+CHANGED = "^palette.*/character/"
 
 
 def flat(tree, path=""):
@@ -30,5 +33,6 @@ def test_no_number_moves(released, cli, name):
         )
     then, now = flat(RECORDED[name]), flat(figures_in(cli(*arguments(name), "--json").json))
     then = {key: was for key, was in then.items() if not key.endswith(SIMULATED)}
+    then = {key: was for key, was in then.items() if not re.search(CHANGED, f"{name}{key}")}
     assert len(then) > 2
     assert not {key: (was, now.get(key)) for key, was in then.items() if now.get(key) != near(was)}

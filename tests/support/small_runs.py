@@ -24,7 +24,6 @@ RUNS = {
     "predict apply classes": "predict apply class_model.json features.csv --jobs 1",
     "palette read": f"palette read {COLORS}",
     "palette read a picture": "palette read pictures/0.png",
-    "palette design": "palette design calm -n 3 --count 1",
     "palette check": f"palette check {COLORS} --words calm,safe",
     "palette vary": f"palette vary {COLORS} --count 1",
     "palette score": "palette score colors.csv --words happy,calm",

@@ -88,7 +88,7 @@ def design(
     Parameters
     ----------
     words
-        What it should feel like, such as: calm trustworthy.
+        The brief, such as: "a warm, rustic bakery, no pink".
     n
         How many colours, up to 12.
     count
@@ -100,8 +100,10 @@ def design(
     cvd_safe
         Keep all colours distinct for people with a colour-vision deficiency.
     """
+    # Bare words are one phrase that the shell has split, and quoted phrases are a list.
+    brief = (", " if any(" " in each for each in words) else " ").join(words)
     palettes = library.design_palettes(
-        words,
+        brief,
         n,
         count=max(count, pick) if count > 0 else count,
         avoid=avoid or (),
@@ -112,7 +114,7 @@ def design(
         rng=seed,
     )
     numbers = picked_first(len(palettes), pick)
-    checks = [library.check_palette(palettes[k - 1], words, avoid=avoid or ()) for k in numbers]
+    checks = [library.check_palette(palettes[k - 1], brief, avoid=avoid or ()) for k in numbers]
     to.write_page(lambda path: pages.palette_design_report(checks, path))
     data = checks[0].to_dict() | {"alternatives": [check.to_dict() for check in checks[1:]]}
     to.deliver([check.palette for check in checks], data, text.designs(checks, numbers))
@@ -133,7 +135,7 @@ def check(
     Parameters
     ----------
     words
-        What it should feel like, such as calm,trustworthy.
+        The brief, such as calm,trustworthy or "a bakery, no pink".
     """
     palette, status = given_palette(sources, n, shares, model)
     result = library.check_palette(palette, words or (), avoid=avoid or ())

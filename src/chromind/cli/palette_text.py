@@ -39,7 +39,9 @@ def _signed(value: float | None) -> str:
 def reading(palette: Palette) -> str:
     leading = [each for each in palette.emotions if each.word in palette.model.leading]
     width = max(len(each.word) for each in leading)
-    rows = [f"Feelings ({leading[0].basis})"]
+    apart = ", ".join(f"{e.word} {e.standout:+.1f} ({e.basis})" for e in palette.impressions)
+    rows = ["What sets it apart, in standard deviations above everyday colours"]
+    rows += [f"  {apart or 'nothing'}", "", f"Raw scores for feelings ({leading[0].basis})"]
     rows += [f"  {e.word:<{width}}  {_bar(e.score)} {e.score:.2f}" for e in leading[:6]]
     if estimated := palette.emotions[len(leading) :]:
         rows.append(f"Also (estimated)       {_listed(estimated)}")
@@ -63,13 +65,14 @@ def reading(palette: Palette) -> str:
 def _word_rows(result: PaletteCheck) -> str:
     labels = [("" if each.wanted else "not ") + each.word for each in result.words]
     width = max(map(len, labels))
-    return printable(
-        "\n".join(
-            f"{label:<{width}}  {_bar(each.fit)} {each.verdict}: better than {each.fit:.0%} of "
-            f"colours (score {each.score:.2f}, {each.basis})"
-            for label, each in zip(labels, result.words, strict=True)
-        )
-    )
+    rows = [str(result.brief)]
+    for label, each, term in zip(labels, result.words, result.brief.terms, strict=True):
+        why = f"better than {each.fit:.0%} of colours (score {each.score:.2f}, {each.basis})"
+        if term.kind == "color":
+            presence = each.fit if each.wanted else 1 - each.fit
+            why = f"the palette has {'it' if presence >= 0.5 else 'no close match'} ({each.basis})"
+        rows.append(f"{label:<{width}}  {_bar(each.fit)} {each.verdict}: {why}")
+    return printable("\n".join(rows))
 
 
 def _best_pair(result: PaletteCheck) -> list[str]:
@@ -119,7 +122,7 @@ def check(result: PaletteCheck) -> str:
 
 
 def variations(palette: Palette, others: Sequence[Palette], numbers: Sequence[int]) -> str:
-    words = [each.word for each in palette.emotions[:3]]
+    words = [each.word for each in palette.impressions[:3]]
     labels = ["Given", *map(str, numbers)]
     return "\n".join(
         f"{label:>5}  {_strip(each.hex)}  {_listed(each.scores(words))}"

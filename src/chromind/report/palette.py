@@ -85,7 +85,7 @@ def palette_check_report(check: PaletteCheck, path: PathLike) -> None:
 
 
 def palette_variations_report(palette: Palette, others: Sequence[Palette], path: PathLike) -> None:
-    """A palette above its variations, all scored on its strongest feelings.
+    """A palette above its variations, all scored on the words that set it apart.
 
     Parameters
     ----------
@@ -102,7 +102,7 @@ def palette_variations_report(palette: Palette, others: Sequence[Palette], path:
         The page is self-contained.
     """
     palette, others = as_palette(palette), as_palettes(others)
-    words = [emotion.word for emotion in palette.emotions[:4]]
+    words = [emotion.word for emotion in palette.impressions[:4]]
     _write(path, "variations", palette=palette, others=others, words=words)
 
 

@@ -10,6 +10,7 @@ from sklearn.kernel_ridge import KernelRidge
 from chromind import ChromindError, Palette
 from chromind.color import lch_to_lab, oklch_to_srgb, srgb_to_oklch
 from chromind.palette import color_scales, list_words, load_model, pair_harmony
+from chromind.palette.emotion.association import SHIPPED_CALIBRATION
 from chromind.palette.emotion.kernel import DEFAULT_RIDGE, Ridge
 from chromind.palette.emotion.model_files import SHIPPED_MODEL
 from chromind.palette.emotion.models import reference_colors
@@ -45,10 +46,15 @@ def test_accuracy_on_another_study(reference_data):
 
 def test_the_script_makes_the_shipped_model(reference_data, tmp_path):
     script = runpy.run_path(Path(__file__).parents[3] / "scripts/fit_palette_model.py")
-    script["main"](reference_data / "emotion", tmp_path / "model.json")
-    made, shipped = load_model(tmp_path / "model.json"), load_model(SHIPPED_MODEL)
+    script["main"](reference_data / "emotion", tmp_path)
+    made, shipped = load_model(tmp_path / SHIPPED_MODEL.name), load_model(SHIPPED_MODEL)
     assert made.words == shipped.words
     assert made.weights == pytest.approx(shipped.weights, abs=2e-6)
+    made, shipped = (
+        json.loads(path.read_bytes())
+        for path in (tmp_path / SHIPPED_CALIBRATION.name, SHIPPED_CALIBRATION)
+    )
+    assert all(np.allclose(made[name], shipped[name], atol=2e-5) for name in shipped)
 
 
 def test_the_vocabulary():
@@ -60,7 +66,7 @@ def test_the_vocabulary():
     assert not listed[listed.duplicated()].tolist()
     rated = set(words["word"][words["basis"] == "rated"])
     assert not rated & {word for row in rows for word in row["also"].split()}
-    assert all(len(row["mix"].split()) <= 4 for row in rows)
+    assert all(len(row.get("mix", "").split()) <= 4 for row in rows)
 
 
 def test_a_form_of_a_rated_word_scores_the_same_but_is_not_called_rated():

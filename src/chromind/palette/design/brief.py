@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from chromind.color import lab_to_srgb, srgb_to_oklch
 from chromind.palette.design.phrases import Words, read_brief
@@ -63,6 +64,10 @@ class Brief:
         """
         helps = self.signs * (self.model.score(lab, self.words) - self._mean) / self._spread
         return np.where((self.signs < 0) & (helps > 0.5), 0.4 + 0.2 * helps, helps)
+
+    def mean(self, by_word: ArrayLike) -> np.ndarray:
+        """The mean over a last axis of words, weighted by how much each counts."""
+        return np.average(np.asarray(by_word), axis=-1, weights=self.weights)
 
     def fits(self, lab: np.ndarray, shares: np.ndarray) -> tuple[WordFit, ...]:
         """How a palette does on each word. One colour is enough to supply a named colour."""

@@ -26,7 +26,7 @@ from chromind.palette.design.legibility import (
     deficient_differences,
     wcag_level,
 )
-from chromind.palette.design.phrases import Words
+from chromind.palette.design.phrases import BriefReading, Words
 from chromind.palette.formats.drawing import html_strip
 from chromind.palette.palette import Palette, as_palette
 
@@ -79,7 +79,7 @@ class PaletteCheck(Displayed):
     words
         Its fit to each word.
     fit, verdict
-        The mean fit, and the same in words.
+        The mean fit, weighted by how much each word counts, and the same in words.
     support
         For each colour, by how many standard deviations it suits the brief better than the average
         colour.
@@ -87,6 +87,8 @@ class PaletteCheck(Displayed):
         The colour that helps least, and the palette with its replacement, if there is one.
     contrast, deficiencies
         As `contrast_pairs` and `deficiency_views` give them.
+    brief
+        How the words were read.
     """
 
     palette: Palette
@@ -98,10 +100,12 @@ class PaletteCheck(Displayed):
     improved: Palette | None
     contrast: tuple[ContrastPair, ...]
     deficiencies: tuple[DeficiencyView, ...]
+    brief: BriefReading
 
     def to_dict(self) -> dict[str, Any]:
         """The palette's reading and the check, ready for JSON."""
         return self.palette.to_dict() | {
+            "brief": asdict(self.brief) | {"summary": str(self.brief)},
             "words": [asdict(word) for word in self.words],
             "fit": self.fit,
             "verdict": self.verdict,
@@ -114,7 +118,7 @@ class PaletteCheck(Displayed):
     def _summary(self) -> tuple[str, Any]:
         import pandas as pd
 
-        line = f"{' '.join(self.palette)} {self.verdict} the brief ({self.fit:.0%})"
+        line = f"{' '.join(self.palette)} {self.verdict} the brief ({self.fit:.0%}). {self.brief}"
         return line, pd.DataFrame(self.words)
 
     def _repr_html_(self) -> str:
@@ -132,7 +136,7 @@ def check_palette(palette: Colors, words: Words, *, avoid: Words = ()) -> Palett
     palette
         A `Palette`, or a list of colours.
     words
-        What the palette should bring to mind, as a list or as text such as "calm, safe".
+        The brief: a phrase such as "a warm bakery, no pink", or a list. See `read_brief`.
     avoid
         Words that it should not bring to mind.
 
@@ -150,30 +154,31 @@ def check_palette(palette: Colors, words: Words, *, avoid: Words = ()) -> Palett
     brief = Brief(palette.model, words, avoid)
     shares = np.array(palette.shares)
     fits = brief.fits(palette.lab, shares)
-    support = brief.support(palette.lab).mean(axis=1)
+    support = brief.mean(brief.support(palette.lab))
     works_against = bool(support.min() < 0)
     index = int((support * shares if works_against else support).argmin())
     improved = _with_replacement(palette, index, brief)
     better: tuple[Any, ...] = ()
     if improved:
         difference = round(float(delta_e_2000(palette.lab[index], improved.lab[index])), 1)
-        fit = _mean_fit(brief.fits(improved.lab, shares))
+        fit = _mean_fit(brief, brief.fits(improved.lab, shares))
         better = (improved.hex[index], improved.names[index], difference, fit)
     return PaletteCheck(
         palette,
         fits,
-        _mean_fit(fits),
-        verdict(_mean_fit(fits)),
+        _mean_fit(brief, fits),
+        verdict(_mean_fit(brief, fits)),
         tuple(support.round(3).tolist()),
         Weakest(palette.hex[index], palette.names[index], works_against, *better),
         improved,
         contrast_pairs(palette),
         deficiency_views(palette),
+        brief.reading,
     )
 
 
-def _mean_fit(fits: tuple[WordFit, ...]) -> float:
-    return round(sum(word.fit for word in fits) / len(fits), 4)
+def _mean_fit(brief: Brief, fits: tuple[WordFit, ...]) -> float:
+    return round(float(brief.mean([word.fit for word in fits])), 4)
 
 
 def _with_replacement(palette: Palette, index: int, brief: Brief) -> Palette | None:
@@ -184,7 +189,7 @@ def _with_replacement(palette: Palette, index: int, brief: Brief) -> Palette | N
     srgb = oklch_to_srgb(np.stack(grid, axis=-1).reshape(-1, 3))
     lab = srgb_to_lab(srgb)
     change = delta_e_2000(lab, old)
-    gain = (brief.support(lab) - brief.support(old)).mean(axis=1)
+    gain = brief.mean(brief.support(lab) - brief.support(old))
     helps = (change <= _NEAR) & (gain > 0.15)
     srgb, lab, change, gain = srgb[helps], lab[helps], change[helps], gain[helps]
     is_distinct = delta_e_2000(lab[:, None], others) >= np.minimum(

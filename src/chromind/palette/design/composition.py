@@ -45,12 +45,12 @@ PARENTS = (*range(5), ACCENT, PRIMARY, ACCENT, PRIMARY, PRIMARY, SECONDARY, PRIM
 _LIGHTNESS = {
     "light": ((60, 88), (95, 99), (42, 54), (68, 93), (72, 92)),
     "vivid": ((52, 85), (88, 98), (30, 55), (58, 90), (52, 88)),
-    "dark": ((34, 72), (80, 94), (14, 25), (50, 80), (28, 46)),
+    "dark": ((34, 76), (78, 96), (14, 25), (50, 80), (28, 46)),
     "neon": ((60, 90), (86, 96), (14, 26), (62, 92), (45, 75)),
     "pastel": ((78, 89), (94, 98), (66, 78), (80, 93), (76, 91)),
 }
 _CHROMA = {
-    "dark": ((0, 22), (0, 10), (0, 7), (0, 20), (0, 16)),
+    "dark": ((0, 22), (0, 6), (0, 7), (0, 20), (0, 16)),
     "vivid": ((14, 26), (0, 14), (5, 20), (13, 24), (11, 22)),
     "muted": ((0, 9), (0, 3.5), (0, 6), (0, 9), (0, 7)),
     "neon": ((19, 32), (4, 26), (0, 9), (14, 32), (17, 32)),
@@ -79,7 +79,7 @@ def misfit(oklch: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
     lift = _near(oklch[..., 2], 100, 25) * _over(92, high[:, 0]) * (high[:, 0] > 65)
     tone = oklch[..., :2]
     outside = (_over(tone, high + lift[..., None] * [1, 0]) + _over(low, tone)) / [8, 3.5]
-    return (outside + outside**2).sum(axis=-1)
+    return (outside + np.minimum(outside**2, 4)).sum(axis=-1)
 
 
 def chromatic(oklch: np.ndarray) -> np.ndarray:
@@ -98,23 +98,29 @@ def discord(oklch: np.ndarray, styles: Styles) -> np.ndarray:
     points = chromatic(ladder)
     spread = np.abs(points[:, :, None] - points[:, None]).mean(axis=(1, 2))
     path = np.abs(np.diff(points)).sum(axis=1) * 5 / max(5, oklch.shape[1])
+    is_blue = _near(hue, 220, 45)
     restraint = 1 - 0.7 * max(styles.get("varied", 0), styles.get("neon", 0))
     return (
         restraint * (0.03 * spread + 0.01 * path + 0.04 * chroma.std(axis=1))
+        + 0.05 * (_over(chroma, 10) * (1 - is_blue)).mean(axis=1) * restraint
+        + 0.015 * (_over(33, lightness[:, 0]) + _over(96, lightness[:, -1]))
         + 0.015 * np.diff(lightness).max(axis=1, initial=0)
         - 0.012 * lightness.mean(axis=1)
-        - 0.3 * (_near(hue, 220, 45) * np.minimum(chroma / 8, 1)).mean(axis=1)
+        - 0.3 * (is_blue * np.minimum(chroma / 8, 1)).mean(axis=1)
     )
 
 
 def role_cost(oklch: np.ndarray, styles: Styles) -> np.ndarray:
-    """Tints that stray from their parent's hue, a weak accent, and many hues in a monochrome."""
+    """Tints that stray in hue, many hues in a monochrome, a muddy dark and a weak accent."""
     n, chroma, hue = oklch.shape[1], oklch[..., 1], oklch[..., 2]
     shows = np.minimum(chroma / 4, 1)  # a grey goes with any hue
     strays = _turn(hue, hue[:, PARENTS[:n]]) * np.minimum(shows, shows[:, PARENTS[:n]])
     cost = _over(strays, 14).sum(axis=1) / 80
     from_primary = _turn(hue, hue[:, :1]) * shows
     cost += styles.get("mono", 0) * _over(from_primary, 6).sum(axis=1) / 15
+    if n > DARK:  # a brown or olive dulls bright colours
+        is_bright = max(styles.get("light", 0), styles.get("vivid", 0))
+        cost += 0.6 * is_bright * _near(hue[:, DARK], 75, 45) * shows[:, DARK]
     if n > SECONDARY:
         apart = np.abs(chromatic(oklch) - chromatic(oklch[:, :1])) + chroma
         cost += 0.02 * _over(apart[:, SECONDARY], apart[:, ACCENT])

@@ -35,14 +35,15 @@ from chromind.palette.design.legibility import (
 from chromind.palette.design.phrases import Words
 from chromind.palette.design.target import Target
 from chromind.palette.emotion.model_files import ModelSource, load_model
+from chromind.palette.emotion.models import RATED
 from chromind.palette.palette import Palette, Palettes
 
 PaletteCount = Annotated[int, Interval(ge=1, le=12)]
 
-_CANDIDATES, _CLIMBERS, _FINALISTS = 1000, 24, 6
+_CANDIDATES, _CLIMBERS, _FINALISTS = 1500, 30, 6
 # Of a missed requirement, in each round of polishing. The last rounds give up merit to meet it.
 _PENALTIES = (20,) * 10 + (500,) * 5
-_TASTE = 1.5  # how much the rules of composition count against the brief
+_TASTE = 1.8  # how much the rules of composition count against the brief
 _STEP = np.array([6, 2.5, 12])  # of a first step in Oklch
 
 
@@ -193,13 +194,25 @@ class _Objective:
 
     @cached_property
     def bounds(self) -> tuple[np.ndarray, np.ndarray]:
-        return role_bounds(self.target.styles, self.n)
+        """The roles' bounds, widened to make room for what is required."""
+        styles = dict(self.target.styles)
+        if self.cvd_safe:  # only lightness keeps colours apart for everyone
+            styles |= {tag: styles.get(tag, 0) / 2 for tag in ("pastel", "light")}
+        low, high = role_bounds(styles, self.n)
+        if self.n > 1:
+            darkest = DARK if self.n > DARK else PRIMARY
+            enough = 100 * np.cbrt(max(0.95 / self.contrast - 0.05, 0))
+            high[darkest, 0] = min(high[darkest, 0], enough)
+            low[darkest, 0] = min(low[darkest, 0], enough - 6)
+            high[LIGHT, 0] = max(high[LIGHT, 0], 97 * (self.contrast > 1), 79 + self.contrast)
+        return low, high
 
     def _support(self, lab: np.ndarray) -> np.ndarray:
         """The words' scores. They saturate, so that the search does not favour extreme colours."""
         support = self.brief.support(lab)
         by_role = np.array([role.weight for role in ROLES[: self.n]])
-        helps = np.tanh(support / 2) @ self.brief.weights / self.brief.weights.sum()
+        trust = [2.5 if term.basis == RATED else 1 for term in self.brief.terms]
+        helps = self.brief.mean(np.tanh(support / 2) * trust)
         offends = np.minimum(support[..., self.brief.signs < 0], 0).sum(axis=-1)
         return (1.5 * helps + offends) @ by_role / by_role.sum()
 

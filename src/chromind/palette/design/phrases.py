@@ -148,7 +148,9 @@ def read_brief(words: Words, *, avoid: Words = (), model: ModelSource = None) ->
 def _nothing_left(unknown: list[str], has_avoided: bool, model: EmotionModel) -> ChromindError:
     if not unknown:
         order = ", ahead of those to avoid" if has_avoided else ""
-        return ChromindError(f"Give at least one word that the palette should bring to mind{order}.")
+        return ChromindError(
+            f"Give at least one word that the palette should bring to mind{order}."
+        )
     near = model.suggestions(unknown[0][:100])
     hint = f"Did you mean {abridged(near, 6)}?" if near else f"Try {abridged(model.leading, 6)}."
     return ChromindError(
@@ -187,8 +189,9 @@ def _parse(segments: list[str], model: EmotionModel) -> list[Term | str]:
     negated: Term | None = None  # the last term that `negator` has governed
     for index, segment in enumerate(segments):
         ahead = segments[index + 1 :]
-        # A trained model's own words come before the filler.
-        is_word = segment not in _GRAMMAR or model.words.get(segment) == "rated"
+        # "Still" is filler in a sentence, and a mood on its own.
+        is_alone = {*segments[index - 1 : index], *ahead[:1]} <= {",", "."}
+        is_word = segment not in _GRAMMAR or (is_alone and segment in model.words)
         if is_word and (term := _term(segment, model)):
             follows_on = negated and segments[index - 1] not in ("or", ",")
             if follows_on and negator in _NOT and term.kind not in QUALITIES:

@@ -1,18 +1,19 @@
 """What a brief asks of a design: the colours to draw on, those to include or shun, and a style."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from chromind.color import oklch_to_srgb, srgb_to_lab, srgb_to_oklch
 from chromind.palette.design.brief import Brief, presence
-from chromind.palette.design.composition import Styles, chromatic, misfit
+from chromind.palette.design.composition import Styles, chromatic, harshness, misfit
 from chromind.palette.emotion.association import kinship, squared_distances
 from chromind.palette.emotion.lexicon import COLOR, pigment_colors, srgb_of
 
-_MOST_COLORS = 24
-_REACH = 8  # the Oklab distance at which a colour stands half for another
+_MOST_COLORS = 32
+_REACH = 9  # the Oklab distance up to which a colour can stand for another
 _CREAM = (96, 2, 88)
 
 
@@ -26,10 +27,10 @@ def _distances(oklch: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Target:
-    """`colors` in Oklch with `weights` that sum to 1, and the `named` and `shunned` colours."""
+    """The `colors` to draw on, in Oklch, with each word's `parts` in them, (words, colours)."""
 
     colors: np.ndarray
-    weights: np.ndarray
+    parts: np.ndarray
     named: np.ndarray
     shunned: list[tuple[str, ...]]
     styles: Styles
@@ -40,27 +41,40 @@ class Target:
         named = srgb_to_oklch(srgb_of(term.colors[0] for term in names if term.wanted))
         shunned = [term.colors for term in names if not term.wanted]
         styles = _styles(brief)
-        colors, weights = _ingredients(brief, styles)
+        colors, parts = _ingredients(brief, styles)
         # A colour counts for more if the other words agree, and little if one rules it out.
         support = brief.support(srgb_to_lab(oklch_to_srgb(colors)))
-        weights *= np.exp(0.35 * support @ brief.weights / brief.weights.sum())
-        weights *= np.exp(np.minimum(support[:, brief.signs < 0] + 0.5, 0).sum(axis=1))
+        parts *= np.exp(0.2 * brief.mean(support))
+        parts *= np.exp(np.minimum(support[:, brief.signs < 0] + 0.5, 0).sum(axis=1))
         for codes in shunned:
-            weights *= 1.001 - presence(colors, codes)
-        kept = np.argsort(-weights)[:_MOST_COLORS]
-        return cls(colors[kept], weights[kept] / weights[kept].sum(), named, shunned, styles)
+            parts *= 1.001 - presence(colors, codes)
+        kept = np.argsort(-parts.sum(axis=0))[:_MOST_COLORS]
+        colors, parts = colors[kept], parts[:, kept] / parts[:, kept].sum()
+        # A brief of light colours, such as lemon, should not be weighed down by a dark one.
+        lightness = np.clip((parts.sum(axis=0) @ colors[:, 0] - 72) / 10, 0, 1)
+        styles = {**styles, "light": max(styles.get("light", 0), lightness)}
+        return cls(colors, parts[parts.any(axis=1)], named, shunned, styles)
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        return self.parts.sum(axis=0)
 
     def merit(self, oklch: np.ndarray) -> np.ndarray:
         """How well each palette covers the colours, keeps to them, and leads with the chief one."""
-        likeness = 1 / (1 + (_distances(oklch, self.colors) / _REACH) ** 2)
-        # Christmas needs a red and a green, not one colour halfway between them.
-        coverage = likeness.max(axis=1) @ self.weights
-        prominence = (self.weights / self.weights.max()) ** 0.25
-        belonging = (kinship(oklch, self.colors) ** 0.5 * prominence).max(axis=-1)
+        distances = _distances(oklch, self.colors)
+        likeness = np.exp(-((distances / _REACH) ** 2))
+        kin = kinship(oklch, self.colors) ** 0.5
+        # Christmas needs a red and a green, not one colour halfway between them. The logarithm
+        # makes each word count: a sunset over the ocean cannot be all blue.
+        say = self.parts.sum(axis=1)
+        covered = (0.6 * likeness + 0.4 * kin**2).max(axis=1) @ self.parts.T / say
+        merit = 3.2 * np.log(covered + 0.15) @ say
+        prominence = (self.weights / self.weights.max()) ** 0.2
         is_cream = kinship(oklch, np.array([_CREAM]))[..., 0] ** 0.5
-        belonging = np.maximum(belonging, 0.7 * is_cream)
+        merit += 2.5 * np.maximum((kin * prominence).max(axis=-1), 0.8 * is_cream).mean(axis=1)
+        merit -= 1.2 * (harshness(oklch) * (1 - likeness.max(axis=-1) ** 3)).sum(axis=1)
         leads = self.weights * (0.3 + np.minimum(self.colors[:, 1] / 10, 1))
-        merit = 3.5 * coverage + 1.5 * belonging.mean(axis=1) + likeness[:, 0] @ leads / leads.sum()
+        merit += likeness[:, 0] @ leads / leads.sum()
         missing = np.maximum(_distances(oklch, self.named).min(axis=1) - 1.5, 0)
         merit -= 0.6 * missing.sum(axis=1)
         return merit - 4 * sum(presence(oklch, codes).sum(axis=1) for codes in self.shunned)
@@ -91,26 +105,26 @@ def _styles(brief: Brief) -> Styles:
 
 
 def _ingredients(brief: Brief, styles: Styles) -> tuple[np.ndarray, np.ndarray]:
-    """The colours of the wanted words, restyled unless they were named, and their weights."""
-    amounts: Counter[tuple[str, bool]] = Counter()
-    for term, concept, weight in zip(brief.terms, brief.concepts, brief.weights, strict=True):
-        if term.wanted and concept:
+    """The colours of the wanted words, restyled unless they were named, and each word's parts."""
+    # A brief that only rules things out leans on how far colours are from those.
+    used = brief.signs > 0 if brief.signs.max() > 0 else brief.signs < 0
+    parts: defaultdict[tuple[float, ...], np.ndarray] = defaultdict(lambda: np.zeros(len(used)))
+    for index in np.flatnonzero(used):
+        term, concept, weight = brief.terms[index], brief.concepts[index], brief.weights[index]
+        if concept and term.wanted:
+            srgb, shares = concept.srgb, concept.shares**1.3
+        else:  # with no labels, as in a trained model, the everyday colours that score highest
+            srgb = pigment_colors()
+            shares = np.exp(2.5 * brief.support(srgb_to_lab(srgb))[:, index])
+        oklch = srgb_to_oklch(srgb)
+        if term.kind == COLOR:
+            weight *= 0.3  # it is sure to be included, and need not take over
+        else:
+            oklch = _restyled(oklch, styles)
             weight *= 0.02 if "mono" in term.styles else 0.3 if "tone" in term.styles else 1
-            shares = concept.shares**1.3
-            for code, share in zip(concept.colors, shares / shares.sum(), strict=True):
-                is_named = term.kind == COLOR and code == concept.colors[0]
-                amounts[code, is_named] += share * weight * (0.4 if term.kind == COLOR else 1)
-    oklch = srgb_to_oklch(srgb_of(code for code, _ in amounts))
-    oklch = np.where([[named] for _, named in amounts] or 0, oklch, _restyled(oklch, styles))
-    weights = np.array([*amounts.values()], dtype=float)
-    unlabeled = (brief.signs > 0) & [concept is None for concept in brief.concepts]
-    if amounts and not unlabeled.any():
-        return oklch, weights
-    # A word without labels, as in a trained model, takes the everyday colours that score highest.
-    support = brief.support(srgb_to_lab(pigment_colors()))
-    odds = np.exp(2.5 * support[:, unlabeled if unlabeled.any() else brief.signs < 0])
-    everyday = srgb_to_oklch(pigment_colors())
-    return np.vstack([oklch, everyday]), np.append(weights, (odds / odds.sum(axis=0)).sum(axis=1))
+        for color, share in zip(oklch.tolist(), shares / shares.sum(), strict=True):
+            parts[tuple(color)][index] += share * weight
+    return np.array([*parts]), np.transpose([*parts.values()])
 
 
 def _restyled(oklch: np.ndarray, styles: Styles) -> np.ndarray:

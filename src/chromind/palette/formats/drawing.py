@@ -60,7 +60,7 @@ def terminal_swatches(swatches: Sequence[Swatch]) -> str:
     lines = []
     for swatch in swatches:
         part = f"{swatch.role:<{role_width}}" if swatch.role else f"{swatch.share:6.1%}"
-        feelings = ", ".join(f"{each.word} {each.score:.2f}" for each in swatch.emotions)
+        feelings = ", ".join(each.word for each in swatch.impressions)
         block = terminal_blocks([swatch.hex])
         lines.append(f"{block}{swatch.hex}  {part}  {swatch.name:<{width}}  {feelings}")
     return "\n".join(lines)
@@ -88,7 +88,7 @@ def _labels(swatches: Sequence[Swatch]) -> Iterator[tuple[int, int, int, str, st
         ink = ink_on(swatch.hex)
         yield x, y - _HEIGHT + 24, 12, ink, swatch.role or f"{swatch.share:.0%}"
         # In a design, the feeling belongs to the whole palette and not to one colour.
-        feelings = [] if swatch.role else [", ".join(each.word for each in swatch.emotions[:2])]
+        feelings = [] if swatch.role else [", ".join(each.word for each in swatch.impressions[:2])]
         for line, text in enumerate([*feelings, swatch.name]):
             yield x, y - 14 - 17 * line, 12, ink, text[:22]
         yield x, y - 33 - 17 * len(feelings), 17, ink, swatch.hex

@@ -24,7 +24,7 @@ def visit(folder: Path, rng: np.random.Generator) -> Stop:
         text="Give words and get palettes, checked for contrast and colour blindness. Or give "
         "colours, or a picture, and read what they bring to mind.",
         origin="The model is fitted to US students’ ratings, collected by Mukherjee, Rogers, "
-        "Schloss and colleagues. Other words are model-labelled mixes of the rated ones.",
+        "Schloss and colleagues. Other words are model-labelled.",
         numbers={
             "words that people rated": f"{bases.count('rated'):,}",
             "words estimated from those": f"{bases.count('estimated'):,}",

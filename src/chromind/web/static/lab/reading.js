@@ -8,7 +8,7 @@ const VISION = { protan: "No red cones", deutan: "No green cones", tritan: "No b
 /** `replace` is called with a colour and a better one, if the user takes the suggestion. */
 export function showReading(reading, replace) {
   const rated = reading.emotions.filter(({ basis }) => basis === "rated");
-  const estimated = [...reading.emotions.filter(({ basis }) => basis !== "rated").slice(0, 3), ...reading.character.slice(0, 3)];
+  const estimated = reading.impressions.filter(({ basis }) => basis !== "rated");
   byId("reading").hidden = false;
   fill("feelings", rated.slice(0, 5).map(({ word, score }) => bar(capitalized(word), score, score.toFixed(2))));
   fill("estimated", estimated.map(({ word }) => h("span", word)));
@@ -21,10 +21,11 @@ export function showReading(reading, replace) {
   )));
 }
 
-function fit({ fit, verdict, words, weakest }, replace) {
+function fit({ fit, verdict, words, weakest, brief }, replace) {
   const { hex, name, replacement, replacement_name } = weakest;
   return [
     h("p.score", h("b", percent(fit)), h(verdict === "fits" ? "span.badge.good" : "span.badge.warning", capitalized(verdict)), h("span.muted", `It suits these words better than ${percent(fit)} of colours.${words.some(({ basis }) => basis !== "rated") ? " This is an estimate." : ""}`)),
+    h("p.muted", brief.summary),
     ...words.map(({ word, wanted, fit }) => bar(capitalized(wanted ? word : `not ${word}`), fit, percent(fit))),
     replacement && h("button.swap", { type: "button", onclick: () => replace(hex, replacement) },
       dot(hex), dot(replacement), h("span", name === replacement_name ? `Adjust the ${name}` : `Swap ${name} for ${replacement_name}`), h("b", percent(weakest.fit))),
