@@ -39,7 +39,10 @@ def test_how_phrases_are_read(brief, terms):
     assert ", ".join(map(str, read_brief(brief).terms)) == terms
 
 
-@given(st.lists(st.sampled_from("not no but , or and very calm blue tea zzz - ( é".split()) | st.text()))
+PIECES = st.from_regex(r"not|no|but|,|or|and|very|calm|blue|teas|zzz|-|#abc", fullmatch=True)
+
+
+@given(st.lists(PIECES | st.text()))
 def test_any_text_is_read_or_refused_plainly(words):
     try:
         terms = read_brief(" ".join(words)).terms
@@ -49,7 +52,7 @@ def test_any_text_is_read_or_refused_plainly(words):
 
 
 def test_unknown_words_are_named_and_alone_are_refused(cli):
-    outcome = cli("palette", "design", *"a calm app for zorbs".split(), "--count", 1)
+    outcome = cli("palette", "design", *["a", "calm", "app", "for", "zorbs"], "--count", 1)
     assert "Read as: calm. Passed over: app, zorbs." in outcome.out
     with pytest.raises(ChromindError, match="'zorbs'"):
         read_brief("for the zorbs")
@@ -95,7 +98,11 @@ def test_check_and_score_know_the_same_words():
     assert [each.verdict for each in fits] == ["fits", "does not fit"]
     scores = score_colors(["saddlebrown", "skyblue"], "coffee, pale blue, bananas")
     assert scores[["coffee", "pale blue"]].idxmax().tolist() == [0, 1]
-    assert scores.attrs["basis"] == {"coffee": "estimated", "pale blue": "estimated", "banana": "rated"}
+    assert scores.attrs["basis"] == {
+        "coffee": "estimated",
+        "pale blue": "estimated",
+        "banana": "rated",
+    }
 
 
 def test_a_trained_model_designs_from_its_own_words():

@@ -11,6 +11,7 @@ from chromind.palette.design.brief import Brief, presence
 from chromind.palette.design.composition import Styles, chromatic, harshness, misfit
 from chromind.palette.emotion.association import kinship, squared_distances
 from chromind.palette.emotion.lexicon import COLOR, pigment_colors, srgb_of
+from chromind.palette.emotion.models import RATED
 
 _MOST_COLORS = 32
 _REACH = 9  # the Oklab distance up to which a colour can stand for another
@@ -50,9 +51,12 @@ class Target:
             parts *= 1.001 - presence(colors, codes)
         kept = np.argsort(-parts.sum(axis=0))[:_MOST_COLORS]
         colors, parts = colors[kept], parts[:, kept] / parts[:, kept].sum()
-        # A brief of light colours, such as lemon, should not be weighed down by a dark one.
-        lightness = np.clip((parts.sum(axis=0) @ colors[:, 0] - 72) / 10, 0, 1)
-        styles = {**styles, "light": max(styles.get("light", 0), lightness)}
+        # Light or vivid colours, as for lemon, should not be weighed down by a dark or dull one.
+        lightness, chroma = parts.sum(axis=0) @ colors[:, :2]
+        implied = {"light": (lightness - 72) / 10, "vivid": (chroma - 12) / 6}
+        styles = {**styles} | {
+            tag: np.clip(strength, styles.get(tag, 0), 1) for tag, strength in implied.items()
+        }
         return cls(colors, parts[parts.any(axis=1)], named, shunned, styles)
 
     @cached_property
@@ -111,9 +115,9 @@ def _ingredients(brief: Brief, styles: Styles) -> tuple[np.ndarray, np.ndarray]:
     parts: defaultdict[tuple[float, ...], np.ndarray] = defaultdict(lambda: np.zeros(len(used)))
     for index in np.flatnonzero(used):
         term, concept, weight = brief.terms[index], brief.concepts[index], brief.weights[index]
-        if concept and term.wanted:
+        if concept and term.wanted and (term.basis, term.kind) != (RATED, "mood"):
             srgb, shares = concept.srgb, concept.shares**1.3
-        else:  # with no labels, as in a trained model, the everyday colours that score highest
+        else:  # a rated feeling or a trained word takes the everyday colours that score highest
             srgb = pigment_colors()
             shares = np.exp(2.5 * brief.support(srgb_to_lab(srgb))[:, index])
         oklch = srgb_to_oklch(srgb)
