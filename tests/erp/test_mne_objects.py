@@ -143,6 +143,8 @@ def test_the_headline_is_the_test_between_groups(mne, factors, comparison, gener
     own = own.agg(lambda values: values.iloc[-1] - values.iloc[0] * bool(factors))
     expected, found = stats.ttest_ind(own["trained"], own["lay"]), result.summary.iloc[0]
     assert found["comparison"] == comparison
+    shown = result.contrasts[0].waveforms["level"].unique().tolist()
+    assert shown == (["a", "b"] if factors else ["lay", "trained"])
     assert found["estimate_uv"] == pytest.approx(4, abs=0.7)
     assert found["by_person_p"] == pytest.approx(expected.pvalue)
     if generalize == "people":

@@ -81,7 +81,7 @@ def _epoched(
         samples = zeros[names.index]
         markers = marker_table(samples, samples / recording.rate_hz, names)
     marks = [reject.get(name) for name in ("rejmanual", "rejglobal")] if reject else []
-    rejected = {i for flags in marks if np.size(flags) == count for i in np.flatnonzero(flags)}
+    rejected = {int(i) for flags in marks if np.size(flags) == count for i in np.flatnonzero(flags)}
     return replace(
         recording,
         markers=markers,

@@ -227,6 +227,6 @@ def _projecting(info: Any, read: Read) -> Read:
 
     def projected(picks: Sequence[int], start: int, stop: int) -> np.ndarray:
         needed = np.flatnonzero(matrix[picks].any(axis=0) | np.isin(range(len(matrix)), picks))
-        return matrix[np.ix_(picks, needed)] @ read(needed.tolist(), start, stop)
+        return matrix[np.ix_(np.array(picks), needed)] @ read(needed.tolist(), start, stop)
 
     return projected

@@ -101,7 +101,8 @@ def summarize_contrast(
     notes += planned.notes if planned else []
     if planned and statistics.generalize == "both":
         planned = _over_trials(planned, contrast, people, named, groups, notes)
-    level = cells[contrast.factors[-1]] if contrast.factors else np.full(len(cells), ALL_TRIALS)
+    shown = contrast.factors[-1:] or list(groups)[:1]
+    level = cells[shown[0]] if shown else np.full(len(cells), ALL_TRIALS)
     own_maps = pd.DataFrame(values, columns=channels).groupby([cells["participant"], level])
     return ContrastResult(
         contrast.name,
@@ -116,7 +117,7 @@ def summarize_contrast(
         pd.DataFrame(
             {"participant": p.name} | _test_over_trials(contrast, p, named) for p in people
         ),
-        _waveforms(contrast, people, named),
+        _waveforms(contrast, people, named, groups),
         own_maps.mean().groupby(level=1).mean().T,
         notes,
     )
@@ -196,7 +197,7 @@ def _over_trials(
     # A single trial is mostly noise, beside which one person's own response to a picture is small.
     mixed, advice = model_of_trials(trials, *roles, picture_column(trials, *roles), taste=False)
     focus = [name for name in contrast.factors[-1:] if mixed and name in mixed.levels]
-    notes += mixed.omissions if mixed and focus else advice
+    notes += mixed.omissions if mixed else advice
     pairs = mixed.pairs(focus[0], adjust=planned.adjust) if mixed and focus else pd.DataFrame()
     return replace(planned, mixed=mixed, mixed_pairs=pairs)
 
@@ -257,7 +258,7 @@ def _t_row(comparison: str, estimate: float, test: Any) -> dict[str, Any]:
 
 
 def _waveforms(
-    contrast: PlannedContrast, people: Sequence[Participant], named: list[str]
+    contrast: PlannedContrast, people: Sequence[Participant], named: list[str], groups: pd.DataFrame
 ) -> pd.DataFrame:
     """Grand averages with 95% intervals, within subjects (Cousineau and Morey) if possible."""
     times = people[0].times_ms
@@ -265,6 +266,10 @@ def _waveforms(
     levels = (
         people[0].kept[contrast.factors[-1]].cat.categories if contrast.factors else [ALL_TRIALS]
     )
+    if not (contrast.factors or groups.empty):  # then the groups are the levels
+        own = groups.iloc[:, 0][[person.name for person in people]].to_numpy(str)
+        levels = np.unique(own).tolist()
+        waves = np.where((own[:, None] == levels)[..., None], waves, np.nan)
     present = ~np.isnan(waves[..., 0])
     complete = present.all(axis=1)
     spread = waves
@@ -279,7 +284,9 @@ def _waveforms(
             margin = stdtrit(len(who) - 1, 0.975) * error
         elif len(who):
             person = people[who[0]]
-            margin = person.resampled(person.waves[contrast.name].margin[index], times)
+            margin = person.resampled(
+                person.waves[contrast.name].margin[index * bool(contrast.factors)], times
+            )
         else:
             continue
         mean = waves[who, index].mean(axis=0)
