@@ -1,12 +1,18 @@
 """MNE's objects in and out, and tests between groups. All signals are simulated."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from scipy.ndimage import gaussian_filter
 
 from chromind import ChromindError
 from chromind.erp import run_analysis
+from chromind.erp.channels import standard_positions
+from chromind.erp.settings import ClusterTest
+from chromind.erp.statistics.permutation import _cluster_test
 
 NAMES = ["Fz", "Cz", "Pz", "Oz", "C3", "C4"]
 CODES = np.array([2, 1, 1, 2, 1, 2, 2, 2, 1, 1, 2, 1])
@@ -156,3 +162,17 @@ def test_a_misspelt_group_is_refused(mne):
     raws = dict.fromkeys(range(7), make_raw(mne))
     with pytest.raises(ChromindError, match=r"data row 7 .* misspelling of 'trained'"):
         analyze(raws, trials={"participants": people}, statistics={"between": "group"})
+
+
+def test_clusters_between_unlike_groups_hold_their_error_rate():
+    rng, small = np.random.default_rng(0), np.arange(20) < 6
+    shared = {"rate_hz": 100, "times_ms": 10.0 * np.arange(12), "positions": standard_positions()}
+    shared |= {"channels": NAMES, "resampled": lambda waves, times: waves}
+    test, alarms = ClusterTest(window_ms=(0, 110), permutations=100), []
+    for _ in range(200):
+        noise = gaussian_filter(rng.normal(size=(20, 6, 12)), (0, 1.5, 1.5))
+        noise[small] *= 2
+        people = [SimpleNamespace(differences=[own], **shared) for own in noise]
+        clusters = _cluster_test(0, test, people, NAMES, [small, ~small], rng)[2]
+        alarms.append((clusters["p"] <= 0.05).any())
+    assert np.mean(alarms) < 0.1

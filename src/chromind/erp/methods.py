@@ -133,7 +133,7 @@ def _tests(
             "The mean over each contrast's channels was tested by repeated-measures ANOVA (type "
             f"III sums of squares{between}) with {CORRECTIONS[settings.correction]}."
         )
-    if mixed := [c.name for c in contrasts if c.planned and len(c.planned.mixed_pairs)]:
+    if mixed := [c.name for c in contrasts if c.summary.get("test", "by person") != "by person"]:
         pictures = any(c.summary.get("test") == "people and pictures" for c in contrasts)
         yield (
             f"For {_listed(mixed)}, the reported test is instead that of a linear mixed model of "

@@ -103,11 +103,11 @@ def plot_waveforms(
         (lines[level],) = ax.plot(times, wave["amplitude_uv"], color=color, linewidth=1.4)
     ax.margins(x=0)
     ax.set(xlabel="Time (ms)", ylabel="Amplitude (µV)", title=abridged(contrast.channels, 8))
-    if contrast.factors:
+    if shown := contrast.factors[-1:] or result.analysis.statistics.between:
         ax.legend(
             lines.values(),
             lines,
-            title=contrast.factors[-1],
+            title=shown[0],
             loc="upper left",
             bbox_to_anchor=(1, 1),
         )

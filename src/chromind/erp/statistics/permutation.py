@@ -150,13 +150,15 @@ def _cluster_test(
     if len(data) == 1:
         found = mne.stats.spatio_temporal_cluster_1samp_test(data[0], **shared)
     else:
+        # Between groups, MNE's null keeps only positive clusters, so it is given sizes alone.
         found = mne.stats.spatio_temporal_cluster_test(
             data[::-1],
             threshold=ndtri(0.975),
-            stat_fun=_welch_deviate,
-            tail=0,
+            stat_fun=lambda a, b: np.abs(_welch_deviate(a, b)),
+            tail=1,
             **shared,
         )
+        found = (_welch_deviate(*data[::-1]), *found[1:])
     t, members, p_values, null = found
     p, rows = np.ones(t.shape), []
     for (when, where), p_value in zip(members, p_values, strict=True):
