@@ -156,5 +156,10 @@ def _tests(
             "permutation test over channels and time (Maris & Oostenveld, 2007), with a "
             f"cluster-forming threshold of p < .05 and {test.permutations:,} permutations."
         )
+        if test.pictures:
+            yield (
+                f"Its levels were also shuffled between the {test.pictures} pictures, with a "
+                "quasi-F error term (Clark, 1973), and the larger p of the two tests is reported."
+            )
     if any(test.between for test in cluster_tests):
         yield "Between groups, participants were permuted, with Welch's t as a normal deviate."

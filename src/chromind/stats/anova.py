@@ -97,7 +97,9 @@ class Anova(Displayed):
         if self.mixed:
             effects = effects[~effects["effect"].isin(self.mixed.effects["effect"])]
             pairs, mark = self.mixed_pairs.to_dict("records"), "By person only: "
-            said = self.mixed.sentences + [apa_pair(p) for p in pairs if p["p_adjusted"] < ALPHA]
+            said = self.mixed.sentences + [
+                apa_pair(p) for p in pairs if p["p_adjusted"] < ALPHA and len(pairs) > 1
+            ]
             follow_ups = follow_ups[:0] if pairs else follow_ups
         found = follow_ups[follow_ups["p_adjusted"] < ALPHA].to_dict("records")
         own = [*map(apa_sentence, effects.to_dict("records")), *holm_sentence(effects)]

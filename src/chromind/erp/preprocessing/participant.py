@@ -55,6 +55,7 @@ class Participant:
     waves: dict[str, Averages]  # by contrast
     differences: list[np.ndarray]  # for each cluster test: channels × times
     signal: np.ndarray | None  # kept trials × channels × times, if the plan asks for it
+    coarse: np.ndarray | None  # the same at `coarse_step`, for cluster tests over pictures
 
     @cached_property
     def kept(self) -> pd.DataFrame:
@@ -145,6 +146,9 @@ def _process(
         first, second = (by_level[level] for level in test.levels or ())
         weights = second - first if first.any() and second.any() else np.full(len(keep), np.nan)
         differences.append(np.einsum("e,ect->ct", weights, signal))
+    over_pictures = analysis.statistics.generalize == "both" and any(
+        belongs_to_pictures(kept, test.factor) for test in plan.cluster_tests
+    )
     return Participant(
         name,
         [run.path for run in runs],
@@ -161,6 +165,9 @@ def _process(
         {c.name: _waves(signal, channels, c, average(c.factors)) for c in plan.contrasts},
         differences,
         signal[keep] if plan.keep_signal else None,
+        signal[..., :: coarse_step(runs[0].rate_hz)][keep].astype(np.float32)
+        if over_pictures
+        else None,
     )
 
 
@@ -202,6 +209,18 @@ def _epochs(
             into = [epochs[event, row : row + len(picks)] for event in own]
             cut_epochs(run, picks, samples[cut][own], settings, into)
     return epochs, status
+
+
+def coarse_step(rate_hz: float) -> int:
+    """How many samples apart a cluster test's times are: four to a cycle of the paper's 30 Hz."""
+    return max(1, int(rate_hz / 125))
+
+
+def belongs_to_pictures(trials: pd.DataFrame, factor: str) -> bool:
+    """Whether the factor varies, but each picture has one level of it."""
+    if "file" not in trials or factor not in trials or trials[factor].nunique() < 2:
+        return False
+    return bool(trials.groupby("file")[factor].nunique().max() == 1)
 
 
 def cell_numbers(trials: pd.DataFrame, factors: list[str]) -> np.ndarray:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,15 +13,16 @@ from chromind.erp.channels import load_mne, placed_info
 from chromind.erp.levels import levels_of
 from chromind.erp.plan import Plan, two_levels
 from chromind.erp.preprocessing.epochs import window_slice
-from chromind.erp.preprocessing.participant import Participant
+from chromind.erp.preprocessing.participant import Participant, belongs_to_pictures, coarse_step
 from chromind.erp.settings import ClusterTest
+from chromind.erp.statistics.picture_clusters import crossed_statistic
 from chromind.errors import ChromindError
 from chromind.io.display import Displayed
-from chromind.io.keys import level_key
+from chromind.io.keys import key_codes, level_key, picture_key
 
 _FEWEST_PEOPLE = {1: 6, 2: 4}  # in one sample or each of two, for a two-sided p below .05
 _FEWEST_CHANNELS = 4
-_TEST_RATE_HZ = 125  # four samples to a cycle of the paper's 30 Hz
+_FEWEST_PICTURES = 4  # of each level; fewer are conditions, not a sample
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,6 +43,9 @@ class ClusterResult(Displayed):
         For each value of `t`, the p of its cluster, or 1.
     between
         Whether it compares two groups of people. Then `t` is Welch's, as a normal deviate.
+    pictures
+        How many pictures were shuffled, if the factor belongs to them. Then `t` allows for the
+        differences between pictures, and is given as a normal deviate.
     """
 
     factor: str
@@ -51,6 +56,7 @@ class ClusterResult(Displayed):
     t: pd.DataFrame
     p: np.ndarray
     between: bool = False
+    pictures: int = 0
 
     def _summary(self) -> tuple[str, pd.DataFrame]:
         return f"{self.factor}, {self.comparison}, in {self.n} participants", self.clusters.head(5)
@@ -87,7 +93,7 @@ def run_cluster_tests(
         for factor, comparison, samples in splits:
             try:
                 found = _cluster_test(index, test, people, channels, samples, rng)
-                results.append(ClusterResult(factor, comparison, *found, len(samples) > 1))
+                results.append(ClusterResult(factor, comparison, *found))
             except ChromindError as error:
                 notes.append(f"The cluster test of {factor} was not run. {error}")
     return results, notes
@@ -121,12 +127,12 @@ def _cluster_test(
     channels: list[str],
     samples: list[np.ndarray],
     rng: np.random.Generator,
-) -> tuple[int, int, pd.DataFrame, pd.DataFrame, np.ndarray]:
+) -> tuple[int, int, pd.DataFrame, pd.DataFrame, np.ndarray, bool, int]:
     """Flip the signs of one sample's waves, or shuffle people between two samples."""
     assert test.window_ms
     mne, first = load_mne(), people[0]
     placed = [name for name in channels if name in first.positions]
-    step = max(1, int(first.rate_hz / _TEST_RATE_HZ))
+    step = coarse_step(first.rate_hz)
     times = first.times_ms[window_slice(first.times_ms, test.window_ms)][::step]
     if len(placed) < _FEWEST_CHANNELS:
         raise ChromindError(
@@ -160,6 +166,14 @@ def _cluster_test(
         )
         found = (_welch_deviate(*data[::-1]), *found[1:])
     t, members, p_values, null = found
+    pictures = 0
+    if len(data) == 1 and (crossed := _over_pictures(test, people, placed, times, shared)):
+        by_person = np.ones(t.shape)
+        for points, p_value in zip(members, p_values, strict=True):
+            by_person[points] = p_value
+        (t, members, p_values, null), pictures = crossed
+        # People's differences may be smoother than the shuffled ones, so both tests must agree.
+        p_values = [max(p, by_person[at].min()) for at, p in zip(members, p_values, strict=True)]
     p, rows = np.ones(t.shape), []
     for (when, where), p_value in zip(members, p_values, strict=True):
         p[when, where] = p_value
@@ -172,4 +186,53 @@ def _cluster_test(
         clusters.sort_values("p", kind="stable", ignore_index=True),
         pd.DataFrame(t.T, placed, times),
         p.T,
+        len(samples) > 1,
+        pictures,
     )
+
+
+def _over_pictures(
+    test: ClusterTest,
+    people: Sequence[Participant],
+    placed: list[str],
+    times: np.ndarray,
+    shared: dict[str, Any],
+) -> tuple[tuple, int] | None:
+    """MNE's test with the levels shuffled between pictures, if people shared a sample of them."""
+    people = [person for person in people if person.coarse is not None]
+    if not people or not test.levels:
+        return None
+    trials = pd.concat(
+        (p.kept.filter(["file", test.factor]) for p in people), keys=range(len(people))
+    )
+    if not belongs_to_pictures(trials, test.factor):
+        return None
+    used = (trials[test.factor].isin(test.levels) & trials["file"].notna()).to_numpy()
+    person, picture = trials.index.get_level_values(0), key_codes(trials["file"][used], picture_key)
+    second = np.bincount(picture, trials[test.factor][used] == test.levels[1]) > 0
+    pairs = len(set(zip(person[used], picture, strict=True)))
+    if min(second.sum(), (~second).sum()) < _FEWEST_PICTURES or pairs < 1.5 * len(second):
+        return None
+    waves = np.full((len(people), len(second), len(times) * len(placed)), np.nan, np.float32)
+    for index, one in enumerate(people):
+        assert one.coarse is not None
+        # Interpolation is linear, so one matrix takes every trial to the test's times.
+        own_times = one.times_ms[:: coarse_step(one.rate_hz)]
+        to_times = np.array([np.interp(times, own_times, unit) for unit in np.eye(len(own_times))])
+        own = one.coarse[used[person == index]][:, list(map(one.channels.index, placed))] @ to_times
+        flat = pd.DataFrame(own.swapaxes(1, 2).reshape(len(own), waves.shape[2]))
+        means = flat.groupby(picture[person[used] == index]).mean()
+        waves[index, means.index] = means
+    statistic = crossed_statistic(waves[~np.isnan(waves[..., 0]).all(axis=1)])
+    # MNE shuffles rows between two samples. Each row holds just its picture's number.
+    numbers = np.arange(len(second))
+    rows = np.broadcast_to(numbers[:, None, None], (len(second), len(times), len(placed)))
+    found = load_mne().stats.spatio_temporal_cluster_test(
+        [rows[second].astype(float), rows[~second].astype(float)],
+        threshold=ndtri(0.975),
+        stat_fun=lambda chosen, _: statistic(np.isin(numbers, chosen[:, 0])),
+        tail=0,
+        buffer_size=None,
+        **shared,
+    )
+    return found, len(second)

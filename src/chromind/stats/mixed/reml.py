@@ -20,6 +20,7 @@ from chromind.stats.apa import ALPHA
 MAX_CROSSED_LEVELS = 6000
 _ZERO = 1e-3  # a standard deviation below this share of σ is none
 _STEP = 1e-5
+OPTIONS = {"ftol": 1e-14, "gtol": 5e-5, "maxiter": 1000, "maxcor": 30}
 
 
 class Effects(NamedTuple):
@@ -95,8 +96,7 @@ def fit_reml(y: np.ndarray, x: np.ndarray, blocks: Sequence[Effects]) -> Fit:
         value, gradient = deviance(point / scale)
         return value, gradient / scale
 
-    options = {"ftol": 1e-14, "gtol": 1e-5, "maxiter": 500, "maxcor": 30}
-    theta = minimize(scaled, start * scale, jac=True, method="L-BFGS-B", options=options).x / scale
+    theta = minimize(scaled, start * scale, jac=True, method="L-BFGS-B", options=OPTIONS).x / scale
     (value, gradient), (beta, vcov, sigma) = deviance(theta), solution(theta)
     steps = _STEP * np.maximum(abs(theta), 1)
     near = theta + np.diag(steps)

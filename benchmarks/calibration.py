@@ -1,0 +1,171 @@
+"""How often each default test finds an effect: where there is none, and where one is planted.
+
+python benchmarks/calibration.py [--scale 0.2] [--jobs 2] [CHECK ...]
+
+To add a test, write a function under `@check` that simulates one study and says which verdicts
+fired. tests/test_calibration.py runs the first few seeds of each. A row in brackets is no default:
+it is the model that made the data, or a method that the default replaced.
+"""
+
+import argparse
+import tempfile
+from functools import cache
+from typing import NamedTuple
+
+import calibration_data as simulated
+import numpy as np
+import pandas as pd
+from calibration_data import CLASSES
+from timing import print_rows
+
+from chromind import erp, predict, stats, study
+from chromind.parallel import run_each
+from chromind.stats import ALPHA
+
+CHECKS = {}
+TRUE_MODEL = (
+    "rating ~ class_tone * context + (1 + class_tone + context | participant)"
+    " + (1 + context | file)"
+)
+
+
+class Check(NamedTuple):
+    run: object
+    effect: float
+    studies: int  # of nulls; a third as many have the effect
+    quick: int  # in CI
+
+
+def check(effect, studies, quick):
+    return lambda run: CHECKS.setdefault(run.__name__, Check(run, effect, studies, quick))
+
+
+def p_values(table, column="p"):
+    return table.set_index("effect")[column]
+
+
+@check(effect=0.6, studies=300, quick=20)
+def rating_study(rng, effect):
+    trials = simulated.ratings(rng, effect)
+    tests = study.rating_tests(trials, CLASSES, groups=2).effects
+    p, by_person = p_values(tests), p_values(tests, "by_person_p")
+    return {
+        "`study report`: a class of pictures": p["class_tone"] < ALPHA,
+        "(the same, by person)": by_person["class_tone"] < ALPHA,
+        "`study report`: a class with three levels": not effect and p["class_lbp"] < ALPHA,
+        "`study report`: the cue": p["context"] < ALPHA,
+        "`study report`: cue × class": not effect and p["context:class_tone"] < ALPHA,
+        "`study report`: any verdict on ratings": (tests["p_adjusted"] < ALPHA).any(),
+    }
+
+
+@check(effect=0.6, studies=300, quick=20)
+def mixed_formula(rng, effect):
+    trials = simulated.ratings(rng, effect).astype({"context": bool})
+    trials = trials[["participant", "file", "context", "class_tone", "rating"]]
+    tests = stats.mixed_model(trials, TRUE_MODEL).effects
+    true = p_values(stats.mixed_model(trials, TRUE_MODEL, simplify=False).effects)
+    return {
+        "`mixed`: a class of pictures": p_values(tests)["class_tone"] < ALPHA,
+        "(the right model for the class)": true["class_tone"] < ALPHA,
+        "`mixed`: the cue": p_values(tests)["context"] < ALPHA,
+        "(the right model for the cue)": true["context"] < ALPHA,
+        "`mixed`: any effect, by Holm's p": (tests["p_holm"] < ALPHA).any(),
+    }
+
+
+@check(effect=1.2, studies=500, quick=20)
+def small_anova(rng, effect):
+    trials = simulated.ratings(rng, effect, people=10, pictures=16)
+    roles = {"subject": "participant", "value": "rating", "within": ["context", "class_tone"]}
+    tests = stats.repeated_anova(trials, **roles, drop_incomplete=True, pool="group").mixed.effects
+    return {
+        "`anova`, 10 people and 16 pictures: a class": p_values(tests)["class_tone"] < ALPHA,
+        "`anova`, the same: the cue": p_values(tests)["context"] < ALPHA,
+        "`anova`, the same: any effect, by Holm's p": (tests["p_holm"] < ALPHA).any(),
+    }
+
+
+@check(effect=1.5, studies=1000, quick=40)
+def channel_anova(rng, effect):
+    roles = {"subject": "who", "value": "uv", "within": ["channel", "cue"], "between": "group"}
+    p = p_values(stats.repeated_anova(simulated.amplitudes(rng, effect), **roles).effects)
+    return {
+        "`anova` of 30 channels: channel × cue": p["channel:cue"] < ALPHA,
+        "`anova` of 30 channels: any effect, by Holm's p": (stats.adjust_p(p) < ALPHA).any(),
+    }
+
+
+@check(effect=2.5, studies=150, quick=4)
+def eeg_study(rng, effect):
+    result = erp.run_analysis(simulated.eeg(rng, effect), jobs=1, rng=rng)
+    tests = result.summary.set_index("contrast")
+    by_class, by_cue = ((test.clusters["p"] < ALPHA).any() for test in result.cluster_tests)
+    return {
+        "`erp`: a class contrast": tests["p"]["class_tone"] < ALPHA,
+        "(the same contrast, by person)": tests["by_person_p"]["class_tone"] < ALPHA,
+        "`erp`: the context contrast": not effect and tests["p"]["context"] < ALPHA,
+        "`erp`: any contrast, adjusted": (tests["p_adjusted"] < ALPHA).any(),
+        "`erp`: a cluster test of a class": by_class,
+        "`erp`: a cluster test of the context": not effect and by_cue,
+    }
+
+
+@cache
+def search_study(taste):
+    with tempfile.TemporaryDirectory() as folder:
+        loaded = study.load_study(study.init_study(folder, "kandinsky"))
+    return loaded.with_settings(search={"screens": 6}, simulation={"taste": taste})
+
+
+@check(effect=1, studies=60, quick=2)
+def search(rng, effect):
+    plan = search_study("genes" if effect else "none")
+    screens = study.read_screens(plan, study.simulate_screens(plan, 8, rng=rng, jobs=1))
+    tests = study.preference_tests(plan, study.excess_attention(plan, screens), rng)
+    return {"`study report`: any verdict on a search": tests["found"].any()}
+
+
+@check(effect=0.5, studies=100, quick=3)
+def prediction(rng, effect):
+    tables = simulated.features_and_eeg(rng, effect)
+    fit = predict.fit(tables, compare=True, importance=True, folds=5, rng=rng, jobs=1)
+    gains = fit.comparison.query("model.str.contains('subject')")
+    blank = fit.importance.query("family == 'composition'")
+    return {
+        "`predict fit --compare`: a gain from EEG": (gains["gain_low"] > 0).any(),
+        "`predict fit --importance`: a feature matters": (blank["low"] > 0).any(),
+    }
+
+
+def verdicts(name, effect, studies, jobs=1):
+    """A row for each simulated study, and a column for each verdict."""
+    seeds = [(name, effect, seed) for seed in range(studies)]
+    return pd.DataFrame(run_each(_one, seeds, jobs=jobs, processes=True))
+
+
+def _one(task):
+    name, effect, seed = task
+    return CHECKS[name].run(np.random.default_rng(seed), effect)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("checks", nargs="*", default=list(CHECKS))
+    parser.add_argument("--scale", type=float, default=1, help="of the number of studies")
+    parser.add_argument("--jobs", type=int, default=1)
+    given, rows = parser.parse_args(), []
+    for name in given.checks:
+        _, effect, studies, _ = CHECKS[name]
+        studies = round(studies * given.scale)
+        null = verdicts(name, 0, studies, given.jobs).mean()
+        power = verdicts(name, effect, max(studies // 3, 1), given.jobs).mean()
+        rows += [
+            (k, studies, f"{null[k]:.1%}", f"{power[k]:.0%}" if power[k] else "")
+            for k in null.index
+        ]
+    print_rows(["Test", "Null studies", "False alarms", "Planted effects found"], rows)
+
+
+if __name__ == "__main__":
+    main()
