@@ -76,7 +76,7 @@ def test_planted_effects_and_gains_are_found_and_absent_ones_are_not(cli, tmp_pa
 
         assert summary["p"].count() == 11
         assert scores.loc["object", "value"] > 0.4
-        gains = scores.drop("object")
+        gains = scores.drop(["object", "object + rater"])
         if planted:
             effects = summary.loc[["context", "tone"]]
             assert (effects["p"] < 0.05).all()

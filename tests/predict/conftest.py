@@ -30,7 +30,8 @@ def study():
             features=features,
             trials=trials,
             erp=trials.drop(columns="rating").assign(p300_uv=amplitude),
-            means=pd.DataFrame({"file": features["file"], "beauty_mean": 3 + appeal}),
+            appeal=appeal,
+            means=features[["file"]].assign(beauty_mean=3 + appeal + 0.2 * rng.normal(size=60)),
         )
 
     return simulate

@@ -75,7 +75,7 @@ def test_a_model_of_trials_scores_trials_or_the_pictures_alone(files, tmp_path, 
     ("spoil", "message"),
     [
         (lambda text: text[:-20], "not a whole Chromind model"),
-        (lambda text: text.replace('"version":1', '"version":2'), "format version 2"),
+        (lambda text: text.replace('"version":2', '"version":3'), "format version 3"),
         (lambda text: text.replace('"intercept":', '"intercept":1'), "damaged"),
     ],
 )
@@ -99,7 +99,7 @@ def test_fit_prints_its_scores_and_predictors_and_spares_its_inputs(cli, files, 
     assert outcome.status == 2 and "a" in pd.read_csv(files[0])
 
 
-@pytest.mark.parametrize(("options", "figures"), [(["--compare"], 5), (["--classify"], 4)])
+@pytest.mark.parametrize(("options", "figures"), [(["--compare"], 7), (["--classify"], 6)])
 def test_the_report_shows_the_scores_and_figures(cli, files, page, tmp_path, options, figures):
     report = tmp_path / "report.html"
     command = ["predict", "fit", *files, "--target", "rating", "--folds", 2, *options]

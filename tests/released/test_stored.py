@@ -41,6 +41,7 @@ def test_a_rating_model_opens_and_can_be_saved_again(name, source):
     assert len(model.predictors) == len(then["predictors"])
     assert model.measured_with.keys() == then["measured_with"].keys()
     assert (model.for_pictures is None) == (then["for_pictures"] is None)
+    assert "Fit it again" in " ".join(predict.apply(model, source, jobs=1).remarks)
     model.save("again.json")
     pd.testing.assert_frame_equal(
         predict.apply("again.json", source, jobs=1).table,

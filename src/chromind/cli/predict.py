@@ -10,6 +10,7 @@ from chromind.cli.options import (
     Json,
     Names,
     NewRatingModel,
+    NewTable,
     Output,
     Pool,
     Report,
@@ -35,6 +36,7 @@ def fit(
     classify: Flag = False,
     low: float | None = None,
     high: float | None = None,
+    scale: tuple[float, float] | None = None,
     compare: Flag = False,
     paper: Flag = False,
     on: Names = None,
@@ -46,6 +48,7 @@ def fit(
     pool: Pool = None,
     folds: int = 10,
     save: NewRatingModel = None,
+    effects: NewTable = None,
     output: Output = None,
     report: Report = None,
     json: Json = False,
@@ -70,6 +73,8 @@ def fit(
         The highest low rating: 2 on a scale from 1 to 5, otherwise the 40th percentile.
     high
         The lowest high rating: 4 on a scale from 1 to 5, otherwise the 60th percentile.
+    scale
+        The ends of the rating scale, such as 0 100, which predict apply then keeps to.
     compare
         Also score the object alone, with context and with subject, on the same folds.
     paper
@@ -90,6 +95,8 @@ def fit(
         The number of outer folds.
     save
         Write the model here, for predict apply.
+    effects
+        Write the table of each feature's correlation and standardised effect here.
     """
     from chromind import predict
 
@@ -100,6 +107,7 @@ def fit(
         classify=classify,
         low=low,
         high=high,
+        scale=scale,
         compare=compare,
         paper=paper,
         importance=report is not None,
@@ -119,6 +127,7 @@ def fit(
     for message in (*result.omissions, *result.remarks):
         remark(str(message))
     save_table(result.predictions, output)
+    save_table(result.feature_table(), effects)
     if save:
         result.model.save(save)
         remark(f"Wrote the model to {save}")
@@ -138,6 +147,7 @@ def apply(
     model: Path,
     /,
     *paths: Path,
+    coverage: float = 0.95,
     output: Output = None,
     json: Json = False,
     pool: Pool = None,
@@ -152,19 +162,29 @@ def apply(
         A file from predict fit --save.
     paths
         Pictures, folders of pictures, or tables with the model's predictors.
+    coverage
+        The share of new pictures whose mean rating the intervals should hold.
     """
     from chromind import predict
 
     if not paths:
         raise ChromindError("Name the pictures, folders or tables to score.")
     result = predict.apply(
-        model, paths, pool=pool or (), jobs=jobs, progress=show_progress, **reading
+        model,
+        paths,
+        coverage=coverage,
+        pool=pool or (),
+        jobs=jobs,
+        progress=show_progress,
+        **reading,
     )
     for message in (*(f"error: {failure}" for failure in result.failures), *result.remarks):
         remark(message)
     save_table(result.table, output)
     if json:
-        print_json({"predictions": result.table, "failures": result.failures})
+        print_json(
+            {"predictions": result.table, "failures": result.failures, "remarks": result.remarks}
+        )
     elif not output:
         print_table(result.table)
     return 1 if result.failures else 0
@@ -172,6 +192,7 @@ def apply(
 
 def _summary(result: "Fit") -> list[str]:
     from chromind.predict import SCORE_NAMES
+    from chromind.stats import apa_p
 
     lines = [f"{result.target}: {result.describe()}", ""]
     for name, score in result.scores.items():
@@ -188,10 +209,18 @@ def _summary(result: "Fit") -> list[str]:
         lines += ["", "On the same folds:"]
         for row in result.comparison.itertuples():
             gain = f"   gain {row.gain:+.3f} ({row.gain_low:+.3f} to {row.gain_high:+.3f})"
+            gain += f" over {row.over}"
             lines.append(
-                f"  {row.model:<28}{SCORE_NAMES[row.metric]:<9}{row.value:6.3f} ({row.low:.3f} to "
-                f"{row.high:.3f}){gain * (row.model != 'object')}"
+                f"  {row.model:<36}{SCORE_NAMES[row.metric]:<9}{row.value:6.3f} ({row.low:.3f} to "
+                f"{row.high:.3f}){gain * (row.model != row.over)}"
             )
+    if len(result.correlations):
+        lines += ["", *textwrap.wrap(result.describe_effects(), 96, break_long_words=False)]
+        lines += [
+            f"  {row.feature:<32} r {row.r:+.2f} ({row.low:+.2f} to {row.high:+.2f})   "
+            f"FDR {apa_p(row.p_fdr)}"
+            for row in result.correlations.head(5).itertuples()
+        ]
     lines += ["", "Predictors:"]
     for (role, family), columns in result.families().items():
         shown = abridged(columns, 30 if len(columns) <= 30 else 3)

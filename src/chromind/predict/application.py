@@ -4,10 +4,11 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Annotated, Any, Unpack
 
 import numpy as np
 import pandas as pd
+from annotated_types import Interval
 from PIL.Image import Image
 
 from chromind.errors import ChromindError, abridged
@@ -19,13 +20,14 @@ from chromind.io.pictures import PICTURE_SUFFIXES
 from chromind.options import Names, as_list, checked
 from chromind.parallel import Progress
 from chromind.predict.data.identity import key_columns
-from chromind.predict.data.inputs import encode, missing_values
+from chromind.predict.data.inputs import Inputs, encode, missing_values
 from chromind.predict.data.join import Source, join, omission
 from chromind.predict.data.measured import recorded_settings, same_method
 from chromind.predict.data.names import key_kind
 from chromind.predict.data.overlap import stack_parts
 from chromind.predict.data.predictors import Predictor
 from chromind.predict.data.reading import chosen_rows, listed, named_tables
+from chromind.predict.intervals import Errors, with_intervals
 from chromind.predict.model import Model, load_model
 from chromind.tables import TableOptions, TableSource
 
@@ -40,7 +42,8 @@ class Predictions(Displayed):
     ----------
     table
         `file`, any other keys, and `prediction`: a rating, or 1 for high and 0 for low, with the
-        `probability` of high.
+        `probability` of high. A rating has an interval from `low` to `high`, and is `clipped` if it
+        lay off the scale. `unlike_training` marks a picture whose score should not be trusted.
     failures
         A message for each picture, or set of rows, that could not be scored.
     """
@@ -58,6 +61,7 @@ def apply(
     model: Model | PathLike,
     sources: Scorable | Iterable[Scorable],
     *,
+    coverage: Annotated[float, Interval(ge=0.5, le=0.999)] = 0.95,
     pool: Names = (),
     jobs: int | None = None,
     progress: Progress = None,
@@ -75,6 +79,8 @@ def apply(
     sources
         Paths of pictures or folders, Pillow images, colour arrays, or tables
         with the model's predictors.
+    coverage
+        The share of new pictures whose mean rating the intervals should hold.
     pool
         Columns whose rows count as repeats of one thing, though their labels differ.
     jobs, progress
@@ -104,7 +110,7 @@ def apply(
         batches = [{name: table} for name, table in tables.items()]
     else:
         batches = [stack_parts(tables, model.target)]
-    parts = [_score(model, batch, as_list(pool)) for batch in batches]
+    parts = [_score(model, batch, as_list(pool), coverage) for batch in batches]
     return Predictions(
         pd.concat([part.table for part in parts], ignore_index=True),
         failures + [failure for part in parts for failure in part.failures],
@@ -150,7 +156,9 @@ def _measure(
     return tables
 
 
-def _score(model: Model, tables: dict[str, pd.DataFrame], pool: list[str]) -> Predictions:
+def _score(
+    model: Model, tables: dict[str, pd.DataFrame], pool: list[str], coverage: float
+) -> Predictions:
     of_trials = {column_key(p.column) for p in model.predictors if p.role != "object"}
     name = max(
         tables, key=lambda n: (bool(of_trials & set(map(column_key, tables[n]))), len(tables[n]))
@@ -159,9 +167,10 @@ def _score(model: Model, tables: dict[str, pd.DataFrame], pool: list[str]) -> Pr
     others = {other: table for other, table in tables.items() if other != name}
     sources, omissions, remarks = join(base, others, model.target, (), pool)
     places = {column_key(c): (s.name, c) for s in reversed(sources) for c in s.table.columns}
-    learnt, predictors = model.learnt, model.predictors
+    learnt, errors, predictors = model.learnt, model.errors, model.predictors
     if model.for_pictures and not of_trials & set(places):
-        learnt, predictors = model.for_pictures, [p for p in predictors if p.role == "object"]
+        learnt, errors = model.for_pictures, model.errors_for_pictures
+        predictors = [p for p in predictors if p.role == "object"]
         remarks.append("With no context or subject given, the picture alone is scored.")
     if lacking := [p.column for p in predictors if column_key(p.column) not in places]:
         raise ChromindError(
@@ -182,16 +191,36 @@ def _score(model: Model, tables: dict[str, pd.DataFrame], pool: list[str]) -> Pr
         omissions.append(omission(name, empty, "with no values", list(empty)))
         sources = [source.take(filled) for source in sources]
     inputs = encode(sources, found)
-    values = learnt(inputs)
     keys = key_columns(sources)
     picture = "file" if "file" in keys else next((c for c in keys if key_kind(c) == "picture"), "")
-    scored = keys.rename(columns={picture: "file"})
-    if model.cutoffs is None:
-        scored = scored.assign(prediction=values)
-    else:
-        scored = scored.assign(prediction=(values > 0.5).astype(int), probability=values)
+    columns, cautions = _predictions(model, learnt(inputs), errors, inputs, coverage)
+    scored = keys.rename(columns={picture: "file"}).assign(**{c: columns[c].array for c in columns})
     failures = [str(each) for each in omissions if each.table == name]
-    return Predictions(scored, failures, [*remarks, *missing_values(inputs)])
+    return Predictions(scored, failures, [*remarks, *missing_values(inputs), *cautions])
+
+
+def _predictions(
+    model: Model, values: np.ndarray, errors: Errors | None, inputs: Inputs, coverage: float
+) -> tuple[pd.DataFrame, list[str]]:
+    """The model's values with all that it knows of how far to trust them."""
+    table, remarks = pd.DataFrame({"prediction": values}), []
+    if model.cutoffs is not None:
+        table = table.assign(prediction=(values > 0.5).astype(int), probability=values)
+    elif errors and model.scale:
+        table, remarks = with_intervals(values, errors, model.scale, coverage)
+    if model.training_set:
+        table["unlike_training"] = unlike = model.training_set.is_unlike(inputs["object"])
+        if unlike.any():
+            remarks.append(
+                f"{unlike.sum():,} of {len(unlike):,} rows are marked unlike_training: the model "
+                "has seen few pictures like them, so their scores and intervals may be far off."
+            )
+    elif not errors and "object" in inputs:
+        remarks.append(
+            "This model has no record of its training set, so it gives no intervals, and does not "
+            "mark unfamiliar pictures or scores off the scale. Fit it again for those."
+        )
+    return table, remarks
 
 
 def _filled_rows(sources: Sequence[Source], predictors: Sequence[Predictor]) -> np.ndarray:

@@ -1,10 +1,11 @@
 """Fitting a model of ratings, and scoring it on pictures that it has not seen."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Annotated, Unpack
 
 import numpy as np
+import pandas as pd
 from annotated_types import Interval
 
 from chromind.errors import ChromindError
@@ -13,18 +14,22 @@ from chromind.options import Names, as_list, checked
 from chromind.parallel import Progress
 from chromind.predict.data.copies import unite_near_copies
 from chromind.predict.data.dataset import Dataset, assemble, check_enough
-from chromind.predict.data.inputs import Inputs
 from chromind.predict.data.labels import choose_cutoffs, keep_clear_ratings
 from chromind.predict.data.names import key_kind
 from chromind.predict.data.predictors import Choice
 from chromind.predict.data.reading import read_ratings
+from chromind.predict.effects import feature_effects
+from chromind.predict.estimators.novelty import describe_training_set
+from chromind.predict.intervals import Scale, rating_scale
 from chromind.predict.model import Model
 from chromind.predict.result import Fit
+from chromind.predict.validation.comparison import Roles, compared_roles
 from chromind.predict.validation.folds import Folds, lies_within, make_folds
 from chromind.predict.validation.heldout import CrossValidation
 from chromind.tables import TableOptions, TableSource
 
 _FEWEST_TRAINING_ROWS = 4
+_OBJECT = ("object",)
 
 
 @checked
@@ -36,6 +41,7 @@ def fit(
     classify: bool = False,
     low: float | None = None,
     high: float | None = None,
+    scale: tuple[float, float] | None = None,
     compare: bool = False,
     paper: bool = False,
     importance: bool = False,
@@ -69,8 +75,11 @@ def fit(
     classify, low, high
         Tell ratings of `high` or more from those of `low` or less. On a scale from 1 to 5 these
         are 4 and 2; on another, they mark off the outer two fifths of the ratings.
+    scale
+        The ends of the rating scale, such as `(0, 100)`, which `apply` then keeps to.
     compare
-        Also score the object alone, with context and with subject, on the same folds.
+        Also score the object alone, with context and with subject, on the same folds. A gain
+        from measures of the subject is a gain over knowing who rated.
     paper
         Also classify by Lin et al.'s own procedure.
     importance
@@ -93,7 +102,7 @@ def fit(
     Returns
     -------
     Fit
-        The held-out scores and predictions, and a model that was fitted to all the rows.
+        The held-out scores and predictions, the features' effects, and a model of all the rows.
 
     Examples
     --------
@@ -105,74 +114,85 @@ def fit(
     True
     """
     choice = Choice(*map(as_list, (include, exclude, context, subject, pool)))
-    frames, column, remarks = read_ratings(tables, target, wide, **reading)
+    used = [*choice.include, *choice.context, *choice.subject, *choice.pool, *as_list(group)]
+    frames, column, remarks = read_ratings(tables, target, wide, used, **reading)
     data = assemble(frames, column, choice, group, as_list(on))
     if column_key(column) != column_key(target):  # the target is one scale of a long table
         data = replace(data, target=target)
+    check_enough(data.pictures.max() + 1, "different pictures")
+    ends, originals = rating_scale(data.ratings, scale), unite_near_copies(data)
+    correlations, effects = feature_effects(data, originals)
     observed, cutoffs, between = data.ratings, None, 0
     if classify or paper or low is not None or high is not None:
         cutoffs = choose_cutoffs(data.ratings, low, high)
         everything = len(observed)
         data, observed = keep_clear_ratings(data, *cutoffs)
         between = everything - len(observed)
-    check_enough(data.pictures.max() + 1, "different pictures")
+        check_enough(data.pictures.max() + 1, "different pictures")
+        originals = unite_near_copies(data)
     seed = int(np.random.default_rng(rng).integers(2**31))
-    originals = unite_near_copies(data)
     plan = make_folds(originals, data.groups, observed, folds, np.random.default_rng(seed))
     if min(len(train) for train, _ in plan.splits) < _FEWEST_TRAINING_ROWS:
         raise ChromindError(f"Holding out each {data.group} leaves too few rows to train on.")
     if data.raters is not None and _context_divides_people(data):
         plan = Folds(plan.splits, [*plan.groupings, data.raters])
-    role_sets = _role_sets(data.inputs) if compare else [tuple(data.inputs)]
+    run = CrossValidation(data, observed, plan, cutoffs is not None, seed)
+    compared = compared_roles(data.inputs, run.known_raters is not None) if compare else []
     literal = None
     if paper:
         from chromind.predict.lin2024.procedure import paper_procedure
 
         literal = paper_procedure(data.inputs, observed, data.pictures, seed, jobs, progress)
 
-    run = CrossValidation(data, observed, plan, cutoffs is not None, seed)
-    predicted, drops = run.predict(role_sets, importance, jobs, progress)
-    (full, grid), *alone = run.refit(jobs)
-    for_pictures = alone[0][0] if alone else None
-    model = Model(
-        data.target,
-        list(data.predictors),
-        dict(data.measured_with),
-        cutoffs,
-        full,
-        for_pictures,
-    )
-    found, reliability = run.scores(predicted[-1])
+    roles = tuple(data.inputs)
+    # The model of the picture alone is validated too, for the sake of its intervals.
+    alone = [_OBJECT] if "object" in roles and cutoffs is None else []
+    predicted, drops = run.predict([*compared, *alone, roles], importance, jobs, progress)
+    model, grid = _final_model(run, predicted, cutoffs, ends, jobs)
+    found, reliability = run.scores(predicted[roles])
+    remarks += [*data.remarks, *_copy_remarks(data, originals), *_cautions(run, compare)]
     return Fit(
         target=data.target,
         scores=found,
         reliability=reliability,
-        predictions=run.table(predicted[-1]),
+        predictions=run.table(predicted[roles]),
         pictures=int(data.pictures.max() + 1),
         held_out=("picture", *_group_name(data)),
         folds=len(plan.splits),
         between_cutoffs=between,
         left_out=data.left_out,
         omissions=data.omissions,
-        remarks=[*remarks, *data.remarks, *_copy_remarks(data, originals), *_cautions(data)],
+        remarks=remarks,
         model=model,
         grid=grid,
-        comparison=run.comparison(role_sets, predicted) if compare else None,
+        comparison=run.comparison(compared, predicted) if compare else None,
         importance=drops,
         paper=literal,
+        correlations=correlations,
+        effects=effects,
     )
 
 
-def _role_sets(inputs: Inputs) -> list[tuple[str, ...]]:
-    """The object alone, with each other role, and with all."""
-    if "object" not in inputs or len(inputs) == 1:
-        raise ChromindError(
-            "The comparison needs picture features and also a context or measures of the subject, "
-            f"but all the predictors are {' or '.join(inputs)}. Add a table, or name columns with "
-            "`context=` or `subject=`."
-        )
-    pairs = [("object", role) for role in inputs if role != "object"]
-    return list(dict.fromkeys([("object",), *pairs, tuple(inputs)]))
+def _final_model(
+    run: CrossValidation,
+    predicted: Mapping[Roles, np.ndarray],
+    cutoffs: tuple[float, float] | None,
+    scale: Scale,
+    jobs: int | None,
+) -> tuple[Model, pd.DataFrame | None]:
+    """The model of all the rows, with what validation showed of its errors; and its search."""
+    data, roles = run.data, tuple(run.data.inputs)
+    (full, grid), *alone = run.refit(jobs)
+    known = list(data.predictors), dict(data.measured_with)
+    model = Model(data.target, *known, cutoffs, full, alone[0][0] if alone else None)
+    if "object" in roles:
+        pictures = describe_training_set(data.inputs["object"], np.random.default_rng(run.seed))
+        model = replace(model, training_set=pictures)
+    if cutoffs is None:
+        errors = run.errors(roles, predicted[roles])
+        of_pictures = run.errors(_OBJECT, predicted[_OBJECT]) if alone else None
+        model = replace(model, scale=scale, errors=errors, errors_for_pictures=of_pictures)
+    return model, grid
 
 
 def _context_divides_people(data: Dataset) -> bool:
@@ -196,11 +216,17 @@ def _copy_remarks(data: Dataset, originals: np.ndarray) -> list[str]:
     return [text] if extra else []
 
 
-def _cautions(data: Dataset) -> list[str]:
-    of_people = "subject" in data.inputs or _context_divides_people(data)
-    if of_people and data.raters is not None and data.groups is None:
-        return [
-            "The same people are in training and test, so the score is for these people. "
-            "For new people, group by participant."
-        ]
-    return []
+def _cautions(run: CrossValidation, compare: bool) -> list[str]:
+    data, said = run.data, []
+    if run.known_raters is not None and ("subject" in data.inputs or _context_divides_people(data)):
+        said.append(
+            "The same people are in training and test, so the score is for these people, and "
+            "includes recognising them. For new people, or for traits such as age, group by "
+            "participant."
+        )
+    if compare and "subject" in data.inputs and data.raters is None and data.groups is None:
+        said.append(
+            "No column tells raters apart, so the gains treat all rows as one person's. If there "
+            "were several, call their column participant."
+        )
+    return said

@@ -13,11 +13,27 @@ from chromind.io.display import Displayed
 from chromind.io.files import PathLike
 from chromind.io.versioned import Format
 from chromind.predict.data.predictors import Predictor
+from chromind.predict.estimators.novelty import TrainingSet
 from chromind.predict.estimators.regression import Regression
 from chromind.predict.estimators.svm import Classifier
+from chromind.predict.intervals import Errors, Scale
+
+
+def _add_uncertainty(stored: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 kept nothing of its errors, its scale or its training set."""
+    model = stored.get("model")
+    if not isinstance(model, dict) or stored.get("sha256") != _digest(model):
+        return stored  # `load_model` calls it damaged
+    model |= dict.fromkeys(["scale", "errors", "errors_for_pictures", "training_set"])
+    return stored | {"sha256": _digest(model)}
+
 
 FORMAT = Format(
-    "Chromind model", 1, "chromind rating model", "Make one with `chromind predict fit`."
+    "Chromind model",
+    2,
+    "chromind rating model",
+    "Make one with `chromind predict fit`.",
+    {1: _add_uncertainty},
 )
 
 Fitted = Annotated[Regression | Classifier, Field(discriminator="kind")]
@@ -35,6 +51,10 @@ class Model(Displayed):
         For a classification, the highest low rating and the lowest high one.
     for_pictures
         If `learnt` needs a context or a subject, a second model that needs only the picture.
+    scale, errors, errors_for_pictures
+        For a regression, the ends of the ratings and each model's errors on held-out pictures.
+    training_set
+        What the training pictures were like.
     """
 
     target: str
@@ -43,6 +63,10 @@ class Model(Displayed):
     cutoffs: tuple[float, float] | None
     learnt: Fitted
     for_pictures: Fitted | None
+    scale: Scale | None = None
+    errors: Errors | None = None
+    errors_for_pictures: Errors | None = None
+    training_set: TrainingSet | None = None
 
     def save(self, path: PathLike) -> None:
         """Write the model to `path`, whole or not at all."""

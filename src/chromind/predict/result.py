@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -13,6 +13,7 @@ from chromind.predict.data.join import Omission
 from chromind.predict.data.names import key_kind
 from chromind.predict.model import Model
 from chromind.predict.validation.scores import Score
+from chromind.stats import ALPHA
 
 if TYPE_CHECKING:
     from chromind.predict.lin2024.procedure import PaperResult
@@ -50,6 +51,13 @@ class Fit(Displayed):
         Fitted to all the rows.
     grid
         The final model's search: inner RMSE by gamma and penalty, or inner AUC by gamma and C.
+    correlations
+        A row a feature, the clearest first: `r` with the pictures' mean ratings, its 95% interval
+        from `low` to `high`, `p`, `p_fdr` (the false discovery rate) and Spearman's `rho`.
+    effects
+        A small linear model, with a row for each feature that adds something of its own: the
+        standardised `beta` with `low` and `high`, `p_adjusted`, and the near duplicates that it
+        `stands_for`. It is empty if no feature passes.
     """
 
     target: str
@@ -68,6 +76,8 @@ class Fit(Displayed):
     comparison: pd.DataFrame | None
     importance: pd.DataFrame | None
     paper: PaperResult | None
+    correlations: pd.DataFrame = field(default_factory=pd.DataFrame)
+    effects: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def _summary(self) -> tuple[str, pd.DataFrame]:
         scores = pd.DataFrame(self.scores.values()).astype(float).dropna(axis=1, how="all")
@@ -87,6 +97,26 @@ class Fit(Displayed):
             f"Low is {low:g} or less, and high {high:g} or more; "
             f"{self.between_cutoffs:,} between are left out. {text}"
         )
+
+    def describe_effects(self) -> str:
+        """Which features go with higher and with lower ratings, in a sentence or two."""
+        if self.correlations.empty:
+            return "There are no picture features whose single effects can be read."
+        clear = (self.correlations["p_fdr"] < ALPHA).sum()
+        text = (
+            f"{clear:,} of {len(self.correlations):,} features correlate with {self.target} at a "
+            "false discovery rate of 5%."
+        )
+        terms = [
+            f"{'higher' if row.beta > 0 else 'lower'} with {row.feature} (β = {row.beta:.2f})"
+            for row in self.effects.itertuples()
+        ]
+        return text + f" In one model, it is {', '.join(terms)}." * bool(terms)
+
+    def feature_table(self) -> pd.DataFrame:
+        """`correlations` and `effects` as one table, with a row for each feature."""
+        names = {"low": "beta_low", "high": "beta_high", "p_adjusted": "beta_p_adjusted"}
+        return self.correlations.merge(self.effects.rename(columns=names), "left", "feature")
 
     def picture_means(self) -> pd.DataFrame | None:
         """The mean rating and prediction by picture and context, if a column names the pictures."""
@@ -129,6 +159,8 @@ class Fit(Displayed):
             "comparison": self.comparison,
             "paper": paper,
             "importance": self.importance,
+            "correlations": self.correlations,
+            "effects": self.effects,
             "unmatched": self.omissions,
             "remarks": self.remarks,
             "left_out": self.left_out,

@@ -33,6 +33,8 @@ from .palette import palette_training_report as palette_training_report
 from .palette import palette_variations_report as palette_variations_report
 from .pictures import picture_report as picture_report
 from .predict import prediction_report as prediction_report
+from .predict_effects import plot_correlations as plot_correlations
+from .predict_effects import plot_effects as plot_effects
 from .predict_figures import plot_comparison as plot_comparison
 from .predict_figures import plot_grid as plot_grid
 from .predict_figures import plot_importance as plot_importance

@@ -95,7 +95,7 @@ def test_pictures_match_however_they_are_spelt(study, respell):
     data = study()
     means = data.means.assign(Image=data.means["file"].map(respell)).drop(columns="file")
     found = assembled([data.features, means[::-1]], "beauty_mean")
-    np.testing.assert_allclose(first_feature(found), found.ratings - 3, atol=1e-12)
+    np.testing.assert_allclose(first_feature(found), data.appeal[::-1])
     assert len(found.ratings) == 60
 
 

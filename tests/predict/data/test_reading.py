@@ -119,5 +119,5 @@ def test_a_bids_name_and_a_number_are_one_person(study):
 def test_results_print_briefly(data):
     result = fit([data.features.to_dict("list"), data.long], "rating", folds=2)
     for each in (result, result.model, apply(result.model, data.features)):
-        assert len(repr(each)) < 600 and "<table" in each._repr_html_()
+        assert len(repr(each)) < 1200 and "<table" in each._repr_html_()
     assert f"{result.scores['r'].value:.3g}" in repr(result)

@@ -31,6 +31,7 @@ from chromind.predict.data.predictors import (
     settle_roles,
 )
 from chromind.predict.data.reading import Tables, all_columns
+from chromind.predict.data.restating import SAME, SUSPECT, likeness_to_ratings
 from chromind.tables import find_column, refuse_unlike_rows
 
 
@@ -102,10 +103,17 @@ def assemble(
     if np.ptp(ratings) == 0:
         raise ChromindError(f"{name}: every {column} is {ratings[0]:g}: nothing to predict.")
     group = group and find_column(everything, group)
-    predictors, left_out = choose_predictors(sources, column, ratings, group, choice)
-    named = codes_of_kind(sources, "picture")
+    keys = [codes_of_kind(sources, kind) for kind in ("picture", "participant", "context")]
+    named, raters, _ = keys
+    likeness = pd.concat([likeness_to_ratings(each, column, ratings, keys) for each in sources])
+    restated = set(likeness.index[likeness >= SAME])
+    predictors, left_out = choose_predictors(sources, column, ratings, group, choice, restated)
+    if suspects := [p.column for p in predictors if p.column in likeness[likeness > SUSPECT]]:
+        remarks.append(
+            f"{abridged(suspects)}: the correlation with {column} is above {SUSPECT}. If that is "
+            "because it was made from the ratings, leave it out with `exclude=`."
+        )
     guessed = repeated_rows(sources, predictors) if named is None else named
-    raters = codes_of_kind(sources, "participant")
     known = [column, *as_list(group), *(p.column for p in predictors if p.role)]
     _refuse_two_questions(sources[0], guessed, raters, known, choice)
     predictors = settle_roles(predictors, sources, guessed)

@@ -1,4 +1,4 @@
-"""Columns whose values show them to be the ratings in another form, or mere numbering."""
+"""Columns whose values show them to be another scale, parts of the ratings, or numbering."""
 
 from collections.abc import Sequence
 
@@ -14,25 +14,16 @@ USUAL_LEVELS = 20  # text with more values than this is names, not categories
 _SCALE_POINTS = 11
 
 
-def resembles_ratings(source: Source, column: str, target: str, ratings: np.ndarray) -> bool:
-    """Whether a column is the ratings in another code, or another scale beside them."""
-    beside = target in source.table
-    if not beside and len(source.keys) == 1:
-        return False  # a table of pictures, of people or of conditions
+def is_other_scale(source: Source, column: str, target: str, ratings: np.ndarray) -> bool:
+    """Whether a column beside the ratings looks like ratings on another scale."""
+    if target not in source.table:
+        return False
+    if names.is_named_like(column, target, source.table.columns):
+        return True
     cells = source.cells(column)
-    if beside and names.is_named_like(column, target, source.table.columns):
-        return True
-    if cells.nunique() < 2 or cells.notna().sum() < len(cells) / 2:
+    if cells.nunique() < 2 or cells.notna().sum() < len(cells) / 2 or not is_numeric_dtype(cells):
         return False
-    spans = pd.Series(ratings).groupby(cells).agg(["min", "max"]).sort_values(["min", "max"])
-    is_label = len(spans) <= USUAL_LEVELS
-    if is_label and (spans["max"].to_numpy()[:-1] < spans["min"].to_numpy()[1:]).all():
-        return True  # its values are bands of the ratings, such as low and high
-    if not is_numeric_dtype(cells):
-        return False
-    if abs(cells.astype(float).corr(pd.Series(ratings), method="spearman")) > 0.9999:
-        return True
-    return beside and _shares_scale(cells.astype(float), pd.Series(ratings))
+    return _shares_scale(cells.astype(float), pd.Series(ratings))
 
 
 def _shares_scale(cells: pd.Series, ratings: pd.Series) -> bool:

@@ -1,14 +1,14 @@
 """Which columns become predictors, in which role, and why the others do not."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 import numpy as np
 from pandas.api.types import is_numeric_dtype
 
-from chromind.errors import ChromindError, unknown
+from chromind.errors import ChromindError, abridged, unknown
 from chromind.features import SETS, family_of
 from chromind.io.keys import column_key, picture_key
 from chromind.predict.data import giveaways, names
@@ -55,7 +55,12 @@ class Choice:
 
 
 def choose_predictors(
-    sources: Sequence[Source], target: str, ratings: np.ndarray, group: str | None, choice: Choice
+    sources: Sequence[Source],
+    target: str,
+    ratings: np.ndarray,
+    group: str | None,
+    choice: Choice,
+    restated: Collection[str],
 ) -> tuple[list[Predictor], dict[str, str]]:
     """The predictors, and the reason for each column that is not one.
 
@@ -73,7 +78,7 @@ def choose_predictors(
     excluded = _selected(choice.exclude, columns)
     constant = {source.name: _constant_columns(source) for source in sources}
     derived = giveaways.summaries(sources, target, ratings)
-    derived |= giveaways.single_raters(sources[0], target, ratings)
+    derived = derived.union(*(giveaways.single_raters(each, target, ratings) for each in sources))
     of_ratings = {source.name for source in sources if {target, *derived} & set(source.table)}
 
     chosen, left_out, doubtful = [], {}, set()
@@ -84,6 +89,8 @@ def choose_predictors(
             left_out[column] = "gives the ratings away"
         elif column not in asked and (reason := _objection(source, column, target, ratings, group)):
             left_out[column] = reason
+        elif column not in asked and column in restated:
+            left_out[column] = "gives the ratings away"
         elif column in constant[source.name]:
             left_out[column] = "constant or empty"
         else:
@@ -104,8 +111,9 @@ def choose_predictors(
         left_out |= {p.column: "beside the ratings" for p in chosen if p.column in doubtful}
     chosen = [predictor for predictor in chosen if predictor.column not in left_out]
     if not chosen:
+        same = f" {abridged(restated)} restates it." if restated else ""
         raise ChromindError(
-            f"No column can predict {target}. Add a table of features, such as the one from "
+            f"No column can predict {target}.{same} Add a table of features, such as the one from "
             "`chromind measure`, or name columns with `include=`."
         )
     return chosen, left_out
@@ -152,7 +160,7 @@ def _objection(
         return None
     if names.is_timing(column):
         return "timing"
-    if giveaways.resembles_ratings(source, column, target, ratings):
+    if giveaways.is_other_scale(source, column, target, ratings):
         return "gives the ratings away"
     if giveaways.is_numbering(source, column):
         return "bookkeeping"

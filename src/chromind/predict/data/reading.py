@@ -14,7 +14,14 @@ from chromind.io.keys import column_key, level_key
 from chromind.options import Names, as_list
 from chromind.predict.data import names
 from chromind.predict.data.overlap import stack_parts
-from chromind.tables import TableOptions, TableSource, is_table, long_ratings, read_tables
+from chromind.tables import (
+    TableOptions,
+    TableSource,
+    is_table,
+    long_ratings,
+    read_tables,
+    without_practice,
+)
 
 MAX_ROWS = 1_000_000
 
@@ -52,9 +59,13 @@ def read_ratings(
     sources: TableSource | Iterable[TableSource],
     target: str,
     wide: Names = (),
+    used: Names = (),
     **reading: Unpack[TableOptions],
 ) -> tuple[Tables, str, list[str]]:
-    """The tables, with a row for each rating; the column of the ratings; and remarks."""
+    """The tables, with a row for each rating; the column of the ratings; and remarks.
+
+    Practice trials are left out, unless their column is among those `used`.
+    """
     given = named_tables(listed(sources), reading.get("sheet"))
     column, scale = _find_target(given, target)
     if column and wide:
@@ -70,8 +81,8 @@ def read_ratings(
             with blaming(name):
                 tables[name] = _long(table, others, column or target, wide)
             if not column and target in tables[name]:
-                used = abridged(c for c in table if c not in tables[name])
-                remarks.append(f"{name}: {target} is read from {used}.")
+                read = abridged(c for c in table if c not in tables[name])
+                remarks.append(f"{name}: {target} is read from {read}.")
             elif len(tables[name]) < len(table):
                 remarks.append(f"{name}: {len(tables[name]):,} of {len(table):,} rows are ratings.")
     tables = stack_parts(tables, column or target)
@@ -83,7 +94,12 @@ def read_ratings(
             f"No column is called {target}, and {' and '.join(holders)} could each be a wide table "
             "of ratings. Name the columns of ratings with `wide=`."
         )
-    return chosen_rows(chosen_rows(tables, **reading), where=scale), column or target, remarks
+    tables = chosen_rows(chosen_rows(tables, **reading), where=scale)
+    for name, table in tables.items():
+        with blaming(name):
+            tables[name], notes = without_practice(table, where=reading.get("where"), used=used)
+        remarks += [f"{name}: {note}" for note in notes]
+    return tables, column or target, remarks
 
 
 def all_columns(tables: Tables) -> list[str]:

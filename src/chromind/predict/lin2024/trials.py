@@ -29,7 +29,7 @@ def fit_trials(
     Returns
     -------
     Fit
-        The fullest model. Its `comparison` has the gains over the picture alone.
+        The fullest model. Its `comparison` has the gains over the picture and the rater.
     """
     options = {"classify": True, "compare": True, **options}
     return fit([trials, features], target, **options)

@@ -2,22 +2,30 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
 from chromind.parallel import Progress, run_each
 from chromind.predict.data.dataset import Dataset
-from chromind.predict.data.inputs import combinations
+from chromind.predict.data.inputs import Inputs, combinations
 from chromind.predict.estimators.regression import Regression, fit_regression
 from chromind.predict.estimators.svm import Classifier, fit_classifier
+from chromind.predict.intervals import Errors, held_out_errors
 from chromind.predict.validation import ceiling, scores
+from chromind.predict.validation.comparison import (
+    Roles,
+    compare_models,
+    leniency,
+    within_raters,
+)
 from chromind.predict.validation.folds import Folds
 from chromind.predict.validation.importance import Shuffled, rank_families, shuffle_families
 from chromind.predict.validation.scores import Score
 from chromind.stats.raters.reliability import split_half
 
-Roles = tuple[str, ...]
 Tuned = tuple[Regression | Classifier, pd.DataFrame | None]  # a model and its search
 
 
@@ -35,47 +43,76 @@ class CrossValidation:
     def _metrics(self) -> Mapping[str, scores.Metric]:
         return scores.CLASSIFICATION if self.classify else scores.REGRESSION
 
-    def _fit(self, roles: Roles, rows: np.ndarray) -> Tuned:
+    @cached_property
+    def known_raters(self) -> np.ndarray | None:
+        """The raters' codes, if the same people are in training and test."""
+        raters = self.data.raters
+        train, test = self.plan.splits[0]
+        return raters if raters is not None and np.isin(raters[test], raters[train]).any() else None
+
+    @cached_property
+    def _inputs_within_raters(self) -> Inputs:
+        assert self.known_raters is not None
+        subject = within_raters(self.data.inputs["subject"], self.known_raters)
+        return Inputs(self.data.inputs | {"subject": subject})
+
+    def _fit(self, inputs: Inputs, observed: np.ndarray, rows: np.ndarray) -> Tuned:
         learn = fit_classifier if self.classify else fit_regression
-        inputs, rng = self.data.inputs.of(roles).take(rows), np.random.default_rng(self.seed)
-        return learn(inputs, self.observed[rows].astype(float), self.plan.groupings[0][rows], rng)
+        groups, rng = self.plan.groupings[0][rows], np.random.default_rng(self.seed)
+        return learn(inputs.take(rows), observed[rows].astype(float), groups, rng)
+
+    def _knowing_raters(self, roles: Roles, train: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Predictions by the regression, which finds small gains that the SVM would miss."""
+        assert self.known_raters is not None
+        inputs = self._inputs_within_raters.of(role for role in roles if role != "rater")
+        shift = leniency(self.observed, self.known_raters, train)
+        groups, rng = self.plan.groupings[0][train], np.random.default_rng(self.seed)
+        model, _ = fit_regression(inputs.take(train), (self.observed - shift)[train], groups, rng)
+        return model(inputs.take(rows)) + shift[rows]
 
     def predict(
         self, role_sets: Sequence[Roles], importance: bool, jobs: int | None, progress: Progress
-    ) -> tuple[np.ndarray, pd.DataFrame | None]:
-        """Held-out predictions (role sets, rows), and the families' importance in the last set."""
+    ) -> tuple[dict[Roles, np.ndarray], pd.DataFrame | None]:
+        """Held-out predictions for each set of roles, and the families' importance among all."""
         inputs, splits = self.data.inputs, self.plan.splits
 
-        def test(task: tuple[int, int]) -> tuple[np.ndarray, Shuffled | None]:
-            roles, (train, rows) = role_sets[task[0]], splits[task[1]]
-            model, _ = self._fit(roles, train)
+        def test(task: tuple[Roles, int]) -> tuple[np.ndarray, Shuffled | None]:
+            roles, (train, rows) = task[0], splits[task[1]]
+            if "rater" in roles:
+                return self._knowing_raters(roles, train, rows), None
+            model, _ = self._fit(inputs.of(roles), self.observed, train)
             shuffled = None
-            if importance and roles == role_sets[-1]:
+            if importance and roles == tuple(inputs):
                 rng = np.random.default_rng([self.seed, task[1]])
-                shuffled = shuffle_families(model, inputs, rows, rng)
+                shuffled = shuffle_families(model, inputs, rows, self.known_raters, rng)
             return model(inputs.take(rows)), shuffled
 
-        tasks = list(np.ndindex(len(role_sets), len(splits)))
-        predicted, shuffles = np.empty((len(role_sets), len(self.observed))), []
+        predicted = {roles: np.empty(len(self.observed)) for roles in role_sets}
+        tasks, shuffles = list(product(predicted, range(len(splits)))), []
         outcomes = run_each(test, tasks, jobs=jobs, progress=progress, label="Validating")
-        for (number, split), (values, shuffled) in zip(tasks, outcomes, strict=True):
-            predicted[number, splits[split][1]] = values
+        for (roles, split), (values, shuffled) in zip(tasks, outcomes, strict=True):
+            predicted[roles][splits[split][1]] = values
             shuffles += [shuffled] if shuffled else []
         if not importance:
             return predicted, None
         metric = scores.auc if self.classify else scores.correlation
-        drops = rank_families(
-            shuffles, metric, self.observed, predicted[-1], self.plan.groupings, self.seed
-        )
-        return predicted, drops
+        full, units = predicted[tuple(inputs)], self.plan.groupings
+        return predicted, rank_families(shuffles, metric, self.observed, full, units, self.seed)
 
     def refit(self, jobs: int | None) -> list[Tuned]:
         """The final model and, if it needs more than a picture, one of the picture alone."""
-        role_sets = [tuple(self.data.inputs)]
-        if "object" in self.data.inputs and len(self.data.inputs) > 1:
-            role_sets.append(("object",))
+        inputs = [self.data.inputs]
+        if "object" in inputs[0] and len(inputs[0]) > 1:
+            inputs.append(inputs[0].of(["object"]))
         rows = np.arange(len(self.observed))
-        return list(run_each(lambda roles: self._fit(roles, rows), role_sets, jobs=jobs))
+        return list(run_each(lambda each: self._fit(each, self.observed, rows), inputs, jobs=jobs))
+
+    def errors(self, roles: Roles, predicted: np.ndarray) -> Errors:
+        """Of the model with these roles, for the intervals of its later predictions."""
+        others = [self.data.inputs[role].rows for role in roles if role != "object"]
+        items = combinations(self.data.pictures, *others)[1]
+        single = np.arange(len(items)) if "subject" in roles else items
+        return held_out_errors(self.observed, predicted, single)
 
     def scores(self, predicted: np.ndarray) -> tuple[dict[str, Score], float | None]:
         """The scores with their ceilings, and the reliability of the mean ratings."""
@@ -109,21 +146,16 @@ class CrossValidation:
             )
         return found, reliability
 
-    def comparison(self, role_sets: Sequence[Roles], predicted: np.ndarray) -> pd.DataFrame:
-        """A row a model and metric, with its gain over the object alone in paired resamples."""
-        rows = []
-        for name in scores.CLASSIFICATION if self.classify else ["r"]:
-            metric = self._metrics[name]
-            values = [scores.plain(metric, self.observed, each) for each in predicted]
-            samples = [
-                scores.resampled(metric, self.observed, each, self.plan.groupings, self.seed)
-                for each in predicted
-            ]
-            for roles, value, sample in zip(role_sets, values, samples, strict=True):
-                gain = (value - values[0], *scores.interval(sample - samples[0]))
-                rows.append((" + ".join(roles), name, value, *scores.interval(sample), *gain))
-        columns = ["model", "metric", "value", "low", "high", "gain", "gain_low", "gain_high"]
-        return pd.DataFrame(rows, columns=columns)
+    def comparison(
+        self, role_sets: Sequence[Roles], predicted: Mapping[Roles, np.ndarray]
+    ) -> pd.DataFrame:
+        """The models' scores and gains. A gain from the viewer must hold for other people too."""
+        metrics = scores.CLASSIFICATION if self.classify else {"r": scores.correlation}
+        resamplings = [self.plan.groupings]
+        if self.known_raters is not None and "subject" in self.data.inputs:
+            resamplings.append([self.known_raters])
+        compared = {roles: predicted[roles] for roles in role_sets}
+        return compare_models(compared, self.observed, metrics, resamplings, self.seed)
 
     def table(self, predicted: np.ndarray) -> pd.DataFrame:
         """A row a rating: its keys, its fold, and what was observed and predicted."""

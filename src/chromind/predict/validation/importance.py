@@ -25,9 +25,13 @@ def shuffle_families(
     model: Callable[[Inputs], np.ndarray],
     inputs: Inputs,
     test: np.ndarray,
+    raters: np.ndarray | None,
     rng: np.random.Generator,
 ) -> Shuffled:
-    """Predict test rows with one family at a time drawn anew; a picture draws once for all."""
+    """Predict test rows with one family at a time drawn anew; a picture draws once for all.
+
+    Measures of known `raters` are drawn from the same person, so that naming them earns nothing.
+    """
     test = rng.permutation(test)[:_ROWS_PER_FOLD]
     repeated = inputs.take(np.tile(test, _SHUFFLES))
     predictions = {}
@@ -39,9 +43,17 @@ def shuffle_families(
         places = (rows + len(own) * np.arange(_SHUFFLES)[:, None]).ravel()
         for name, values in part.families.items():
             drawn = values[rng.choice(part.rows, len(own) * _SHUFFLES)]
+            if role == "subject" and raters is not None:
+                drawn = values[part.rows[_by_the_same(raters, np.tile(test, _SHUFFLES), rng)]]
             changed = Inputs({**repeated, role: Part({**copies, name: drawn}, places)})
             predictions[role, name] = model(changed).reshape(_SHUFFLES, -1)
     return Shuffled(test, predictions)
+
+
+def _by_the_same(raters: np.ndarray, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """For each row, a random row of the same rater."""
+    counts, own = np.bincount(raters), raters[rows]
+    return np.argsort(raters, kind="stable")[counts.cumsum()[own] - 1 - rng.integers(counts[own])]
 
 
 def rank_families(

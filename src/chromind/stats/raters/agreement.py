@@ -20,7 +20,7 @@ from chromind.stats.raters.reliability import (
     variance_components,
 )
 from chromind.stats.raters.screening import screen_raters
-from chromind.tables import TableOptions, TableSource, read_table
+from chromind.tables import TableOptions, TableSource, read_table, without_practice
 
 _FORMS = {
     "ICC1": "other raters for each picture",
@@ -167,6 +167,7 @@ def rater_agreement(
     """
     frame = read_table(table, **reading)
     with blaming(table):
+        frame, notes = without_practice(frame, where=reading.get("where"), used=pool)
         ratings = ratings_in(frame, value, rater, picture, time, wide, pool)
     pairs = pd.Series(ratings.values).groupby([ratings.pictures, ratings.raters])
     cells = pairs.mean().rename_axis(["picture", "rater"]).reset_index(name="value")
@@ -177,7 +178,7 @@ def rater_agreement(
     single, mean = intraclass(parts, parts.unshared)
     variance, shared = _sources(parts, pairs.size().to_numpy(), pairs.var().fillna(0).to_numpy())
     low, reliability, high = (max(float(mean[name]), 0) for name in ("low", "icc", "high"))
-    notes = list(ratings.notes)
+    notes += ratings.notes
     if repeated := (pairs.size() > 1).sum():
         notes.append(f"Repeated ratings of a picture by one person were averaged: {repeated:,}.")
     return RaterAgreement(
