@@ -104,6 +104,18 @@ def test_the_report_tests_the_answers_and_names_the_excluded(rated, cli):
     assert "1+1" not in page
 
 
+def test_other_commands_leave_the_excluded_out_of_the_table_of_trials(rated, cli, tmp_path):
+    export = export_study(rated)
+    features = export.tables["stimuli"][["file"]].assign(tone_mean=range(13))
+    features.to_csv(tmp_path / "features.csv", index=False)
+    tables = export.folder / "trials.csv", tmp_path / "features.csv"
+    fit = cli(
+        "predict", "fit", *tables, "--target", "beauty", "--where", "repeat=false", "--jobs", 1
+    )
+    assert "120 ratings of 12 pictures" in fit.out
+    assert "marked as excluded were left out" in fit.out + fit.err
+
+
 def test_the_excluded_can_be_kept_and_rows_chosen_by_an_answer(rated):
     assert analyze_ratings(rated, keep_excluded=True).counts["participants"] == 17
     assert analyze_ratings(rated, where="training=some").counts["participants"] == 6
@@ -153,6 +165,8 @@ def test_a_search_leaves_out_the_excluded_and_tests_a_factor(tmp_path, cli):
     assert analysis.counts["participants"] == 12
     assert analysis.factors["found"].tolist() == [True]
     assert "age above 90" in cli("study", "report", tmp_path).out
+    exported = analyze_study(tmp_path, export_study(tmp_path).folder / "screens.csv")
+    assert exported.counts["participants"] == 12
 
 
 def test_the_permutation_test_of_one_feature_is_the_anova():

@@ -32,7 +32,7 @@ from chromind.study.search.significance import (
 from chromind.study.search.simulation import Plan, stored_simulation
 from chromind.study.search.study import Study
 from chromind.study.search.template import recorded_screens
-from chromind.tables import TableOptions, TableSource
+from chromind.tables import TableOptions, TableSource, without_practice
 
 _RUN = ["participant", "run"]
 
@@ -203,7 +203,10 @@ def analyze_study(
         screens = Path(study.folder / SCREENS_FILE)
         if simulated or not screens.exists():
             screens, plan = stored_simulation(study)
-    table = read_screens(study, screens, **reading)
+    table, notes = read_screens(study, screens, **reading), selection_note(reading.get("where"))
+    if not keep_excluded:  # as an exported table marks them
+        table, left_out = without_practice(table, where=reading.get("where"))
+        notes += left_out
     excess, sample, factors = excess_attention(study, table), Sample(), pd.DataFrame()
     tests = preference_tests(study, excess, rng)
     if data:
@@ -214,7 +217,7 @@ def analyze_study(
     favorites = _favorites(study, table, progress)
     favorites["consistent"] = favorites["participant"].isin(consistent)
     quality = data_quality(data.only(table["participant"].unique())) if data else None
-    notes = selection_note(reading.get("where")) + sample.notes + prior_note(study.settings.search)
+    notes += sample.notes + prior_note(study.settings.search)
     return Analysis(study, table, favorites, tests, plan, quality, notes, sample, factors)
 
 

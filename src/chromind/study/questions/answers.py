@@ -75,7 +75,7 @@ def _cells(question: Question, given: list[Any]) -> Iterator[pd.Series]:
         for option in question.options:
             yield pd.Series([ticked and option in ticked for ticked in given], dtype="boolean")
     elif question.kind in ("number", "scale"):
-        yield pd.Series(given, dtype="Float64").convert_dtypes()
+        yield pd.Series(given, dtype=float).convert_dtypes()
     else:
         yield pd.Series(given, dtype="str")
 

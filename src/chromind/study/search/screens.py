@@ -133,6 +133,7 @@ def _checked(study: Study, given: pd.DataFrame, genes: Mapping[str, Gene]) -> pd
     for name, gene in genes.items():
         table[name] = _indices(given[name], gene.values)
     table[list(genes)] = study.space.phenotypes(table[list(genes)].to_numpy())
+    table = table.join(given.filter(["excluded"]))
     table = table.sort_values([*SCREEN_KEY, "role", "position"], ignore_index=True)
     _check_screens(table[table["role"] == "shown"], study.settings.search.per_screen)
     return table
