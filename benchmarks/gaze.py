@@ -1,9 +1,12 @@
-"""Fixation detection beside I2MC and pymovements: agreement with human coders, and speed.
+"""Gaze beside I2MC, pymovements and REMoDNaV: agreement with human coders, speed and memory.
 
-pip install I2MC==2.2.8 pymovements==0.28.0
-python benchmarks/gaze.py
+pip install I2MC==2.2.8 pymovements==0.28.0 remodnav==1.1.2
+python benchmarks/gaze.py [fixations] [saccades] [asc] [study] [sizes]
 """
 
+import gzip
+import logging
+import os
 import subprocess
 import sys
 import tempfile
@@ -17,14 +20,23 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
+import pymovements
+import remodnav
 from pymovements.events import ivt as velocity_threshold
 from pymovements.transforms.numpy import pos2vel
 from timing import REFERENCE_DATA, print_rows, seconds
 
-from chromind.gaze import areas_around, detect_fixations, measure_dwell
+from chromind.gaze import (
+    analyze_gaze,
+    areas_around,
+    detect_fixations,
+    measure_dwell,
+    read_recording,
+    simulate_gaze_study,
+)
 
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "support"))
-from coded_gaze import hooge, inside, kappa, lund, pooled_kappa
+from coded_gaze import HELD_OUT, hooge, inside, kappa, lund, our_saccades, pooled_kappa
 from planted_gaze import OPTIONS, PLANTED, SCREEN, planted_gaze
 
 # The peak of this process alone: getrusage would include what its parent held at the fork.
@@ -103,6 +115,127 @@ def agreement_and_speed():
         print_rows(header, [("Coder against coder", *between_coders(recordings)), *rows])
 
 
+def remodnav_saccades(one):
+    """Its defaults, but for a filter that must span an odd number of samples at every rate."""
+    rate = rate_hz(one)
+    classifier = remodnav.EyegazeClassifier(1 / one.screen.size_px(1), rate)
+    data = np.rec.fromarrays(positions(one), names="x,y")
+    length = (max(int(0.019 * rate), 3) // 2 * 2 + 1.01) / rate
+    events = classifier(classifier.preproc(data, savgol_length=length))
+    spans = [(e["start_time"], e["end_time"]) for e in events if e["label"] in ("SACC", "ISAC")]
+    rows = np.rint(np.array(spans) * rate).astype(int).clip(max=len(one.time_ms) - 1)
+    return one.time_ms[rows[:, 0]], one.time_ms[rows[:, 1] - 1]
+
+
+def saccades():
+    recordings = lund(REFERENCE_DATA)
+    is_held_out = np.array([one.name in HELD_OUT for one in recordings])
+    labels = {"Coder against coder": [one.saccades[0] for one in recordings]}
+    for name, detector in (("Chromind", our_saccades), ("REMoDNaV", remodnav_saccades)):
+        labels[name] = [inside(one.time_ms, *detector(one)) for one in recordings]
+    rows = []
+    for name, found in labels.items():
+        first = int(name.startswith("Coder"))
+        kappas = [
+            kappa(
+                np.concatenate([found[n] for n in chosen]),
+                np.hstack([recordings[n].saccades[first:] for n in chosen]),
+            )
+            for chosen in map(np.flatnonzero, (~is_held_out, is_held_out, is_held_out | True))
+        ]
+        rows.append((name, *kappas, sum((np.diff(own * 1) == 1).sum() for own in found)))
+    print_rows(("Saccade kappa", "Tuned on (4)", "Held out (3)", "All (7)", "Saccades"), rows)
+
+
+def cpu_seconds(work):
+    work()
+    times = []
+    for _ in range(3):
+        start = time.process_time()
+        work()
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def our_events(path):
+    analysis = analyze_gaze(read_recording(path, screen_cm=(52.8, 29.7), distance_cm=60))
+    return analysis.fixation_table(), analysis.saccade_table(), analysis.blink_table()
+
+
+def their_events(path):
+    gaze = pymovements.gaze.from_asc(path)
+    screen = gaze.experiment.screen
+    screen.width_cm, screen.height_cm, screen.distance_cm = 52.8, 29.7, 60
+    screen.origin = "upper left"
+    gaze.pix2deg()
+    gaze.pos2vel()
+    gaze.detect("ivt")
+    gaze.detect("microsaccades")
+    return gaze.events
+
+
+def long_asc(path, trials=60, trial_ms=5000):
+    """Both eyes at 1000 Hz, with the lines that pymovements needs to know the set-up."""
+    rng = np.random.default_rng(0)
+    lines = ["** CONVERTED FROM simulated.edf", "MSG\t1 DISPLAY_COORDS 0 0 1919 1079"]
+    for trial in range(trials):
+        start = 10_000 + 2 * trial_ms * trial
+        lines += [
+            f"MSG\t{start - 9} TRIALID {trial + 1}",
+            f"MSG\t{start - 2} RECCFG CR 1000 2 1 LR",
+            f"MSG\t{start - 2} GAZE_COORDS 0.00 0.00 1919.00 1079.00",
+            f"START\t{start} \tLEFT\tRIGHT\tSAMPLES\tEVENTS",
+            "SAMPLES\tGAZE\tLEFT\tRIGHT\tRATE\t1000.00\tTRACKING\tCR\tFILTER\t2",
+        ]
+        stops = np.arange(0, trial_ms, 250).repeat(2) + np.tile([0, 210], trial_ms // 250)
+        places = rng.uniform(200, 900, (2, trial_ms // 250)).repeat(2, axis=1)
+        x, y = (np.interp(np.arange(trial_ms), stops, own) for own in places)
+        eyes = np.column_stack([x, y, x, y]) + rng.normal(0, 0.5, (trial_ms, 4))
+        lines += [
+            f"{start + n}\t{a:7.1f}\t{b:7.1f}\t  900.0\t{c:7.1f}\t{d:7.1f}\t  900.0\t....."
+            for n, (a, b, c, d) in enumerate(eyes.tolist())
+        ]
+        lines.append(f"END\t{start + trial_ms} \tSAMPLES\tEVENTS\tRES\t  35.19\t  35.15")
+    path.write_text("\n".join([*lines, ""]))
+    return path
+
+
+def asc_to_events():
+    with tempfile.TemporaryDirectory() as folder:
+        real = REFERENCE_DATA / "gaze/exports/eyelink/monoRemote250.asc.gz"
+        Path(folder, "real.asc").write_bytes(gzip.decompress(real.read_bytes()))
+        files = {
+            "Real: 20 s, one eye, 250 Hz": Path(folder, "real.asc"),
+            "Simulated: 5 min in 60 trials, two eyes, 1000 Hz": long_asc(Path(folder, "long.asc")),
+        }
+        rows = []
+        for name, path in files.items():
+            us, them = (cpu_seconds(partial(work, path)) for work in (our_events, their_events))
+            rows.append((name, us, them, them / us))
+    print_rows(("ASC to events, CPU s", "Chromind", "pymovements", "Ratio"), rows)
+
+
+def run_command(folder, *arguments):
+    """The CPU seconds and the peak megabytes of `chromind gaze fixations`."""
+    start = sum(os.times()[2:4])
+    command = [sys.executable, "-c", COMMAND, "gaze", "fixations", *arguments]
+    printed = subprocess.check_output(command, cwd=folder, stderr=subprocess.DEVNULL)
+    return sum(os.times()[2:4]) - start, int(printed.split()[-1]) // 1024
+
+
+def whole_study():
+    """On one core, so that one process holds all the memory."""
+    options = "--screen-cm 52.8x29.7 --distance-cm 60 --pictures pictures --areas areas.csv"
+    options += " --tables out --jobs 1"
+    rows = []
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = simulate_gaze_study(Path(scratch, "study"), participants=100)
+        files = sorted(folder.glob("recordings/*"))
+        for count in (10, 100):
+            rows.append((count, *run_command(folder, *files[:count], *options.split())))
+    print_rows(("Simulated recordings of 24 trials", "CPU s", "Peak MB"), rows)
+
+
 def one_screen():
     gaze = planted_gaze(250).to_numpy().T.copy()
     areas = areas_around(np.tile(PLANTED[:, 2:], (2, 1)), 120)
@@ -124,16 +257,18 @@ def one_hour():
         table = pa.table({"time": time_ms, "x": x.round(2), "y": y.round(2)})
         for label, rows in (("An hour", table), ("Ten seconds", table[:10_000])):
             pyarrow.csv.write_csv(rows, f"{folder}/gaze.csv")
-            arguments = ["gaze", "fixations", "gaze.csv", *OPTIONS, "-o", "out.csv"]
-            start = time.perf_counter()
-            printed = subprocess.check_output(
-                [sys.executable, "-c", COMMAND, *arguments], cwd=folder, stderr=subprocess.DEVNULL
-            )
-            elapsed, peak_mb = time.perf_counter() - start, int(printed.split()[-1]) // 1024
-            yield f"{label} at 1000 Hz, CSV through the command", elapsed, peak_mb
+            cost = run_command(folder, "gaze.csv", *OPTIONS, "-o", "out.csv")
+            yield f"{label} at 1000 Hz, CSV through the command", *cost
+
+
+def sizes():
+    print_rows(("Simulated gaze", "Seconds", "Peak MB"), [one_screen(), *one_hour()])
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    agreement_and_speed()
-    print_rows(("Simulated gaze", "Seconds", "Peak MB"), [one_screen(), *one_hour()])
+    logging.disable(logging.WARNING)
+    parts = {"fixations": agreement_and_speed, "saccades": saccades, "asc": asc_to_events}
+    parts |= {"study": whole_study, "sizes": sizes}
+    for part in sys.argv[1:] or parts:
+        parts[part]()

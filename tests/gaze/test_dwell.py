@@ -46,3 +46,9 @@ def test_where_areas_overlap_the_nearer_wins():
 def test_impossible_areas_are_refused(centers, size):
     with pytest.raises(ChromindError, match=r"[Aa]rea"):
         areas_around(centers, size)
+
+
+def test_a_fixation_in_a_nested_area_counts_for_both():
+    areas = areas_around([[100, 100], [120, 100], [500, 100]], [[200, 200], [50, 50], [50, 50]])
+    dwell = measure_dwell(fixations((0, 100, 100), (100, 400, 500)), areas, 0, 400)
+    assert (dwell.dwell_ms.tolist(), dwell.share.tolist()) == ([100, 100, 300], [0.25, 0.25, 0.75])

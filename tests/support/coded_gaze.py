@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import scipy.io
 
-from chromind.gaze import Screen
+from chromind.gaze import Screen, analyze_gaze, read_recording
 
 
 @dataclass
@@ -16,6 +16,12 @@ class Coded:
     y_px: np.ndarray
     screen: Screen
     coders: np.ndarray  # for each coder and sample, whether it is in a fixation
+    saccades: np.ndarray | None = None  # the same for saccades, without their overshoot
+    name: str = ""
+
+
+# The saccade constants were chosen without these Lund recordings.
+HELD_OUT = ("TL20", "UH47", "UL43")
 
 
 def lund(reference_data):
@@ -26,7 +32,8 @@ def lund(reference_data):
         both = np.array([rows[: min(map(len, both))] for rows in both])
         time, _, _, x, y, _ = both[0].T
         screen = Screen(1024, 768, 380, 300, 670)
-        recordings.append(Coded(time / 1000, x, y, screen, both[:, :, 5] == 1))
+        labels = both[:, :, 5] == 1, both[:, :, 5] == 2
+        recordings.append(Coded(time / 1000, x, y, screen, *labels, path.name[:4]))
     return recordings
 
 
@@ -58,3 +65,14 @@ def kappa(labels, coders):
 
 def pooled_kappa(labels, recordings):
     return kappa(np.concatenate(labels), np.hstack([one.coders for one in recordings]))
+
+
+def our_saccades(one):
+    screen = one.screen
+    recording = read_recording(
+        {"time": one.time_ms, "x": one.x_px, "y": one.y_px},
+        screen_px=(screen.width_px, screen.height_px),
+        screen_cm=(screen.width_mm / 10, screen.height_mm / 10),
+        distance_cm=screen.distance_mm / 10,
+    )
+    return analyze_gaze(recording).saccade_table()[["onset_ms", "offset_ms"]].to_numpy().T

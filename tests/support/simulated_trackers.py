@@ -143,7 +143,7 @@ class LslGazeOutlet(_Device):
         info.set_channel_labels(["confidence", "gaze_x", "gaze_y"])
         info.set_channel_types(["Confidence", "ScreenX", "ScreenY"])
         info.set_channel_units("normalized")
-        return [pylsl.StreamOutlet(info)]
+        return [pylsl.StreamOutlet(info, chunk_size=1200)]  # as Tobii's app does
 
     def _stream(self, outlets):
         import pylsl

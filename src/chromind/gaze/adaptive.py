@@ -49,9 +49,7 @@ def adaptive_spans(
     """
     block = math.ceil(NOISE_BLOCK_MS / interval_ms)
     noise, lengths = block_medians(np.sqrt(np.diff(u) ** 2 + np.diff(v) ** 2), block)
-    # The noise left in a velocity falls with the window to the power 3/2, so this window
-    # leaves the same amount whatever the tracker and its rate.
-    half = np.minimum(SMOOTHING_MS * np.cbrt(noise**2 * interval_ms), LONGEST_WINDOW_MS) / 2
+    half = smoothing_ms(noise, interval_ms) / 2
     reach = np.rint(half / interval_ms).astype(np.int16).repeat(lengths)
     span = np.rint(np.maximum(half, max(SHORTEST_SPAN_MS, interval_ms)) / interval_ms)
     u, v = _running_median(u, bounds, reach), _running_median(v, bounds, reach)
@@ -66,6 +64,12 @@ def adaptive_spans(
     travel = np.hypot(u[last] - u[first], v[last] - v[first]) - near
     still = (travel < SACCADE_DEG_S * (time[last] - time[first]) / 1000) & (noise < MOST_NOISE_DEG)
     return _merged(pauses[still], time, u, v, near[still], interval_ms)
+
+
+def smoothing_ms(noise_deg: np.ndarray, interval_ms: float) -> np.ndarray:
+    """The window that leaves the same noise in a velocity, whatever the tracker and its rate."""
+    # That noise falls with the window to the power 3/2.
+    return np.minimum(SMOOTHING_MS * np.cbrt(noise_deg**2 * interval_ms), LONGEST_WINDOW_MS)
 
 
 def make_room_for_saccades(

@@ -219,9 +219,10 @@ def _area_keys(table: pd.DataFrame, recording: Recording) -> dict[str, str]:
     for column in cells.columns.difference(list(keys)):
         is_label = label_of(column) or cells[column].map(is_picture_name).any()
         groups = cells[column].groupby([names, *(cells[key] for key in keys)], dropna=False)
-        if cells[column].nunique() > 1 and (is_label or groups.nunique().max() > 1):
+        could_matter = cells[column].nunique() > 1 or len(facts) > 1
+        if (is_label and could_matter) or groups.nunique().max() > 1:
             raise ChromindError(
-                f"the areas differ by {column!r}, but its trials have only "
+                f"the areas go by {column!r}, but its trials have only "
                 f"{abridged(facts[0], 8)}. Rename that column, or say what each trial's "
                 f"{column} was with `trials=TABLE`."
             )
@@ -235,7 +236,11 @@ def _why_none(recording: Recording, method: Method, shortest_ms: float, side_deg
         return f"The eyes were lost in {recording.lost_share:.0%} of the samples."
     trial_ms = recording.duration_ms / len(recording.trials)
     if trial_ms < 2 * shortest_ms:
-        return f"A trial lasts only {trial_ms:.3g} ms, and a fixation takes {shortest_ms:g} ms."
+        return (
+            f"A trial lasts only {trial_ms:.3g} ms, and a fixation takes {shortest_ms:g} ms."
+            + " If a column does not tell trials apart, give `pool=COLUMN`."
+            * (len(recording.trials) > 1)
+        )
     if method == "dispersion":
         return (
             f"Gaze never stays within {side_deg:g} degrees for {shortest_ms:g} ms. "

@@ -15,6 +15,7 @@ from chromind.gaze.placement import Fit, Placement, picture_size
 from chromind.gaze.positions import Pair, eyes_to_use, in_pixels, screen_of, size_of
 from chromind.gaze.readers.files import participant_in, read_export
 from chromind.gaze.readers.layouts import Origin, Units
+from chromind.gaze.readers.roles import is_picture_name
 from chromind.gaze.readers.table import Request
 from chromind.gaze.screen import Screen
 from chromind.gaze.trials.messages import WHOLE, with_messages
@@ -187,7 +188,7 @@ def read_recording(
         found, remarks, possible_onsets = with_messages(found, onset, offset, screen, folder)
         notes += remarks
         if table is not None:
-            found, remarks = with_trial_table(found, table, participant)
+            found, remarks = with_trial_table(found, table, participant, Path(name).name)
             notes += remarks
         shared, found = _shared_labels(found, participant)
         recording = Recording(name, export.format, screen, found, notes, shared, export.pupil_unit)
@@ -256,8 +257,15 @@ def _with_pictures(recording: Recording, files: dict[str, Path], how: Fit | None
     """Find each stimulus's file, and complete its placement with the picture's size."""
     stimuli = [as_typed(facts.get("stimulus")) for facts in recording._facts()]
     names = list(dict.fromkeys(stimuli))
+    # Tobii Pro Lab names a stimulus and its medium apart.
+    media = {
+        name: next(filter(is_picture_name, [name, facts.get("presented_media_name")]), name)
+        if name
+        else ""
+        for name, facts in zip(stimuli, recording._facts(), strict=True)
+    }
     paths = list(files.values())
-    places = match_keys(names, list(files), picture_key)
+    places = match_keys([media[name] for name in names], list(files), picture_key)
     found = {name: paths[place] for name, place in zip(names, places, strict=True) if place >= 0}
     if not found:
         raise ChromindError(

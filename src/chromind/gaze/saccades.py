@@ -3,17 +3,16 @@
 import numpy as np
 from numba import njit
 
+from chromind.gaze.adaptive import smoothing_ms
 from chromind.gaze.fixations import Fixations
 from chromind.gaze.samples import Samples, median_of
 from chromind.gaze.screen import Screen
 
-SPAN_MS = 6.0  # a velocity is taken over about this time
-LEAST_PEAK_DEG_S = 40.0
-PEAK_OVER_MEDIAN = 3.0
-ONSET_DEG_S, OFFSET_DEG_S = 30.0, 20.0  # along the direction of the peak
-OVERSHOOT_MS = 40.0  # no second saccade starts this soon
+SPAN_MS = 6.0  # a velocity is taken over this time, or longer in noise
+LEAST_PEAK_DEG_S = 50.0
+ONSET_DEG_S = 45.0
+OVERSHOOT_MS = 50.0  # no second saccade starts this soon
 LONGEST_STEP_MS = 20.0  # beyond the usual interval; lost gaze hides the flight
-EYELID_MS = 30.0
 
 SHORTEST_BLINK_MS, LONGEST_BLINK_MS = 50.0, 500.0
 
@@ -31,12 +30,13 @@ def detect_saccades(samples: Samples, fixations: Fixations, screen: Screen) -> C
     u, v = screen.to_degrees(x, y)
     if len(fixations) > 1:
         interval = median_of(np.diff(time))
-        reach = round(max(SPAN_MS / interval - 1, 0) / 2)
+        noise = median_of(np.hypot(np.diff(u), np.diff(v)))
+        span = max(SPAN_MS, float(smoothing_ms(np.array(noise), interval)) / 2)
+        reach = round(max(span / interval - 1, 0) / 2)
         middles = (time[1:] + time[:-1]) / 2
         between = np.column_stack([fixations.offset_ms[:-1], fixations.onset_ms[1:]])
         gaps = middles.searchsorted(between + np.array([-0.01, 0.01]) * interval)
-        constants = LEAST_PEAK_DEG_S, ONSET_DEG_S, OFFSET_DEG_S, OVERSHOOT_MS, EYELID_MS
-        first, last, peak = _flights(time, u, v, gaps, reach, interval, *constants)
+        first, last, peak = _flights(time, u, v, gaps, reach, interval)
     ends = np.column_stack([first, last]).ravel()
     onset, offset = time[first], time[last]
     return {
@@ -61,11 +61,6 @@ def _flights(
     gaps: np.ndarray,
     reach: int,
     interval: float,
-    least_peak: float,
-    onset_speed: float,
-    offset_speed: float,
-    overshoot_ms: float,
-    eyelid_ms: float,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each saccade's first and last sample and peak speed. `gaps` are ranges of steps."""
     steps = len(time) - 1
@@ -81,18 +76,19 @@ def _flights(
         is_blink = False
         for i in range(start, end):
             is_blink |= time[i + 1] - time[i] > interval + max(LONGEST_STEP_MS, interval / 2)
-        while end > start and not is_blink and free.max() > least_peak:
+        while end > start and not is_blink and free.max() > LEAST_PEAK_DEG_S:
             top = start + free.argmax()
             peak = free[top - start]
             along = (across[start:end] * across[top] + down[start:end] * down[top]) / peak
             first = last = top - start
-            while first > 0 and free[first - 1] > onset_speed and along[first - 1] > 0:
+            while first > 0 and free[first - 1] > ONSET_DEG_S and along[first - 1] > 0:
                 first -= 1
-            while last + 1 < len(free) and free[last + 1] > 0 and along[last + 1] > offset_speed:
+            # It ends where the eye stops or turns back.
+            while last + 1 < len(free) and free[last + 1] > 0 and along[last + 1] > 0:
                 last += 1
             peaks[start + first], ends[start + first] = peak, start + last + 1
-            is_near = middles > time[start + first] - overshoot_ms / 2
-            free[is_near & (middles < time[start + last + 1] + overshoot_ms)] = 0
+            is_near = middles > time[start + first] - OVERSHOOT_MS / 2
+            free[is_near & (middles < time[start + last + 1] + OVERSHOOT_MS)] = 0
     firsts = np.flatnonzero(peaks)
     return firsts, ends[firsts], peaks[firsts]
 

@@ -52,3 +52,17 @@ def test_channels_by_number_with_the_origin_at_the_centre_and_y_up():
 def test_a_stream_that_cannot_be_mapped_says_what_to_set(channels, chosen, message):
     with pytest.raises(ChromindError, match=message):
         map_channels(channels, chosen, None)
+
+
+def test_tobiis_screencoords_are_fractions():
+    tobii = described(*[(a, f"Screen{a}", "left", "screencoords") for a in "XY"])
+    position = map_channels(tobii, None, None).fractions(np.array([[0.25, 0.75]]))
+    assert position.tolist() == [[0.25], [0.75]]
+    with pytest.raises(ChromindError, match="one corner"):
+        map_channels(tobii, None, (0, 0, 1920, 1080))
+
+
+def test_channels_in_the_world_are_not_on_the_screen():
+    channels = described(*[(a, f"Screen{a}", "both", "normalized") for a in "XY"])
+    with pytest.raises(ChromindError, match="scene camera"):
+        map_channels([own | {"coordinate_system": "world"} for own in channels], None, None)

@@ -4,7 +4,7 @@ import os
 import re
 import zlib
 from collections.abc import Iterable
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from chromind.errors import ChromindError
 from chromind.gaze.readers import eyelink
@@ -21,6 +21,11 @@ _RECORDING = re.compile(r".*\.(asc|edf|csv|tsv|txt|xlsx?|parquet|h5|hdf5)(\.gz)?
 _COMPANION = re.compile(
     r"(readme|sections|events|blinks|saccades|imu|world_timestamps|3d_eye_states|template|labels"
     r"|(enrichment|export)_info|(surface|aoi|pupil)_\w+|fixations(_on_surface.*)?|.*_fixations)\.\w+",
+    re.IGNORECASE,
+)
+_PERSON = re.compile(
+    r"(sub-[^\W_]+(?=_|$)|(?:p|pp|vp|s|sub|subj|subject|participant)[-_ ]?\d+)"
+    r"(?:[-_ ](?:run|block|ses|session|task|part|day|trial|gaze|samples|eyetrack).*)?",
     re.IGNORECASE,
 )
 
@@ -82,12 +87,16 @@ def _is_recording(path: Path, root: Path) -> bool:
 
 
 def participant_in(name: str, among: Iterable[str] = ()) -> str:
-    """The person that a recording's name stands for: BIDS's subject, or the name without its type.
+    """The person that a recording's name stands for, given the names of the study's others.
 
-    Files that are all called the same, as Pupil's are, go by their folders.
+    It is a part such as sub-01 or p01, or else the file's name without its type. Files that are
+    all called the same, as Pupil's are, go by their folders.
     """
-    if bids := re.search(r"(?:^|/)(sub-[^\W_]+)[_./]", name):
-        return bids[1]
-    if "/" in name and len({Path(other).name for other in among}) == 1:
-        return name.split("/", maxsplit=1)[0]
-    return re.sub(r"\.\w+(\.gz)?$", "", name)
+    path = PurePosixPath(re.sub(r"\.\w+(\.gz)?$", "", name))
+    people = {found[1] for part in path.parts if (found := _PERSON.fullmatch(part))}
+    if len(people) == 1:
+        return people.pop()
+    others = [PurePosixPath(other).name for other in among]
+    if others.count(PurePosixPath(name).name) < 2:
+        return path.name
+    return path.parts[0] if len(set(others)) == 1 else str(path)

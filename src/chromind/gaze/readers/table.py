@@ -18,7 +18,8 @@ from chromind.tables import TableSource, find_column, numbers_in, read_table
 from chromind.tables.selection import Condition, rows_where
 
 _PLAUSIBLE_INTERVALS_MS = (0.1, 400.0)
-_EYE_SENSOR = r"(?i).*(eye|gaze).*|smp|samples?"
+_EYE_SENSOR = r"(?i)eye.?track\w*|tracker|eye|gaze|smp|((eye|gaze).?)?samples?"
+_OTHER_SENSOR = r"(?i)(mouse|key|gyro|acceler|magnet|imu|gsr|eeg|shimmer|touch).*"
 _WORDS = {"valid": True, "true": True, "yes": True, "invalid": False, "false": False, "no": False}
 
 
@@ -103,6 +104,9 @@ def _recognize(table: pd.DataFrame, header: list[str]) -> tuple[Layout, str]:
 
 def _samples(table: pd.DataFrame, layout: Layout, time_column: str, request: Request) -> Export:
     eyes = {name: eye for name, eye in layout.eyes.items() if _has(table, eye)}
+    # Tobii may give one eye's position in pixels and another's only in millimetres.
+    units = {name: name_and_unit(find(table, eye.x))[1] for name, eye in eyes.items()}
+    eyes = {name: eye for name, eye in eyes.items() if units[name] in ("", "px")} or eyes
     time = numbers_in(table, time_column, check_codes=False)
     texts = _events(table)
     is_sample = _sample_rows(table, list(eyes.values()), texts.index)
@@ -171,6 +175,8 @@ def _sample_rows(table: pd.DataFrame, eyes: list[Eye], event_rows: pd.Index) -> 
         kinds = [as_typed(kind) for kind in table[column].unique()]
         if ours := [kind for kind in kinds if re.fullmatch(_EYE_SENSOR, kind)]:
             return table[column].isin(ours).to_numpy()
+        if theirs := [kind for kind in kinds if re.fullmatch(_OTHER_SENSOR, kind)]:
+            return ~table[column].isin(theirs).to_numpy()
     is_foreign = np.zeros(len(table), bool)
     is_foreign[event_rows] = True
     if mouse := find(table.columns, roles.MOUSE):
@@ -217,7 +223,26 @@ def _labels(table: pd.DataFrame, request: Request) -> dict[str, str]:
             is_free = column not in labels.values() and not {label, column_key(column)} & pooled
             if is_free and table[column].notna().any():
                 labels[column_key(column) if label in labels else label] = column
-    return labels
+    # Where nothing else names the people, each of several recordings is taken for another's.
+    session = labels.get("session", "")
+    if (
+        "participant" not in labels
+        and find([session], "recording.*")
+        and table[session].nunique() > 1
+    ):
+        labels = {"participant": labels.pop("session")} | labels
+    texts = table.select_dtypes(["str", object]).drop(
+        columns=list(labels.values()), errors="ignore"
+    )
+    shown = [
+        name
+        for name, cells in texts.items()
+        if roles.is_unknown(str(name)) and column_key(name) not in pooled
+        if any(map(roles.is_picture_name, cells.dropna().iloc[:1]))
+    ]
+    return (
+        labels | {"stimulus": labels.get("stimulus", str(shown[0]))} if len(shown) == 1 else labels
+    )
 
 
 def _is_psychopy(units: pd.Series) -> bool:

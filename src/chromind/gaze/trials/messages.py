@@ -122,7 +122,7 @@ def _onset_pattern(trials: list[Trial], onset: str | None) -> tuple[str | None, 
                 f"Choose one, as in `onset={several[0]!r}`, or `onset={WHOLE!r}` for whole trials."
             )
         if kinds := sorted({kind for kinds in found for kind in kinds}):
-            return pattern, [f"Times count from the message {abridged(kinds)}. See `onset=`."]
+            return pattern, [f"Times count from the message {abridged(kinds)}."]
     return None, []
 
 

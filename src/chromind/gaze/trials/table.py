@@ -14,6 +14,7 @@ from chromind.io.keys import column_key
 from chromind.tables import numbers_in
 
 _TIMES = {"start": "(onset|start)(time)?", "end": "(offset|end|stop)(time)?", "span": "duration"}
+_OVERLAP_MS = 50  # a nominal duration may outlast the real one by a few frames
 
 
 def has_times(table: pd.DataFrame) -> bool:
@@ -22,7 +23,7 @@ def has_times(table: pd.DataFrame) -> bool:
 
 
 def with_trial_table(
-    trials: list[Trial], table: pd.DataFrame, participant: str
+    trials: list[Trial], table: pd.DataFrame, participant: str, file: str
 ) -> tuple[list[Trial], list[str]]:
     """The trials with what the table says of them, and notes. Rows with times make trials."""
     times = {role: find(table.columns, pattern) for role, pattern in _TIMES.items()}
@@ -32,6 +33,8 @@ def with_trial_table(
     box = box if {"left", "top"} <= set(box.values()) else {}
     rest = [name for name in table if name not in (*times.values(), *box)]
     facts = [{"participant": participant, **trial.labels, **trial.variables} for trial in trials]
+    if "session" not in facts[0]:  # which a column called "recording" would otherwise mean
+        facts = [own | {"recording": file} for own in facts]
     keys = {name: fact for name in rest if (fact := fact_named(name, facts, table[name].tolist()))}
     # Trials are found by their labels. A variable that the file has too is not a key.
     keys = {name: fact for name, fact in keys.items() if label_of(fact)}
@@ -101,6 +104,11 @@ def _cut(
     for number, row in enumerate(rows.tolist(), 1):
         following = starts[rows[number]] if number < len(rows) else trial.samples.time_ms.max()
         start, end = starts[row], following if np.isnan(ends[row]) else ends[row]
+        if number < len(rows) and (following == start or following < end - _OVERLAP_MS):
+            raise ChromindError(
+                f"rows {row + 1} and {rows[number] + 1} of the trial table overlap in time. "
+                "If they are of different people or files, add a column participant or recording."
+            )
         labels, showing = dict(trial.labels), trial
         if len(rows) > 1 or "trial" not in labels:
             own = [value for name, value in variables[row].items() if label_of(name) == "trial"]

@@ -24,6 +24,8 @@ from chromind.io.keys import (
 
 Facts = Mapping[str, object]
 
+_KEYS = {"participant": participant_key, "stimulus": picture_key, "recording": picture_key}
+
 
 @dataclass(frozen=True, repr=False)
 class Trial:
@@ -82,7 +84,7 @@ def with_variables(trial: Trial, variables: Facts) -> Trial:
 
 def same(name: str, ours: Sequence[object], theirs: Sequence[object]) -> np.ndarray:
     """Whether each of our labels is each of theirs, as shape (ours, theirs)."""
-    key = {"participant": participant_key, "stimulus": picture_key}.get(name, level_key)
+    key = _KEYS.get(name, level_key)
     known = list(dict.fromkeys(map(key, theirs)))
     wanted = list(dict.fromkeys(map(key, ours)))
     found = dict(zip(wanted, match_keys(wanted, known, key), strict=True))
@@ -94,10 +96,12 @@ def fact_named(column: str, facts: Sequence[Facts], cells: Sequence[object] = ()
     """The label or variable of the trials that a user's column means."""
     known = {column_key(name): name for own in facts for name in own}
     filled = [cell for cell in cells if as_typed(cell)]
-    is_pictures = filled and all(map(is_picture_name, filled))
-    name = known.get(column_key(column)) or known.get(
-        label_of(column) or ("stimulus" if is_pictures else "")
-    )
+    name = known.get(column_key(column)) or known.get(label_of(column) or "")
+    # Under any heading, names give a column away. Numbers could be anything.
+    words = [cell for cell in filled if isinstance(cell, str) and not cell.isdigit()]
+    for label in () if name or not words else [label for label in _KEYS if label in known]:
+        if same(label, [own.get(label) for own in facts], words).any():
+            return label
     if column_key(column) != "trial" or "trial_id" not in known:
         return name
     ids, numbers = ([level_key(own.get(key)) for own in facts] for key in ("trial_id", "trial"))
