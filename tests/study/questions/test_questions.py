@@ -186,6 +186,7 @@ def test_the_permutation_test_of_one_feature_is_the_anova():
         ('[[questions]]\nname="a"\ntext="?"\nkind="text"\nfactor=true', "factor is not for"),
         ('[[questions]]\nname="a"\ntext="?"\nkind="scale"\ncorrect=6', "nobody could answer '6'"),
         ('[[questions]]\nname="rating"\ntext="?"\nkind="text"', "name"),
+        (QUESTIONS.replace('"None"', '"N/A"'), "training: tables read 'N/A' as missing"),
         (QUESTIONS * 2, "two would fill the column age"),
         (QUESTIONS + '[exclude]\nanswers = {training = ["Lots"]}', "'Lots'.*None"),
         (QUESTIONS + "[exclude]\nbelow = {ages = 18}", "'ages'.*age"),

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from played_study import responses, study_with, take_part
 
-from chromind.study import export_study, run_study
+from chromind.study import analyze_ratings, export_study, run_study
+from chromind.study.rating import study as rating_study
 from chromind.study.rating.counterbalance import least_seen
 
 
@@ -63,3 +64,17 @@ def test_a_stray_class_is_refused_with_its_row(tmp_path, cli, labels, row):
     files = sorted(path.name for path in (tmp_path / "pictures").iterdir())
     pd.DataFrame({"file": files, "class": labels}).to_csv(tmp_path / "c.csv", index=False)
     assert f"data row {row} has '{labels[row - 1]}'" in cli("study", "report", tmp_path).err
+
+
+def test_a_study_that_began_with_a_stray_class_goes_on_and_names_it(tmp_path, monkeypatch):
+    study_with(tmp_path, "rating", "", 4, practice=0, blocks=1, classes='"c.csv"')
+    files = sorted(path.name for path in (tmp_path / "pictures").iterdir())
+    classes = pd.DataFrame({"file": files, "class": [1, 2, 2, "About 1"]})
+    classes.to_csv(tmp_path / "c.csv", index=False)
+    with monkeypatch.context() as released:
+        released.setattr(rating_study, "stray_labels", lambda labels: labels[:0])
+        with run_study(tmp_path) as runner:
+            key = take_part(runner, lambda step: responses(step, 3), 1)
+    with run_study(tmp_path) as runner:
+        take_part(runner, lambda step: responses(step, 3), key=key)
+    assert "'about 1' is tested as a class of its own" in analyze_ratings(tmp_path).notes[0]

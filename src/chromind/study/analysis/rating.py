@@ -19,6 +19,7 @@ from chromind.study.export.tables import trials_table
 from chromind.study.folder import StudySource
 from chromind.study.rating.sequence import class_columns
 from chromind.study.rating.settings import RatingSettings, ScaleSettings
+from chromind.study.rating.study import stray_labels
 from chromind.study.recorded import read_recorded
 from chromind.tables import Where, read_table
 
@@ -155,6 +156,12 @@ def analyze_ratings(
     shown = read_table(shown, where=where) if where else shown
     sample = describe_sample(data, shown["participant"], keep_excluded)
     quality = data_quality(data.only(shown["participant"]) if where or sample.rules else data)
+    remarks = selection_note(where) + sample.notes
+    remarks += [
+        f"The label {label!r} is tested as a {column} of its own, though it looks like a slip."
+        for column in columns
+        for label in stray_labels(shown.drop_duplicates("file")[column]).unique()
+    ]
     keys, scales = ["file"] if "file" in shown else ["color", "word"], settings.prompts
 
     def of_scale(index: int) -> RatingAnalysis:
@@ -169,7 +176,7 @@ def analyze_ratings(
             factors=settings.factors,
             scales=len(scales),
         )
-        notes = selection_note(where) + sample.notes + tests.notes
+        notes = remarks + tests.notes
         found = (mean_ratings(trials, keys), tests.by_person, tests.classes, quality, notes, tests)
         agreement = _agreement(rows, keys)
         return RatingAnalysis(data.folder, settings, trials, *found, sample, agreement, {}, index)

@@ -8,8 +8,8 @@ from chromind.errors import ChromindError
 from chromind.io.settings import Section
 from chromind.study.phrases import check_placeholders
 from chromind.study.questions.settings import Words
-from chromind.study.rating.settings import Asked, ListSettings, RatingDisplay, RatingTiming
-from chromind.study.settings import Color, Listed, Lower, Once, OptionalMs
+from chromind.study.rating.settings import ListSettings, RatingDisplay, RatingTiming
+from chromind.study.settings import Color, Listed, Lower, Once, OptionalMs, Some
 from chromind.study.trials.messages import Json
 
 _MOST_LETTERS = 60
@@ -29,7 +29,7 @@ class PatchSettings(Section):
 class NameSettings(Section):
     """The prompt for a colour's name: one of `words` or, without any, whatever is typed."""
 
-    question: Asked = "What would you call this colour?"
+    question: Annotated[str, Some] = "What would you call this colour?"
     words: Annotated[Words, Field(max_length=30)] = ()
     keep_stimulus: bool = True
 

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, 
 from chromind.errors import ChromindError, blaming, unknown
 from chromind.io.keys import column_key, level_key
 from chromind.io.settings import Section
+from chromind.stats.cells import NO_VALUE
 from chromind.study.settings import CommonSettings, Listed, Lower, Once
 
 Page = Literal["before", "after"]
@@ -73,6 +74,8 @@ class Question(Section):
                     raise ChromindError(f"{key} is not for a question of kind {self.kind}.")
             if "options" not in foreign and len(self.options) < 2:
                 raise ChromindError('give two or more options, as in options = ["Yes", "No"].')
+            for option in set(self.options) & set(NO_VALUE) if self.kind == "choice" else ():
+                raise ChromindError(f"tables read {option!r} as missing. Spell that option out.")
             if self.min is not None and self.max is not None and self.min >= self.max:
                 raise ChromindError("min must be below max.")
             if self.correct is not None:

@@ -15,7 +15,6 @@ from chromind.study.trials.messages import Json
 
 CHECK_POINTS = 7  # so that a random press seldom passes an attention check
 
-Asked = Annotated[str, Field(max_length=500)]
 _People = Annotated[int, Field(ge=3, le=2000)]
 _Size = Annotated[float | None, Field(ge=0, le=100)]
 
@@ -67,11 +66,11 @@ class Prompt(Protocol):
 
 class ScaleSettings(Section):
     name: ColumnName = "rating"
-    question: Asked = ""
+    question: str = ""
     points: int = Field(default=5, ge=2, le=9)
     slider: bool = False
-    low: str = Field(default="", max_length=100)
-    high: str = Field(default="", max_length=100)
+    low: str = ""
+    high: str = ""
     keep_stimulus: bool = True
 
     @property

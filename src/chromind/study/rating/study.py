@@ -1,5 +1,6 @@
 """A rating study's stimuli: pictures with their classes, or colour patches against words."""
 
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from chromind.io.keys import column_key, level_key, match_keys, picture_key
 from chromind.io.pictures import find_pictures
 from chromind.study.rating.sequence import ListStudy, class_columns, with_warm_up
 from chromind.study.rating.settings import RatingSettings
+from chromind.study.storage.store import STORE_FILE, Store
 from chromind.tables import read_table
 
 _USUAL_CLASS = 5  # pictures; beside such classes, a word that only one picture has is a slip
@@ -49,8 +51,17 @@ class RatingStudy(ListStudy[RatingSettings]):
         table["practice"] = table.index < count
         if given.classes and len(table) > count:
             with blaming("stimuli.classes"):
-                table = table.join(_classes(self.folder / given.classes, table["file"][count:]))
+                path = self.folder / given.classes
+                table = table.join(_classes(path, table["file"][count:], self._classes_in_use))
         return table
+
+    def _classes_in_use(self, column: str) -> set[str]:
+        """The labels that people's data were collected with. They can no longer be corrected."""
+        if not (self.folder / STORE_FILE).exists():
+            return set()
+        with Store(self.folder) as store:
+            stored = store.metadata().get("stimuli", []) if store.count() else []
+        return {level_key(v) for row in stored for k, v in row.items() if column_key(k) == column}
 
 
 def _pictures_in(folder: Path, key: str) -> dict[str, Path]:
@@ -58,14 +69,20 @@ def _pictures_in(folder: Path, key: str) -> dict[str, Path]:
         return find_pictures(folder)
 
 
-def _classes(path: Path, files: pd.Series) -> pd.DataFrame:
+def _classes(path: Path, files: pd.Series, in_use: Callable[[str], set[str]]) -> pd.DataFrame:
     """The classes of `files`. The table's paths may start in a folder further up."""
     table = read_table(path, require=["file"], text=["file"]).rename(columns=column_key)
     if not (columns := class_columns(table)):
         raise ChromindError(f"{path} has no column that starts with 'class'.")
     table = table[["file"]].join(table[columns].map(level_key))
     for column in columns:
-        _refuse_strays(table[column], path)
+        strays = stray_labels(table[column])
+        if len(strays) and len(strays := strays[~strays.isin(in_use(column))]):
+            usual = sorted(set(table[column]) - {"", *strays})
+            raise ChromindError(
+                f"{path}: data row {strays.index[0] + 1} has {strays.iloc[0]!r} as its {column}, "
+                f"unlike the others ({abridged(usual)}). Give it one of their classes."
+            )
     parts = table["file"].map(picture_key).str.split("/")
     labels, depths = pd.DataFrame("", files.index, columns), files.str.count("/") + 1
     # Whole paths win. The others are cut to as many folders as a picture has in its name.
@@ -83,15 +100,9 @@ def _classes(path: Path, files: pd.Series) -> pd.DataFrame:
     return labels
 
 
-def _refuse_strays(labels: pd.Series, path: Path) -> None:
-    """Refuse a label that would become a class of its own through a slip of the pen."""
-    given = labels[labels != ""]
+def stray_labels(labels: pd.Series) -> pd.Series:
+    """The labels that would become classes of their own through a slip of the pen."""
+    given = labels.map(level_key).loc[lambda keys: keys != ""].astype("str")
     counts, numbered = given.map(given.value_counts()), given.str.fullmatch(r"-?\d+")
-    worded = ~numbered & (numbered.mean() > 0.5)
-    lone = ~numbered & (counts == 1) & (counts.median() >= _USUAL_CLASS)
-    if (stray := worded | lone).any():
-        row = stray.idxmax()
-        raise ChromindError(
-            f"{path}: data row {row + 1} has {given[row]!r} as its {labels.name}, unlike the "
-            f"others ({abridged(sorted(set(given[~stray])))}). Give it one of their classes."
-        )
+    lone = (counts == 1) & (counts.median() >= _USUAL_CLASS)
+    return given[~numbered & (lone | (numbered.mean() > 0.5))]
