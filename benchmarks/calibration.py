@@ -18,9 +18,10 @@ import pandas as pd
 from calibration_data import CLASSES
 from timing import print_rows
 
-from chromind import erp, predict, stats, study
+from chromind import erp, palette, predict, stats, study
 from chromind.parallel import run_each
 from chromind.stats import ALPHA
+from chromind.study.questions.settings import Question
 
 CHECKS = {}
 TRUE_MODEL = (
@@ -56,6 +57,24 @@ def rating_study(rng, effect):
         "`study report`: the cue": p["context"] < ALPHA,
         "`study report`: cue × class": not effect and p["context:class_tone"] < ALPHA,
         "`study report`: any verdict on ratings": (tests["p_adjusted"] < ALPHA).any(),
+    }
+
+
+@check(effect=0.9, studies=200, quick=8)
+def answers(rng, effect):
+    trials = simulated.ratings(rng, pictures=20)
+    person = trials["participant"]
+    trials["expert"] = np.where(person < 10, "yes", "no")
+    trials["age"] = rng.integers(18, 60, 30)[person]
+    trials["rating"] += effect * (person < 10)
+    asked = [
+        Question(name="expert", text="Are you an expert?", kind="choice", options=["no", "yes"]),
+        Question(name="age", text="How old are you?", kind="number"),
+    ]
+    tests = study.rating_tests(trials, factors=asked, by_person=False).effects
+    return {
+        "`study report`: an answer to a question": p_values(tests)["expert"] < ALPHA,
+        "`study report`: any verdict, with questions": (tests["p_adjusted"] < ALPHA).any(),
     }
 
 
@@ -111,6 +130,20 @@ def eeg_study(rng, effect):
     }
 
 
+@check(effect=6, studies=100, quick=3)
+def eeg_groups(rng, effect):
+    settings = simulated.eeg(rng, effect, pictures=8, owner="expert")
+    settings["contrast"] = settings["contrast"][0] | {"factors": ["expert"]}
+    settings["cluster_test"] = {"factor": "expert", "permutations": 200}
+    result = erp.run_analysis(settings, jobs=1, rng=rng)
+    return {
+        "`erp`: a contrast between groups": result.summary["p"][0] < ALPHA,
+        "`erp`: a cluster test between groups": (
+            result.cluster_tests[0].clusters["p"] < ALPHA
+        ).any(),
+    }
+
+
 @cache
 def search_study(taste):
     with tempfile.TemporaryDirectory() as folder:
@@ -135,6 +168,25 @@ def prediction(rng, effect):
     return {
         "`predict fit --compare`: a gain from EEG": (gains["gain_low"] > 0).any(),
         "`predict fit --importance`: a feature matters": (blank["low"] > 0).any(),
+    }
+
+
+@check(effect=1, studies=400, quick=20)
+def palette_training(rng, effect):
+    colors = rng.integers(256, size=(30, 3))
+    person, word, color = np.indices((6, 3, 30)).reshape(3, -1)
+    rating = rng.normal(size=6)[person] + rng.normal(size=(3, 30))[word, color]
+    rating += rng.normal(size=len(word)) + effect * colors[color, word] / 60
+    table = {
+        "participant": person,
+        "color": [f"#{bytes(rgb).hex()}" for rgb in colors[color].tolist()],
+        "word": np.array(["warm", "fresh", "calm"])[word],
+        "rating": rating,
+    }
+    return {
+        "`palette train`: the model beats chance": palette.train_from_table(
+            table, rng=rng
+        ).beats_chance
     }
 
 

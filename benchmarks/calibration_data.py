@@ -47,15 +47,17 @@ def ratings(rng, effect=0.0, people=30, pictures=40):
     return trials
 
 
-def eeg(rng, effect=0.0, people=12, pictures=32):
-    """The settings of an ERP analysis, with its recordings. The effect is at 200 to 400 ms."""
+def eeg(rng, effect=0.0, people=12, pictures=32, owner="class_tone"):
+    """The settings of an ERP analysis, with its recordings. `owner` has the effect."""
     import mne
     from scipy.ndimage import gaussian_filter
 
     trials, samples = design(rng, people, pictures, dropouts=0), 36
     waves = responses(rng, trials, (len(CHANNELS), samples), picture_sd=1, slope_sd=0.4, noise_sd=3)
     waves = 6 * gaussian_filter(waves, (0, 1, 2), mode="wrap")
-    waves[:, 1:4, 15:26] += effect * trials["class_tone"].to_numpy()[:, None, None]
+    if owner == "expert":
+        trials["expert"] = (trials["participant"] < 5).astype(int)
+    waves[:, 1:4, 15:26] += effect * trials[owner].to_numpy()[:, None, None]
     info, recordings = mne.create_info(CHANNELS, 50, "eeg"), {}
     for person, rows in trials.groupby("participant").indices.items():
         signal = np.pad(np.hstack(waves[rows]), [(0, 0), (50, 50)])

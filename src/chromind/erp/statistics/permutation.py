@@ -80,7 +80,10 @@ def run_cluster_tests(
         if test.factor in plan.between:
             own = groups.get(test.factor)
             if own is None:
-                own = pd.Series([p.trials[test.factor].mode().max() for p in people], dtype=object)
+                own = pd.Series(
+                    [p.trials[test.factor].astype(object).mode().max() for p in people],
+                    dtype=object,
+                )
             pair = test.levels if test.factor in plan.levels else two_levels(test, levels_of(own))
             splits.append((test.factor, _minus(pair), _members(own, pair)))
         else:

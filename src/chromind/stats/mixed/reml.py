@@ -79,7 +79,7 @@ def fit_reml(y: np.ndarray, x: np.ndarray, blocks: Sequence[Effects]) -> Fit:
 
     # For each entry of the factors that is not 0: its block, its place, and its parameter in θ.
     entries = [
-        (index, row, column, (index, row, column) if terms is None else (index, terms[row]))
+        (index, row, column, (index, row, column) if terms is None else (index, terms[int(row)]))
         for index, (_, z, terms) in enumerate(blocks)
         for row, column in zip(*np.tril_indices(z.shape[1]), strict=True)
         if terms is None or row == column
