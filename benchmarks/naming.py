@@ -9,7 +9,9 @@ Times are CPU seconds.
 import os
 import subprocess
 import sys
+import tempfile
 import time
+from unittest import mock
 
 import numpy as np
 from naming_peers import MesaKomarova, plain_frontier
@@ -119,12 +121,32 @@ def frontiers():
     )
 
 
+def large_frontier():
+    """The most colours that a set can have, and what solving on landmarks costs in accuracy."""
+    rng = np.random.default_rng(0)
+    naming.compute_frontier("ring", 10)
+    with tempfile.TemporaryDirectory() as empty, mock.patch.dict(os.environ, CHROMIND_CACHE=empty):
+        seconds = timed(lambda: naming.compute_frontier(rng.random((4000, 3))))[0]
+    stimuli, betas = naming.load_stimuli(rng.random((1200, 3))), frontier.trade_offs(100)
+    beliefs, prior, costs = information.meanings(stimuli), stimuli.weights, []
+    for most in (bottleneck.MAX_SOLVED, len(stimuli)):
+        with mock.patch.object(bottleneck, "MAX_SOLVED", most):
+            namings = bottleneck.anneal(beliefs, prior, betas)
+        complexity, accuracy = np.array([frontier.measure(n, prior, beliefs) for n in namings]).T
+        costs.append((complexity / betas[:, None] - accuracy).min(axis=1))
+    gaps = (costs[0] - costs[1])[betas < 1.5]
+    print_rows(
+        ("Seconds for 4,000 colours", "Mean gap on 1,200, beta under 1.5 (bits)", "Worst gap"),
+        [(seconds, gaps.mean(), gaps.max())],
+    )
+
+
 if __name__ == "__main__":
     threadpool_limits(1)
     if "--uncompiled" in sys.argv:
         run = naming.prepare(naming.Belpaeme()).start(0)
         print(4000 / timed(lambda: run.advance(4000))[0])
     else:
-        for part in (komarova, belpaeme, populations, frontiers):
+        for part in (komarova, belpaeme, populations, frontiers, large_frontier):
             if part.__name__ in sys.argv or len(sys.argv) == 1:
                 part()

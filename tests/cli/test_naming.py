@@ -103,8 +103,31 @@ def test_a_table_scores_the_same_with_and_without_the_survey(cli, reference_data
 
     offline, online = scored(), scored("--data", reference_data / "naming")
     assert offline == scored("--no-survey") == {name: online[name] for name in offline}
-    assert set(online) - set(offline) == {"nearest_language", "nearest_gnid"}
+    assert set(online) - set(offline) == {
+        "map_complexity",
+        "nearest_language",
+        "nearest_gnid",
+        "languages_gnid",
+        "languages_farther",
+    }
     assert offline["prior"] == "survey"
+
+
+def test_a_scored_sweep_is_saved_and_compared(cli, reference_data, tmp_path):
+    saved, matrix, page = (tmp_path / name for name in ("words.csv", "matrix.csv", "page.html"))
+    data = ("--data", reference_data / "naming")
+    options = ("--vary", "stimuli=wcs,wcs-needs", "--games", 2000, "--runs", 1, "--save", saved)
+    runs = cli("naming", "sweep", "belpaeme", *options, *data, "--json").json["runs"]
+    scored = cli("naming", "score", saved, *data, "--json", "--report", page).json["languages"]
+    for measure in ("complexity", "nearest_gnid"):
+        assert [run[measure] for run in runs] == pytest.approx([row[measure] for row in scored])
+    compared = cli("naming", "compare", saved, "wcs:Culina", *data, "-o", matrix, "--report", page)
+    assert compared.status == 0
+    assert pd.read_csv(matrix, index_col=0).columns.tolist() == [
+        "belpaeme run 1, stimuli = wcs",
+        "belpaeme run 1, stimuli = wcs-needs",
+        "Culina",
+    ]
 
 
 def test_a_frontier(cli, tmp_path):

@@ -8,8 +8,8 @@ from scipy import stats
 
 from chromind import ChromindError
 from chromind.naming import Belpaeme, Komarova, prepare, run_ensemble, simulate, summarize, sweep
-from chromind.naming.experiments import parse_variations
 from chromind.naming.population.graphs import graph_edges
+from chromind.naming.sweeps import parse_variations
 
 MODELS = [
     Komarova(games=30_011, dichromats=0.2, turnover=1, graph="small-world"),

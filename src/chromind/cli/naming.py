@@ -1,22 +1,32 @@
-"""chromind naming: score, frontier, teach and name. Running and sweeping are in naming_runs."""
+"""chromind naming: score, compare, frontier, teach and name. The rest is in naming_runs."""
 
-from pathlib import Path
-from typing import Annotated, Unpack
+from typing import Annotated, Literal, Unpack
 
 from cyclopts import Parameter
 
-from chromind.cli.naming_runs import run, sweep
-from chromind.cli.options import Jobs, Json, Output, Pool, Report, Seed, TableFlags, command_app
+from chromind.cli.naming_runs import Data, run, sweep
+from chromind.cli.options import (
+    Jobs,
+    Json,
+    NewTable,
+    Output,
+    Pool,
+    Report,
+    Seed,
+    TableFlags,
+    command_app,
+)
 from chromind.cli.output import print_json, print_table, printable, remark, save_table
 from chromind.cli.progress import show_progress
+from chromind.errors import abridged
 
 app = command_app("naming")
 app.command(run)
 app.command(sweep)
 
-Data = Annotated[
-    Path | None,
-    Parameter(help="A folder with the World Color Survey. The default is to download it once."),
+Grid = Annotated[
+    Literal["wcs"] | None,
+    Parameter(help="Put each answer on the nearest of the survey's 330 chips."),
 ]
 Prior = Annotated[
     str | None,
@@ -32,9 +42,13 @@ def score(
     source: str,
     /,
     *,
+    grid: Grid = None,
     prior: Prior = None,
+    correct: bool | None = None,
+    resamples: int = 50,
     data: Data = None,
     survey: bool = True,
+    seed: Seed = 0,
     output: Output = None,
     report: Report = None,
     json: Json = False,
@@ -49,6 +63,11 @@ def score(
     source
         wcs for all 110 languages, wcs:NAME for one, or a table with the columns term and a colour
         (chip, hex, or L, a, b), such as `run --save` writes.
+    correct
+        Correct for the number of answers. The default is to do so for a table, and not for the
+        survey, whose published scores are uncorrected.
+    resamples
+        How many bootstrap samples give the 95% intervals. 0 leaves them out.
     survey
         Find the nearest human language in the survey. No score depends on this.
     """
@@ -56,22 +75,87 @@ def score(
     from chromind.naming.lookup import find_vocabularies
 
     vocabularies, found = find_vocabularies(
-        source, data, survey=survey, notify=remark, pool=pool or (), **reading
+        source, data, survey=survey, grid=grid, notify=remark, pool=pool or (), **reading
     )
-    scores = naming.score(vocabularies, found, prior=prior, jobs=jobs, progress=show_progress)
+    scores = naming.score(
+        vocabularies,
+        found,
+        prior=prior,
+        correct=correct,
+        resamples=resamples,
+        rng=seed,
+        jobs=jobs,
+        progress=show_progress,
+    )
     save_table(scores.table, output)
     if report:
         from chromind.report import naming_score_report
 
         naming_score_report(scores, report)
         remark(f"Wrote {report}")
+    for note, rows in scores.table.groupby("note", sort=False):
+        if note:
+            remark(f"{abridged(rows['language'].tolist())}: {note}")
     if json:
         print_json({"languages": scores.table, "means": scores.means})
     elif not output:
-        shown = scores.table.filter(regex="^(?!rotations_beaten_|simulated)")
-        print_table(shown.assign(well_formedness=shown["well_formedness"].map("{:.5g}".format)))
-        if len(scores.table) > 1:
-            print("\nMeans: " + ", ".join(f"{k} {v:.5g}" for k, v in scores.means.items()))
+        table = scores.table
+        formed = table["well_formedness"].map("{:.5g}".format, na_action="ignore")
+        print_table(scores.readable().assign(well_formedness=formed))
+        if scores.unlike:
+            print(f"\nNo means are given, since {scores.unlike}.")
+        elif (scored := table["complexity"].count()) > 1:
+            means = ", ".join(f"{name} {mean:.5g}" for name, mean in scores.means.items())
+            print(f"\nMeans of the {scored:,} scored: {means}")
+        if "languages_gnid" in table and len(set(filter(None, scores.frontiers))) == 1:
+            usual = table["languages_gnid"].mean()
+            print(f"\nA survey language is {usual:.3f} from its own nearest, on average.")
+
+
+@app.command
+def compare(
+    *sources: str,
+    grid: Grid = None,
+    prior: Prior = None,
+    maps: bool = True,
+    data: Data = None,
+    output: Annotated[Output, Parameter(help="Write the matrix of distances here.")] = None,
+    places: NewTable = None,
+    report: Report = None,
+    json: Json = False,
+    pool: Pool = None,
+    **reading: Unpack[TableFlags],
+) -> None:
+    """Measure the distance between each pair of vocabularies, as a matrix and a map.
+
+    Parameters
+    ----------
+    sources
+        Naming tables, wcs for all 110 languages, or wcs:NAME for one.
+    maps
+        Compare maps of the likeliest terms. Without this, the terms' chances are compared.
+    places
+        Write each vocabulary's nearest other, and its place on the map, here.
+    """
+    from chromind import naming
+    from chromind.naming.lookup import gather_vocabularies
+
+    vocabularies, survey = gather_vocabularies(sources, data, grid=grid, pool=pool or (), **reading)
+    distances = naming.compare(vocabularies, survey, prior=prior, grid=grid, maps=maps)
+    matrix = distances.matrix.reset_index(allow_duplicates=True)
+    save_table(matrix, output)
+    save_table(distances.table, places)
+    for language, reason in distances.left_out.items():
+        remark(f"{language} is left out, since {reason}.")
+    if report:
+        from chromind.report import naming_comparison_report
+
+        naming_comparison_report(distances, report)
+        remark(f"Wrote {report}")
+    if json:
+        print_json({"languages": distances.table, "matrix": matrix, "left_out": distances.left_out})
+    elif not output:
+        print_table(matrix.round(3) if len(matrix) <= 8 else distances.table)
 
 
 @app.command
@@ -127,6 +211,7 @@ def teach(
     /,
     *,
     sigma: float = 10.0,
+    grid: Grid = None,
     data: Data = None,
     seed: Seed = 0,
     output: Annotated[Output, Parameter(help="Write the agent's naming table here.")] = None,
@@ -148,7 +233,9 @@ def teach(
     from chromind.naming.lookup import find_examples
 
     examples, survey = find_examples(source, data, **reading)
-    pupil = naming.teach(examples, survey=survey, sigma=sigma, rng=seed, pool=pool or (), **reading)
+    pupil = naming.teach(
+        examples, survey=survey, sigma=sigma, grid=grid, rng=seed, pool=pool or (), **reading
+    )
     save_table(pupil.vocabulary.to_table(), output)
     if report:
         from chromind.report import naming_pupil_report
@@ -170,6 +257,7 @@ def teach(
 def name(
     *colors: str,
     language: Annotated[str, Parameter(name=["--language", "--in"])],
+    grid: Grid = None,
     data: Data = None,
     output: Output = None,
     json: Json = False,
@@ -187,7 +275,9 @@ def name(
     """
     from chromind.naming.lookup import find_vocabularies, name_colors
 
-    vocabularies, _ = find_vocabularies(language, data, survey=False, pool=pool or (), **reading)
+    vocabularies, _ = find_vocabularies(
+        language, data, survey=False, grid=grid, pool=pool or (), **reading
+    )
     table = name_colors(colors, vocabularies)
     save_table(table, output)
     if json:

@@ -1,7 +1,8 @@
 """chromind naming run and chromind naming sweep, each for either model."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from pathlib import Path
+from typing import Annotated, Any
 
 from cyclopts import App, Parameter
 
@@ -14,6 +15,10 @@ from chromind.parallel import on_scheduler
 run = App(name="run", help="Evolve colour categories in a simulated population.")
 sweep = App(name="sweep", help="Run a model at every combination of some settings.")
 
+Data = Annotated[
+    Path | None,
+    Parameter(help="A folder with the World Color Survey. The default is to download it once."),
+]
 KomarovaOptions = Annotated[Komarova | None, Parameter(name="*", group="Model")]
 BelpaemeOptions = Annotated[Belpaeme | None, Parameter(name="*", group="Model")]
 
@@ -26,9 +31,19 @@ class Experiment:
     ----------
     runs
         How many runs to make, each with its own seed.
+    score
+        Add complexity, accuracy, efficiency loss and gNID to the measures.
+    survey
+        Add those scores, and the distance to the nearest survey language. --data implies it.
+    save
+        Write each run's vocabulary here, as a naming table for `score`, `compare` and `name`.
     """
 
     runs: int = 5
+    score: bool = False
+    survey: bool = False
+    data: Data = None
+    save: NewTable = None
     seed: Seed = 0
     jobs: Jobs = None
     scheduler: Scheduler = None
@@ -36,6 +51,13 @@ class Experiment:
     summary: NewTable = None
     report: Report = None
     json: Json = False
+
+    def scoring(self) -> dict[str, Any]:
+        """The arguments that add scores to a run's measures."""
+        from chromind.naming import load_survey
+
+        wanted = self.survey or self.data is not None
+        return {"score": self.score, "survey": load_survey(self.data) if wanted else None}
 
 
 @Parameter(name="*")
@@ -49,14 +71,11 @@ class RunOptions(Experiment):
         Write a table of each measure's mean and 95% interval here.
     history
         Write a table of the measures over time here.
-    save
-        Write each run's vocabulary here, as a naming table for `score` and `name`.
     animation
         Write a GIF of the first run's categories forming here.
     """
 
     history: NewTable = None
-    save: NewTable = None
     animation: NewFile = None
 
 
@@ -116,6 +135,7 @@ def _run(model: Model, options: RunOptions) -> None:
             jobs=options.jobs,
             history=over_time,
             progress=show_progress,
+            **options.scoring(),
         )
     save_table(ensemble.table, options.output)
     save_table(ensemble.summary, options.summary)
@@ -145,15 +165,24 @@ def _run(model: Model, options: RunOptions) -> None:
 
 def _sweep(model: Model, options: SweepOptions) -> None:
     from chromind import naming, report
-    from chromind.naming.experiments import parse_variations
+    from chromind.naming.sweeps import parse_variations
 
     vary = parse_variations(options.vary)
     with on_scheduler(options.scheduler):
         result = naming.sweep(
-            model, vary, options.runs, rng=options.seed, jobs=options.jobs, progress=show_progress
+            model,
+            vary,
+            options.runs,
+            rng=options.seed,
+            jobs=options.jobs,
+            vocabularies=bool(options.save),
+            progress=show_progress,
+            **options.scoring(),
         )
     save_table(result.table, options.output)
     save_table(result.summary, options.summary)
+    if options.save:
+        save_table(result.naming_table(), options.save)
     if options.report:
         report.naming_sweep_report(result, options.report)
         remark(f"Wrote {options.report}")

@@ -1,12 +1,10 @@
 from .belpaeme.teaching import Pupil as Pupil
 from .belpaeme.teaching import teach as teach
 from .experiments import Ensemble as Ensemble
-from .experiments import Sweep as Sweep
 from .experiments import prepare as prepare
 from .experiments import run_ensemble as run_ensemble
 from .experiments import simulate as simulate
 from .experiments import summarize as summarize
-from .experiments import sweep as sweep
 from .komarova.optimum import Optimum as Optimum
 from .komarova.optimum import analytic_optimum as analytic_optimum
 from .languages.survey import Survey as Survey
@@ -15,13 +13,17 @@ from .languages.tables import read_vocabularies as read_vocabularies
 from .languages.vocabulary import Vocabulary as Vocabulary
 from .languages.vocabulary import category_colors as category_colors
 from .population.observers import Observer as Observer
+from .population.own import NamingModel as NamingModel
 from .population.partitions import arc_sizes as arc_sizes
 from .population.partitions import concentration as concentration
 from .population.simulation import Run as Run
 from .population.simulation import Simulation as Simulation
 from .population.simulation import World as World
+from .scoring.distances import Distances as Distances
+from .scoring.distances import compare as compare
 from .scoring.frontier import Frontier as Frontier
 from .scoring.frontier import compute_frontier as compute_frontier
+from .scoring.nearest import language_baseline as language_baseline
 from .scoring.nearest import nearest_language as nearest_language
 from .scoring.priors import with_prior as with_prior
 from .scoring.scores import Scores as Scores
@@ -32,3 +34,5 @@ from .stimuli.pictures import picture_colors as picture_colors
 from .stimuli.sets import Stimuli as Stimuli
 from .stimuli.sets import stimuli_from_lab as stimuli_from_lab
 from .stimuli.sources import load_stimuli as load_stimuli
+from .sweeps import Sweep as Sweep
+from .sweeps import sweep as sweep

@@ -3,7 +3,10 @@
 A `naming` is the chance of each term for each stimulus, and a `prior` that of each stimulus.
 """
 
+from collections.abc import Callable, Sequence
+
 import numpy as np
+from numpy.typing import ArrayLike
 
 from chromind.naming.stimuli.sets import Stimuli
 
@@ -42,16 +45,42 @@ def shared_information(first: np.ndarray, second: np.ndarray, prior: np.ndarray)
     return mutual_information((prior[:, None] * first).T @ second)
 
 
-def gnid(
-    first: np.ndarray, second: np.ndarray, prior: np.ndarray, own: float | None = None
-) -> float:
-    """The generalised normalised information distance: 0 for the same naming, 1 for unrelated.
+def gnid(first: np.ndarray, second: np.ndarray, prior: np.ndarray) -> float:
+    """The generalised normalised information distance: 0 for the same naming, 1 for unrelated."""
+    most = max(shared_information(naming, naming, prior) for naming in (first, second))
+    return float(_distance(shared_information(first, second, prior), most))
 
-    `own`, if it is known, is the larger of the two namings' information shared with themselves.
-    """
-    if own is None:
-        own = max(shared_information(naming, naming, prior) for naming in (first, second))
-    return 1 - shared_information(first, second, prior) / own if own > 1e-12 else 0.0
+
+def _distance(shared: ArrayLike, most: ArrayLike) -> np.ndarray:
+    return np.maximum(np.subtract(most, shared), 0) / np.maximum(most, 1e-6)
+
+
+def gnid_to_each(
+    namings: Sequence[np.ndarray], prior: np.ndarray
+) -> Callable[[np.ndarray], np.ndarray]:
+    """A function that gives a naming's `gnid` to all of these at once."""
+    joined = prior[:, None] * np.hstack(namings)
+    starts = np.cumsum([0, *(naming.shape[1] for naming in namings[:-1])])
+    entropies = np.array([_entropy(prior @ naming) for naming in namings])
+    owns = np.array([shared_information(naming, naming, prior) for naming in namings])
+
+    def distances(naming: np.ndarray) -> np.ndarray:
+        together = np.add.reduceat(_entropy(joined.T @ naming), starts)
+        shared = (entropies + _entropy(prior @ naming) - together) / np.log(2)
+        return _distance(shared, np.maximum(owns, shared_information(naming, naming, prior)))
+
+    return distances
+
+
+def likeliest(naming: np.ndarray) -> np.ndarray:
+    """Each stimulus's likeliest term. A tie goes to the commoner one, whatever their order."""
+    return (naming + 1e-9 * naming.mean(axis=0)).argmax(axis=1)
+
+
+def mode_map(naming: np.ndarray) -> np.ndarray:
+    """The naming in which each stimulus always gets its likeliest term."""
+    modes = likeliest(naming)
+    return (modes[:, None] == np.unique(modes)).astype(float)
 
 
 def capacity_prior(naming: np.ndarray, tolerance_bits: float = 1e-3) -> np.ndarray:

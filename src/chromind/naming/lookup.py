@@ -1,12 +1,13 @@
 """Finding what a person names: a survey language or speaker, a naming table, or a prior."""
 
 from collections.abc import Callable, Sequence
-from typing import Unpack
+from typing import Any, Unpack
 
 import pandas as pd
 
 from chromind.errors import ChromindError
 from chromind.io.files import PathLike
+from chromind.naming.languages.common import Grid
 from chromind.naming.languages.survey import Survey, load_survey
 from chromind.naming.languages.tables import (
     read_naming_table,
@@ -46,6 +47,7 @@ def find_vocabularies(
     data: PathLike | None = None,
     *,
     survey: bool = True,
+    grid: Grid = None,
     notify: Callable[[str], None] = lambda message: None,
     pool: Names = (),
     **reading: Unpack[TableOptions],
@@ -64,7 +66,7 @@ def find_vocabularies(
         vocabularies = (found.language(address[0]),) if address else found.languages
     else:
         table, found = find_examples(source, data, **reading)
-        vocabularies = tuple(read_vocabularies(table, found, pool=pool, **reading))
+        vocabularies = tuple(read_vocabularies(table, found, grid=grid, pool=pool, **reading))
     if survey and found is None:
         try:
             found = load_survey()
@@ -73,6 +75,29 @@ def find_vocabularies(
                 f"{error}\nThe scores are the same without it, but there is no nearest language."
             )
     return vocabularies, found if survey else None
+
+
+def gather_vocabularies(
+    sources: Sequence[str],
+    data: PathLike | None = None,
+    *,
+    grid: Grid = None,
+    pool: Names = (),
+    **reading: Unpack[TableOptions],
+) -> tuple[list[Vocabulary], Survey | None]:
+    """The vocabularies of several sources, and the survey if `data` names it.
+
+    The options for reading apply to the sources that are tables, if there are any.
+    """
+    if not sources:
+        raise ChromindError("Give the naming tables to compare, or survey languages as wcs:NAME.")
+    has_table = any(_survey_address(source) is None for source in sources)
+    gathered: list[Vocabulary] = []
+    for source in sources:
+        passed_over = has_table and _survey_address(source) is not None
+        options: Any = {} if passed_over else {"pool": pool, **reading}
+        gathered += find_vocabularies(source, data, survey=False, grid=grid, **options)[0]
+    return gathered, load_survey(data) if data else None
 
 
 def find_prior(stimuli: Stimuli, prior: str | None, data: PathLike | None = None) -> Stimuli:

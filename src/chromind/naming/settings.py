@@ -27,8 +27,9 @@ class Population:
     Parameters
     ----------
     stimuli
-        ring, lightness, saturation, wcs or munsell; a table of colours or spectra; or a folder of
-        pictures. In Python, also a list of colours.
+        ring, lightness, saturation, wcs, wcs-needs (its chips, as often as its languages need them)
+        or munsell; a table of colours or spectra; or a folder of pictures. In Python, also a list
+        of colours.
     chips
         The length of a ring or a line. The default is 40.
     illuminant

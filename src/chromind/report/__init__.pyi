@@ -14,11 +14,15 @@ from .gaze_study import plot_gaze_quality as plot_gaze_quality
 from .gaze_study import plot_heat_map as plot_heat_map
 from .mixed import mixed_report as mixed_report
 from .mixed import plot_marginal_means as plot_marginal_means
+from .naming import naming_comparison_report as naming_comparison_report
 from .naming import naming_frontier_report as naming_frontier_report
 from .naming import naming_pupil_report as naming_pupil_report
 from .naming import naming_run_report as naming_run_report
 from .naming import naming_score_report as naming_score_report
 from .naming import naming_sweep_report as naming_sweep_report
+from .naming_comparisons import plot_among_languages as plot_among_languages
+from .naming_comparisons import plot_distance_map as plot_distance_map
+from .naming_comparisons import plot_distance_matrix as plot_distance_matrix
 from .naming_figures import plot_frontier as plot_frontier
 from .naming_figures import plot_history as plot_history
 from .naming_figures import plot_probabilities as plot_probabilities

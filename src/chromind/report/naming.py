@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from chromind.color import to_hex
 from chromind.io.files import PathLike
 from chromind.naming import (
+    Distances,
     Ensemble,
     Frontier,
     Pupil,
@@ -18,14 +19,16 @@ from chromind.naming import (
     Sweep,
     Vocabulary,
     category_colors,
+    language_baseline,
     score,
 )
+from chromind.report import naming_comparisons as comparisons
 from chromind.report import naming_figures as charts
 from chromind.report.figures import figure_uri
 from chromind.report.naming_maps import borders, cells, plot_category_maps
 from chromind.report.page import write_page
 
-_MODELS = {"komarova": "Komarova, Jameson and Narens's model", "belpaeme": "Belpaeme's model"}
+_CREDIT = " Survey data: Cook, Kay and Regier, the World Color Survey archive."
 _MOST_ROWS = 500
 
 
@@ -80,6 +83,7 @@ def _film(run: Run) -> dict[str, Any]:
         "sides": sides.round(2).tolist(),
         "between": between.tolist(),
         "games": run.history["games"].tolist(),
+        "unit": run.unit,
         "labels": [labels.tolist() for labels in frames],
         "colors": [[to_hex(color) for color in category_colors(stimuli, each)] for each in frames],
     }
@@ -114,15 +118,15 @@ def naming_run_report(ensemble: Ensemble, path: PathLike) -> None:
         else _maps(agents)
     )
     settings = {
-        name: str(value) for name, value in world.settings.items() if value not in ("", None)
+        name: str(value) for name, value in world.settings.items() if str(value) not in ("", "None")
     }
     _write(
         path,
-        f"Colour categories in {_MODELS[world.name]}",
-        f"Simulated: {runs:,} run{'s' * (runs > 1)} of {world.games:,} games, in a population of "
-        f"{world.model.agents:,}, on {len(world.stimuli):,} colours ({world.stimuli.name})."
-        + " The figures below are medians."
-        * (runs > 1),
+        f"Colour categories in {charts.MODELS.get(world.name, world.name)}",
+        f"Simulated: {runs:,} run{'s' * (runs > 1)} of {world.games:,} {world.unit}, "
+        + f"in a population of {world.model.agents:,}, " * (world.name in charts.MODELS)
+        + f"on {len(world.stimuli):,} colours ({world.stimuli.name})."
+        + " The figures below are medians." * (runs > 1),
         stats,
         _section(
             "Over time",
@@ -149,10 +153,10 @@ def naming_sweep_report(sweep: Sweep, path: PathLike) -> None:
     path
         The HTML file to write.
     """
-    caption = "Means with 95% intervals. Dashed lines, where there are any, are the exact optimum."
+    caption = "Means with 95% intervals. Dashed lines are the exact optimum, or the languages."
     _write(
         path,
-        f"A sweep of {_MODELS[sweep.model]}",
+        f"A sweep of {charts.MODELS.get(sweep.model, sweep.model)}",
         f"Simulated: {len(sweep.table):,} runs, varying {' and '.join(sweep.varied)}.",
         {},
         _section("Outcomes", "", (charts.plot_sweep(sweep), caption)),
@@ -172,39 +176,87 @@ def naming_score_report(scores: Scores, path: PathLike) -> None:
     """
     table, survey, means = scores.table, scores.survey, scores.means
     figures = []
-    for frontier in list(dict.fromkeys(scores.frontiers))[:6]:
+    for frontier in list(dict.fromkeys(filter(None, scores.frontiers)))[:6]:
         systems, backdrop = table[[each is frontier for each in scores.frontiers]], None
         stimuli = frontier.stimuli
-        if survey and stimuli.layout == "grid" and scores.vocabularies != survey.languages:
+        others = survey if scores.vocabularies != getattr(survey, "languages", None) else None
+        if survey and others and stimuli.layout == "grid":
             languages = [replace(language, stimuli=stimuli) for language in survey.languages]
-            backdrop = score(languages, prior="own", controls=False).table
+            correct = bool(systems["corrected"].any())
+            backdrop = score(languages, prior="own", correct=correct, resamples=0, controls=False)
         caption = f"The curve is the best naming found for the {stimuli.name}."
-        figures.append((charts.plot_frontier(frontier, systems, backdrop), caption))
+        figures.append(
+            (charts.plot_frontier(frontier, systems, backdrop and backdrop.table), caption)
+        )
+        if others and "nearest_gnid" in table:
+            baseline = language_baseline(others, stimuli, prior="own")
+            caption = "Maps of likeliest terms. Each language is measured to its nearest other."
+            figures.append((comparisons.plot_among_languages(systems, baseline), caption))
     if "rotations_beaten" in table:
         caption = "Above the line, the vocabulary as it is beats its rotation."
         figures.append((charts.plot_rotation(scores), caption))
 
-    order = table["terms"].to_numpy().argsort(kind="stable")
+    order = table.dropna(subset="complexity").sort_values("terms", kind="stable").index
     maps = []
     for index in order[_six_through(len(order))]:
-        row, frontier = table.iloc[index], scores.frontiers[index]
-        twin = frontier.vocabulary(frontier.fit(row["complexity"], row["accuracy"])[0])
-        maps += [scores.vocabularies[index], twin]
+        maps += [scores.vocabularies[index], scores.optimum(index)]
+    notes = table.loc[table["note"] != "", ["language", "note"]]
+    unlike = f" No mean is given, since {scores.unlike}." * bool(scores.unlike)
+    corrected = " Scores are corrected for the number of answers." * bool(table["corrected"].any())
     surveyed = bool(survey) or "survey" in set(table["prior"])
-    credit = " Survey data: Cook, Kay and Regier, the World Color Survey archive." * surveyed
+    credit = _CREDIT * surveyed
     _write(
         path,
         "Colour naming against the efficient frontier",
         f"{len(table):,} vocabular{'ies' if len(table) > 1 else 'y'}, "
-        f"{table['simulated'].sum() or 'none'} simulated.{credit}",
+        f"{table['simulated'].sum() or 'none'} simulated.{corrected}{unlike}{credit}",
         {f"mean {_words(name)}": value for name, value in means.items()},
+        *([_section("Notes", table=notes)] if len(notes) else []),
         _section("Efficiency", "", *figures),
         _section(
             "Maps",
             "Vocabularies from the fewest terms to the most, each beside its nearest optimum.",
             _maps(maps),
         ),
-        _section("Scores", table=table[sorted(table, key=lambda c: c.startswith("rotations_"))]),
+        _section("Scores", "Brackets hold 95% bootstrap intervals.", table=scores.readable()),
+    )
+
+
+def naming_comparison_report(distances: Distances, path: PathLike) -> None:
+    """A page for distances between vocabularies: their matrix, their map and the nearest pairs.
+
+    Parameters
+    ----------
+    distances
+        From `naming.compare`.
+    path
+        The HTML file to write.
+    """
+    table, vocabularies = distances.table, distances.vocabularies
+    left_out = "".join(
+        f" {name} is left out, since {why}." for name, why in distances.left_out.items()
+    )
+    surveyed = any(each.surveyed for each in vocabularies)
+    placed = "Nearby points name colours alike. Distances here correlate with the matrix"
+    order = table["x"].to_numpy().argsort()
+    _write(
+        path,
+        "Distances between colour vocabularies",
+        f"{len(table):,} vocabularies, {table['simulated'].sum() or 'none'} simulated, on "
+        f"{len(vocabularies[0].stimuli):,} colours.{left_out}{_CREDIT * surveyed}",
+        {"mean gNID to the nearest": table["gnid"].mean()},
+        _section(
+            "Distances",
+            "",
+            (comparisons.plot_distance_map(distances), f"{placed} at {distances.fidelity:.2f}."),
+            (comparisons.plot_distance_matrix(distances), "0 is the same naming, and 1 unrelated."),
+        ),
+        _section(
+            "Along the first axis",
+            "",
+            _maps([vocabularies[index] for index in order[_six_through(len(order))]]),
+        ),
+        _section("Nearest vocabularies", table=table),
     )
 
 

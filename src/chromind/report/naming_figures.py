@@ -14,7 +14,9 @@ from chromind.errors import ChromindError
 from chromind.naming import Ensemble, Frontier, Scores, Sweep, Vocabulary, summarize
 from chromind.options import as_list
 from chromind.report.figures import INK, MUTED, SERIES, panel, styled
+from chromind.report.naming_comparisons import scatter_by_origin
 
+MODELS = {"komarova": "Komarova, Jameson and Narens's model", "belpaeme": "Belpaeme's model"}
 TITLES = {
     "success": "Success",
     "categories": "Categories",
@@ -24,7 +26,12 @@ TITLES = {
     "words": "Words known",
     "coherence": "Coherence",
     "agreement": "Agreement (ARI)",
+    "complexity": "Complexity (bits)",
+    "efficiency_loss": "Efficiency loss (bits)",
+    "nearest_gnid": "To nearest language (gNID)",
 }
+_SHARES = ("success", "discriminative_success", "communicative_success", "coherence", "agreement")
+_SCORES = ("accuracy", "gnid", "map_complexity", "languages_gnid", "languages_farther")
 
 
 def _panels(count: int, most_columns: int, size: tuple[float, float]) -> tuple[Figure, list[Axes]]:
@@ -73,15 +80,35 @@ def plot_probabilities(agents: Vocabulary | Sequence[Vocabulary]) -> Figure:
     return figure
 
 
-def _charted(summary: pd.DataFrame) -> list[str]:
-    """The main measures that have something to show."""
-    return [name for name in TITLES if summary.loc[summary["measure"] == name, "mean"].any()]
+def _charted(summary: pd.DataFrame, model: str) -> dict[str, str]:
+    """The title of each main measure that has something to show. A user's own are all main."""
+    titles = dict(TITLES)
+    if model not in MODELS:
+        own = [name for name in summary["measure"].unique() if name not in (*titles, *_SCORES)]
+        titles |= {name: name.replace("_", " ").capitalize() for name in own}
+    shown = summary.groupby("measure")["mean"].any()
+    return {name: title for name, title in titles.items() if shown.get(name)}
+
+
+def _mark_languages(axes: Axes, summary: pd.DataFrame) -> None:
+    """Draw how far a language is from its own nearest, on average."""
+    for level in summary.loc[summary["measure"] == "languages_gnid", "mean"].round(4).unique():
+        axes.axhline(level, color=MUTED, ls="--", lw=0.9)
+        axes.annotate(
+            "languages",
+            (0.02, level),
+            None,
+            axes.get_yaxis_transform(),
+            va="bottom",
+            size=8,
+            color=MUTED,
+        )
 
 
 def _interval(rows: pd.DataFrame, measure: str) -> np.ndarray:
     """The ends of the 95% intervals, cut to what the measure can be: few runs reach past that."""
-    least = -1 if measure == "agreement" else 0
-    most = np.inf if measure in ("categories", "arcs", "words") else 1
+    least = -1 if measure == "agreement" else 0 if measure in TITLES else -np.inf
+    most = 1 if measure in _SHARES else np.inf
     return rows[["ci_low", "ci_high"]].to_numpy().T.clip(least, most)
 
 
@@ -100,7 +127,7 @@ def plot_history(ensemble: Ensemble) -> Figure:
         A panel for each measure.
     """
     summary, optimum = summarize(ensemble.history, ["games"]), ensemble.world.optimum
-    measures = _charted(summary)
+    measures = _charted(summary, ensemble.world.name)
     figure, panels = _panels(len(measures), 4, (2.7 if len(measures) == 4 else 3.6, 2.4))
     for axes, measure in zip(panels, measures, strict=True):
         rows = summary[summary["measure"] == measure]
@@ -109,7 +136,10 @@ def plot_history(ensemble: Ensemble) -> Figure:
         if optimum and measure in ("success", "categories"):
             axes.axhline(getattr(optimum, measure), color=MUTED, ls="--", lw=0.9, label="optimum")
             axes.legend()
-        axes.set(title=TITLES[measure], xlabel="Games", xlim=(0, ensemble.world.games))
+        if measure == "nearest_gnid":
+            _mark_languages(axes, summary)
+        unit = ensemble.world.unit.capitalize()
+        axes.set(title=measures[measure], xlabel=unit, xlim=(0, ensemble.world.games))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     return figure
 
@@ -136,7 +166,7 @@ def plot_sweep(sweep: Sweep) -> Figure:
     summary["line"] = [
         ", ".join(f"{name} = {row[name]}" for name in others) for row in summary.to_dict("records")
     ]
-    measures = _charted(summary)
+    measures = _charted(summary, sweep.model)
     figure, panels = _panels(len(measures), 4, (2.7 if len(measures) == 4 else 3.6, 2.7))
     for axes, measure in zip(panels, measures, strict=True):
         for number, (line, rows) in enumerate(summary.groupby("line", sort=False)):
@@ -146,7 +176,9 @@ def plot_sweep(sweep: Sweep) -> Figure:
             axes.plot(own[across], own["mean"], "o-", ms=4, c=color, label=label)
             axes.plot([own[across]] * 2, _interval(own, measure), lw=1, c=color)
             axes.plot(best[across], best["mean"], ls="--", lw=0.9, color=color if others else MUTED)
-        axes.set(title=TITLES[measure], xlabel=across)
+        if measure == "nearest_gnid":
+            _mark_languages(axes, summary)
+        axes.set(title=measures[measure], xlabel=across)
         if summary[across].dtype.kind == "i":
             axes.xaxis.set_major_locator(MaxNLocator(integer=True, nbins="auto"))
     if others:
@@ -189,11 +221,7 @@ def plot_frontier(
             "complexity", "accuracy", 12, "#b9bec4", data=backdrop, label="survey languages"
         )
     if systems is not None:
-        for simulated, rows in systems.groupby("simulated"):
-            label, marker = ("simulated", "D") if simulated else ("people", "o")
-            color = SERIES[1 if simulated else 0]
-            x, y = rows["complexity"], rows["accuracy"]
-            axes.scatter(x, y, 16, color, marker=marker, label=label, alpha=0.8)
+        scatter_by_origin(axes, systems, "complexity", "accuracy")
         right = 1.3 * max(systems["complexity"].max(), 0.5 if backdrop is None else 2.5)
     top = 1.1 * np.interp(right, bits, best) + 1e-3
     axes.plot(bits, best, color=INK, lw=1.3, label="frontier")

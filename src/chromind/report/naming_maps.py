@@ -159,7 +159,7 @@ def save_animation(run: Run, path: PathLike) -> None:
             pen.polygon(cell.ravel().tolist(), tuple(color))
         for side in sides[labels[between[:, 0]] != labels[between[:, 1]]]:
             pen.line((side * scale + margin).ravel().tolist(), INK, 2)
-        pen.text((margin, height - 6), f"Simulated: {games:,} games", INK, font_size=15)
+        pen.text((margin, height - 6), f"Simulated: {games:,} {run.unit}", INK, font_size=15)
         pictures.append(picture)
     pauses_ms = [140] * (len(pictures) - 1) + [2500]
     with atomic_path(path) as scratch:

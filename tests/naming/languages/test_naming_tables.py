@@ -15,7 +15,7 @@ def answers(*speakers, **columns):
     return table.assign(**{name: np.repeat(values, 4) for name, values in columns.items()})
 
 
-@pytest.mark.parametrize("column", ["lang", "Sprache", "x7"])
+@pytest.mark.parametrize("column", ["native language", "Sprache", "x7"])
 @pytest.mark.parametrize("labels", [["en", "en", "ja", "ja"], [1, 1, 2, 2]])
 @pytest.mark.parametrize("people", [{}, {"speaker": list("abcd")}])
 def test_two_languages_are_not_pooled_under_any_name(column, labels, people):
@@ -78,8 +78,46 @@ def test_an_option_that_cannot_apply_is_refused():
 def test_the_command_chooses_a_sheet_and_rows(cli, tmp_path):
     with pd.ExcelWriter(path := tmp_path / "names.xlsx") as book:
         answers(ENGLISH).to_excel(book, sheet_name="pilot", index=False)
-        answers(ENGLISH, JAPANESE, lang=["en", "ja"]).to_excel(book, sheet_name="main", index=False)
+        answers(ENGLISH, JAPANESE, site=["en", "ja"]).to_excel(book, sheet_name="main", index=False)
     command = ("naming", "score", path, "--no-survey", "--json", "--sheet", "main")
-    assert "--where lang=en" in cli(*command).err
-    [row] = cli(*command, "--where", "lang=ja").json["languages"]
+    assert "--where site=en" in cli(*command).err
+    [row] = cli(*command, "--where", "site=ja").json["languages"]
     assert row["complexity"] == pytest.approx(1)
+
+
+@pytest.mark.parametrize("column", ["Language", "lang", "lang_id", "Locale"])
+def test_a_column_of_languages_is_known_by_its_usual_names(column):
+    table = answers(ENGLISH, JAPANESE, **{column: ["en", "ja"]})
+    assert [each.language for each in naming.read_vocabularies(table)] == ["en", "ja"]
+
+
+@pytest.mark.parametrize("people", [{}, {"speaker": np.tile([1, 2], 20)}])
+def test_languages_that_share_no_colour_are_not_pooled(people):
+    table = pd.DataFrame(naming.load_stimuli("ring").lab, columns=list("Lab")).assign(**people)
+    table["x7"] = np.tile(["p", "q"], 20)
+    table["term"] = table["x7"] + (table.index // 10).astype(str)
+    with pytest.raises(ChromindError, match="'x7' tells apart answers that may be in different"):
+        naming.read_vocabularies(table)
+
+
+def counted(**column):
+    return pd.DataFrame({"hex": ["red", "red", "blue", "blue"], "term": list("abab"), **column})
+
+
+@pytest.mark.parametrize("column", ["count", "n", "Freq", "n responses", "votes"])
+def test_counts_are_known_by_their_usual_names(column):
+    [vocabulary] = naming.read_vocabularies(counted(**{column: [9, 1, 2, 6]}))
+    assert vocabulary.probabilities[:, 0] == pytest.approx([0.9, 0.25])
+
+
+def test_what_may_be_counts_is_not_passed_over():
+    table = counted(Anzahl=[9, 1, 2, 6])
+    with pytest.raises(ChromindError, match="'Anzahl' may say how often"):
+        naming.read_vocabularies(table)
+    for same in (
+        naming.read_vocabularies(table, pool="Anzahl"),
+        naming.read_vocabularies(counted(n=[1, 2, 3, 4])),
+    ):
+        assert same[0].probabilities[:, 0] == pytest.approx([0.5, 0.5])
+    with pytest.raises(ChromindError, match="could each weigh"):
+        naming.read_vocabularies(counted(count=[9, 1, 2, 6], weight=[1, 2, 2, 1]))

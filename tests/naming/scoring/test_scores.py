@@ -16,9 +16,8 @@ from chromind import ChromindError, naming, write_table
 from chromind.naming import information
 from chromind.naming.languages import survey as archive
 from chromind.naming.scoring import frontier
-from chromind.naming.scoring.priors import survey_needs
-from chromind.naming.scoring.scores import hue_rotations
-from chromind.naming.stimuli.sets import GRID_LABELS
+from chromind.naming.scoring.scorer import hue_rotations
+from chromind.naming.stimuli.sets import GRID_LABELS, survey_needs
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +27,7 @@ def survey(reference_data):
 
 @pytest.fixture(scope="module")
 def languages(survey):
-    return naming.score(survey.languages, survey, jobs=1).table.set_index("language")
+    return naming.score(survey.languages, survey, resamples=0, jobs=1).table.set_index("language")
 
 
 def test_the_survey_is_read_whole(survey):
@@ -57,7 +56,8 @@ def test_the_stored_prior_is_the_one_that_the_survey_gives(survey):
 
 def test_the_published_prior_gives_the_published_scores(survey, reference_data):
     path = reference_data / "naming/ib/zaslavsky2018_prior.csv"
-    table = naming.score(survey.languages, survey, prior=path, controls=False, jobs=1).table
+    quick = {"controls": False, "resamples": 0, "jobs": 1}
+    table = naming.score(survey.languages, survey, prior=path, **quick).table
     means = table[["efficiency_loss", "gnid", "beta"]].mean()
     assert means.tolist() == pytest.approx([0.18, 0.18, 1.03], abs=0.007)
     assert set(table["prior"]) == {path.name}
@@ -109,10 +109,42 @@ def test_a_language_typed_into_a_table_scores_the_same(survey, languages, tmp_pa
         {"Chip": survey.chip_numbers[rows["chip"]], "Term": rows["term"].astype(str)}
     )
     write_table(typed, tmp_path / "mine.csv")
-    row = naming.score(tmp_path / "mine.csv", survey).table.iloc[0]
+    row = naming.score(tmp_path / "mine.csv", survey, correct=False).table.iloc[0]
     assert row["nearest_language"] == survey.names[32]
     for measure in ("efficiency_loss", "gnid", "well_formedness"):
         assert row[measure] == pytest.approx(languages.loc[survey.names[32], measure])
+
+
+def test_languages_are_the_baseline_for_a_model(survey, languages):
+    baseline = naming.language_baseline(survey).set_index("language")
+    assert baseline["nearest_gnid"].tolist() == pytest.approx(languages["nearest_gnid"].tolist())
+    assert languages["languages_gnid"].tolist() == pytest.approx([0.19] * 110, abs=0.005)
+    culina = survey.language("Culina")
+    firm = replace(
+        culina, language="firm", probabilities=information.mode_map(culina.probabilities)
+    )
+    assert naming.nearest_language(firm, survey) == ("Culina", pytest.approx(0, abs=1e-9))
+    assert naming.nearest_language(firm, survey, maps=False)[1] > 0.2
+    assert not firm.is_sample
+
+
+def test_a_fifth_of_a_languages_speakers_score_like_all_of_them(survey):
+    gaps = []
+    for language in survey.languages[::20]:
+        speakers = language.answers["speaker"]
+        few = language.answers[speakers.isin(speakers.unique()[::5])]
+        pair = [language, naming.Vocabulary.from_answers("few", survey.chips, language.terms, few)]
+        gaps.append(
+            [
+                naming.score(pair, correct=correct, controls=False, resamples=0)
+                .table["complexity"]
+                .diff()[1]
+                for correct in (False, True)
+            ]
+        )
+    plain, corrected = np.mean(gaps, axis=0)
+    assert plain > 0.15
+    assert abs(corrected) < plain / 2
 
 
 def test_an_agent_learns_from_a_survey_speaker(survey):

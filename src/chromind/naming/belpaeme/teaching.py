@@ -11,8 +11,9 @@ from numba import njit
 from chromind.errors import ChromindError
 from chromind.io.display import Displayed
 from chromind.naming.belpaeme import networks
+from chromind.naming.languages.common import Grid
 from chromind.naming.languages.survey import Survey
-from chromind.naming.languages.tables import Answers, LabelledColors, read_labelled
+from chromind.naming.languages.tables import Answers, read_vocabularies
 from chromind.naming.languages.vocabulary import Vocabulary
 from chromind.naming.population.simulation import Seed
 from chromind.naming.settings import Sigma
@@ -68,6 +69,7 @@ def teach(
     survey: Survey | None = None,
     sigma: Sigma = 10.0,
     rng: Seed = None,
+    grid: Grid = None,
     pool: Names = (),
     **reading: Unpack[TableOptions],
 ) -> Pupil:
@@ -86,7 +88,7 @@ def teach(
         The width of the agent's Gaussian units, in CIELAB.
     rng
         The seed, or a generator.
-    pool, **reading
+    grid, pool, **reading
         As for `read_vocabularies`.
 
     Returns
@@ -99,21 +101,21 @@ def teach(
     >>> teach({"red": "hot", "orange": "hot", "blue": "cold", "navy": "cold"}, rng=0).accuracy
     1.0
     """
-    labelled, *others = read_labelled(examples, survey, pool, **reading)
+    teacher, *others = read_vocabularies(examples, survey, grid=grid, pool=pool, **reading)
     if others:
         raise ChromindError(
             "An agent learns one language, but the table has several. Choose one with `where=`."
         )
-    counts, generator = labelled.counts, np.random.default_rng(rng)
+    counts, generator = teacher.counts, np.random.default_rng(rng)
     if (
-        len(labelled.terms) > networks.MAX_CATEGORIES
+        len(teacher.terms) > networks.MAX_CATEGORIES
         or np.count_nonzero(counts) > networks.MAX_UNITS
     ):
         raise ChromindError(
             f"An agent has room for {networks.MAX_CATEGORIES} terms and {networks.MAX_UNITS:,} "
             "different pairs of a colour and a term."
         )
-    rbf = networks.rbf_table(labelled.stimuli.lab, sigma)
+    rbf = networks.rbf_table(teacher.stimuli.lab, sigma)
     everywhere = np.arange(len(counts))
     answers = _learn(counts, rbf, generator)
 
@@ -123,11 +125,11 @@ def teach(
         shown = counts * ~np.isin(everywhere, hidden)[:, None]
         held_out += counts[hidden, _learn(shown, rbf, generator)[hidden]].sum()
 
-    learnt = np.eye(len(labelled.terms))[answers]
-    name = f"pupil of {labelled.language}"
+    learnt = np.eye(len(teacher.terms))[answers]
+    name = f"pupil of {teacher.language}"
     return Pupil(
-        labelled.vocabulary(),
-        LabelledColors(name, labelled.stimuli, labelled.terms, learnt, True).vocabulary(),
+        teacher,
+        Vocabulary.from_counts(name, teacher.stimuli, teacher.terms, learnt, True),
         accuracy=float(counts[everywhere, answers].sum() / counts.sum()),
         held_out_accuracy=float(held_out / counts.sum()),
         baseline=float(counts.sum(axis=0).max() / counts.sum()),

@@ -114,9 +114,10 @@ class Survey(Displayed):
 
     def _vocabulary(self, name: str, rows: pd.DataFrame) -> Vocabulary:
         indices, terms = self._spelt(rows)
-        cells = rows["chip"].to_numpy(int) * len(terms) + indices
-        counts = np.bincount(cells, minlength=len(self.chips) * len(terms))
-        return Vocabulary.from_counts(name, self.chips, terms, counts.reshape(len(self.chips), -1))
+        answers = pd.DataFrame(
+            {"stimulus": rows["chip"], "term": indices, "count": 1, "speaker": rows["speaker"]}
+        )
+        return replace(Vocabulary.from_answers(name, self.chips, terms, answers), surveyed=True)
 
     def _summary(self) -> tuple[str, pd.DataFrame]:
         table = pd.DataFrame(self.names.items(), columns=["number", "language"])

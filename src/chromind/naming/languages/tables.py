@@ -1,7 +1,8 @@
 """A user's table of who called which colour what."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -10,14 +11,16 @@ import pandas as pd
 
 from chromind.color import parse_color, srgb_to_lab
 from chromind.errors import ChromindError, blaming
-from chromind.io.keys import key_codes, level_key
-from chromind.naming.languages.pooling import refuse_mixed_answers
+from chromind.io.keys import column_key, key_codes, level_key, participant_key
+from chromind.naming.languages.common import Grid, on_grid
+from chromind.naming.languages.pooling import is_running_number, refuse_mixed_answers
 from chromind.naming.languages.survey import NO_ANSWER, Survey
 from chromind.naming.languages.vocabulary import Vocabulary
 from chromind.naming.stimuli.columns import (
     CHIP_COLUMNS,
     COLOR_COLUMNS,
     COORDINATE_COLUMNS,
+    COUNT_COLUMNS,
     WEIGHT_COLUMNS,
     chip_indices,
     colors_in,
@@ -27,53 +30,50 @@ from chromind.naming.stimuli.columns import (
     source_name,
     weights_in,
 )
-from chromind.naming.stimuli.sets import GRID_LABELS, Stimuli, stimuli_from_lab, survey_chips
-from chromind.options import Names, as_list
+from chromind.naming.stimuli.sets import (
+    GRID_LABELS,
+    MAX_STIMULI,
+    Stimuli,
+    stimuli_from_lab,
+    survey_chips,
+)
+from chromind.options import Names, as_list, checked
 from chromind.tables import (
     TableOptions,
     TableSource,
     column_among,
     find_column,
+    names,
     numbers_in,
     read_table,
 )
 from chromind.tables.missing import parsed_codes
 
 Answers = TableSource | Mapping[Any, str] | Iterable[tuple[Any, str]]
+Vocabularies = Vocabulary | Iterable[Vocabulary] | Answers
 
 _TERM_COLUMNS = (
     *("term", "word", "color_term", "colour_term", "color_name", "colour_name"),
     *("response", "answer", "label", "category"),
     "name",  # last, since it may well be the speaker's
 )
+_LANGUAGE_COLUMNS = (
+    *(stem + end for stem in ("language", "lang") for end in ("", "_name", "_code", "_id")),
+    *("languages", "lnum", "locale", "glottocode"),
+)
 _WHOLE_GRID = 0.9  # with this share of the survey's chips named, the gaps are filled from nearby
-_MAX_TERMS = 5000
+_MAX_CELLS = 20_000_000  # a language's colours times its terms
 _NO_ANSWER_CODES = ("-9", "-99", "-999", "-9999", "99", "999", "9999")
 # Columns that describe the colour or count the answer. A `name` is often the speaker's.
 _KNOWN = [*CHIP_COLUMNS, *COLOR_COLUMNS, *COORDINATE_COLUMNS, *WEIGHT_COLUMNS, "name"]
 
 
-@dataclass(frozen=True, eq=False)
-class LabelledColors:
-    """How often one language used each term for each stimulus. Some stimuli may have none."""
-
-    language: str
-    stimuli: Stimuli
-    terms: tuple[str, ...]
-    counts: np.ndarray
-    simulated: bool = False
-
-    def vocabulary(self) -> Vocabulary:
-        """The chance of each term for each stimulus."""
-        return Vocabulary.from_counts(
-            self.language, self.stimuli, self.terms, self.counts, self.simulated
-        )
-
-
+@checked
 def read_vocabularies(
     source: Answers,
     survey: Survey | None = None,
     *,
+    grid: Grid = None,
     pool: Names = (),
     **reading: Unpack[TableOptions],
 ) -> list[Vocabulary]:
@@ -81,8 +81,8 @@ def read_vocabularies(
 
     The table has a row for each answer: `term`, and the colour as `chip` (a place on the survey's
     grid such as F17 or, given the `survey`, its chip number), `hex`, `L`, `a`, `b` or `r`, `g`,
-    `b`. It may have `language`, `weight` (or `count`) and `prior`. A blank term, `*` or `?` is no
-    answer. Letter case makes no difference to a term or a language.
+    `b`. It may have `language`, `speaker`, `count` (or `weight`) and `prior`. A blank term, `*` or
+    `?` is no answer. Letter case makes no difference to a term or a language.
 
     Parameters
     ----------
@@ -90,6 +90,8 @@ def read_vocabularies(
         A file or a frame; or a list of (colour, term) pairs, or a mapping from colour to term.
     survey
         Needed if chips are given by the survey's numbers.
+    grid
+        "wcs" puts each answer on the nearest of the survey's 330 chips.
     pool
         Columns whose rows are to count as one vocabulary although they differ, such as two tasks.
     **reading
@@ -106,7 +108,30 @@ def read_vocabularies(
     >>> vocabulary.name("tomato")["term"].tolist()
     ['aka']
     """
-    return [labelled.vocabulary() for labelled in read_labelled(source, survey, pool, **reading)]
+    table = read_naming_table(source, **reading)
+    with blaming(source_name(source)):
+        pooled = [find_column(table.columns, name) for name in as_list(pool)]
+        return list(
+            _languages(table, Path(source_name(source)).stem, survey, grid, pooled, reading)
+        )
+
+
+def as_vocabularies(
+    source: Vocabularies,
+    survey: Survey | None,
+    grid: Grid,
+    pool: Names,
+    **reading: Unpack[TableOptions],
+) -> list[Vocabulary]:
+    """The vocabularies that were given, or those of a table."""
+    is_table = isinstance(source, str | os.PathLike | pd.DataFrame | pd.Series | Mapping)
+    given: Any = source if is_table else as_list(source)
+    if is_table or not all(isinstance(item, Vocabulary) for item in given):
+        return read_vocabularies(given, survey, grid=grid, pool=pool, **reading)
+    refuse_table_options(pool=pool, **reading)
+    if not given:
+        raise ChromindError("There is no vocabulary to score.")
+    return [on_grid(each) for each in given] if grid else given
 
 
 def refuse_table_options(**options: object) -> None:
@@ -124,82 +149,113 @@ def read_naming_table(source: Answers, **reading: Unpack[TableOptions]) -> pd.Da
             raise ChromindError("Give each colour one term, as in {'#ff0000': 'red'}.")
         colors = srgb_to_lab([parse_color(color) for color in table.pop("hex")])
         table[["L", "a", "b"]] = colors
-    text = (*_TERM_COLUMNS, *CHIP_COLUMNS, *COLOR_COLUMNS, "language")
+    text = (*_TERM_COLUMNS, *CHIP_COLUMNS, *COLOR_COLUMNS, *_LANGUAGE_COLUMNS)
     return read_table(table, text=text, **reading)
 
 
-def read_labelled(
-    source: Answers, survey: Survey | None, pool: Names, **reading: Unpack[TableOptions]
-) -> list[LabelledColors]:
-    """The counts behind `read_vocabularies`."""
-    table = read_naming_table(source, **reading)
-    with blaming(source_name(source)):
-        term = column_among(table, _TERM_COLUMNS)
-        if term is None:
-            raise ChromindError(f"there is no column of terms ({', '.join(_TERM_COLUMNS)}).")
-        table[term] = _answers(table[term], reading)
-        pooled = [find_column(table.columns, name) for name in as_list(pool)]
-        return list(_languages(table, term, Path(source_name(source)).stem, survey, pooled))
-
-
-def _answers(cells: pd.Series, reading: TableOptions) -> pd.Series:
-    """The terms as text, empty where a declared code or the survey's marks say there is none."""
-    terms = cells.fillna("").astype(str).str.strip().str.normalize("NFC")
-    keys = terms.astype("category").map(level_key)
+def _terms(cells: pd.Series, reading: TableOptions) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each row's index into the spellings, those, and their codes: -1 where there is no answer."""
+    spelt, written = pd.factorize(cells, use_na_sentinel=False)
+    terms = pd.Series(written, dtype=object).fillna("").astype(str).str.strip().str.normalize("NFC")
+    keys = terms.map(level_key)
     missing = [code for column, code in parsed_codes(reading.get("missing")) if column == "*"]
     real = [code for _, code in parsed_codes(reading.get("not_missing"))]
     # Terms may be numbered, and then a run of them can reach 99.
     suspect = keys.isin(_NO_ANSWER_CODES) & ~keys.isin(missing + real)
     if suspect.any() and not keys.isin(["98", "998"]).any():
-        code = keys[suspect].iloc[0]
+        code, row = keys[suspect].iloc[0], suspect.to_numpy()[spelt].argmax()
         raise ChromindError(
-            f"data row {suspect.argmax() + 1} has the term {code}. If that means no answer, give "
+            f"data row {row + 1} has the term {code}. If that means no answer, give "
             f"`missing={code}`. If it is real, give `not_missing={code}`."
         )
-    return terms.mask(keys.isin(missing) | terms.isin(NO_ANSWER), "")
+    silent = keys.isin(missing) | terms.isin([*NO_ANSWER, ""])
+    return spelt, terms.to_numpy(), pd.factorize(keys.mask(silent))[0]
+
+
+def _counts(table: pd.DataFrame, pool: list[str]) -> tuple[str | None, np.ndarray]:
+    """The column that says how many gave each row's answer, if there is one, and that number."""
+    table = table.drop(columns=[name for name in table if column_key(name) == "prior"] + pool)
+    column = column_among(table, [*WEIGHT_COLUMNS, "n"])
+    if column is None or (column_key(column) == "n" and is_running_number(table[column])):
+        return None, np.ones(len(table))
+    if column_key(column) == "weight" and (count := column_among(table, COUNT_COLUMNS)):
+        raise ChromindError(
+            f"columns {column!r} and {count!r} could each weigh the answers. Pass over one, as in "
+            f"`pool={column!r}`."
+        )
+    numbers_in(table, column)  # refuses a missing-value code among the counts
+    return column, weights_in(table, column)
 
 
 def _languages(
-    table: pd.DataFrame, term: str, name: str, survey: Survey | None, pool: list[str]
-) -> Iterator[LabelledColors]:
-    chips, lab = _places(table, survey)
+    table: pd.DataFrame,
+    name: str,
+    survey: Survey | None,
+    grid: Grid,
+    pool: list[str],
+    reading: TableOptions,
+) -> Iterator[Vocabulary]:
+    term = column_among(table, _TERM_COLUMNS)
+    if term is None:
+        raise ChromindError(f"there is no column of terms ({', '.join(_TERM_COLUMNS)}).")
+    spelt, spellings, codes = _terms(table[term], reading)
+    chips, lab = _places(table, survey, grid)
     prior, origin = (column_among(table, [column]) for column in ("prior", "origin"))
-    language = column_among(table, ["language"])
-    if language and table[language].isna().any():
-        raise ChromindError(
-            f"the language is empty in data row {table[language].isna().argmax() + 1}."
-        )
-    if weight := column_among(table.drop(columns=prior or []), WEIGHT_COLUMNS):
-        numbers_in(table, weight)  # refuses a missing-value code among the counts
-    answers = pd.DataFrame(
-        {
-            "language": table[language].astype(str).to_numpy() if language else name,
-            "term": table[term].to_numpy(),
-            "weight": weights_in(table.drop(columns=prior or [])),
-            "prior": filled_numbers(table, [prior])[:, 0] if prior else 1.0,
-            "simulated": (table[origin] == "simulated").to_numpy() if origin else False,
-        }
-    )
-    answers = answers[(answers["term"] != "") & (answers["weight"] > 0)]
-    if answers.empty:
+    language = column_among(table.drop(columns=pool), _LANGUAGE_COLUMNS)
+    if language and (empty := table[language].isna()).any():
+        raise ChromindError(f"the language is empty in data row {empty.argmax() + 1}.")
+    counter, counts = _counts(table, pool)
+    person = next(filter(names.is_person, table), None)
+    speakers = key_codes(table[person], participant_key) if person else np.zeros(len(table), int)
+    priors = filled_numbers(table, [prior])[:, 0] if prior else np.ones(len(table))
+    simulated = np.asarray(table[origin] == "simulated" if origin else np.zeros(len(table), bool))
+    known = [column for column in table if column_key(column) in _KNOWN]
+    others = table.drop(columns=[*known, *filter(None, (term, counter, language))])
+
+    answered = np.flatnonzero((codes[spelt] >= 0) & (counts > 0))
+    if not len(answered):
         raise ChromindError("no row has a term.")
-    for _, rows in answers.groupby(key_codes(answers["language"]), sort=False):
-        label = rows["language"].iloc[0]
-        if chips is not None and len(set(chips[rows.index])) >= _WHOLE_GRID * len(GRID_LABELS):
-            stimuli, places = survey_chips(), chips[rows.index]
+    languages = key_codes(table[language])[answered] if language else np.zeros(len(answered))
+    if chips is not None and not grid:
+        grid = "wcs" if len(np.unique(chips[answered])) >= _WHOLE_GRID * len(GRID_LABELS) else None
+    whole_grid = survey_chips()
+    for _, indices in pd.Series(answered).groupby(languages, sort=False):
+        rows = indices.to_numpy()
+        label = str(table[language].iloc[rows[0]]) if language else name
+        if grid and chips is not None:
+            stimuli, places = whole_grid, chips[rows]
         else:
-            places, distinct = distinct_colors(lab[rows.index])
-            stimuli = stimuli_from_lab(f"colours of {label}", distinct)
-        codes = pd.factorize(key_codes(rows["term"]))[0]
-        refuse_mixed_answers(table.iloc[rows.index], places, codes, [*_KNOWN, term], pool)
-        weights = np.full(len(stimuli), rows["prior"].mean())
-        weights[places] = rows["prior"]
-        terms, counts = _counts(rows, places, codes, len(stimuli))
-        simulated = bool(rows["simulated"].any())
-        yield LabelledColors(label, replace(stimuli, weights=weights), terms, counts, simulated)
+            stimuli, places = _own_colors(label, lab[rows])
+        terms = pd.factorize(codes[spelt[rows]])[0]
+        words = spellings[pd.Series(spelt[rows]).groupby(terms).first()]
+        if len(words) > (most := _MAX_CELLS // len(stimuli)):
+            raise ChromindError(f"{label} has {len(words):,} terms; the limit is {most:,}.")
+        people = pd.factorize(speakers[rows])[0]
+        answers = pd.DataFrame(
+            {"stimulus": places, "term": terms, "count": counts[rows], "speaker": people}
+        )
+        if not all(map(names.is_person, others)):
+            refuse_mixed_answers(others.iloc[rows], answers, stimuli, pool)
+        if prior:
+            weights = np.full(len(stimuli), priors[rows].mean())
+            weights[places] = priors[rows]
+            stimuli = replace(stimuli, weights=weights)
+        yield Vocabulary.from_answers(label, stimuli, words, answers, bool(simulated[rows].any()))
 
 
-def _places(table: pd.DataFrame, survey: Survey | None) -> tuple[np.ndarray | None, np.ndarray]:
+def _own_colors(language: str, lab: np.ndarray) -> tuple[Stimuli, np.ndarray]:
+    places, distinct = distinct_colors(lab)
+    if not 1 < len(distinct) <= MAX_STIMULI:
+        raise ChromindError(
+            f"{language} has {len(distinct):,} different colours, and there can be 2 to "
+            f"{MAX_STIMULI:,}. Put them on the survey's chips with `grid='wcs'`."
+        )
+    return stimuli_from_lab(f"colours of {language}", distinct), places
+
+
+def _places(
+    table: pd.DataFrame, survey: Survey | None, snap: Grid
+) -> tuple[np.ndarray | None, np.ndarray]:
     """Each row's index on the survey's grid, if they all have one, and its CIELAB colour."""
     lab, column, grid = colors_in(table), column_among(table, CHIP_COLUMNS), survey_chips()
     if column is None and lab is None:
@@ -217,13 +273,4 @@ def _places(table: pd.DataFrame, survey: Survey | None) -> tuple[np.ndarray | No
     if chips.min() >= 0 and np.abs(lab - grid.lab[chips]).mean() < 3:
         return chips, lab
     chips = grid.nearest(lab)
-    return (chips if np.abs(lab - grid.lab[chips]).max() < 1 else None), lab
-
-
-def _counts(
-    rows: pd.DataFrame, places: np.ndarray, codes: np.ndarray, size: int
-) -> tuple[tuple[str, ...], np.ndarray]:
-    if (terms := codes.max() + 1) > _MAX_TERMS:
-        raise ChromindError(f"a language has {terms:,} terms; the limit is {_MAX_TERMS:,}.")
-    counts = np.bincount(places * terms + codes, rows["weight"], size * terms)
-    return tuple(rows["term"].groupby(codes).first()), counts.reshape(size, -1)
+    return (chips if snap or np.abs(lab - grid.lab[chips]).max() < 1 else None), lab

@@ -1,7 +1,8 @@
 """A way of naming colours, whether a population evolved it or people speak it."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 from chromind.color import lab_to_srgb, parse_color, srgb_to_lab, to_hex
 from chromind.errors import ChromindError
 from chromind.io.display import Displayed
+from chromind.naming.information import likeliest
 from chromind.naming.stimuli.sets import Stimuli
 from chromind.options import as_list
 
@@ -24,6 +26,11 @@ class Vocabulary(Displayed):
         Shape (stimuli, terms); each row sums to 1.
     simulated
         Whether agents made it, rather than people.
+    answers
+        What the chances were counted from, if that is known: `stimulus` and `term` as indices, the
+        `count` of that answer, and a number for its `speaker`.
+    surveyed
+        Whether it is one of the World Color Survey's languages.
     """
 
     language: str
@@ -31,6 +38,8 @@ class Vocabulary(Displayed):
     terms: tuple[str, ...]
     probabilities: np.ndarray
     simulated: bool = False
+    answers: pd.DataFrame | None = None
+    surveyed: bool = False
 
     @classmethod
     def from_counts(
@@ -47,17 +56,60 @@ class Vocabulary(Displayed):
             raise ChromindError(
                 "`counts=` needs a row for each stimulus and a column for each term."
             )
-        named, used = counts.any(axis=1), counts.any(axis=0)
-        counts = counts[:, used].astype(float)
-        if not named.all():
-            counts[~named] = counts[named][stimuli.lab_distances[~named][:, named].argmin(axis=1)]
-        kept = tuple(terms[index] for index in np.flatnonzero(used).tolist())
-        return cls(language, stimuli, kept, counts / counts.sum(axis=1, keepdims=True), simulated)
+        used = np.flatnonzero(counts.any(axis=0))
+        kept = tuple(terms[index] for index in used.tolist())
+        return cls(language, stimuli, kept, stimuli.chances(counts[:, used]), simulated)
+
+    @classmethod
+    def from_answers(
+        cls,
+        language: str,
+        stimuli: Stimuli,
+        terms: Sequence[str],
+        answers: pd.DataFrame,
+        simulated: bool = False,
+    ) -> "Vocabulary":
+        """From a frame like `answers`, which it keeps so that scores can allow for their number."""
+        counts = _counted(answers, (len(stimuli), len(terms)))
+        renumbered = (counts.any(axis=0).cumsum() - 1)[answers["term"]]
+        vocabulary = cls.from_counts(language, stimuli, terms, counts, simulated)
+        return replace(vocabulary, answers=answers.assign(term=renumbered))
+
+    def listed_answers(self) -> pd.DataFrame:
+        """The `answers` or, if they are unknown or the chances were changed since, the chances."""
+        if self._has_answers:
+            return self.answers
+        chips, terms = np.nonzero(self.probabilities)
+        shares = self.probabilities[chips, terms]
+        return pd.DataFrame({"stimulus": chips, "term": terms, "count": shares, "speaker": 0})
+
+    @cached_property
+    def _has_answers(self) -> bool:
+        shape = self.probabilities.shape
+        if self.answers is None or (self.answers[["stimulus", "term"]].max() >= list(shape)).any():
+            return False
+        return np.allclose(self.stimuli.chances(_counted(self.answers, shape)), self.probabilities)
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        """How often each term was given for each stimulus, or its chance if that is unknown."""
+        return _counted(self.listed_answers(), self.probabilities.shape)
 
     @property
+    def is_sample(self) -> bool:
+        """Whether it was counted from a known number of people's answers."""
+        whole = self._has_answers and not (self.listed_answers()["count"] % 1).any()
+        return whole and not self.simulated
+
+    @property
+    def colors_named(self) -> int:
+        """How many of the stimuli have an answer of their own."""
+        return int(self.counts.any(axis=1).sum())
+
+    @cached_property
     def modes(self) -> np.ndarray:
         """For each stimulus, the index of its likeliest term."""
-        return self.probabilities.argmax(axis=1)
+        return likeliest(self.probabilities)
 
     def on(self, stimuli: Stimuli) -> np.ndarray:
         """The probabilities for other stimuli, each named like the nearest of our own."""
@@ -125,6 +177,11 @@ class Vocabulary(Displayed):
         origin = ", simulated" * self.simulated
         line = f"{self.language}, {len(self.terms)} terms for {len(self.stimuli):,} colours{origin}"
         return line, self.categories()
+
+
+def _counted(answers: pd.DataFrame, shape: tuple[int, ...]) -> np.ndarray:
+    cells = answers["stimulus"].to_numpy(int) * shape[1] + answers["term"].to_numpy(int)
+    return np.bincount(cells, answers["count"], shape[0] * shape[1]).reshape(shape)
 
 
 def category_colors(stimuli: Stimuli, labels: np.ndarray) -> np.ndarray:

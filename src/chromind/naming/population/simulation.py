@@ -1,4 +1,4 @@
-"""What the two models share: their world, and a run that can be played a little at a time."""
+"""What all models share: their world, and a run that can be played a little at a time."""
 
 import itertools
 import math
@@ -56,6 +56,7 @@ class World(Displayed, ABC):
 
     name: str
     games: int
+    unit = "games"  # what a run's length is counted in
     chosen: dict[str, Any]  # the values given to settings whose default follows the others
     optimum: Optimum | None = None
 
@@ -118,6 +119,8 @@ class Run(Displayed):
         How the whole population names colours.
     agents
         How each measured agent does: all of them, or 30 of a larger population.
+    unit
+        What the history's `games` counts.
     """
 
     measures: dict[str, float]
@@ -125,9 +128,11 @@ class Run(Displayed):
     frames: np.ndarray
     vocabulary: Vocabulary
     agents: tuple[Vocabulary, ...]
+    unit: str = "games"
 
     def _summary(self) -> tuple[str, pd.DataFrame]:
-        return f"simulated, {self.history['games'].iloc[-1]:,} games", pd.DataFrame([self.measures])
+        length = self.history["games"].iloc[-1]
+        return f"simulated, {length:,} {self.unit}", pd.DataFrame([self.measures])
 
 
 class Simulation(Displayed, ABC, Generic[WorldT]):

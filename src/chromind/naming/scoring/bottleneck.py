@@ -5,17 +5,23 @@ a stimulus and a word. Every few values of beta, a full pass picks the pairs afr
 words that have come to mean the same. Inside this module a naming is (words, stimuli).
 """
 
+from collections.abc import Callable, Iterator
+
 import numpy as np
 from numba import njit
+from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
 from chromind.parallel import Progress, counter
 
 MAX_WORDS = 400
+MAX_SOLVED = 800  # more stimuli than this are solved on landmarks
 TOLERANCE_BITS = 2e-8
 
+_LANDMARKS = 640
 _FULL_PASSES = 60
 _MOST_ITERATIONS = 2000
+_SETTLING_STEPS, _SETTLED_WORDS = 100, 100
 _SAME_MEANING = 1e-4  # a squared Hellinger distance
 _UNUSED = 1e-7
 _NEGLIGIBLE_LOGIT = -14.0
@@ -24,40 +30,93 @@ _FLOOR = np.float32(1e-16)  # keeps single-precision products clear of slow subn
 
 def anneal(
     beliefs: np.ndarray, prior: np.ndarray, betas: np.ndarray, progress: Progress = None
-) -> list[np.ndarray]:
-    """The best naming, as (stimuli, words), for each of the rising `betas`, which start at 1."""
+) -> list[csr_array]:
+    """The best naming, as (stimuli, words), for each of the rising `betas`, which start at 1.
+
+    Meanings are smooth, so a large set is solved on landmarks that each stand for the stimuli round
+    them. Every stimulus then takes the words that fit its own meaning best.
+    """
     beliefs = np.where(beliefs > 1e-9, beliefs, 0).astype(np.float32)
-    beliefs = np.pad(beliefs, ((0, 0), (0, -len(prior) % 32)))  # whole vector registers
     prior = np.maximum(prior, 1e-9).astype(np.float32)
-    naming, namings = _finest_naming(beliefs, prior), []
     advance = counter(progress, "Frontier", len(betas) - 1)
     with threadpool_limits(1):
-        for block in np.array_split(betas[:0:-1], min(_FULL_PASSES, len(betas) - 1)):
-            naming = _merged(naming, beliefs, prior)
-            stimuli, words = _likely_pairs(naming, beliefs, prior, block[-1])
-            starts = np.searchsorted(stimuli, np.arange(len(prior) + 1))
-            chances = naming[words, stimuli].astype(float)
-            for beta in block:
-                # Near beta = 1 convergence is slow, so a small step can hide a long way to go.
-                tolerance = TOLERANCE_BITS * min(beta**4, 30)
-                _iterate(chances, starts, words, len(naming), beliefs, prior, beta, tolerance)
-                naming = np.zeros_like(naming)
-                naming[words, stimuli] = chances
-                namings.append(naming.T)
-            advance(len(block))
-    return [np.ones((len(prior), 1), np.float32), *namings[::-1]]
+        if len(prior) <= MAX_SOLVED:
+            namings = [_sparse(naming.T) for naming in _annealed(beliefs, prior, betas, advance)]
+        else:
+            landmarks, nearest = _landmarks(beliefs, prior, _LANDMARKS)
+            coarse = beliefs[:, landmarks] * np.bincount(nearest).astype(np.float32) + _FLOOR
+            coarse /= coarse.sum(axis=1, keepdims=True)
+            solved = coarse[landmarks], np.bincount(nearest, prior).astype(np.float32)
+            namings = []
+            for beta, naming in zip(betas[:0:-1], _annealed(*solved, betas, advance), strict=True):
+                naming = naming[naming @ solved[1] > 0]
+                fit = coarse @ np.log(_decoder(naming, *solved)).T
+                logits = np.log(naming @ solved[1]) + float(beta) * fit
+                namings.append(_sparse(_chances(logits), least=1e-4))
+    return [_sparse(np.ones((len(prior), 1))), *namings[::-1]]
 
 
-def _finest_naming(beliefs: np.ndarray, prior: np.ndarray) -> np.ndarray:
-    """A word for each stimulus or, if there are too many, for each of a well-spread choice."""
-    if len(prior) <= MAX_WORDS:
-        return np.eye(len(prior), dtype=np.float32)
-    roots = np.sqrt(beliefs)
-    overlaps, nearest = [], np.zeros(len(prior), np.float32)
-    for _ in range(MAX_WORDS):
-        overlaps.append(roots @ roots[(prior * (1 - nearest)).argmax()])
+def _annealed(
+    beliefs: np.ndarray, prior: np.ndarray, betas: np.ndarray, advance: Callable[[int], None]
+) -> Iterator[np.ndarray]:
+    """The best naming at each beta but 1, from the largest down."""
+    naming = np.eye(len(prior), dtype=np.float32)
+    if len(prior) > MAX_WORDS:
+        naming = naming[:MAX_WORDS, _landmarks(beliefs, prior, MAX_WORDS)[1]]
+    beliefs = np.pad(beliefs, ((0, 0), (0, -len(prior) % 32)))  # whole vector registers
+    for block in np.array_split(betas[:0:-1], min(_FULL_PASSES, len(betas) - 1)):
+        naming = _merged(naming, beliefs, prior)
+        stimuli, words = _likely_pairs(naming, beliefs, prior, block[-1])
+        starts = np.searchsorted(stimuli, np.arange(len(prior) + 1))
+        chances = naming[words, stimuli].astype(float)
+        for beta in block:
+            # Near beta = 1 convergence is slow, so a small step can hide a long way to go.
+            tolerance = TOLERANCE_BITS * min(beta**4, 30)
+            _iterate(chances, starts, words, len(naming), beliefs, prior, beta, tolerance)
+            naming = np.zeros_like(naming)
+            naming[words, stimuli] = chances
+            yield naming
+        advance(len(block))
+
+
+def _sparse(naming: np.ndarray, least: float = _UNUSED) -> csr_array:
+    return csr_array(np.where(naming > least, naming, 0).astype(np.float32))
+
+
+def _chances(logits: np.ndarray) -> np.ndarray:
+    """The softmax of each row, clear of slow subnormal numbers."""
+    chances = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -25))
+    return chances / chances.sum(axis=1, keepdims=True)
+
+
+def settle(naming: np.ndarray, beliefs: np.ndarray, prior: np.ndarray, beta: float) -> np.ndarray:
+    """Where the bottleneck's equations lead from a naming, both as (stimuli, words)."""
+    beliefs = np.where(beliefs > 1e-9, beliefs, 0).astype(np.float32)
+    prior = np.maximum(prior, 1e-9).astype(np.float32)
+    naming = naming.T[np.argsort(-prior @ naming)[:_SETTLED_WORDS]].astype(np.float32) + _FLOOR
+    for _ in range(_SETTLING_STEPS):
+        before, naming = naming, _chances(_logits(naming, beliefs, prior, beta)).T
+        if np.abs(naming - before).max() < 1e-4:
+            break
+    return naming.T
+
+
+def _logits(naming: np.ndarray, beliefs: np.ndarray, prior: np.ndarray, beta: float) -> np.ndarray:
+    """The log of each word's next chance for each stimulus, but for a constant."""
+    fit = beliefs @ np.log(_decoder(naming, beliefs, prior)).T
+    return np.log(naming @ prior) + np.float32(beta) * fit
+
+
+def _landmarks(beliefs: np.ndarray, prior: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Well-spread stimuli, closer where the prior is high, and which is nearest each stimulus."""
+    roots = csr_array(np.sqrt(np.where(beliefs > 1e-5, beliefs, 0)))
+    chosen, overlaps, nearest = [], [], np.zeros(len(prior), np.float32)
+    for _ in range(count):
+        chosen.append((prior * (1 - nearest)).argmax())
+        overlaps.append(roots @ np.sqrt(beliefs[chosen[-1]]))
+        overlaps[-1][chosen[-1]] = 2  # so that it is chosen once, and stands for itself
         nearest = np.maximum(nearest, overlaps[-1])
-    return np.eye(MAX_WORDS, dtype=np.float32)[:, np.argmax(overlaps, axis=0)]
+    return np.array(chosen), np.argmax(overlaps, axis=0)
 
 
 def _decoder(naming: np.ndarray, beliefs: np.ndarray, prior: np.ndarray) -> np.ndarray:
@@ -78,8 +137,7 @@ def _likely_pairs(
     naming: np.ndarray, beliefs: np.ndarray, prior: np.ndarray, beta: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """The stimulus and word of each pair that is in use, or would be at this beta."""
-    fit = beliefs @ np.log(_decoder(naming, beliefs, prior)).T
-    logits = np.log(naming @ prior) + np.float32(beta) * fit
+    logits = _logits(naming, beliefs, prior, beta)
     likely = logits > logits.max(axis=1, keepdims=True) + _NEGLIGIBLE_LOGIT
     stimuli, words = np.nonzero(likely | (naming.T > 1e-3))
     return stimuli, np.ascontiguousarray(words)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +19,7 @@ from chromind.naming.stimuli.columns import (
     source_name,
     weights_in,
 )
-from chromind.naming.stimuli.sets import Stimuli, survey_chips
+from chromind.naming.stimuli.sets import Stimuli, survey_needs
 from chromind.naming.stimuli.sources import StimulusSource, load_stimuli
 from chromind.tables import TableSource, read_table
 from chromind.tables.columns import column_among
@@ -76,12 +75,6 @@ def with_prior(
             )
         weights = weights_in(table)
     return replace(stimuli, weights=weights[places.argsort()])
-
-
-@cache
-def survey_needs() -> Stimuli:
-    """The built-in chips under `Survey.needs`, kept in a file so that no score needs a download."""
-    return with_prior(survey_chips(), Path(__file__).with_name("survey_needs.csv"))
 
 
 def prior_name(stimuli: Stimuli, prior: Prior | None) -> str:

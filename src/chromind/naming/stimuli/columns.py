@@ -18,7 +18,11 @@ from chromind.tables.columns import column_among
 
 COLOR_COLUMNS = ("hex", "color", "colour")
 CHIP_COLUMNS = ("chip", "cnum", "chip_number", "chip_id")
-WEIGHT_COLUMNS = ("weight", "count", "frequency", "prior", "probability", "share")
+COUNT_COLUMNS = (
+    *("count", "counts", "frequency", "freq", "votes", "tally", "occurrences", "n_responses"),
+    *("n_answers", "num_responses", "response_count"),
+)
+WEIGHT_COLUMNS = ("weight", *COUNT_COLUMNS, "prior", "probability", "proportion", "share")
 
 # A bare letter comes last, since `b` may also be blue.
 _LAB_COLUMNS = [(f"{axis}*", f"lab_{axis}", f"{axis}_star", axis) for axis in "lab"]
@@ -53,9 +57,9 @@ def filled_numbers(table: pd.DataFrame, columns: Iterable[str]) -> np.ndarray:
     return values
 
 
-def weights_in(table: pd.DataFrame) -> np.ndarray:
+def weights_in(table: pd.DataFrame, column: str | None = None) -> np.ndarray:
     """The weight of each row: 1, unless a column says otherwise."""
-    column = column_among(table, WEIGHT_COLUMNS)
+    column = column or column_among(table, WEIGHT_COLUMNS)
     weights = filled_numbers(table, [column])[:, 0] if column else np.ones(len(table))
     if (weights < 0).any():
         raise ChromindError(f"Column {column!r} is negative in data row {weights.argmin() + 1}.")

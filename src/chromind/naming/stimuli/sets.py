@@ -1,7 +1,8 @@
 """Sets of colours to be named, and the built-in ones."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
@@ -114,6 +115,13 @@ class Stimuli(Displayed):
 
         return KDTree(self.lab).query(lab)[1]
 
+    def chances(self, counts: np.ndarray) -> np.ndarray:
+        """Each row of counts as shares. A stimulus without any is named like its nearest."""
+        named = counts.any(axis=1)
+        if not named.all():
+            counts = counts[named][self.lab_distances[:, named].argmin(axis=1)]
+        return counts / counts.sum(axis=1, keepdims=True)
+
     def locate(self, place: str | float) -> float:
         """Where a chip's label, a position along a ring or line, or a colour lies, as an index."""
         place = str(place).strip().casefold()
@@ -200,6 +208,13 @@ def survey_chips() -> Stimuli:
     """The 330 chips of the World Color Survey, rebuilt from their Munsell notation."""
     lab = cached("chips-1", lambda: munsell_to_lab(map(_notation, GRID_LABELS)))
     return Stimuli("survey chips", lab, np.ones(330), GRID_LABELS, "grid")
+
+
+@cache
+def survey_needs() -> Stimuli:
+    """The chips under `Survey.needs`, kept in a file so that nothing needs a download."""
+    needs = pd.read_csv(Path(__file__).with_name("survey_needs.csv"), index_col="chip")["prior"]
+    return replace(survey_chips(), weights=needs[list(GRID_LABELS)].to_numpy())
 
 
 def _notation(label: str) -> Notation:

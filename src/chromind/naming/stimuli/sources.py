@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, cast
 
@@ -34,7 +35,11 @@ _ORDERED = {
     "lightness": sets.lightness_line,
     "saturation": sets.saturation_line,
 }
-_FIXED = {"wcs": sets.survey_chips, "munsell": sets.munsell_solid}
+_FIXED = {
+    "wcs": sets.survey_chips,
+    "wcs-needs": lambda: replace(sets.survey_needs(), name="survey chips, as often as needed"),
+    "munsell": sets.munsell_solid,
+}
 
 
 StimulusSource = Stimuli | TableSource | Iterable[Any]
@@ -52,9 +57,9 @@ def load_stimuli(
     Parameters
     ----------
     source
-        ring, lightness, saturation, wcs or munsell; a picture, or a folder or list of them; a table
-        of colours or of reflectance spectra, with an optional `weight` column; or a list or array
-        of sRGB colours (hex codes, CSS names, integers to 255 or floats to 1).
+        ring, lightness, saturation, wcs, wcs-needs or munsell; a picture, or a folder or list of
+        them; a table of colours or of reflectance spectra, with an optional `weight` column; or a
+        list or array of sRGB colours (hex codes, CSS names, integers to 255 or floats to 1).
     chips
         The length of a ring or a line.
     illuminant

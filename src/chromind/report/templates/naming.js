@@ -33,7 +33,7 @@ function draw() {
     trace(film.sides[side]);
     pen.stroke();
   });
-  games.value = `${film.games[moment.value].toLocaleString("en")} games`;
+  games.value = `${film.games[moment.value].toLocaleString("en")} ${film.unit}`;
 }
 
 function pause() {

@@ -118,7 +118,8 @@ def naming_routes(store: PictureStore, jobs: Jobs, find_survey: FindSurvey) -> A
             return None
         name, gnid = naming.nearest_language(vocabulary, survey)
         described = _described(survey.language(name), vocabulary.stimuli, body.palette)
-        return plain_data(described | {"language": name, "gnid": gnid})
+        usual = naming.language_baseline(survey, vocabulary.stimuli)["nearest_gnid"].mean()
+        return plain_data(described | {"language": name, "gnid": gnid, "languages_gnid": usual})
 
     @router.get("/{run_id}/vocabulary.csv")
     def download(run_id: str) -> Response:
