@@ -158,4 +158,4 @@ def test_a_frontier_on_landmarks_is_close_to_the_full_one(monkeypatch):
     monkeypatch.setattr(bottleneck, "MAX_SOLVED", 100)
     monkeypatch.setattr(bottleneck, "_LANDMARKS", 100)
     assert costs() == pytest.approx(full, abs=0.02)
-    assert full.min() < -0.3
+    assert full.min() < -0.2

@@ -11,6 +11,7 @@ from scipy.special import digamma, xlogy
 from chromind.naming.stimuli.sets import Stimuli
 
 _WIDTHS = (6, 9, 13, 20, 30, 45, 70, np.inf)  # of the Gaussians that spread a term, in CIELAB
+_NEIGHBORHOOD = 8.0
 _POOLED_PAIRS = 40  # the rarest terms are judged together until they have this many agreeing pairs
 _PRIOR_PAIRS = 2  # what that judgement weighs against a term's own pairs
 
@@ -41,8 +42,8 @@ def corrected_naming(counts: np.ndarray, stimuli: Stimuli) -> np.ndarray:
     counts, copies = distinct_terms(counts[named])
     answers = counts @ copies
     naming = counts / answers[:, None]
-    target = _expected_information(counts, copies, prior)
     squares = stimuli.lab_distances[np.ix_(named, named)] ** 2
+    target = _expected_information(counts, copies, prior, squares)
     left = np.flatnonzero(_information(naming, prior) > target + 1e-9)
     for width in _WIDTHS:
         kernel = np.exp(-0.5 * squares / width**2)
@@ -75,7 +76,9 @@ def _between(
     return narrow
 
 
-def _expected_information(counts: np.ndarray, copies: np.ndarray, prior: np.ndarray) -> np.ndarray:
+def _expected_information(
+    counts: np.ndarray, copies: np.ndarray, prior: np.ndarray, squares: np.ndarray
+) -> np.ndarray:
     """Each term's information, if its chance varies between stimuli as a beta distribution.
 
     The log of a chance then has the posterior mean psi(n_cw + kappa q_w) - psi(n_c + kappa).
@@ -84,7 +87,7 @@ def _expected_information(counts: np.ndarray, copies: np.ndarray, prior: np.ndar
     """
     answers, uses = counts @ copies, counts.sum(axis=0)
     share = uses / answers.sum()
-    kappa = 1 / _intraclass_correlation(counts, copies) - 1
+    kappa = 1 / _intraclass_correlation(counts, copies, squares) - 1
     rows, terms = np.nonzero(counts)
     cells = counts[rows, terms]
     hits, tries = cells + (kappa * share)[terms], answers[rows] + kappa[terms]
@@ -94,20 +97,41 @@ def _expected_information(counts: np.ndarray, copies: np.ndarray, prior: np.ndar
     return np.bincount(terms, joint * logs) / np.bincount(terms, joint) - np.log(usage)
 
 
-def _intraclass_correlation(counts: np.ndarray, copies: np.ndarray) -> np.ndarray:
-    """For each term, from how often it is given twice for one colour, against chance."""
-    answers = counts @ copies
-    counts, answers = counts[answers > 1], answers[answers > 1]
-    total, uses = answers.sum(), counts.sum(axis=0)
-    pairs = counts * (counts - 1)
-    observed, chance = (1 / (answers - 1)) @ pairs, uses * (uses - 1) / (total - 1)
+def _intraclass_correlation(
+    counts: np.ndarray, copies: np.ndarray, squares: np.ndarray
+) -> np.ndarray:
+    """For each term, from how often two answers for one colour both use it.
+
+    A term of a single speaker is never given twice for one colour, so the answers for neighbouring
+    colours set a floor.
+    """
+    answers, uses = counts @ copies, counts.sum(axis=0)
+    twice = answers > 1
+    same, agreeing = _lift(counts[twice], copies, counts[twice] - 1, answers[twice] - 1)
+    apart = np.where(squares > 0, squares, 1e9)
+    kernel = np.exp(-0.5 * (apart - apart.min(axis=1, keepdims=True)) / _NEIGHBORHOOD**2)
+    nearby, _ = _lift(counts, copies, kernel @ counts, kernel @ answers)
+    share = np.minimum(uses / answers.sum(), 1 - 1e-9)
+    correlation = np.clip(share * (np.maximum(same, nearby) - 1) / (1 - share), 1e-9, 1)
+    # A term that is always its colour's only answer is exact, however rare.
+    return np.where(
+        (agreeing > 0) & np.isclose(agreeing, counts[twice].sum(axis=0)), 1, correlation
+    )
+
+
+def _lift(
+    counts: np.ndarray, copies: np.ndarray, alike: np.ndarray, companions: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """How much likelier than chance each term is among its answers' companions, and their sum.
+
+    Each stimulus's answers have so many `companions`, of which so many are `alike` for each term.
+    """
+    uses = counts.sum(axis=0)
+    pairs = counts * alike
+    observed, chance = (1 / companions) @ pairs, uses * (uses - 1) / (uses @ copies - 1)
     rising = np.argsort(uses)
     enough = np.searchsorted((copies * pairs.sum(axis=0) / 2)[rising].cumsum(), _POOLED_PAIRS)
     rare = copies * (uses <= uses[rising[min(enough, len(uses) - 1)]]) / np.maximum(uses - 1, 1)
     usual = max(rare @ observed / max(rare @ chance, 1e-12), 1)
-    weight = 2 * _PRIOR_PAIRS / (answers.mean() - 1)
-    lift = (observed + weight) / (chance + weight / usual)
-    # A term whose every use agrees with the colour's other answers is exact, however rare.
-    exact = (uses > 0) & np.isclose(observed, uses)
-    share = np.clip(uses / total, 1 / total, 1 - 1e-9)
-    return np.where(exact, 1, np.clip(share * (lift - 1) / (1 - share), 1e-9, 1))
+    weight = 2 * _PRIOR_PAIRS / companions.mean()
+    return (observed + weight) / (chance + weight / usual), observed
