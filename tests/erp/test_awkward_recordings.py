@@ -371,3 +371,20 @@ def test_an_egi_folder_with_a_pause(tmp_path):
     check(
         tmp_path / "a.mff", 9, events={"conditions": {"a": "DIN1", "b": "DIN2"}}, contrast=contrast
     )
+
+
+@pytest.mark.parametrize(
+    ("call", "edges"),
+    [
+        ("pop_eegfiltnew(EEG, 0.1, 40, 3300, 0, [], 1)", (0.1, 40)),
+        ("pop_eegfiltnew(EEG, [], 40)", (0, 40)),
+        ("pop_eegfiltnew(EEG, 45, 55, 330, 1)", (0, 0)),  # a notch
+        ("pop_eegfiltnew(EEG, 'locutoff',45,'hicutoff',49,'revfilt',1)", (0, 0)),
+        ("pop_basicfilter( EEG, 1:3 , 'Cutoff', [ 0.1 30], 'Filter', 'bandpass')", (0.1, 30)),
+        ("pop_firws(EEG, 'fcutoff', 1, 'ftype', 'highpass', 'forder', 826)", (1, 0)),
+    ],
+)
+def test_filters_in_an_eeglab_history(tmp_path, call, edges):
+    found = read_recording(write_set(tmp_path, planted(), ["x"], [9.0], history=f"EEG = {call};"))
+    assert (found.history.high_pass_hz, found.history.low_pass_hz) == edges
+    assert found.markers["sample"].tolist() == [8]
