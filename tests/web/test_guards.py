@@ -11,7 +11,7 @@ def test_all_of_admin_needs_the_token(served, design):
     with served(design) as client:
         person = Visitor(client)
         routes = [("GET", path) for path in ("", "/", "/api/overview", "/export.zip", "/report")]
-        routes += [("GET", "/api/picture?name=0"), ("GET", "/anything")]
+        routes += [("GET", "/api/picture?name=0"), ("GET", "/anything"), ("GET", "/backup.sqlite")]
         routes += [("DELETE", "/api/participants/p001"), ("POST", "/api/participants/p001/key")]
         for method, path in routes:
             assert client.request(method, f"/admin{path}").status_code == 401

@@ -121,8 +121,8 @@ def test_a_changed_design_is_refused_with_the_remedy(served, rating, cli):
 
 def test_a_later_format_is_refused(served, design, cli):
     with served(design), closing(sqlite3.connect(design / "study.sqlite")) as database:
-        assert database.execute("PRAGMA user_version").fetchone() == (1,)
-        database.execute("PRAGMA user_version = 2")
+        assert database.execute("PRAGMA user_version").fetchone() == (2,)
+        database.execute("PRAGMA user_version = 3")
     assert "Upgrade Chromind" in cli("study", "export", design).err
 
 

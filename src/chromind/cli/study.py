@@ -60,6 +60,7 @@ def serve(
     port: int = 8000,
     host: str = "127.0.0.1",
     url: str | None = None,
+    pilot: Flag = False,
     json: Json = False,
 ) -> None:
     """Run a study in participants' browsers, until Ctrl+C. Start it again to go on.
@@ -74,6 +75,8 @@ def serve(
         The address to listen on. The default is this computer alone, and 0.0.0.0 is every network.
     url
         The public address of an HTTPS proxy in front of this server.
+    pilot
+        Try the study out. The data are set aside when the design changes or the study starts.
     """
     from chromind.web.study import serve_study
 
@@ -94,6 +97,7 @@ def serve(
         port=port,
         public_url=url,
         token=token,
+        pilot=pilot,
         announce=announce,
         progress=show_progress,
     )
@@ -125,6 +129,44 @@ def export(
     for name, count in rows.items():
         print(f"  {name + '.csv':<18}{count:>9,} row{'s' * (count != 1)}")
     print("  dictionary.csv, settings.json and bids/")
+
+
+@app.command
+def backup(folder: Path, file: Path, /, *, json: Json = False) -> None:
+    """Copy all of a study's data into one new file.
+
+    Parameters
+    ----------
+    folder
+        The study. It may be running.
+    file
+        The copy. To restore it, put it into a study's folder as study.sqlite.
+    """
+    from chromind.study import backup_study
+
+    backup_study(folder, file)
+    if json:
+        print_json({"file": file})
+    else:
+        print(printable(f"Wrote {file}. A later withdrawal does not remove anybody from it."))
+
+
+@app.command
+def restart(folder: Path, /, *, json: Json = False) -> None:
+    """Set a study's data aside, so that it starts empty and its design may change.
+
+    Parameters
+    ----------
+    folder
+        The study. Its data move into its folder "earlier".
+    """
+    from chromind.study import restart_study
+
+    kept = restart_study(folder)
+    if json:
+        print_json({"folder": kept})
+    else:
+        print(printable(f"The study starts empty. Its earlier data are now in {kept}."))
 
 
 @app.command

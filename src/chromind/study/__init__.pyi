@@ -19,8 +19,10 @@ from .folder import open_study as open_study
 from .naming.study import NamingStudy as NamingStudy
 from .phrases import phrases_toml as phrases_toml
 from .rating.study import RatingStudy as RatingStudy
+from .recorded import backup_study as backup_study
 from .recorded import template_of as template_of
 from .recorded import withdraw_participant as withdraw_participant
+from .running.collection import restart_study as restart_study
 from .running.runner import StudyRunner as StudyRunner
 from .running.runner import run_study as run_study
 from .search.observers import SimulatedParticipant as SimulatedParticipant

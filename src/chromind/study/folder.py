@@ -98,6 +98,11 @@ def study_folder(source: StudySource) -> Path:
     return Path(source).parent if Path(source).is_file() else Path(source)
 
 
+def study_file(source: PathLike) -> Path:
+    """The file of a study, which may also be named by its folder."""
+    return Path(source) if Path(source).is_file() else Path(source) / STUDY_FILE
+
+
 def open_study(source: StudySource) -> AnyStudy:
     """Read and check a study of any template.
 
@@ -113,7 +118,7 @@ def open_study(source: StudySource) -> AnyStudy:
     """
     if isinstance(source, AnyStudy):
         return source
-    path = Path(source) if Path(source).is_file() else Path(source) / STUDY_FILE
+    path = study_file(source)
     if not path.exists():
         raise ChromindError(f"{source} has no {STUDY_FILE}. Make one with: chromind study init")
     typed = read_settings(path, _Header).template
@@ -165,7 +170,7 @@ def check_outputs(study: PathLike, *outputs: PathLike | None) -> None:
         The files that are about to be written.
     """
     folder = study_folder(study)
-    named = texts_in(study if Path(study).is_file() else folder / STUDY_FILE)
+    named = texts_in(study_file(study))
     refuse_overwriting((folder / text for text in named), *outputs)
     kept = {(folder / name).resolve() for name in (SCREENS_FILE, STUDY_FILE, STORE_FILE)}
     for path in outputs:

@@ -1,5 +1,6 @@
 """What a study has stored of its people: reading it, and withdrawing from it."""
 
+import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,6 +10,7 @@ from typing import Any, Self
 import pandas as pd
 
 from chromind.errors import ChromindError
+from chromind.io.files import PathLike
 from chromind.options import checked
 from chromind.study.folder import (
     AnySettings,
@@ -127,6 +129,8 @@ def read_recorded(folder: StudySource) -> Recorded:
         ]
     if not stored:
         raise _no_data(folder)
+    if stored.get("pilot"):
+        logging.getLogger(__name__).warning("These are the data of a pilot.")
     settings, stimuli = stored_settings(stored["settings"]), pd.DataFrame(stored["stimuli"])
     return Recorded(study_folder(folder), settings, stimuli, visits, withdrawn)
 
@@ -152,6 +156,29 @@ def withdraw_participant(folder: StudySource, name: str) -> str:
             raise ChromindError(f"{folder} has no participant with the name or ID {name!r}.")
         store.withdraw(person)
     return person.name
+
+
+@checked
+def backup_study(folder: StudySource, file: PathLike) -> Path:
+    """Copy all of a study's data into one new file. The server may be running.
+
+    Parameters
+    ----------
+    folder
+        The study, or its folder.
+    file
+        The copy. To restore it, put it into a study's folder as `study.sqlite`.
+
+    Returns
+    -------
+    Path
+        The copy.
+    """
+    if Path(file).exists():
+        raise ChromindError(f"{file} already exists. Give the backup the name of a new file.")
+    with _existing(folder) as store:
+        store.copy_to(Path(file))
+    return Path(file)
 
 
 def _interned(records: list[dict[str, Any]]) -> list[dict[str, Any]]:

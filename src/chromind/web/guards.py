@@ -140,5 +140,10 @@ class Token:
         )
 
 
+def sign_out(request: Request, response: Response, path: str) -> None:
+    """Undo `Token.remember`."""
+    response.delete_cookie(_cookie_name(request), path=path)
+
+
 def _cookie_name(request: Request) -> str:
     return f"chromind-{request.url.port or 0}"  # cookies do not tell ports apart

@@ -74,7 +74,7 @@ def address_of(listener: socket.socket) -> str:
 
 
 def serve(app: FastAPI, listener: socket.socket) -> None:
-    """Answer requests until Ctrl+C or SIGTERM, and let those under way finish."""
+    """Answer requests until Ctrl+C, SIGTERM or SIGHUP, and let those under way finish."""
     config = uvicorn.Config(
         app,
         log_level="warning",
@@ -87,5 +87,7 @@ def serve(app: FastAPI, listener: socket.socket) -> None:
     if threading.current_thread() is threading.main_thread():
         # uvicorn raises the signal again when it is done, and the caller has things to close.
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+        if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup
+            signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
     with suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])

@@ -106,5 +106,5 @@ def test_bytes_that_cannot_be_overwritten_are_named_and_go_at_the_next_start(tmp
             store.withdraw(leaving)
         assert b"leaving" in on_disk(store)
         viewer.rollback()
-        with open_store(design):
+        with open_store(design, False, []):
             assert b"leaving" not in on_disk(store)

@@ -30,14 +30,14 @@ def test_a_database_is_migrated_whole_or_not_at_all(folder, monkeypatch):
     def fail(connection):
         add_column(connection).execute("SELECT * FROM absent")
 
-    monkeypatch.setattr(store, "STORE_FORMAT", Format("study database", 2, migrations={1: fail}))
+    monkeypatch.setattr(store, "STORE_FORMAT", Format("study database", 3, migrations={2: fail}))
     with pytest.raises(ChromindError, match="no such table"):
         store.Store(folder)
-    monkeypatch.setattr(store, "STORE_FORMAT", Format("database", 2, migrations={1: add_column}))
+    monkeypatch.setattr(store, "STORE_FORMAT", Format("database", 3, migrations={2: add_column}))
     store.Store(folder).close()
     with database(folder) as connection:
         assert connection.execute("SELECT id, pilot FROM participants").fetchall() == [(1, 0)]
-        assert connection.execute("PRAGMA user_version").fetchone() == (2,)
+        assert connection.execute("PRAGMA user_version").fetchone() == (3,)
 
 
 def test_a_migration_of_the_study_file_is_no_change_of_design(folder, monkeypatch):

@@ -8,6 +8,7 @@ from chromind.study.export.tables import timing_table, viewing_table
 from chromind.study.recorded import Recorded
 
 _CLOCK_STEP_MS = 0.2  # browsers blur their times
+_LONGEST_FRAME_MS = 20  # or a browser that draws seldom would always be on time
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Quality:
 def within_a_frame(timing: pd.DataFrame) -> pd.Series:
     """Whether each phase of a timing table lasted as long as asked, to one frame."""
     error = (timing["duration_ms"] - timing["requested_ms"]).abs()
-    return error <= timing["frame_ms"] + _CLOCK_STEP_MS
+    return error <= timing["frame_ms"].clip(upper=_LONGEST_FRAME_MS) + _CLOCK_STEP_MS
 
 
 def data_quality(data: Recorded) -> Quality:

@@ -241,6 +241,9 @@ def _favorites(study: Study, screens: pd.DataFrame, progress: Progress) -> pd.Da
     groups = screens[screens["role"] == "shown"].groupby(["participant", "target"])
     rows, advance = [], counter(progress, "Favourites", groups.ngroups)
     for (participant, target), own in groups:
+        advance(1)
+        if not ((own["dwell_ms"] > 0) | (own["chosen"] == 1)).any():
+            continue  # any favourite would be drawn from nothing
         taste = PooledTaste(study, target or None)
         for trial in trials_of(study, own):
             taste.add(trial)
@@ -251,5 +254,6 @@ def _favorites(study: Study, screens: pd.DataFrame, progress: Progress) -> pd.Da
             | {"utility": best.utility, "sd": best.sd, "confidence": best.confidence}
             | {"indifference": taste.model.indifference}
         )
-        advance(1)
+    if not rows:
+        raise ChromindError("Nobody has looked at a design or chosen one yet.")
     return pd.DataFrame(rows)

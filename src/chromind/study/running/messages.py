@@ -9,12 +9,17 @@ from chromind.study.trials.messages import Message, PhaseName, Time
 _Identifier = Annotated[str | None, Field(min_length=1, max_length=100, pattern=r"^[ -~]+$")]
 
 
-class SignUp(Message):
-    consent: Literal[True]
-    edition: _Identifier = None
+class Link(Message):
+    """The identifiers in the address that a person came by."""
+
     prolific_id: _Identifier = None
     prolific_study: _Identifier = None
     prolific_session: _Identifier = None
+
+
+class SignUp(Link):
+    consent: Literal[True]
+    edition: _Identifier = None
 
 
 class Event(Message):

@@ -9,13 +9,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from chromind.parallel import Progress
-from chromind.study.errors import NotOverwritten, Refused, StoreError, Withdrawn
-from chromind.study.folder import TEMPLATES, AnyStudy, StudySource, open_study
+from chromind.study.errors import NotOverwritten, Refused, StoreError, Withdrawn, refusal
+from chromind.study.folder import TEMPLATES, AnyStudy, StudySource, open_study, study_file
 from chromind.study.phrases import english
 from chromind.study.questions.answers import Answers, Questionnaire
 from chromind.study.running.collection import open_store
 from chromind.study.running.enrollment import Enrollment
-from chromind.study.running.messages import Events, SignUp
+from chromind.study.running.live import LiveSettings
+from chromind.study.running.messages import Events, Link
 from chromind.study.running.monitor import participants_overview
 from chromind.study.storage.store import Participant, Store
 from chromind.study.trials.equipment import Equipment, open_equipment
@@ -27,13 +28,17 @@ _LAST_MARKERS_S = 60  # they may come after the last trial has been stored
 
 
 @contextmanager
-def run_study(study: StudySource, *, progress: Progress = None) -> Iterator["StudyRunner"]:
+def run_study(
+    study: StudySource, *, pilot: bool = False, progress: Progress = None
+) -> Iterator["StudyRunner"]:
     """Open a study's store and devices, to run it from Python. The server does the same.
 
     Parameters
     ----------
     study
         The study, or its folder. What is answered is stored there as people's data.
+    pilot
+        Try the study out. The data are set aside when the design changes or the study starts.
     progress
         Told how many of the pictures have been prepared.
 
@@ -51,10 +56,16 @@ def run_study(study: StudySource, *, progress: Progress = None) -> Iterator["Stu
     >>> state["participant"], state["step"]["number"], len(state["step"]["designs"])
     ('p001', 1, 8)
     """
+    file = None if isinstance(study, AnyStudy) else study_file(study)
     study = open_study(study)
+    written = study.settings
     study, tracking, notes = TEMPLATES[study.settings.template].as_served(study)
-    with open_store(study) as store, open_equipment(tracking, study.settings.markers) as equipment:
-        yield StudyRunner(study, store, equipment, notes, progress)
+    with (
+        open_store(study, pilot, notes) as store,
+        open_equipment(tracking, study.settings.markers) as equipment,
+    ):
+        live = LiveSettings(file, written, store)
+        yield StudyRunner(study, live, store, equipment, notes, progress)
 
 
 class StudyRunner:
@@ -69,11 +80,14 @@ class StudyRunner:
         The study as it is run.
     notes
         What the experimenter should know before people come.
+    pilot
+        Whether this is a pilot.
     """
 
     def __init__(
         self,
         study: AnyStudy,
+        live: LiveSettings,
         store: Store,
         equipment: Equipment,
         notes: list[str],
@@ -82,16 +96,18 @@ class StudyRunner:
         self.study, self.notes, self._store, self._equipment = study, notes, store, equipment
         template = TEMPLATES[study.settings.template]
         self._procedure = template.procedure(study, store, equipment, progress)
-        self._enrollment = Enrollment(study.settings, store, self._procedure)
+        self._enrollment = Enrollment(live, store, self._procedure)
         self._questions = Questionnaire(study.settings, store)
+        self._live, self.pilot = live, live.pilot
         self._locks: dict[int, threading.Lock] = defaultdict(threading.Lock)
         self._problem: str | None = None
 
     def describe(self) -> Json:
         """The settings that a display needs. Anyone may read them."""
-        described = self.study.settings.model_dump(include=_DESCRIBED)
-        described["phrases"] = english() | self.study.settings.phrases
-        described |= {"id": self._store.metadata()["id"], "edition": self._enrollment.edition}
+        settings, edition = self._live.current()
+        described = settings.model_dump(include=_DESCRIBED)
+        described |= {"id": self._live.study_id, "edition": edition, "pilot": self.pilot}
+        described["phrases"] = english() | settings.phrases
         described |= {"markers": bool(self._equipment.markers), "lab": self._equipment.in_use}
         return described | self._procedure.describe()
 
@@ -99,13 +115,22 @@ class StudyRunner:
         """The study's clock, on which every onset is given."""
         return self._equipment.time_ms()
 
+    def check_admission(self, link: Json, address: str = "") -> None:
+        """Refuse, before they read the consent, a person whom `enroll` would refuse."""
+        self._enrollment.check_admission(link, address)
+
     def enroll(
         self, form: Json, key: str | None = None, address: str = "", browser: str = ""
     ) -> str:
         """Take in a person whose `form` has `consent` and any `prolific_id`, and give their key."""
         key = _new_key() if key is None else key
-        self._enrollment.enroll(key, SignUp.parse(form), address, browser)
+        self._enrollment.enroll(key, form, address, browser)
         return key
+
+    def owner(self, key: str) -> Json:
+        """The `participant` whose key this is, and whether they have `finished`."""
+        person = self._find(key)
+        return {"participant": person.name, "finished": person.finished}
 
     def state(self, key: str) -> Json:
         """The `participant`, their `progress`, and the `step` to show, which is None at the end."""
@@ -138,7 +163,7 @@ class StudyRunner:
                 raise
             self._problem = None
             state = self._state(self._find(key), resumed=False)
-            return state | {"gaze_lost": record.get("gaze_lost", False)}
+            return state | {why: record.get(why, False) for why in ("gaze_lost", "nothing_seen")}
 
     def add_events(self, key: str, batch: Json) -> None:
         """Store the `events` of a batch, such as a pause or a resized window."""
@@ -193,9 +218,16 @@ class StudyRunner:
         self._store.replace_key(self._named(name), key := _new_key())
         return key
 
+    def link_of(self, name: str) -> Json:
+        """The Prolific identifiers that the person with this name came with, if any."""
+        person = self._named(name)
+        known = self._store.details(person) | {"prolific_id": person.prolific_id}
+        return {field: known[field] for field in Link.model_fields if known.get(field)}
+
     def overview(self) -> Json:
-        """For the experimenter: the `participants`, the devices and any storage `problem`."""
-        status = self._equipment.status() | {"problem": self._problem}
+        """For the experimenter: the `participants`, the devices and any problems."""
+        self._live.current()
+        status = self._equipment.status() | {"problem": self._problem, "unapplied": self._live.note}
         return status | participants_overview(self._store, self._procedure)
 
     def report_problem(self, error: StoreError) -> None:
@@ -205,9 +237,11 @@ class StudyRunner:
         self._problem = str(error)
 
     def _find(self, key: str) -> Participant:
-        if not (person := self._store.by_key(key)):
+        if person := self._store.by_key(key):
+            return person
+        if (why := self._store.retired(key)) == "withdrawn":
             raise Withdrawn
-        return person
+        raise refusal("key_replaced" if why else "key_unknown", "key")
 
     def _named(self, name: str) -> Participant:
         if not (person := self._store.by_name(name)):
@@ -226,8 +260,9 @@ class StudyRunner:
             return state | {"step": page | {"number": person.trials + 1}}
         if person.finished:  # only now, so that nobody is paid before their last trial is stored
             self._equipment.release(person.id)
-            state["completion_url"] = self.study.settings.participants.completion_url
-            return state | {"debriefing": self.study.settings.debriefing}
+            settings = self._live.settings
+            state["completion_url"] = settings.participants.completion_url
+            return state | {"debriefing": settings.debriefing}
         self._equipment.reserve(person.id)
         state["step"] = self._procedure.step(person, resumed) | {"number": person.trials + 1}
         return state

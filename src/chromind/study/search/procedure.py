@@ -78,6 +78,8 @@ class SearchProcedure(Procedure):
         shown, dwell, extra = self._upcoming(person), answer.dwell_ms, Json()
         if self.study.settings.response.dwell == "gaze":
             dwell, extra = self._gaze(shown, answer)
+        elif dwell and answer.choice is None and not any(dwell):  # no evidence: it is made up for
+            dwell, extra = None, {"nothing_seen": True}
         earlier = None if (session := self._held(person)) else self.store.records(person)
         prior = None if session else self._prior()
         with self._computing:

@@ -1,4 +1,9 @@
-"""An SQLite file that many threads share. A write returns once it is on disk."""
+"""An SQLite file that many threads share. A write returns once it is on disk.
+
+Recent writes are in a log beside the file until the last connection closes, so a copy of the file
+alone may lack them. Each checkpoint therefore leaves a mark in the file's header, and takes it back
+in the log. Only a file that has been parted from its log shows the mark.
+"""
 
 import sqlite3
 import threading
@@ -10,10 +15,13 @@ from pathlib import Path
 from typing import Any, Self
 
 from chromind.errors import blaming
+from chromind.io.files import atomic_path
 from chromind.io.versioned import Format
 from chromind.study.errors import StoreError
 
 _READERS_AWAITED_S = 60  # an export is one
+_COMMITS_IN_LOG = 200
+_NEEDS_LOG = int.from_bytes(b"+wal")  # the mark, as SQLite's application_id
 
 
 class Database:
@@ -31,13 +39,27 @@ class Database:
         self._writing, self._reading = threading.Lock(), threading.Lock()
         self._in_transaction: int | None = None  # the thread that has one open
         self._unwritten: deque[tuple[Callable[[], None], threading.Event]] = deque()
+        self._commits = 0
+        has_log = Path(f"{path.resolve()}-wal").exists()
         with self._explained():
             self._writer, self._reader = self._connect(), self._connect()
             try:
+                self._check_whole(has_log)
                 self._bring_up_to_date(schema, kind)
             except Exception:
                 self.close()
                 raise
+
+    def _check_whole(self, has_log: bool) -> None:
+        if not _marked(self._writer):
+            return
+        if not has_log:
+            raise StoreError(
+                f"{self.path} is incomplete: it was copied during serving or after a crash, "
+                f"without {self.path.name}-wal, which has the latest trials. Copy it from the "
+                "original folder with: chromind study backup"
+            )
+        _mark(self._writer, 0)  # a checkpoint was cut short
 
     def _bring_up_to_date(self, schema: str, kind: Format) -> None:
         [(found,)] = self._run("PRAGMA user_version")
@@ -66,6 +88,38 @@ class Database:
         with self._writing, self._atomic(kind):
             yield
 
+    def copy_to(self, path: Path) -> None:
+        """Write all that is stored into one new file, while writes go on."""
+        with atomic_path(path) as scratch, self._explained():
+            scratch.touch(0o600)
+            with closing(self._connect()) as source:
+                source.execute("VACUUM INTO ?", [str(scratch)])
+            with closing(sqlite3.connect(scratch, isolation_level=None)) as copy:
+                _mark(copy, 0)  # this commit also syncs the file
+
+    def checkpoint(self) -> None:
+        """Move the whole log into the file, and mark the file as needing the log from now on."""
+        deadline = time.monotonic() + _READERS_AWAITED_S
+        # With no timeout, because a checkpoint that waits for a reader holds up every write.
+        with self._explained(), closing(self._connect(timeout=0)) as connection:
+            while True:
+                with self._writing:
+                    if self._marked_checkpoint(connection, "TRUNCATE"):
+                        return
+                if time.monotonic() > deadline:
+                    raise StoreError(f"{self.path}: another program is reading it.")
+                time.sleep(0.05)
+
+    def _marked_checkpoint(self, connection: sqlite3.Connection, mode: str) -> bool:
+        while True:
+            _mark(self._writer, _NEEDS_LOG)
+            try:
+                [(busy, _, _)] = connection.execute(f"PRAGMA wal_checkpoint({mode})")
+                if _marked(self._writer):  # or another process has taken the mark back too soon
+                    return not busy
+            finally:
+                _mark(self._writer, 0)
+
     def _run(self, statement: str, *values: object) -> list[Any]:
         if self._in_transaction == threading.get_ident():
             return self._writer.execute(statement, values).fetchall()
@@ -91,6 +145,9 @@ class Database:
                     write()
             for _, written in batch:
                 written.set()
+            self._commits += 1
+            if self._commits % _COMMITS_IN_LOG == 0:
+                self._marked_checkpoint(self._writer, "PASSIVE")
 
     def _scrub(self) -> None:
         """Leave no byte of a deleted row in the file or its log.
@@ -99,24 +156,14 @@ class Database:
         """
         with self._writing, self._explained():
             self._writer.execute("VACUUM")
-        deadline = time.monotonic() + _READERS_AWAITED_S
-        # With no timeout, because a checkpoint that waits for a reader holds up every write.
-        with self._explained(), closing(self._connect(timeout=0)) as connection:
-            while True:
-                with self._writing:
-                    [(busy, _, _)] = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-                if not busy:
-                    return
-                if time.monotonic() > deadline:
-                    raise StoreError(f"{self.path}: another program is reading it.")
-                time.sleep(0.05)
+        self.checkpoint()
 
     def _connect(self, timeout: float = 5) -> sqlite3.Connection:
         connection = sqlite3.connect(
             self.path, timeout=timeout, isolation_level=None, check_same_thread=False
         )
         connection.executescript(
-            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"
+            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA wal_autocheckpoint = 0;"
             "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON"
         )
         return connection
@@ -137,3 +184,11 @@ class Database:
             yield
         except sqlite3.Error as error:
             raise StoreError(f"{self.path}: {error}.") from error
+
+
+def _mark(connection: sqlite3.Connection, value: int) -> None:
+    connection.execute(f"PRAGMA application_id = {value}")
+
+
+def _marked(connection: sqlite3.Connection) -> bool:
+    return connection.execute("PRAGMA application_id").fetchall() == [(_NEEDS_LOG,)]

@@ -9,42 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from chromind.io.keys import participant_key
-from chromind.io.versioned import Format
 from chromind.study.errors import NotOverwritten, StoreError, Withdrawn
 from chromind.study.storage.database import Database
+from chromind.study.storage.schema import SCHEMA, STORE_FORMAT
 
 STORE_FILE = "study.sqlite"
-STORE_FORMAT = Format("study database", 1)
 MOST_EVENTS = 5000  # for one participant
 
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS study (key TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE IF NOT EXISTS participants (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,  -- so that a withdrawn number is never given again
-    key_digest TEXT NOT NULL UNIQUE,
-    prolific_id TEXT UNIQUE COLLATE NOCASE,
-    seed INTEGER NOT NULL,
-    rotation INTEGER NOT NULL,
-    trials INTEGER NOT NULL DEFAULT 0,
-    progress REAL NOT NULL DEFAULT 0,
-    started_s REAL NOT NULL,
-    saved_s REAL NOT NULL,
-    details TEXT NOT NULL,
-    upcoming TEXT NOT NULL
-);
-CREATE TABLE IF NOT EXISTS trials (
-    participant INTEGER NOT NULL REFERENCES participants ON DELETE CASCADE,
-    number INTEGER NOT NULL,
-    record TEXT NOT NULL,
-    PRIMARY KEY (participant, number)
-);
-CREATE TABLE IF NOT EXISTS events (
-    participant INTEGER NOT NULL REFERENCES participants ON DELETE CASCADE,
-    id TEXT NOT NULL,
-    record TEXT NOT NULL,
-    PRIMARY KEY (participant, id)
-);
-"""
+_STUDY_ID = "SELECT max(value) FROM study WHERE key = 'id'"
 _PERSON = (
     "SELECT id, prolific_id, seed, rotation, trials, progress, started_s, saved_s FROM participants"
 )
@@ -76,7 +48,7 @@ class Store(Database):
     """A study's participants, trials and events. Any thread may use it."""
 
     def __init__(self, folder: Path) -> None:
-        super().__init__(folder / STORE_FILE, _SCHEMA, STORE_FORMAT)
+        super().__init__(folder / STORE_FILE, SCHEMA, STORE_FORMAT)
 
     def metadata(self) -> dict[str, Any]:
         """What is stored of the study itself."""
@@ -102,11 +74,19 @@ class Store(Database):
         named = self._one("printf('p%03d', id) = ?", participant_key(name))
         return named or self.by_prolific_id(name.strip())
 
+    def retired(self, key: str) -> str | None:
+        """Why a key opens nothing any more: it was `replaced`, or its owner has `withdrawn`."""
+        rows = self._run("SELECT reason FROM retired WHERE digest = ?", _digest(key))
+        return rows[0][0] if rows else None
+
+    def has_withdrawn(self, prolific_id: str) -> bool:
+        return bool(self.retired(self._salted(prolific_id)))
+
     def count(self) -> int:
         return self._run("SELECT count(*) FROM participants")[0][0]
 
     def withdrawn(self) -> int:
-        """How many people have withdrawn. Nothing else is kept of them."""
+        """How many people have withdrawn."""
         return self._run("SELECT coalesce(max(seq), 0) FROM sqlite_sequence")[0][0] - self.count()
 
     def group_sizes(self, active_since_s: float) -> dict[int, list[int]]:
@@ -137,6 +117,7 @@ class Store(Database):
 
     def replace_key(self, person: Participant, key: str) -> None:
         with self.transaction():
+            self._retire_key(person, "replaced")
             self._run(
                 "UPDATE participants SET key_digest = ? WHERE id = ?", _digest(key), person.id
             )
@@ -197,6 +178,10 @@ class Store(Database):
     def withdraw(self, person: Participant) -> None:
         """Delete all of a person's data, and overwrite the bytes that held them."""
         with self.transaction():
+            self._retire_key(person, "withdrawn")
+            if person.prolific_id:
+                digest = _digest(self._salted(person.prolific_id))
+                self._run("REPLACE INTO retired VALUES (?, 'withdrawn')", digest)
             self._run("DELETE FROM participants WHERE id = ?", person.id)
         try:
             self.finish_withdrawals()
@@ -211,6 +196,16 @@ class Store(Database):
         if (withdrawn := self.withdrawn()) > self.metadata().get("overwritten", 0):
             self._scrub()
             self.set_metadata(overwritten=withdrawn)
+
+    def _retire_key(self, person: Participant, reason: str) -> None:
+        self._run(
+            "REPLACE INTO retired SELECT key_digest, ? FROM participants WHERE id = ?",
+            *(reason, person.id),
+        )
+
+    def _salted(self, prolific_id: str) -> str:
+        """So that two studies' digests cannot be matched."""
+        return f"{self._run(_STUDY_ID)[0][0]} {prolific_id.lower()}"
 
     def _write_for(self, person: Participant, write: Callable[[], None]) -> None:
         def unless_withdrawn() -> None:

@@ -4,14 +4,22 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from datetime import date
 from pathlib import Path
+from urllib.parse import urlencode
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 
-from chromind.study import StudyRunner
-from chromind.web.guards import Token
+from chromind.study import StudyRunner, backup_study
+from chromind.web.guards import Token, sign_out
 from chromind.web.study.pages import page, sandboxed
+
+_PROLIFIC = {
+    "prolific_id": "PROLIFIC_PID",
+    "prolific_study": "STUDY_ID",
+    "prolific_session": "SESSION_ID",
+}
 
 
 def admin_routes(runner: StudyRunner, token: Token, public_url: str | None) -> APIRouter:
@@ -20,9 +28,15 @@ def admin_routes(runner: StudyRunner, token: Token, public_url: str | None) -> A
     @routes.get("")
     @routes.get("/")
     async def monitor(request: Request) -> Response:
-        response = page("monitor.html", settings=study.settings, public_url=public_url or "")
+        shown = {"described": runner.describe(), "template": study.settings.template}
+        response = page("monitor.html", **shown, public_url=public_url or "")
         token.remember(request, response, "/admin")
         return response
+
+    @routes.delete("/api/session")
+    async def leave(request: Request, response: Response) -> dict[str, str]:
+        sign_out(request, response, "/admin")
+        return {}
 
     @routes.get("/api/overview")
     def overview() -> Response:
@@ -39,7 +53,15 @@ def admin_routes(runner: StudyRunner, token: Token, public_url: str | None) -> A
 
     @routes.post("/api/participants/{name}/key")
     def new_key(name: str) -> dict[str, str]:
-        return {"key": runner.replace_key(name)}
+        query = urlencode({_PROLIFIC[field]: id_ for field, id_ in runner.link_of(name).items()})
+        key = runner.replace_key(name)
+        return {"key": key, "link": f"{'?' * bool(query)}{query}#key={key}"}
+
+    @routes.get("/backup.sqlite")
+    def backup() -> Response:
+        with tempfile.TemporaryDirectory() as scratch:
+            copy = backup_study(study, Path(scratch) / "study.sqlite").read_bytes()
+        return _download(copy, f"backup-{date.today()}.sqlite", "application/vnd.sqlite3")
 
     @routes.get("/export.zip")
     def export() -> Response:
@@ -47,8 +69,7 @@ def admin_routes(runner: StudyRunner, token: Token, public_url: str | None) -> A
             folder = Path(scratch) / "export"
             _command("export", study.folder, out=folder)
             archive = Path(shutil.make_archive(str(folder), "zip", folder)).read_bytes()
-        headers = {"Content-Disposition": "attachment; filename=export.zip"}
-        return Response(archive, headers=headers, media_type="application/zip")
+        return _download(archive, "export.zip", "application/zip")
 
     @routes.get("/report")
     def report() -> Response:
@@ -63,6 +84,11 @@ def admin_routes(runner: StudyRunner, token: Token, public_url: str | None) -> A
         raise HTTPException(404)  # but only for those with the token
 
     return routes
+
+
+def _download(content: bytes, name: str, media_type: str) -> Response:
+    headers = {"Content-Disposition": f"attachment; filename={name}"}
+    return Response(content, headers=headers, media_type=media_type)
 
 
 def _command(verb: str, folder: Path, **options: Path) -> None:

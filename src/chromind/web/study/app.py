@@ -73,6 +73,7 @@ def serve_study(
     port: int = 8000,
     public_url: str | None = None,
     token: str | None = None,
+    pilot: bool = False,
     announce: Callable[[Links], None] = print,
     progress: Progress = None,
 ) -> None:
@@ -88,6 +89,8 @@ def serve_study(
         The address of an HTTPS proxy in front.
     token
         The secret that opens the monitor. The default is a new random one.
+    pilot
+        Try the study out. The data are set aside when the design changes or the study starts.
     announce
         Called with the links once the study can be reached.
     progress
@@ -96,11 +99,13 @@ def serve_study(
     secret, public_url = Token(token), origin_of(public_url) if public_url else None
     with (
         listen(host, port) as listener,
-        run_study(study, progress=progress) as runner,
+        run_study(study, pilot=pilot, progress=progress) as runner,
         threadpool_limits(1),
     ):
         app = _app(runner, secret, host_names(host), public_url)
         url, notes = public_url or address_of(listener), list(runner.notes)
+        if pilot:
+            notes.append("This is a pilot. Its data are set aside when the real study starts.")
         if not listener.getsockname()[0].startswith(("127.", "::1")) and "https:" not in url:
             notes.append("This is plain HTTP, which others on the network can read.")
         sys.setswitchinterval(0.001)  # a search must not hold up the thread that has the disk
@@ -120,9 +125,10 @@ def _app(runner: StudyRunner, token: Token, hosts: list[str], public_url: str | 
         return JSONResponse({"detail": "The server cannot store data at the moment."}, 507)
 
     @app.exception_handler(Refused)
-    async def refused(request: Request, error: Refused) -> Response:
+    async def refused(_: Request, error: Refused) -> Response:
         headers = {"WWW-Authenticate": "Bearer"} if error.reason == "key" else None
-        return await explain(request, HTTPException(_STATUS[error.reason], str(error), headers))
+        body = {"detail": str(error), "phrase": error.phrase}
+        return JSONResponse(body, _STATUS[error.reason], headers)
 
     @app.exception_handler(HTTPException)
     async def explain(request: Request, error: HTTPException) -> Response:

@@ -8,8 +8,8 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 
 from chromind.study import StudyRunner
-from chromind.web.guards import bearer
-from chromind.web.study.pages import blocks, page, sandboxed
+from chromind.web.guards import bearer, sign_out
+from chromind.web.study.pages import page, sandboxed
 
 
 async def _key(request: Request) -> str:
@@ -18,28 +18,41 @@ async def _key(request: Request) -> str:
     return key
 
 
+def _address(request: Request) -> str:
+    return request.client.host if request.client else "unknown"
+
+
 Key = Annotated[str, Depends(_key)]
 Json = dict[str, Any]
 
 
 def participant_routes(runner: StudyRunner) -> APIRouter:
-    routes, settings, described = APIRouter(), runner.study.settings, runner.describe()
+    routes = APIRouter()
     endings = asyncio.Lock()  # each costs many trials' work, and can wait where a trial cannot
 
     @routes.api_route("/", methods=["GET", "HEAD"])
-    async def start() -> Response:
-        consent = blocks(settings.consent)
-        return page("participant.html", title=settings.title, consent=consent, study=described)
+    def start() -> Response:
+        return page("participant.html", study=runner.describe())
 
     @routes.get("/api/clock")
     async def clock() -> Json:
         return {"time_ms": runner.time_ms()}
 
-    @routes.post("/api/run")
-    def enroll(key: Key, form: Json, request: Request) -> Json:
-        address = request.client.host if request.client else "unknown"
-        runner.enroll(form, key, address, request.headers.get("user-agent", ""))
+    @routes.post("/api/admission")
+    def admission(link: Json, request: Request) -> Json:
+        runner.check_admission(link, _address(request))
         return {}
+
+    @routes.post("/api/run")
+    def enroll(key: Key, form: Json, request: Request, response: Response) -> Json:
+        runner.enroll(form, key, _address(request), request.headers.get("user-agent", ""))
+        if not runner.pilot:  # the browser is now a participant's
+            sign_out(request, response, "/admin")
+        return {}
+
+    @routes.get("/api/owner")
+    def owner(key: Key) -> Json:
+        return runner.owner(key)
 
     @routes.get("/api/run")
     def resume(key: Key) -> Response:

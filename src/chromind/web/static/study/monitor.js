@@ -8,6 +8,7 @@ const dialog = document.querySelector("dialog");
 
 async function call(method, path) {
   const response = await fetch(`/admin/api/${path}`, { method });
+  if ([401, 403].includes(response.status)) location.reload(); // signed out: show no data any more
   const answer = await response.json();
   if (!response.ok) throw new Error(answer.detail);
   return answer;
@@ -19,17 +20,15 @@ function question(heading, text, ...rest) {
 }
 
 /** An action on a participant, whose failure is told. */
-const action = (label, act, name) =>
-  h("button.link", label, {
-    onclick: () => act(name).catch((error) => question("That did not work", explain(error), closing())),
-  });
+const action = (label, act, name) => h("button.link", label, { onclick: () => act(name).catch(tell) });
 
+const tell = (error) => question("That did not work", explain(error), closing());
 const explain = (error) => (error instanceof TypeError ? "The server cannot be reached." : error.message);
 const closing = () => h("div.actions", h("button", "Close"));
 const choice = (button) => h("div.actions", h("button", { autofocus: true }, "Cancel"), button);
 
 async function withdraw(name) {
-  const text = "All their data will be deleted, for good. Exports made earlier still hold them.";
+  const text = "All their data will be deleted, for good. Exports and backups made earlier still hold them.";
   if (await question(`Withdraw ${name}?`, text, choice(h("button.danger", { value: "yes" }, "Delete their data")))) {
     await call("DELETE", `participants/${name}`);
     await refresh();
@@ -39,8 +38,8 @@ async function withdraw(name) {
 async function newLink(name) {
   const text = "It lets them go on in another browser. The one that they used until now is locked out.";
   if (!(await question(`A new link for ${name}?`, text, choice(h("button.primary", { value: "yes" }, "Make a link"))))) return;
-  const { key } = await call("POST", `participants/${name}/key`);
-  const field = h("input", { type: "text", readOnly: true, value: `${start}#key=${key}`, ariaLabel: "Link" });
+  const { link } = await call("POST", `participants/${name}/key`);
+  const field = h("input", { type: "text", readOnly: true, value: start + link, ariaLabel: "Link" });
   field.onfocus = () => field.select();
   await question(`The link for ${name}`, "Send it only to them.", field, closing());
 }
@@ -86,9 +85,10 @@ function notify(notices) {
 }
 
 async function refresh() {
-  const { participants, watched: glimpses, withdrawn, problem, tracker, markers } = await call("GET", "overview");
+  const { participants, watched: glimpses, withdrawn, problem, unapplied, tracker, markers } = await call("GET", "overview");
   notify([
     problem && [`Data cannot be stored, and participants are waiting. ${problem}`],
+    unapplied && [unapplied],
     tracker && (tracker.problem ? [tracker.problem] : ["The eye tracker is sending samples.", true]),
     markers && (markers.recorder ? ["A recorder is taking the markers.", true] : ["No recorder is taking the markers."]),
   ]);
@@ -105,6 +105,7 @@ async function refresh() {
 }
 
 history.replaceState(null, "", location.pathname); // the token is in a cookie now
+byId("sign-out").onclick = () => call("DELETE", "session").then(() => location.reload(), tell);
 Object.assign(byId("link"), { href: start, textContent: start });
 document.body.style.setProperty("--background", document.body.dataset.background);
 for (;;) {

@@ -1,12 +1,13 @@
 // The participant's screen: its pixels in millimetres, its distance, and changes to either.
 
 import { h, nextEvent, sleep } from "../dom.js";
-import { proceed, show, touchOnly } from "./pages.js";
-import { computer, memory, study } from "./study.js";
+import { either, proceed, show, touchOnly } from "./pages.js";
+import { computer, memory, say, study } from "./study.js";
 import { stage, timeline } from "./timeline.js";
 
 const CARD_MM = [85.6, 53.98];
 const USUAL_PX_PER_MM = 96 / 25.4;
+const SLOWEST_FRAME_MS = 90;
 
 const needsFullScreen = study.dwell === "gaze"; // a tracker knows the screen, not the window
 
@@ -34,42 +35,39 @@ export async function calibrate() {
 async function measureCard(again) {
   const earlier = computer.get("calibration");
   const guess = earlier?.signature === signature() ? earlier.px_per_mm : touchOnly() ? 5.4 : USUAL_PX_PER_MM;
-  const upright = innerWidth < 640;
-  const [width, height] = upright ? [...CARD_MM].reverse() : CARD_MM;
   const card = h("div.bank-card", h("span.chip"));
-  card.classList.toggle("upright", upright);
-  const slider = h("input", { type: "range", min: 1.2, max: 12, step: 0.01, ariaLabel: "Size of the card" });
+  const slider = h("input", { type: "range", min: 1.2, max: 12, step: 0.01, ariaLabel: say("card_size") });
   const resize = (value) => {
     slider.value = value;
-    card.style.width = `${width * slider.value}px`;
-    card.style.height = `${height * slider.value}px`;
+    card.style.setProperty("--long", `${CARD_MM[0] * slider.value}px`);
+    card.style.setProperty("--short", `${CARD_MM[1] * slider.value}px`);
   };
   const nudge = (sign, label, by) => h("button", { ariaLabel: label, onclick: () => resize(+slider.value + by) }, sign);
   slider.oninput = () => resize(slider.value);
   resize(guess);
   show(
     "card",
-    "Match the card",
-    again && h("p.notice", "The zoom or the screen has changed, so please measure once more."),
-    h("p", "Hold a bank card against the screen, and make the picture just as wide. Any card of that size will do."),
-    h("div.sizer", nudge("−", "Smaller", -0.02), slider, nudge("+", "Larger", 0.02)),
+    say("match_card"),
+    again && h("p.notice", say("card_again")),
+    h("p", say("card_how")),
+    h("div.sizer", nudge("−", say("smaller"), -0.02), slider, nudge("+", say("larger"), 0.02)),
     h("div.card-room", card),
   );
-  const none = h("button", "I have no card");
-  const matched = proceed("It matches", null, none).then(() => true);
-  const calibrated = await Promise.race([matched, nextEvent(none, "click").then(() => false)]);
+  const calibrated = await either(say("card_matches"), say("no_card"));
   return { px_per_mm: calibrated ? +slider.value : guess, calibrated };
 }
 
 async function askDistance() {
   const asked = study.display.distance_cm;
   const value = touchOnly() && !study.lab ? 30 : asked;
-  const field = h("input", { type: "number", min: 10, max: 1000, step: "any", required: true, value });
-  const form = h("form", h("label.distance", field, "centimetres"), h("div.actions", h("button.primary", "Continue")));
-  const hint = touchOnly()
-    ? "A phone is usually held at about 30 cm."
-    : `About ${Math.round(asked)} cm is best. An arm's length is about 60 cm, and a sheet of A4 is 30 cm long.`;
-  show("distance", "How far are your eyes from the screen?", h("p", `${hint} Please keep that distance.`), form);
+  // Beyond these it is a slip, such as millimetres, which would be taken for the size of every stimulus.
+  const [least, most] = [Math.min(15, asked), Math.max(120, Math.ceil(2 * asked))];
+  const field = h("input", { type: "number", min: least, max: most, step: "any", required: true, value });
+  field.oninvalid = () => field.setCustomValidity(say("distance_range", { least, most }));
+  field.oninput = () => field.setCustomValidity("");
+  const form = h("form", h("label.distance", field, say("centimeters")), h("div.actions", h("button.primary", say("continue"))));
+  const hint = say(touchOnly() ? "distance_hint_phone" : "distance_hint", { cm: Math.round(asked) });
+  show("distance", say("distance_question"), h("p", hint), form);
   (await nextEvent(form, "submit")).preventDefault();
   return field.valueAsNumber;
 }
@@ -102,10 +100,7 @@ export async function setStage(extentMm, room) {
     const mm = (px_per_mm * distance_cm) / study.display.distance_cm;
     const scale = Math.min(1, Math.max(Math.min(...room()), 60) / (extentMm * mm));
     const obstacle = obstacleAt(scale);
-    if (obstacle) {
-      show("obstacle", ...obstacle);
-      await proceed("Try again");
-    }
+    if (obstacle) await report(...obstacle);
     if ((await calibrate()) || obstacle) continue;
     stage.style.setProperty("--mm", `${mm * scale}px`);
     const full_screen = Boolean(document.fullscreenElement);
@@ -114,19 +109,25 @@ export async function setStage(extentMm, room) {
     viewSignature = signature();
     await timeline.open();
     view.frame_ms = timeline.frameMs;
-    return mm * scale;
+    if (view.frame_ms <= SLOWEST_FRAME_MS) return mm * scale;
+    await report(say("slow_screen"), h("p", say("slow_screen_how", { rate: Math.round(1000 / view.frame_ms) })));
   }
 }
 
+function report(...obstacle) {
+  show("obstacle", ...obstacle);
+  return proceed(say("try_again"));
+}
+
 function obstacleAt(scale) {
-  if (pinched()) return ["Please zoom out", h("p", "The page is magnified. Pinch to zoom all the way out.")];
+  if (pinched()) return [say("zoom_out"), h("p", say("zoom_out_how"))];
   if (needsFullScreen && !document.fullscreenElement) {
-    return ["Full screen is needed", h("p", "The eye tracker only works with the study in full screen.")];
+    return [say("full_screen"), h("p", say("full_screen_why"))];
   }
   if (scale === 1 || study.screen.shrink_to_fit) return null;
-  const again = h("button.link", "Measure the screen and the distance again");
+  const again = h("button.link", say("measure_again"));
   again.onclick = () => (memory.set("calibration", null), location.reload());
-  return ["This screen is too small", h("p", "Please use a larger window or screen, or sit closer."), again];
+  return [say("small_screen"), h("p", say("small_screen_how")), again];
 }
 
 // On some phones, the keyboard for typing a name takes its room from the window.

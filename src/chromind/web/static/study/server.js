@@ -1,21 +1,17 @@
 // Talking to the server. Every request is safe to repeat, and is repeated until it gets through.
 
 import { byId, sleep } from "../dom.js";
-import { memory } from "./study.js";
+import { memory, say, tab } from "./study.js";
 
 const TIMEOUT_MS = 20_000;
 const PATIENCE_MS = 1500;
-const TROUBLES = {
-  423: "Someone else is using the lab's equipment. Waiting for it…",
-  507: "The server cannot save at the moment. Your answers are safe here. Trying again…",
-  0: "The connection is lost. Your answers are safe. Trying again…",
-};
+const TROUBLES = { 423: "equipment_busy", 507: "cannot_save" };
 
-/** The server has understood, and says no. */
+/** The server has understood, and says no. `phrase` names its reason, if that is one for participants. */
 export class Refusal extends Error {
-  constructor(status, message) {
-    super(message);
-    this.status = status;
+  constructor(status, { detail, phrase }) {
+    super(detail);
+    Object.assign(this, { status, phrase });
   }
 }
 
@@ -25,32 +21,36 @@ export const connection = new EventTarget();
 let troubled = 0;
 
 /** Ask until there is an answer. A `quiet` request does not tell the participant of delays. */
-export async function request(method, path, body, { quiet = false, blob = false } = {}) {
+export async function request(method, path, body, { quiet = false, blob = false, key = tab.get("key") } = {}) {
   let status = 0;
   let told = false;
   const tell = () => {
     troubled += !told;
     told = true;
-    Object.assign(byId("trouble"), { hidden: false, textContent: TROUBLES[status] ?? TROUBLES[0] });
+    Object.assign(byId("trouble"), { hidden: false, textContent: say(TROUBLES[status] ?? "offline") });
     connection.dispatchEvent(new Event("trouble"));
   };
   const started = performance.now();
   const slow = quiet || blob ? null : setTimeout(tell, 4 * PATIENCE_MS);
   try {
     for (let wait = 150; ; wait = Math.min(2 * wait, 3000)) {
+      const attempt = new AbortController();
+      const timeout = setTimeout(() => attempt.abort(), blob ? 10 * TIMEOUT_MS : TIMEOUT_MS);
       try {
         status = 0;
         const response = await fetch(`/api/${path}`, {
           method,
-          headers: { Authorization: `Bearer ${memory.get("key") ?? ""}`, "Content-Type": "application/json" },
+          headers: { Authorization: `Bearer ${key ?? ""}`, "Content-Type": "application/json" },
           body: body && JSON.stringify(body),
-          signal: AbortSignal.timeout(blob ? 10 * TIMEOUT_MS : TIMEOUT_MS),
+          signal: attempt.signal,
         });
         if (response.ok) return await (blob ? response.blob() : response.json());
         status = response.status;
-        if (status < 500 && status !== 423) throw new Refusal(status, (await response.json()).detail);
+        if (status < 500 && status !== 423) throw new Refusal(status, await response.json());
       } catch (error) {
         if (error instanceof Refusal) throw error;
+      } finally {
+        clearTimeout(timeout);
       }
       if (!quiet && performance.now() - started > PATIENCE_MS) tell();
       await sleep(wait * (0.5 + Math.random()));

@@ -23,36 +23,53 @@ export const prolific = {
   prolific_session: given("SESSION_ID"),
 };
 
-/** Values that outlast a reload, or only the page if the browser stores nothing. */
+/** Values in one of the browser's stores, or only in the page if the browser stores nothing. */
 class Memory {
-  #held = new Map();
+  #unstored = new Map();
 
-  constructor(prefix) {
-    this.prefix = `chromind/${prefix}/`;
+  constructor(store, prefix) {
+    Object.assign(this, { store, prefix });
   }
 
   get(name) {
+    const path = this.#path(name);
     try {
-      return this.#held.has(name) ? this.#held.get(name) : JSON.parse(localStorage.getItem(this.prefix + name));
+      return this.#unstored.has(path) ? this.#unstored.get(path) : JSON.parse(window[this.store].getItem(path));
     } catch {
       return null;
     }
   }
 
   set(name, value) {
-    this.#held.set(name, value);
+    const path = this.#path(name);
     try {
-      if (value === null) localStorage.removeItem(this.prefix + name);
-      else localStorage.setItem(this.prefix + name, JSON.stringify(value));
-    } catch {}
+      if (value === null) window[this.store].removeItem(path);
+      else window[this.store].setItem(path, JSON.stringify(value));
+      this.#unstored.delete(path);
+    } catch {
+      this.#unstored.set(path, value);
+    }
+  }
+
+  #path(name) {
+    return `chromind/${this.prefix()}/${name}`;
   }
 }
 
-export const memory = new Memory(`${study.id}/${prolific.prolific_id ?? ""}`);
-export const computer = new Memory("computer");
+const link = () => `${study.id}/${prolific.prolific_id ?? ""}`;
 
+/** Its "key" names the run of this tab, whatever other tabs do. */
+export const tab = new Memory("sessionStorage", link);
+/** Its "key" names the run that was begun last in any tab, which is what a new tab is offered. */
+export const browser = new Memory("localStorage", link);
+/** What belongs to the run of this tab. Its name holds too little of the key to open the run. */
+export const memory = new Memory("localStorage", () => `${study.id}/run/${tab.get("key")?.slice(0, 12)}`);
+export const computer = new Memory("localStorage", () => "computer");
+
+/** Remove what the browser holds of this tab's run, but for the tab's own key. */
 export function forgetRun() {
-  for (const name of ["key", "answer", "events", "calibration"]) memory.set(name, null);
+  for (const name of ["answer", "events", "calibration", "withdrawing"]) memory.set(name, null);
+  if (browser.get("key") === tab.get("key")) browser.set("key", null);
 }
 
 export const randomHex = (bytes) =>
