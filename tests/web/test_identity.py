@@ -5,6 +5,7 @@ import pytest
 from browser_play import consent, in_phase, on_page, play_on, press, then_next
 from served_study import Server, Visitor, edit_study, make_study
 
+from chromind.study.analysis.quality import data_quality
 from chromind.study.recorded import read_recorded
 
 QUICK = {"cross_ms": 0, "cue_ms": 20, "picture_ms": 20, "blank_ms": 0}
@@ -55,6 +56,7 @@ def opened(context, url):
 
 
 def agree(tab):
+    tab.bring_to_front()
     tab.get_by_role("checkbox").check()
     press(tab, "Begin")
 
@@ -72,6 +74,7 @@ def ratings(server):
 
 
 def finish(tab, key):
+    tab.bring_to_front()  # a tab behind another draws one frame a second
     play_on(tab, lambda: then_next(tab, lambda: tab.keyboard.press(key)), "scale")
 
 
@@ -238,6 +241,9 @@ def test_a_browser_that_lacks_something_works_or_is_told(server, computer):
     press(tab := begun(slow, server)[0], "Start")
     on_page(tab, "obstacle")
     assert "too slow" in tab.inner_text("h1")
+    finish(tab, "1")
+    late = data_quality(read_recorded(server.folder)).people.iloc[-1]
+    assert late["on_time"] == 0
     sparse.add_init_script("""delete AbortSignal.timeout;
         for (const store of ["localStorage", "sessionStorage"])
             Object.defineProperty(window, store, {get() { throw new Error("blocked"); }})""")

@@ -18,6 +18,7 @@ const pinched = () => (visualViewport?.scale ?? 1) > 1.01;
 /** The geometry of the trials under way, as it is stored with each. */
 export let view = null;
 let viewSignature = null;
+let toldSlow = false;
 
 /** Calibrate, unless that was done at this zoom and on this screen. */
 export async function calibrate() {
@@ -109,7 +110,8 @@ export async function setStage(extentMm, room) {
     viewSignature = signature();
     await timeline.open();
     view.frame_ms = timeline.frameMs;
-    if (view.frame_ms <= SLOWEST_FRAME_MS) return mm * scale;
+    if (view.frame_ms <= SLOWEST_FRAME_MS || toldSlow) return mm * scale;
+    toldSlow = true; // if it stays slow, the data and the report say so
     await report(say("slow_screen"), h("p", say("slow_screen_how", { rate: Math.round(1000 / view.frame_ms) })));
   }
 }
