@@ -1,6 +1,6 @@
-"""The study server under 200 participants, and the durations that a browser achieves.
+"""The study server under load, and the durations that a browser achieves.
 
-    python benchmarks/server.py [load | timing] [--seconds S] [--templates design,rating]
+    python benchmarks/server.py [load | timing] [--people N] [--seconds S] [--templates A,B]
 
 Needs Linux, the extra `test` and Chromium. There is no peer: the targets are fixed figures.
 The participants are simulated, on this machine, so they share its cores with the server. Each
@@ -9,20 +9,23 @@ sending an answer to having the next screen. The defaults take five minutes for 
 """
 
 import argparse
-import http.client
+import asyncio
 import itertools
 import json
 import os
+import re
+import resource
 import secrets
 import shutil
 import sys
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager, closing
 from pathlib import Path
 from urllib.parse import urlencode
 
 import numpy as np
+import uvloop
 from timing import print_rows
 
 from chromind.study.analysis.quality import within_a_frame
@@ -33,7 +36,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "support"))
 from browser_play import calibrate, consent, on_page
 from served_study import Server, answer_to, make_study
 
-PEOPLE = 200
+PEOPLE = {"kandinsky": 400, "design": 400, "rating": 1000}
 # A trial's fixed seconds, and the median of those spent deciding (3.4: Thomas et al., 2021).
 PACE_S = {"kandinsky": (2.75, 0), "design": (0.5, 3.4), "rating": (4.6, 1)}
 # Long enough for a whole run, the whole study with its favourite, and a block after the practice.
@@ -59,55 +62,72 @@ AUTOMATON = """() => {
 }"""
 
 
-def connect(port, secret):
-    """A function that asks the server over one connection, and gives the reply's body."""
-    line = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
-    headers = {"Authorization": f"Bearer {secret}", "Content-Type": "application/json"}
+@asynccontextmanager
+async def connect(port, secret):
+    """A function that asks the server over one connection, and gives the reply's body.
 
-    def call(method, path, body=None):
-        line.request(method, path, json.dumps(body).encode() if body else None, headers)
-        reply = line.getresponse()
-        assert reply.status == 200, reply.read()
-        return reply.read()
+    It is written out because an HTTP library would need more of the two cores than the server.
+    """
+    reader, writer = await asyncio.open_connection("127.0.0.1", port, limit=2**20)
+    headers = f"Host: 127.0.0.1\r\nAuthorization: Bearer {secret}\r\nContent-Type: application/json"
 
-    return call
+    async def call(method, path, body=None):
+        text = json.dumps(body) if body else ""
+        head = f"{method} {path} HTTP/1.1\r\n{headers}\r\nContent-Length: {len(text)}"
+        writer.write(f"{head}\r\n\r\n{text}".encode())
+        head = await reader.readuntil(b"\r\n\r\n")
+        reply = await reader.readexactly(int(re.search(rb"content-length: (\d+)", head)[1]))
+        assert head.startswith(b"HTTP/1.1 200"), reply
+        return reply
+
+    with closing(writer):
+        yield call
 
 
-def monitor(server, until):
+async def monitor(server, until):
     """Ask for what the open monitor does."""
-    call, shown = connect(server.port, server.admin_url.rpartition("=")[2]), {}
-    while time.monotonic() < until:
-        watched = json.loads(call("GET", "/admin/api/overview"))["watched"]
-        for person, names in watched.items():
-            for name in set(names) - set(shown.get(person, ())):
-                call("GET", f"/admin/api/picture?{urlencode({'name': name})}")
-        shown = watched
-        time.sleep(1.5)
+    shown = {}
+    async with connect(server.port, server.admin_url.rpartition("=")[2]) as call:
+        while time.monotonic() < until:
+            watched = json.loads(await call("GET", "/admin/api/overview"))["watched"]
+            for person, names in watched.items():
+                for name in set(names) - set(shown.get(person, ())):
+                    await call("GET", f"/admin/api/picture?{urlencode({'name': name})}")
+            shown = watched
+            await asyncio.sleep(1.5)
 
 
-def take_part(port, template, rng, until):
+async def take_part(port, template, rng, until):
     """One participant's waits for the next screen, in ms."""
     fixed, deciding = PACE_S[template]
-    time.sleep(rng.uniform(0, fixed + deciding))
-    call = connect(port, secrets.token_hex(24))
-    call("POST", "/api/run", {"consent": True})
-    step, waits = json.loads(call("GET", "/api/run"))["step"], []
-    while step:
-        for stimulus in step.get("preload", ()):
-            call("GET", f"/api/stimuli/{stimulus}")
-        if (pause := fixed + deciding * rng.lognormal(0, 0.4)) > until - time.monotonic():
-            return waits
-        time.sleep(pause)
-        response = {
-            "kandinsky": {"dwell_ms": (1400 * rng.dirichlet([0.4] * 8)).tolist()},
-            "design": {"choice": int(rng.integers(8))},
-            "rating": {"rating": int(rng.integers(1, 6))},
-        }[template]
-        start = time.perf_counter()
-        step = json.loads(call("POST", "/api/trials", answer_to(step, **response)))["step"]
-        waits.append(1000 * (time.perf_counter() - start))
-    call("GET", "/api/ending")
+    await asyncio.sleep(rng.uniform(0, fixed + deciding))
+    async with connect(port, secrets.token_hex(24)) as call:
+        await call("POST", "/api/run", {"consent": True})
+        step, waits = json.loads(await call("GET", "/api/run"))["step"], []
+        while step:
+            for stimulus in step.get("preload", ()):
+                await call("GET", f"/api/stimuli/{stimulus}")
+            if (pause := fixed + deciding * rng.lognormal(0, 0.4)) > until - time.monotonic():
+                return waits
+            await asyncio.sleep(pause)
+            response = {
+                "kandinsky": {"dwell_ms": (1400 * rng.dirichlet([0.4] * 8)).tolist()},
+                "design": {"choice": int(rng.integers(8))},
+                "rating": {"rating": int(rng.integers(1, 6))},
+            }[template]
+            start = time.perf_counter()
+            reply = await call("POST", "/api/trials", answer_to(step, **response))
+            waits.append(1000 * (time.perf_counter() - start))
+            step = json.loads(reply)["step"]
+        await call("GET", "/api/ending")
     return waits
+
+
+async def crowd(server, template, people, seconds):
+    until, seeds = time.monotonic() + seconds, np.random.default_rng(0).spawn(people)
+    runs = [take_part(server.port, template, rng, until) for rng in seeds]
+    *waits, _ = await asyncio.gather(*runs, monitor(server, until))
+    return np.concatenate(waits)
 
 
 def cpu_ms(process):
@@ -115,24 +135,17 @@ def cpu_ms(process):
     return 1000 * sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
 
 
-def load(folder, template, seconds):
-    make_study(folder, template)
-    with Server(folder) as server, ThreadPoolExecutor(PEOPLE + 1) as pool:
-        until, cpu = time.monotonic() + (seconds or LOAD_S[template]), -cpu_ms(server.process)
-        people, watching = (
-            np.random.default_rng(0).spawn(PEOPLE),
-            pool.submit(monitor, server, until),
-        )
-        waits = np.concatenate(
-            list(pool.map(lambda rng: take_part(server.port, template, rng, until), people))
-        )
-        watching.result()
+def load(folder, template, people, seconds):
+    make_study(folder, template, most=people, per_address=people)
+    with Server(folder) as server:
+        cpu = -cpu_ms(server.process)
+        waits = uvloop.run(crowd(server, template, people, seconds or LOAD_S[template]))
         cpu += cpu_ms(server.process)
         server.kill()  # so that only what reached the disk is counted
     stored = sum(len(visit.records) for visit in read_recorded(folder).visits)
     percentiles = np.percentile(waits, [50, 95, 99]).tolist()
     prompt, lost = f"{(waits <= 100).mean():.1%}", len(waits) - stored
-    return template, len(waits), *percentiles, prompt, lost, cpu / len(waits)
+    return template, people, len(waits), *percentiles, prompt, lost, cpu / len(waits)
 
 
 def durations(folder, template, seconds):
@@ -163,16 +176,23 @@ def durations(folder, template, seconds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=["load", "timing"])
+    parser.add_argument("--people", type=int)
     parser.add_argument("--seconds", type=float, help="for each template")
     parser.add_argument("--templates", default=",".join(PACE_S))
     given = parser.parse_args()
     templates = given.templates.split(",")
+    resource.setrlimit(resource.RLIMIT_NOFILE, [resource.getrlimit(resource.RLIMIT_NOFILE)[1]] * 2)
     # Beside this file, because /tmp may be memory, where syncing costs nothing.
     with tempfile.TemporaryDirectory(dir=Path(__file__).parent, prefix=".") as scratch:
         if given.part != "timing":
             waits = ["Median (ms)", "95% (ms)", "99% (ms)", "Within 100 ms"]
-            rows = [load(Path(scratch, "load", name), name, given.seconds) for name in templates]
-            print_rows(["Template", "Trials", *waits, "Lost", "Server CPU a trial (ms)"], rows)
+            rows = [
+                load(Path(scratch, "load", name), name, given.people or PEOPLE[name], given.seconds)
+                for name in templates
+            ]
+            print_rows(
+                ["Template", "People", "Trials", *waits, "Lost", "Server CPU a trial (ms)"], rows
+            )
         if given.part != "load":
             timed = [name for name in templates if name != "design"]  # its screens await a click
             rows = [durations(Path(scratch, name), name, given.seconds) for name in timed]

@@ -69,7 +69,8 @@ class Composition:
 
     def to_svg(self) -> str:
         """A square SVG that scales to any size."""
-        return _svg_pattern(replace(self, scheme="primary")).format(*SCHEMES[self.scheme])
+        pattern = _svg_pattern(replace(self, scheme="primary", tilt_deg=0))
+        return pattern.format(*SCHEMES[self.scheme], turn=-self.tilt_deg)
 
     def to_image(self, width_px: int = 500, height_px: int = 500) -> Image.Image:
         """An RGB picture: the middle of the square, if the sides differ."""
@@ -83,16 +84,19 @@ class Composition:
         return canvas.reduce(oversampling)
 
 
-@lru_cache(2000)  # schemes share their geometry, and a study server draws hundreds a second
+@lru_cache(2000)  # schemes and tilts share their geometry, and a server draws hundreds a second
 def _svg_pattern(recipe: Composition) -> str:
-    """The SVG, with {0} to {4} where the scheme's colours go."""
-    polygons = "".join(
+    """The SVG, with {0} to {4} where the scheme's colours go, and a {turn} clockwise."""
+    ground, *polygons = (
         f'<polygon fill="{{{SCHEMES[recipe.scheme].index(color)}}}" points="'
         + " ".join([f"{round(1000 * x)},{round(1000 * y)}" for x, y in points])
         + '"/>'
         for points, color in recipe.shapes()
     )
-    return f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 1000 1000">{polygons}</svg>'
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 1000 1000">{ground}'
+        f'<g transform="rotate({{turn:g}} 500 500)">{"".join(polygons)}</g></svg>'
+    )
 
 
 def _box(left: float, top: float, right: float, bottom: float) -> list[Point]:

@@ -19,6 +19,7 @@ from chromind.errors import ChromindError
 from chromind.web.guards import Guards
 
 _EVERYWHERE = ("", "0.0.0.0", "::")
+_OPEN_FILES = 10_240  # the most that macOS allows
 
 
 def guarded_app(
@@ -84,6 +85,7 @@ def serve(app: FastAPI, listener: socket.socket) -> None:
         timeout_keep_alive=75,
         timeout_graceful_shutdown=10,
     )
+    _allow_connections()
     if threading.current_thread() is threading.main_thread():
         # uvicorn raises the signal again when it is done, and the caller has things to close.
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
@@ -91,3 +93,13 @@ def serve(app: FastAPI, listener: socket.socket) -> None:
             signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
     with suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])
+
+
+def _allow_connections() -> None:
+    """Each is an open file, and the usual limit of 256 or 1,024 is below a large study's."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with suppress(ValueError):  # the system's own limit is lower
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _OPEN_FILES)), hard))

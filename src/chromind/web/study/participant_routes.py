@@ -30,6 +30,11 @@ def participant_routes(runner: StudyRunner) -> APIRouter:
     routes = APIRouter()
     endings = asyncio.Lock()  # each costs many trials' work, and can wait where a trial cannot
 
+    # The most frequent request by far. A thread and dependencies would cost more than its work.
+    @routes.get("/api/stimuli/{name}")
+    async def stimulus(request: Request) -> Response:
+        return sandboxed(*runner.stimulus(request.path_params["name"], await _key(request)))
+
     @routes.api_route("/", methods=["GET", "HEAD"])
     def start() -> Response:
         return page("participant.html", study=runner.describe())
@@ -76,10 +81,6 @@ def participant_routes(runner: StudyRunner) -> APIRouter:
     async def ending(key: Key) -> Json:
         async with endings:
             return await run_in_threadpool(runner.ending, key)
-
-    @routes.get("/api/stimuli/{name}")
-    def stimulus(key: Key, name: str) -> Response:
-        return sandboxed(*runner.stimulus(name, key))
 
     @routes.get("/api/equipment")
     def equipment(key: Key) -> Json:
