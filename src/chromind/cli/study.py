@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from chromind.cli.options import (
+    Flag,
     Json,
     Output,
     command_app,
