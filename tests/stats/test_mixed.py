@@ -163,6 +163,8 @@ def test_levels_are_one_despite_a_slip_but_refused_where_they_may_be_two(full):
     table = simulated()
     table.loc[0, "style"] = table["style"][0].upper()
     assert mixed_model(table, FULL).reml == pytest.approx(full.reml)
+    with pytest.raises(ChromindError, match=r"Only 1 of \d+ rows have style 'cubsit'"):
+        mixed_model(table.replace({"style": {table["style"][0]: "cubsit"}}), FULL)
     table["style"] = (
         table["style"].str.lower().map({"abstract": "AA", "cubist": "aa", "realist": "b"})
     )

@@ -30,13 +30,28 @@ def model_rows(table: pd.DataFrame, formula: Formula) -> tuple[pd.DataFrame, lis
     rows = pd.DataFrame(columns)
     lacking = rows.isna().sum()
     notes = [f"Rows with no {name} were left out: {n:,}." for name, n in lacking.items() if n]
+    for name in lacking.index[lacking == len(rows)]:
+        raise ChromindError(f"Column {name!r} is empty.")
     rows = rows.dropna()
     for name in rows:
         if rows[name].nunique() < 2:
             raise ChromindError(f"{name} does not vary in the {len(rows):,} complete rows.")
         if is_factor(rows, name):
             rows[name] = rows[name].cat.remove_unused_categories()
+    for name in formula.predictors:
+        if is_factor(rows, name):
+            _refuse_stray_level(rows[name])
     return rows, notes
+
+
+def _refuse_stray_level(cells: pd.Series) -> None:
+    """Levels count equally in every test, so a slip of the pen would outweigh its one row."""
+    counts = cells.value_counts()
+    if counts.iloc[-1] <= min(2, counts.iloc[:-1].median() / 10):
+        raise ChromindError(
+            f"Only {counts.iloc[-1]} of {len(cells):,} rows have {cells.name} "
+            f"{counts.index[-1]!r}. Correct the spelling, or leave that level out with `where=`."
+        )
 
 
 def _is_factor(cells: pd.Series, formula: Formula) -> bool:

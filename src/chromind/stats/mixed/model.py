@@ -205,6 +205,8 @@ def _overlooked(
                 f"Each {unit[0]} is assumed to have the same effect of {', '.join(lacking)}. If "
                 f"they differ, p is too small: add the slope to the term for {unit[0]}."
             )
+    if rows[formula.value].nunique() == 2:
+        yield f"{formula.value} has two values, for which a linear model is only approximate."
     for name in formula.predictors:
         values = rows[name].unique()
         if not is_factor(rows, name) and 2 < len(values) <= _FEW_VALUES and not (values % 1).any():
