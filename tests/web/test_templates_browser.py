@@ -125,6 +125,9 @@ def test_a_long_question_leaves_all_on_the_screen_and_pause_outlives_a_hidden_ta
             assert below or prompt[0]["x"] >= picture["x"] + picture["width"]
             assert picture["width"] > 280
             assert cross["y"] + 13 == pytest.approx(picture["y"] + picture["height"] / 2, abs=1)
+        page.evaluate("document.querySelector('.question').append(' And so on.'.repeat(200))")
+        page.locator(".ends").scroll_into_view_if_needed()  # past all room, the prompt scrolls
+        assert page.locator(".ends").bounding_box()["y"] < height
         page.evaluate(HIDE, True)
         page.evaluate(HIDE, False)
         in_phase(page, "scale")

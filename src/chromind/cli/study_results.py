@@ -80,7 +80,7 @@ def simulate(
     if pictures or studies or len(people) > 1:
         raise ChromindError("--pictures, --studies and several --participants are for ratings.")
     with on_scheduler(scheduler):
-        simulation = studying.simulate_study(study, next(iter(people), None), **running)
+        simulation = studying.simulate_study(folder, next(iter(people), None), **running)
     count = simulation.screens["participant"].nunique()
     save_table(simulation.screens, output)
     if report:

@@ -134,11 +134,20 @@ def rating_power(
     test, assumed, studies = _test(study), _assumed(study.settings), studies or given.studies
     people = sorted(set(as_list(participants) or given.participants))
     sizes = list(product(sorted(set(as_list(pictures) or [len(study.main)])), people))
-    designs = [_design(study, *size, rng) for size in sizes]
+    designs = [_design(study, count, persons, rng) for count, persons in sizes]
     tasks = [(design, seed) for design in designs for seed in rng.spawn(studies)]
     simulate = partial(_one_study, study.settings, test, assumed)
-    spread = {"jobs": jobs, "processes": True, "portable": True}
-    results = list(run_each(simulate, tasks, progress=progress, label="Studies", **spread))
+    results = list(
+        run_each(
+            simulate,
+            tasks,
+            jobs=jobs,
+            progress=progress,
+            label="Studies",
+            processes=True,
+            portable=True,
+        )
+    )
     rows = []
     for (count, persons), design, own in zip(
         sizes, designs, np.reshape(results, (len(sizes), studies, 2)), strict=True

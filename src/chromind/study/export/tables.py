@@ -49,7 +49,7 @@ def trials_table(data: Recorded) -> pd.DataFrame:
         row["onset_s"] = _seconds(visit, shown["onset_ms"] + record["display_delay_ms"])
         rows.append(row | {"marker": marker_code(shown["name"], record["number"])})
     table = pd.DataFrame(rows, columns=[*_KEY, *own, "response_ms", "onset_s", "marker"])
-    types = {"response_ms": float} | ({"practice": bool} if "practice" in own else {})
+    types: Row = {"response_ms": float} | ({"practice": bool} if "practice" in own else {})
     types |= {name: "Int64" for name in own if name.startswith("check_")}
     return data.with_exclusions(table.astype(types).round({"response_ms": 1}))
 
