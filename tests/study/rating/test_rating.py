@@ -52,9 +52,10 @@ def test_classes_as_people_save_them(tmp_path):
     rows = [f"C:\\art\\{name.upper()};{1 + n % 2},0" for n, name in enumerate(names)]
     (tmp_path / "c.csv").write_text("\n".join(["File;Class Tone", *rows]))
     assert open_study(tmp_path).stimuli["class_tone"].tolist() == ["1", "2", "1"]
-    (tmp_path / "c.csv").write_text("\n".join(["File;Class Tone", *rows[1:]]))
-    with pytest.raises(ChromindError, match=f"no class for {names[0]}"):
-        open_study(tmp_path)
+    for lacking in (rows[1:], [f"{name};" for name in names]):
+        (tmp_path / "c.csv").write_text("\n".join(["File;Class Tone", *lacking]))
+        with pytest.raises(ChromindError, match=f"no class for {names[0]}"):
+            open_study(tmp_path)
 
 
 def test_classes_of_pictures_that_share_a_name(tmp_path):

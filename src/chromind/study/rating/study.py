@@ -103,6 +103,6 @@ def _classes(path: Path, files: pd.Series, in_use: Callable[[str], set[str]]) ->
 def stray_labels(labels: pd.Series) -> pd.Series:
     """The labels that would become classes of their own through a slip of the pen."""
     given = labels.map(level_key).loc[lambda keys: keys != ""].astype("str")
-    counts, numbered = given.map(given.value_counts()), given.str.fullmatch(r"-?\d+")
+    counts, numbered = given.map(given.value_counts()).astype(int), given.str.fullmatch(r"-?\d+")
     lone = (counts == 1) & (counts.median() >= _USUAL_CLASS)
     return given[~numbered & (lone | (numbered.mean() > 0.5))]
