@@ -202,10 +202,10 @@ def long_asc(path, trials=60, trial_ms=5000):
 
 def asc_to_events():
     with tempfile.TemporaryDirectory() as folder:
-        real = REFERENCE_DATA / "gaze/exports/eyelink/monoRemote250.asc.gz"
+        real = REFERENCE_DATA / "gaze/exports/eyelink/mono2000.asc.gz"
         Path(folder, "real.asc").write_bytes(gzip.decompress(real.read_bytes()))
         files = {
-            "Real: 20 s, one eye, 250 Hz": Path(folder, "real.asc"),
+            "Real: 4 s in 4 trials, one eye, 2000 Hz": Path(folder, "real.asc"),
             "Simulated: 5 min in 60 trials, two eyes, 1000 Hz": long_asc(Path(folder, "long.asc")),
         }
         rows = []

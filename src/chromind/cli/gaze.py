@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Unpack
+from typing import TYPE_CHECKING, Annotated, Literal, Unpack
 
 from cyclopts import Parameter, validators
 
@@ -155,12 +155,13 @@ def fixations(
         several = {"participant", "stimulus"} & analysis.recording.trials[0].labels.keys()
         as_study = bool(report and not picture and (several or pictures))
         study = study_of(analysis, max_lost) if tables or as_study or max_lost < 1 else None
+        shown, facts, line = _of_recording(analysis, study)
     else:
         as_study = True
         study = gaze.analyze_gaze_study(
             paths, max_lost=max_lost, jobs=jobs, progress=show_progress, **options, **detection
         )
-    shown, facts, line = _of_recording(analysis, study) if analysis else _of_study(study)
+        shown, facts, line = _of_study(study)
     if dwell and "dwell" not in shown:
         raise ChromindError("Dwell needs areas of interest. Give them with `areas=TABLE`.")
     if study and tables:
@@ -203,7 +204,7 @@ def _of_recording(analysis: GazeAnalysis, study: GazeStudy | None) -> tuple[dict
     return shown, {"file": recording.source} | {n: getattr(recording, n) for n in names}, line
 
 
-def _of_study(study: Any) -> tuple[dict, dict, str]:
+def _of_study(study: GazeStudy) -> tuple[dict, dict, str]:
     for note, recordings in study.notes.items():
         remark(f"{note} ({abridged(recordings, 3)})")
     for cause in study.failures.values():

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError, abridged, blaming
@@ -12,10 +11,9 @@ from chromind.gaze.fixations import MIN_DURATION_MS, Fixations, Method, detect_f
 from chromind.gaze.measures import TrialEvents
 from chromind.gaze.readers.roles import is_picture_name, label_of
 from chromind.gaze.recording import Recording
-from chromind.gaze.saccades import Columns
+from chromind.gaze.tidy import label_table, labelled, of_trials
 from chromind.gaze.trials.trial import fact_named, rows_about
 from chromind.io.display import Displayed
-from chromind.io.keys import as_typed
 from chromind.tables import TableSource
 
 _SLOWEST_HZ = 10
@@ -71,42 +69,20 @@ class GazeAnalysis(Displayed):
             for trial, found, own in zip(recording.trials, self.fixations, areas, strict=True)
         ]
 
-    def _table(
-        self, name: str, labels: list[dict] | None = None, kept: list[int] | None = None
-    ) -> pd.DataFrame:
+    @cached_property
+    def _labels(self) -> pd.DataFrame:
+        return label_table([trial.labels | trial.variables for trial in self.recording.trials])
+
+    def _table(self, name: str) -> pd.DataFrame:
         if name in ("dwell", "transitions") and self.areas is None:
             raise ChromindError("Dwell needs areas of interest. Give them with `areas=TABLE`.")
-        labels = labels or [trial.labels | trial.variables for trial in self.recording.trials]
-        kept = kept or list(range(len(labels)))
-        return _with_labels(
-            [labels[n] for n in kept], [getattr(self._events[n], name) for n in kept]
-        )
+        parts = {place: getattr(events, name) for place, events in enumerate(self._events)}
+        return labelled(self._labels, of_trials(parts))
 
     def _summary(self) -> tuple[str, pd.DataFrame]:
         table = self.fixation_table()
         times = table.select_dtypes("number").filter(regex="_(ms|px)$").map("{:.1f}".format)
         return f"{len(table):,} fixations in {self.recording.source}", table.assign(**times)
-
-
-def _with_labels(labels: list[dict[str, object]], parts: list[Columns]) -> pd.DataFrame:
-    counts = [len(next(iter(part.values()))) for part in parts]
-    columns = {
-        name: np.concatenate(
-            [part.get(name, np.full(n, np.nan)) for part, n in zip(parts, counts, strict=True)]
-        )
-        for name in dict.fromkeys(name for part in parts for name in part)
-    }
-    names = uniform(pd.DataFrame(labels)).rename(
-        columns={name: f"{name}_variable" for name in columns}
-    )
-    names = names.iloc[np.repeat(np.arange(len(parts)), counts)].reset_index(drop=True)
-    return pd.concat([names, pd.DataFrame(columns)], axis=1)
-
-
-def uniform(table: pd.DataFrame) -> pd.DataFrame:
-    """The table with text in the columns that mix text and numbers."""
-    mixed = table.select_dtypes(object, exclude="str")
-    return table.assign(**mixed.map(as_typed, na_action="ignore").astype("str"))
 
 
 def analyze_gaze(

@@ -10,8 +10,9 @@ from chromind.gaze.dwell import dwell_of
 from chromind.gaze.fixations import Fixations
 from chromind.gaze.placement import Placement
 from chromind.gaze.recording import Recording
-from chromind.gaze.saccades import Columns, detect_blinks, detect_saccades
+from chromind.gaze.saccades import detect_blinks, detect_saccades
 from chromind.gaze.samples import Samples, usable
+from chromind.gaze.tidy import Columns
 from chromind.gaze.trials.trial import Trial
 
 _BASELINE_MS = 500

@@ -7,6 +7,7 @@ from chromind.gaze.adaptive import smoothing_ms
 from chromind.gaze.fixations import Fixations
 from chromind.gaze.samples import Samples, median_of
 from chromind.gaze.screen import Screen
+from chromind.gaze.tidy import Columns
 
 SPAN_MS = 6.0  # a velocity is taken over this time, or longer in noise
 LEAST_PEAK_DEG_S = 50.0
@@ -15,8 +16,6 @@ OVERSHOOT_MS = 50.0  # no second saccade starts this soon
 LONGEST_STEP_MS = 20.0  # beyond the usual interval; lost gaze hides the flight
 
 SHORTEST_BLINK_MS, LONGEST_BLINK_MS = 50.0, 500.0
-
-Columns = dict[str, np.ndarray]
 
 
 def detect_saccades(samples: Samples, fixations: Fixations, screen: Screen) -> Columns:

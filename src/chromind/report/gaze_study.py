@@ -65,9 +65,8 @@ def _card(study: GazeStudy, stimulus: str) -> dict[str, object]:
     size = np.array(backdrop.size)
     paths = []
     firsts = looks.drop_duplicates("participant").head(_MOST_PATHS)
-    for viewer, recording, showing in firsts[["participant", "recording", "showing"]].to_numpy():
-        own = looks[(looks["recording"] == recording) & (looks["showing"] == showing)]
-        own = own.head(_MOST_STEPS)
+    for viewer, showing in firsts[["participant", "showing"]].to_numpy():
+        own = looks[looks["showing"] == showing].head(_MOST_STEPS)
         points = (own[["across", "down"]].to_numpy() * size).round().astype(int)
         radii = (0.4 * np.sqrt(own["duration_ms"].clip(upper=2000))).round(1)
         paths.append({"viewer": viewer, "points": points.tolist(), "radii": radii.tolist()})

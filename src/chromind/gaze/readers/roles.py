@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from pathlib import PureWindowsPath
+from functools import lru_cache
 
 from chromind.gaze.readers.layouts import LAYOUTS, name_and_unit
 from chromind.io.pictures import PICTURE_SUFFIXES
@@ -102,6 +102,7 @@ def find(columns: Iterable[str], pattern: str | None) -> str | None:
     return next(iter(find_all(columns, pattern)), None)
 
 
+@lru_cache(maxsize=4096)
 def label_of(column: str) -> str | None:
     """What we call this column, if it tells trials apart."""
     return next((label for label, pattern in LABELS.items() if find([column], pattern)), None)
@@ -109,4 +110,4 @@ def label_of(column: str) -> str | None:
 
 def is_picture_name(text: object) -> bool:
     """Whether a cell or a word names a picture's file."""
-    return isinstance(text, str) and PureWindowsPath(text).suffix.lower() in PICTURE_SUFFIXES
+    return isinstance(text, str) and text.lower().endswith(tuple(PICTURE_SUFFIXES))

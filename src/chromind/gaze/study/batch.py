@@ -11,15 +11,16 @@ import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError
-from chromind.gaze.analysis import GazeAnalysis, analyze_gaze, uniform
+from chromind.gaze.analysis import GazeAnalysis, analyze_gaze
 from chromind.gaze.areas import read_areas
 from chromind.gaze.fixations import Method
 from chromind.gaze.readers.files import find_recordings, participant_in
 from chromind.gaze.recording import NothingChosenError, read_recording
 from chromind.gaze.study.maps import picture_table, viewer_maps
+from chromind.gaze.tidy import OWNER, Columns, label_table, labelled, of_trials, stacked
 from chromind.io.display import Displayed
 from chromind.io.files import PathLike
-from chromind.io.keys import Key, as_typed, key_codes, participant_key, picture_key
+from chromind.io.keys import as_typed, key_codes, participant_key, picture_key
 from chromind.io.outputs import output_folder, will_read
 from chromind.io.pictures import find_pictures
 from chromind.options import Share, as_list, checked
@@ -35,7 +36,8 @@ _BYTES_WORTH_PROCESSES = 2**27
 class _Part:
     """What is kept of one recording. Its samples are not."""
 
-    tables: dict[str, pd.DataFrame]
+    labels: list[dict[str, object]]
+    tables: dict[str, Columns]
     notes: list[str]
     pictures: dict[str, Path]
     outlines: dict[str, list[tuple[str, np.ndarray]]]
@@ -190,9 +192,12 @@ def analyze_gaze_study(
     if isinstance(options.get("pictures"), str | os.PathLike):
         options["pictures"] = find_pictures(options["pictures"])
         will_read(options["pictures"].values())
-    detection = {"method": method, "min_duration_ms": min_duration_ms}
-    detection |= {"dispersion_deg": dispersion_deg}
-    detection |= {"areas": None if areas is None else read_areas(areas)}  # type: ignore[dict-item]
+    detection = {
+        "areas": None if areas is None else read_areas(areas),
+        "method": method,
+        "min_duration_ms": min_duration_ms,
+        "dispersion_deg": dispersion_deg,
+    }
     size = sum(path.stat().st_size for path in files.values() if path.is_file())
     results = run_each(
         partial(_analyze_file, options, detection, max_lost),
@@ -223,26 +228,20 @@ def _analyze_file(
 
 
 def _summarized(analysis: GazeAnalysis, name: str, max_lost: float) -> _Part:
-    recording = analysis.recording
-    labels: list[dict[str, object]] = [
-        {"participant": None, "recording": name, **facts} for facts in recording._facts()
-    ]
-    quality = analysis._table("quality", labels)
+    recording, trials = analysis.recording, dict(enumerate(analysis._events))
+    labels = [{"participant": None, "recording": name, **facts} for facts in recording._facts()]
+    quality = of_trials({place: events.quality for place, events in trials.items()})
     quality["excluded"] = quality["lost_share"] > max_lost
-    kept = np.flatnonzero(~quality["excluded"]).tolist()
-    names = [n for n in _OF_RECORDINGS if analysis.areas or n not in ("dwell", "transitions")]
-    tables = {name: analysis._table(name, labels, kept) for name in names[:-1] if kept}
-    # Only this table needs to tell two showings of one picture apart, and it needs no more.
-    viewers = [
-        {"showing": n, **{key: own.get(key) for key in ("participant", "recording", "stimulus")}}
-        for n, own in enumerate(labels)
-    ]
-    tables |= {"looks": analysis._table("looks", viewers, kept)} if kept else {}
-    outlines = {
-        as_typed(own.get("stimulus")): events.outlines
-        for own, events in zip(labels, analysis._events, strict=True)
+    kept = {place: events for place, events in trials.items() if not quality["excluded"][place]}
+    tables = {
+        kind: of_trials({place: getattr(events, kind) for place, events in kept.items()})
+        for kind in _OF_RECORDINGS
+        if kept and (analysis.areas or kind not in ("dwell", "transitions"))
     }
-    return _Part({"quality": quality, **tables}, recording.notes, recording.pictures, outlines)
+    outlines = {as_typed(labels[n].get("stimulus")): events.outlines for n, events in kept.items()}
+    return _Part(
+        labels, tables | {"quality": quality}, recording.notes, recording.pictures, outlines
+    )
 
 
 def _gathered(results: dict[str, _Part | ChromindError]) -> GazeStudy:
@@ -258,14 +257,22 @@ def _gathered(results: dict[str, _Part | ChromindError]) -> GazeStudy:
             notes.setdefault(note, []).append(name)
     if passed := [name for name in errors if name not in failures]:
         notes["No trial meets `where=`."] = passed
+    labels = _labels_of(list(parts.values()))
+    # Only the maps need to tell two showings of one picture apart, and they need little else.
+    viewers = labels.reindex(columns=["participant", "stimulus"]).assign(showing=labels.index)
+    firsts = np.cumsum([0, *(len(part.labels) for part in parts.values())])
     tables = {}
     for kind in ("quality", *_OF_RECORDINGS):
-        own = [part.tables.pop(kind) for part in parts.values() if kind in part.tables]
-        tables[kind] = uniform(pd.concat(own, ignore_index=True)) if own else pd.DataFrame()
+        columns = stacked(
+            [
+                own | {OWNER: own[OWNER] + first}
+                for part, first in zip(parts.values(), firsts, strict=False)
+                if (own := part.tables.pop(kind, None))
+            ]
+        )
+        tables[kind] = labelled(viewers if kind == "looks" else labels, columns)
     if tables["trials"].empty:
         raise ChromindError("Every trial loses more of its gaze than `max_lost=` allows.")
-    for column, key in (("participant", participant_key), ("stimulus", picture_key)):
-        _spell_alike(tables, column, key)
     return GazeStudy(
         _looks=tables.pop("looks"),
         **tables,
@@ -276,14 +283,11 @@ def _gathered(results: dict[str, _Part | ChromindError]) -> GazeStudy:
     )
 
 
-def _spell_alike(tables: dict[str, pd.DataFrame], column: str, key: Key) -> None:
-    """Give one person or picture one name, as text, however each file spells it."""
-    names = tables["quality"].get(column, pd.Series()).dropna().drop_duplicates()
-    spelling = names.map(as_typed).groupby(key_codes(names, key)).transform("first")
-    usual = dict(zip(names.map(as_typed), spelling, strict=True))
-    for table in tables.values():
-        if column in table:
-            distinct = table[column].dropna().unique()
-            table[column] = (
-                table[column].map({v: usual[as_typed(v)] for v in distinct}).astype("str")
-            )
+def _labels_of(parts: list[_Part]) -> pd.DataFrame:
+    """A row for each trial. A person or a picture has one name, however each file spells it."""
+    labels = label_table([own for part in parts for own in part.labels])
+    for column, key in (("participant", participant_key), ("stimulus", picture_key)):
+        if column in labels:
+            names = labels[column].map(as_typed, na_action="ignore").astype("str")
+            labels[column] = names.groupby(key_codes(names, key)).transform("first")
+    return labels

@@ -1,5 +1,7 @@
 """Heat maps, and what they say of each picture: how widely gaze spread, and how alike."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -27,9 +29,11 @@ def _maps(looks: pd.DataFrame) -> tuple[pd.Index, np.ndarray]:
     across, down = blurred("across", "width_deg"), blurred("down", "height_deg")
     down *= looks[["duration_ms"]].to_numpy()
     who, viewers = pd.factorize(looks["participant"], use_na_sentinel=False)
-    maps = np.array([down[who == n].T @ across[who == n] for n in range(len(viewers))])
-    maps = maps.reshape(-1, GRID, GRID)
-    return viewers, maps / maps.sum(axis=(1, 2), keepdims=True)
+    maps = np.empty((len(viewers), GRID, GRID), np.float32)
+    for number in range(len(viewers)):
+        grid = down[who == number].T @ across[who == number]
+        maps[number] = grid / grid.sum()
+    return viewers, maps
 
 
 def picture_table(looks: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
@@ -42,7 +46,7 @@ def picture_table(looks: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
     for _, own in groups:
         for viewer, grid in zip(*_maps(own), strict=True):
             habits[viewer] = habits.get(viewer, 0) + grid
-    everyone = sum(habits.values())
+    everyone = sum(habits.values(), np.zeros((GRID, GRID)))
     rows = []
     for stimulus, own in groups:
         viewers, maps = _maps(own)
@@ -51,9 +55,10 @@ def picture_table(looks: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
             row["entropy_bits"] = _entropy(maps.mean(axis=0))
             row["viewer_entropy_bits"] = np.mean([_entropy(grid) for grid in maps])
         if len(maps) > 1:
-            others = maps.sum(axis=0) - maps
-            elsewhere = everyone - np.array([habits[viewer] for viewer in viewers]) - others
-            row["agreement"] = _mean_correlation(maps, others)
+            here = maps.sum(axis=0, dtype=float)
+            pairs = zip(viewers, maps, strict=True)
+            elsewhere = (everyone - habits[viewer] - (here - grid) for viewer, grid in pairs)
+            row["agreement"] = _mean_correlation(maps, (here - grid for grid in maps))
             row["agreement_by_chance"] = _mean_correlation(maps, elsewhere)
         rows.append(row)
     means = trials.groupby(["stimulus", "participant"])[_MEANS].mean().groupby("stimulus").mean()
@@ -65,7 +70,7 @@ def _entropy(grid: np.ndarray) -> float:
     return float(-(grid[grid > 0] * np.log2(grid[grid > 0])).sum())
 
 
-def _mean_correlation(maps: np.ndarray, others: np.ndarray) -> float:
+def _mean_correlation(maps: np.ndarray, others: Iterable[np.ndarray]) -> float:
     """Pearson's r of each map with its counterpart, averaged over those that have one."""
     pairs = zip(maps, others, strict=True)
     each = [np.corrcoef(a.ravel(), b.ravel())[0, 1] for a, b in pairs if b.sum() > 0.5]

@@ -40,8 +40,13 @@ def split_trials(export: Export, eyes: list[str], pool: Sequence[str]) -> list[T
     for row, time, text in export.messages:
         messages[owner[min(row, len(owner) - 1)]].append((time, text))
 
-    firsts = [int(np.arange(len(owner))[r][0]) if isinstance(r, slice) else r[0] for _, r in pieces]
-    variables = _variables(export, owner, pool).iloc[firsts].to_dict("records")
+    firsts = [rows.start if isinstance(rows, slice) else rows[0] for _, rows in pieces]
+    steady = _variables(export, owner, pool) if export.others.size else []
+    variables = (
+        export.others[steady].iloc[firsts].rename(columns=column_key).to_dict("records")
+        if steady
+        else []
+    )
     boxes = export.boxes.groupby(owner).first() if len(export.boxes) else None
     pupils = [export.pupils[eye] for eye in eyes if eye in export.pupils]
     pupils = pupils or list(export.pupils.values())[-2:]
@@ -69,10 +74,9 @@ def _number_by_messages(export: Export) -> None:
     """A trial runs from TRIALID to TRIAL_RESULT, and owns the messages up to the next TRIALID."""
     messages, count = export.messages, len(export.time_ms)
     starts = [index for index, message in enumerate(messages) if _TRIAL_ID.match(message.text)]
-    if "trial" in export.labels and export.format != "EyeLink":
+    if not messages or ("trial" in export.labels and export.format != "EyeLink"):
         return
-    changes = export.labels.ne(export.labels.shift()) & export.labels.notna()
-    edges = np.union1d(np.flatnonzero(changes.any(axis=1)), [0]) if starts or messages else []
+    edges = np.flatnonzero(np.diff(_codes(export.labels), prepend=-1))
     if not starts:
         # Variables that follow a recording block are about that block.
         for index, message in enumerate(messages):
@@ -114,10 +118,10 @@ def _filled(labels: pd.DataFrame, is_seen: np.ndarray) -> pd.DataFrame:
     return labels
 
 
-def _codes(labels: pd.DataFrame) -> np.ndarray:
+def _codes(labels: pd.DataFrame, only: Sequence[str] | None = None) -> np.ndarray:
     codes = np.zeros(len(labels), np.int64)
-    for _, cells in labels.items():
-        own = key_codes(cells)
+    for name in labels.columns if only is None else set(only) & set(labels):
+        own = key_codes(labels[name])
         codes = pd.factorize(codes * (own.max() + 1) + own)[0]
     return codes
 
@@ -126,11 +130,13 @@ def _pieces(
     labels: pd.DataFrame, time: np.ndarray, is_seen: np.ndarray
 ) -> Iterator[tuple[dict[str, object], Rows]]:
     """The rows of each trial, in order. A picture that comes back is another trial."""
-    is_used = np.isfinite(time) & labels.filter(["trial", "stimulus"]).notna().all(axis=1)
+    is_used = np.isfinite(time)
+    for name in {"trial", "stimulus"} & set(labels):
+        is_used &= labels[name].notna().to_numpy()
     used = np.flatnonzero(is_used)
     if not len(used):
         return
-    codes, person = _codes(labels)[used], _codes(labels.filter(_PERSON))
+    codes, person = _codes(labels)[used], _codes(labels, _PERSON)
     turn = pd.Series(person).groupby(person).cumcount().to_numpy() if person.any() else None
     order = np.argsort(codes, kind="stable")
     found = []
@@ -175,10 +181,8 @@ def _between_restarts(rows: np.ndarray, time: np.ndarray, is_seen: np.ndarray) -
     return [rows[start:end] for start, end in pairwise(edges) if end > start]
 
 
-def _variables(export: Export, owner: np.ndarray, pool: Sequence[str]) -> pd.DataFrame:
+def _variables(export: Export, owner: np.ndarray, pool: Sequence[str]) -> list[str]:
     """The unknown columns that hold still in every trial. One that may hide trials is refused."""
-    if not export.others.size:
-        return pd.DataFrame(index=range(len(owner)))
     used = np.flatnonzero(owner >= 0)
     used = used[np.argsort(owner[used], kind="stable")]
     trial, time = owner[used], export.time_ms[used]
@@ -204,7 +208,7 @@ def _variables(export: Export, owner: np.ndarray, pool: Sequence[str]) -> pd.Dat
                 f"pictures apart. Keep them apart with `by={name!r}` or, to say what they are, "
                 f"`by={f'participant={name}'!r}`. If it does not, give `pool={name!r}`."
             )
-    return export.others[steady].rename(columns=column_key)
+    return steady
 
 
 def _validation_error(export: Export, row: int, eyes: list[str]) -> float:
