@@ -18,7 +18,7 @@ import pandas as pd
 from calibration_data import CLASSES
 from timing import print_rows
 
-from chromind import erp, palette, predict, stats, study
+from chromind import erp, features, palette, predict, stats, study
 from chromind.parallel import run_each
 from chromind.stats import ALPHA
 from chromind.study.questions.settings import Question
@@ -188,6 +188,41 @@ def palette_training(rng, effect):
             table, rng=rng
         ).beats_chance
     }
+
+
+@check(effect=0.5, studies=200, quick=4)
+def feature_effects(rng, effect):
+    trials, table, new = simulated.many_features(rng, effect)
+    fit = predict.fit([trials, table], folds=5, rng=rng, jobs=1)
+    first = fit.correlations.set_index("feature").loc["x0"]
+    scored = predict.apply(fit.model, new.drop(columns="mean")).table
+    missed = ~new["mean"].between(scored["low"], scored["high"])
+    return {
+        "`predict fit`: one feature's correlation": first["p"] < ALPHA,
+        "`predict fit`: any of 20 features, by FDR": (fit.correlations["p_fdr"] < ALPHA).any(),
+        "`predict fit`: any term in the small model": len(fit.effects) > 0,
+        "`predict apply`: an interval misses": not effect and missed[0],
+        "`predict apply`: a familiar picture is marked": not effect
+        and scored["unlike_training"][0],
+    }
+
+
+@check(effect=0.3, studies=200, quick=8)
+def raters(rng, effect):
+    trials = simulated.design(rng, people=12, pictures=30)[["participant", "file"]]
+    noise = rng.normal(size=len(trials)) * rng.uniform(0.6, 1.4, 12)[trials["participant"]]
+    shared = effect * rng.normal(size=30)[trials["file"]]
+    trials["rating"] = np.rint(4 + shared + rng.normal(size=12)[trials["participant"]] + noise)
+    return {"`raters`: the raters agree": stats.rater_agreement(trials).reliability_interval[0] > 0}
+
+
+@check(effect=4, studies=150, quick=4)
+def classes(rng, effect):
+    values = rng.normal(size=(60, 1)) + rng.normal(size=(60, 5))
+    values[:, 0] += effect * np.sqrt(2) * (np.arange(60) < 25)
+    found = [features.cluster(column[:, None], jobs=1).solutions[0] for column in values.T]
+    real = [solution.verdict in ("weak", "fair", "strong") for solution in found]
+    return {"`cluster`: a natural gap": real[0], "`cluster`: a gap in any of 5 families": any(real)}
 
 
 def verdicts(name, effect, studies, jobs=1):

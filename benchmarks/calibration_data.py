@@ -108,3 +108,17 @@ def features_and_eeg(rng, effect=0.0, people=10, pictures=30):
         level = rng.normal(0, 2, people)[trials["participant"]]
         trials[f"{channel}_200_400_uv"] = level + rng.normal(size=len(trials)) + 2 * effect * own
     return [trials.drop(columns=["group", "context", *CLASSES]), features]
+
+
+def many_features(rng, effect=0.0, people=12, pictures=60):
+    """Ratings, 20 correlated features on which people's slopes differ, and a new picture."""
+    X = rng.normal(size=(pictures + 1, 5)).repeat(4, axis=1)
+    X = 0.8 * X + 0.6 * rng.normal(size=X.shape)
+    table = pd.DataFrame(X).add_prefix("x").assign(file=range(pictures + 1))
+    trials = design(rng, people, pictures + 1)
+    slopes = effect * (np.arange(20) == 0) + rng.normal(0, 0.12, (people, 20))
+    taste = (slopes[trials["participant"]] * X[trials["file"]]).sum(axis=1)
+    trials = trials[["participant", "file"]].assign(rating=taste + responses(rng, trials))
+    old = trials["file"] < pictures
+    new = table[pictures:].assign(mean=trials["rating"][~old].mean()).reset_index(drop=True)
+    return trials[old], table[:pictures], new

@@ -141,5 +141,6 @@ if __name__ == "__main__":
         ("20,000 trials, --group participant", 20_000, 239, 136, "--group", "participant"),
         ("20,000 trials, --classify", 20_000, 239, 136, "--classify"),
         ("2,390 pictures", 2390, 2390, 136),
+        ("20,000 pictures", 20_000, 20_000, 95),
     ]
     print_rows(["predict fit", "Wall (s)", "Peak MB"], (fit_row(*each) for each in fits))

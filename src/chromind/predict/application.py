@@ -203,7 +203,7 @@ def _predictions(
     model: Model, values: np.ndarray, errors: Errors | None, inputs: Inputs, coverage: float
 ) -> tuple[pd.DataFrame, list[str]]:
     """The model's values with all that it knows of how far to trust them."""
-    table, remarks = pd.DataFrame({"prediction": values}), []
+    table, remarks = pd.DataFrame({"prediction": values}), list[str]()
     if model.cutoffs is not None:
         table = table.assign(prediction=(values > 0.5).astype(int), probability=values)
     elif errors and model.scale:

@@ -50,7 +50,7 @@ def chance_silhouette(
         return math.nan, math.nan
     rng, rows = np.random.default_rng(0), min(len(scores), _REFIT_ROWS)
     basis = scores[_evenly(len(scores))]
-    root = np.linalg.qr(basis, mode="r") / math.sqrt(len(basis))
+    root = np.asarray(np.linalg.qr(basis, mode="r")) / math.sqrt(len(basis))
     skewness = (basis**3).mean(axis=0)
 
     def simulated() -> float:

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from numba import njit
-from scipy.sparse import csr_array
 
 from chromind.errors import ChromindError
 
@@ -97,8 +96,9 @@ def row_sums(scores: np.ndarray, indicators: np.ndarray) -> np.ndarray:
 def sum_by(labels: np.ndarray, clusters: np.ndarray, copies: np.ndarray | int = 1) -> np.ndarray:
     """Merge the clusters that share a label, taking so many copies of each."""
     _, compact = np.unique(labels, return_inverse=True)
-    weights = np.ones(len(labels)) * copies
-    return csr_array((weights, (compact, np.arange(len(labels))))) @ clusters
+    sums = np.zeros((compact.max() + 1, clusters.shape[1]))
+    np.add.at(sums, compact, clusters * np.reshape(copies, (-1, 1)))
+    return sums
 
 
 def _choose_count(bic: np.ndarray, ratios: np.ndarray) -> int:

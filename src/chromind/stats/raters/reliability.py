@@ -107,7 +107,7 @@ def split_half(
         in_both = counts.all(axis=1)
         if in_both.sum() >= _FEWEST_ITEMS:
             means = sums[in_both] / counts[in_both]
-            agreement.append(np.corrcoef(means.T)[0, 1] if np.ptp(means, axis=0).all() else 0)
+            agreement.append(np.corrcoef(means.T).min() if np.ptp(means, axis=0).all() else 0)
     if not agreement:
         return None
     half = max(float(np.mean(agreement)), 0)
