@@ -1,4 +1,4 @@
-"""`chromind palette`: read, design, check, vary, score, search and train."""
+"""`chromind palette`: read, design, check, vary, ship, score, search and train."""
 
 import os
 import sys
@@ -9,6 +9,7 @@ from cyclopts import Parameter
 
 from chromind import palette as library
 from chromind import report as pages
+from chromind.cli import palette_shipping
 from chromind.cli import palette_text as text
 from chromind.cli.options import (
     Flag,
@@ -30,6 +31,7 @@ from chromind.cli.palette_options import (
     Count,
     Extracted,
     Failures,
+    Kept,
     Model,
     Outputs,
     Pick,
@@ -125,6 +127,8 @@ def check(
     *sources: Sources,
     words: Names,
     avoid: Avoid = None,
+    lock: Texts = None,
+    contrast: Kept = None,
     n: Extracted = 5,
     shares: Shares = None,
     model: Model = None,
@@ -136,9 +140,13 @@ def check(
     ----------
     words
         The brief, such as calm,trustworthy or "a bakery, no pink".
+    lock
+        Colours that it must not offer to replace.
     """
     palette, status = given_palette(sources, n, shares, model)
-    result = library.check_palette(palette, words or (), avoid=avoid or ())
+    result = library.check_palette(
+        palette, words or (), avoid=avoid or (), lock=given_colors(lock), contrast=contrast
+    )
     to.write_page(lambda path: pages.palette_check_report(result, path))
     to.deliver([palette], result.to_dict(), text.check(result))
     return status
@@ -150,6 +158,7 @@ def vary(
     count: int = 5,
     amount: float = 9,
     lock: Texts = None,
+    contrast: Kept = None,
     pick: Pick = 1,
     n: Extracted = 5,
     shares: Shares = None,
@@ -169,13 +178,19 @@ def vary(
         Colours to leave as they are.
     """
     palette, status = given_palette(sources, n, shares, model)
-    found = library.vary_palette(palette, count, amount=amount, lock=given_colors(lock), rng=seed)
+    found = library.vary_palette(
+        palette, count, amount=amount, lock=given_colors(lock), contrast=contrast, rng=seed
+    )
     numbers = picked_first(len(found), pick)
     variations = [found[number - 1] for number in numbers]
     to.write_page(lambda path: pages.palette_variations_report(palette, variations, path))
     data = palette.to_dict() | {"variations": [each.to_dict() for each in variations]}
     to.deliver(variations, data, text.variations(palette, variations, numbers))
     return status
+
+
+app.command(palette_shipping.theme)
+app.command(palette_shipping.chart)
 
 
 @app.command

@@ -23,7 +23,8 @@ Count = Annotated[int, Parameter(name=["-n", "--colors"])]
 Sources = Annotated[
     str,
     Parameter(
-        help='Colours (1f77b4, "#1f77b4", steelblue, 31,119,180), pictures, folders or URLs.'
+        help='Colours (1f77b4, "#1f77b4", steelblue, 31,119,180), exported palettes, '
+        "pictures, SVG logos, folders or URLs."
     ),
 ]
 Extracted = Annotated[Count, Parameter(help="How many colours to take from pictures.")]
@@ -31,6 +32,9 @@ Shares = Annotated[Names, Parameter(help="How much there is of each colour, such
 Avoid = Annotated[Names, Parameter(help="Words that it should not bring to mind.")]
 Pick = Annotated[int, Parameter(help="Which of the palettes to put first, and so to export.")]
 Texts = Annotated[list[str] | None, Parameter(negative=())]
+Kept = Annotated[
+    str | None, Parameter(help="A WCAG ratio to keep, beyond the level that the palette meets.")
+]
 Model = Annotated[Path | None, Parameter(help="A file from `palette train`, to use instead.")]
 Exports = Annotated[
     list[Path] | None,
@@ -61,11 +65,15 @@ class Outputs:
 
     def deliver(self, palettes: Sequence["library.Palette"], data: Any, summary: str) -> None:
         """Export the first palette, tabulate them all, and print."""
+        self.ship(palettes[0], lambda: library.palette_table(palettes), data, summary)
+
+    def ship(self, made: Any, table: Callable[[], Any], data: Any, summary: str) -> None:
+        """Export a palette, theme or chart palette, write its table, and print."""
         for path in self.export or ():
-            palettes[0].save(path)
+            made.save(path)
             remark(f"Wrote {path}")
         if self.output:
-            save_table(library.palette_table(palettes), self.output)
+            save_table(table(), self.output)
         if self.json:
             print_json(data)
         else:

@@ -13,11 +13,9 @@ from chromind.errors import ChromindError
 Color: TypeAlias = str | Sequence[float] | np.ndarray
 Colors: TypeAlias = Color | Iterable[Color]
 
-_TRIPLE = r"\(?(\s*\d{1,3}(\s*,\s*\d{1,3}){2}\s*)\)?"
-
 
 def parse_color(color: Color) -> np.ndarray:
-    """sRGB from 0 to 1, from hex (`#` optional), a CSS name, `rgb()`, `hsl()` or three numbers.
+    """sRGB from 0 to 1, from any colour of CSS, hex without its `#`, or three numbers.
 
     Three integers run from 0 to 255; with any float among them, all run from 0 to 1.
 
@@ -56,26 +54,46 @@ def _as_array(values: object) -> np.ndarray:
 
 
 def _parse_text(color: str) -> np.ndarray:
-    from PIL import ImageColor
-
     text = color.strip().lower()
-    if re.fullmatch(r"[0-9a-f]{3}|[0-9a-f]{6}", text):
-        text = f"#{text}"
-    elif triple := re.fullmatch(_TRIPLE, text):
-        text = f"rgb({triple[1]})"
-    # Modern CSS separates arguments with spaces; Pillow wants commas, and no space in a name.
-    text = re.sub(r"(?<=[\d%])(deg)?[\s,]+(?=\d)", ",", text).replace(" ", "")
+    if triple := _triple(text):
+        return parse_color(triple)
+    if re.fullmatch(r"\d{3}", text) and len({*text}) > 1:
+        raise ChromindError(
+            f"{color!r} could be a hex code or one of three levels. Write #{text}, or all three "
+            "as in 255,128,100."
+        )
+    if re.fullmatch("#?[0-9a-f]{6}", text):  # the usual case need not wait for the library to load
+        return np.array([*bytes.fromhex(text[-6:])]) / 255
+    from coloraide import Color as CssColor
+
+    text = re.sub("^(?=[0-9a-f]{3}$)", "#", text if "(" in text else text.replace(" ", ""))
     try:
-        values = np.array(ImageColor.getrgb(text))
+        parsed = CssColor(text)
     except ValueError:
-        values = None
-    if values is None or not _within(values, 255):
+        parsed = None
+    if parsed is None or (parsed.space() == "srgb" and not parsed.in_gamut()):
         raise ChromindError(
             f"{color!r} is not a colour. Write it like #1f77b4, steelblue or rgb(31, 119, 180)."
         )
-    if len(values) == 4 and values[3] != 255:
+    if parsed.alpha(nans=False) < 1:
         raise ChromindError(f"{color!r} is partly transparent. Give an opaque colour.")
-    return values[:3] / 255
+    # A colour that a screen of sRGB cannot show loses chroma, as CSS prescribes.
+    return (
+        np.rint(
+            255 * np.array(parsed.convert("srgb").fit(method="oklch-chroma").coords(nans=False))
+        )
+        / 255
+    )
+
+
+def _triple(text: str) -> list[int] | None:
+    """The levels in `255,128,100` or `(255 128 100)`, but not in the greys `333 666 999`."""
+    found = re.fullmatch(
+        r"[(\[]?\s*(\d{1,3})[\s,;]+(\d{1,3})[\s,;]+(\d{1,3})\s*[)\]]?", text.strip()
+    )
+    levels = [*map(int, found.groups())] if found else []
+    is_grays = found and max(levels) > 255 and all(level % 111 == 0 for level in levels)
+    return levels if found and not is_grays else None
 
 
 def _within(values: np.ndarray, top: int) -> bool:
@@ -110,20 +128,21 @@ def parse_colors(colors: Colors) -> np.ndarray:
     if isinstance(colors, Mapping) or hasattr(colors, "columns"):
         raise ChromindError("Give the colours alone, such as one column of the table.")
     listed: list[Any] = list(colors) if np.iterable(colors) else [colors]
+    if all(isinstance(c, str) and c.isdecimal() for c in listed) and _triple(" ".join(listed)):
+        listed = [" ".join(listed)]  # the three levels of one colour, which a shell has split
     if listed and isinstance(listed[0], Real) and not any(isinstance(c, str) for c in listed):
         listed = [listed]  # the three numbers of one colour
     return np.array([parse_color(color) for color in listed]).reshape(-1, 3)
 
 
 def _split(text: str) -> list[str]:
-    if is_color(text) or re.fullmatch(_TRIPLE, text):
+    if is_color(text) or _triple(text):
         return [text]
     if re.fullmatch(r"[0-9a-fA-F]{6}(-[0-9a-fA-F]{6})+", text):  # as in palette sites' links
         return text.split("-")
     parts = re.findall(r"(?:\([^()]*\)|[^,;\n])+", text)
-    return [
-        c for part in parts for c in ([part] if is_color(part) or "(" in part else part.split())
-    ]
+    words = r"[\w-]*\([^()]*\)|\S+"
+    return [c for part in parts for c in ([part] if is_color(part) else re.findall(words, part))]
 
 
 def is_numeric(colors: object) -> bool:

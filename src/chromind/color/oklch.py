@@ -50,5 +50,19 @@ def oklch_to_srgb(oklch: np.ndarray) -> np.ndarray:
     numpy.ndarray
         Shape (..., 3).
     """
-    cones = lch_to_lab(np.maximum(oklch, [0, 0, -np.inf])) / 100 @ _FROM_OKLAB.T
-    return np.rint(linear_to_srgb(cones * cones * cones @ _FROM_CONES.T) * 255) / 255
+    return np.rint(linear_to_srgb(_linear(np.maximum(oklch, [0, 0, -np.inf]))) * 255) / 255
+
+
+def most_chroma(lightness: np.ndarray, hue: np.ndarray | float) -> np.ndarray:
+    """The highest chroma that sRGB can show at each lightness and hue, by bisection."""
+    lightness, hue = np.broadcast_arrays(lightness, hue)
+    chroma = np.zeros(lightness.shape)
+    for step in 20 / 2 ** np.arange(10):
+        linear = _linear(np.stack([lightness, chroma + step, hue], axis=-1))
+        chroma += step * ((linear >= 0) & (linear <= 1)).all(axis=-1)
+    return chroma
+
+
+def _linear(oklch: np.ndarray) -> np.ndarray:
+    cones = lch_to_lab(oklch) / 100 @ _FROM_OKLAB.T
+    return cones * cones * cones @ _FROM_CONES.T

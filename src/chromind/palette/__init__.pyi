@@ -1,4 +1,7 @@
 from .design.brief import WordFit as WordFit
+from .design.charts import CHART_KINDS as CHART_KINDS
+from .design.charts import ChartPalette as ChartPalette
+from .design.charts import chart_palette as chart_palette
 from .design.check import PaletteCheck as PaletteCheck
 from .design.check import check_palette as check_palette
 from .design.check import contrast_pairs as contrast_pairs
@@ -8,6 +11,8 @@ from .design.generate import design_palettes as design_palettes
 from .design.phrases import BriefReading as BriefReading
 from .design.phrases import Term as Term
 from .design.phrases import read_brief as read_brief
+from .design.theme import Theme as Theme
+from .design.theme import make_theme as make_theme
 from .design.vary import vary_palette as vary_palette
 from .emotion.model_files import load_model as load_model
 from .emotion.model_files import save_model as save_model
@@ -26,6 +31,7 @@ from .formats.drawing import terminal_swatches as terminal_swatches
 from .formats.exports import EXPORT_FORMATS as EXPORT_FORMATS
 from .formats.exports import export_format as export_format
 from .palette import Palette as Palette
+from .palette import Requirements as Requirements
 from .palette import as_palette as as_palette
 from .palette import as_palettes as as_palettes
 from .read import read_palette as read_palette

@@ -14,7 +14,6 @@ import numpy as np
 from chromind.color import srgb_to_lab
 from chromind.color.notation import Colors, hex_codes, is_numeric
 from chromind.errors import ChromindError
-from chromind.io.files import PathLike, atomic_path
 from chromind.palette.emotion import reading
 from chromind.palette.emotion.model_files import ModelSource, load_model
 from chromind.palette.emotion.models import EmotionModel
@@ -34,15 +33,34 @@ MAX_COLORS = 256
 _MOST_LEADING, _MOST_ESTIMATED = 12, 5
 
 
+@dataclass(frozen=True)
+class Requirements:
+    """What a design was asked to keep, and so what its variations and swaps keep too.
+
+    Attributes
+    ----------
+    lock
+        Hex codes that stay as they are.
+    contrast
+        The WCAG ratio that the lightest and darkest colours reach.
+    cvd_safe
+        Whether every pair is distinct with a colour-vision deficiency.
+    """
+
+    lock: tuple[str, ...] = ()
+    contrast: float = 1.0
+    cvd_safe: bool = False
+
+
 @dataclass(frozen=True, init=False, repr=False)
-class Palette:
+class Palette(exports.Exportable):
     """Colours with their shares, and what they make people feel.
 
     Parameters
     ----------
     colors
-        Hex codes, CSS names, `rgb()` or `hsl()` text, or triples: integers from 0 to 255, or floats
-        from 0 to 1.
+        Hex codes, any other colours of CSS, or triples: integers from 0 to 255, or floats from 0
+        to 1.
     shares
         How much there is of each, on any scale. The default is equal amounts.
     model
@@ -51,6 +69,8 @@ class Palette:
         What each colour is for, such as `primary`. Exports use these as names.
     credits
         The pictures that a search took the colours from.
+    requirements
+        The locks, contrast and colour-blind safety that it was designed with.
 
     Examples
     --------
@@ -63,6 +83,7 @@ class Palette:
     model: EmotionModel = field(compare=False)
     roles: tuple[str, ...] = field(compare=False)
     credits: tuple[Credit, ...] = field(compare=False)
+    requirements: Requirements = field(compare=False)
 
     def __init__(
         self,
@@ -72,6 +93,7 @@ class Palette:
         model: ModelSource = None,
         roles: Iterable[str] = (),
         credits: Iterable[Credit] = (),
+        requirements: Requirements | None = None,
     ) -> None:
         codes = hex_codes(colors)
         if not 1 <= len(codes) <= MAX_COLORS:
@@ -82,6 +104,7 @@ class Palette:
             model=load_model(model),
             roles=(roles,) if isinstance(roles, str) else tuple(roles),
             credits=tuple(credits),
+            requirements=requirements or Requirements(),
         )
         if len(self.roles) not in (0, len(codes)):
             raise ChromindError(f"There are {len(codes)} colours but {len(self.roles)} roles.")
@@ -101,10 +124,11 @@ class Palette:
     def from_picture(
         cls, picture: PictureSource, n: int = 5, *, model: ModelSource = None
     ) -> Palette:
-        """The `n` dominant colours of a picture: a path, open file, Pillow image or array."""
+        """The `n` dominant colours of a picture or SVG: a path, open file, image or array."""
         from chromind.palette.sources.extraction import dominant_colors, picture_colors
+        from chromind.palette.sources.vector import drawn
 
-        return cls(*dominant_colors(picture_colors(picture), n), model=model)
+        return cls(*dominant_colors(picture_colors(drawn(picture)), n), model=model)
 
     @classmethod
     def from_url(cls, url: str, n: int = 5, *, model: ModelSource = None) -> Palette:
@@ -207,8 +231,10 @@ class Palette:
         return round(float(np.average(pairs, weights=shares[first] * shares[second])), 4)
 
     def recolored(self, colors: Colors) -> Palette:
-        """Other colours with the same shares, roles and model."""
-        return Palette(colors, self.shares, model=self.model, roles=self.roles)
+        """Other colours with the same shares, roles, model and requirements."""
+        return Palette(
+            colors, self.shares, model=self.model, roles=self.roles, requirements=self.requirements
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """The whole reading, ready for JSON."""
@@ -242,20 +268,15 @@ class Palette:
 
     def export(self, format: str) -> bytes:
         """The palette as a file's content, in one of `EXPORT_FORMATS`."""
-        return exports.exported(self.colors, format)
-
-    def save(self, path: PathLike) -> None:
-        """Write the palette in the format that the file's ending names."""
-        content = self.export(exports.export_format(path))
-        with atomic_path(path) as scratch:
-            scratch.write_bytes(content)
+        named = dict(zip(exports.unique_names(self.roles or self.names), self.hex, strict=True))
+        return exports.exported(format, named, drawing.palette_sheet(self.colors))
 
     def show(self) -> None:
         """Print swatches in the terminal."""
         print(drawing.terminal_swatches(self.colors))
 
     def _repr_svg_(self) -> str:
-        return drawing.svg(self.colors)
+        return drawing.svg(drawing.palette_sheet(self.colors))
 
     def _repr_html_(self) -> str:
         feelings = ", ".join(each.word for each in self.impressions)

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from numbers import Real
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +14,7 @@ import numpy as np
 from chromind.color.notation import Colors, hex_codes, is_color
 from chromind.errors import ChromindError
 from chromind.palette.emotion.model_files import ModelSource, load_model
+from chromind.palette.formats.imports import Entry, listed_colors
 from chromind.palette.palette import Palette
 from chromind.parallel import Progress
 
@@ -30,14 +32,15 @@ def read_palette(
     on_error: OnError = None,
     progress: Progress = None,
 ) -> Palette:
-    """The palette of any mix of colours, pictures, folders of pictures and pictures' addresses.
+    """The palette of any mix of colours, palettes' files, pictures, folders and addresses.
 
     Colours are kept as given. Each colour and each picture counts the same.
 
     Parameters
     ----------
     sources
-        One or many. A picture is a path, an address, a Pillow image or an array of pixels.
+        One or many. A picture is a path, an address, a Pillow image or an array of pixels, and may
+        be an SVG. A palette's file is in any of the `EXPORT_FORMATS`.
     n
         How many colours the pictures give between them, up to 64.
     shares
@@ -60,23 +63,28 @@ def read_palette(
     Palette(['#ffd700', '#000080'], [0.75, 0.25])
     """
     scorer = load_model(model)
-    colors: list[str] = []
+    entries: list[Entry] = []
     pictures: list[PictureSource] = []
     for source in _listed(sources):
-        if _is_picture(source):
-            pictures += _pictures_at(source)
+        if not _is_picture(source):
+            entries += [("", code, 1.0) for code in hex_codes(source)]
+        elif isinstance(source, str | os.PathLike) and (listed := listed_colors(Path(source))):
+            mean = np.mean([share for *_, share in listed])
+            entries += [(name, code, float(share / mean)) for name, code, share in listed]
         else:
-            colors += hex_codes(source)
+            pictures += _pictures_at(source)
+    if not entries and not pictures:
+        raise ChromindError("Give at least one colour, picture or address.")
+    names, colors, own_shares = zip(*entries, strict=True) if entries else ((), (), ())
     if not pictures:
-        if not colors:
-            raise ChromindError("Give at least one colour, picture or address.")
-        return Palette(colors, shares, model=scorer)
+        roles = names if all(names) else ()
+        return Palette(colors, own_shares if shares is None else shares, model=scorer, roles=roles)
     if shares is not None:
         raise ChromindError("Shares go with a list of colours; a picture has its own.")
     from chromind.palette.sources.pooling import pool_pictures
 
     found, read = pool_pictures(pictures, n, on_error, progress)
-    amounts = [*[1] * len(colors), *found.shares * read]
+    amounts = [*own_shares, *found.shares * read]
     return Palette([*colors, *found.levels], amounts, model=scorer)
 
 
@@ -101,14 +109,15 @@ def _listed(sources: Any) -> list[Any]:
     if not is_many or _is_picture(sources) or hasattr(sources, "columns"):
         return [sources]
     listed = list(sources)
-    return [listed] if listed and all(isinstance(each, Real) for each in listed) else listed
+    are_levels = (isinstance(e, Real) or (isinstance(e, str) and e.isdecimal()) for e in listed)
+    return [listed] if listed and all(are_levels) else listed
 
 
 def _is_picture(source: Any) -> bool:
     """A colour comes first, so a folder named `red` is written `./red`."""
     if isinstance(source, str):
-        looks_like_a_path = "(" not in source and re.search(r"[/\\]|\.[a-zA-Z]{3,4}$", source)
-        return not is_color(source) and bool(looks_like_a_path or os.path.exists(source))  # noqa: PTH110
+        looks_like_a_path = "(" not in source and re.search(r"[/\\]|\.[a-zA-Z]{2,6}$", source)
+        return bool(looks_like_a_path or (os.path.exists(source) and not is_color(source)))  # noqa: PTH110
     if isinstance(source, np.ndarray):  # with three columns, its rows are colours
         return source.ndim > 2 or source.shape[1:] not in ((), (3,))
     return isinstance(source, os.PathLike) or hasattr(source, "seek")  # files and Pillow images

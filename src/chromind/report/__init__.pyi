@@ -30,9 +30,11 @@ from .naming_figures import plot_rotation as plot_rotation
 from .naming_figures import plot_sweep as plot_sweep
 from .naming_maps import plot_category_maps as plot_category_maps
 from .naming_maps import save_animation as save_animation
+from .palette import palette_chart_report as palette_chart_report
 from .palette import palette_check_report as palette_check_report
 from .palette import palette_design_report as palette_design_report
 from .palette import palette_report as palette_report
+from .palette import palette_theme_report as palette_theme_report
 from .palette import palette_training_report as palette_training_report
 from .palette import palette_variations_report as palette_variations_report
 from .pictures import picture_report as picture_report

@@ -1,4 +1,4 @@
-"""Pages for palettes: a reading, designs, a check, variations, and a trained model."""
+"""Pages for palettes: a reading, designs, a check, variations, themes, charts, a trained model."""
 
 from __future__ import annotations
 
@@ -9,8 +9,10 @@ from chromind.color import ink_on
 from chromind.errors import ChromindError
 from chromind.io.files import PathLike
 from chromind.palette import (
+    ChartPalette,
     Palette,
     PaletteCheck,
+    Theme,
     as_palette,
     as_palettes,
     contrast_pairs,
@@ -104,6 +106,36 @@ def palette_variations_report(palette: Palette, others: Sequence[Palette], path:
     palette, others = as_palette(palette), as_palettes(others)
     words = [emotion.word for emotion in palette.impressions[:4]]
     _write(path, "variations", palette=palette, others=others, words=words)
+
+
+def palette_theme_report(theme: Theme, path: PathLike) -> None:
+    """A theme in use, in the light and in the dark, with its scales and contrasts.
+
+    Parameters
+    ----------
+    theme
+        The result of `make_theme`.
+    path
+        The HTML file to write.
+    """
+    if not isinstance(theme, Theme):
+        raise ChromindError("`theme=` takes the result of `make_theme`.")
+    _write(path, "theme", theme=theme)
+
+
+def palette_chart_report(chart: ChartPalette, path: PathLike) -> None:
+    """A chart palette as everyone sees it.
+
+    Parameters
+    ----------
+    chart
+        The result of `chart_palette`.
+    path
+        The HTML file to write.
+    """
+    if not isinstance(chart, ChartPalette):
+        raise ChromindError("`chart=` takes the result of `chart_palette`.")
+    _write(path, "chart", chart=chart, views=deficiency_views(chart.hex))
 
 
 def palette_training_report(training: Training, path: PathLike) -> None:

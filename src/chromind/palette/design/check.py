@@ -19,11 +19,11 @@ from chromind.color.notation import Colors, hex_codes
 from chromind.io.display import Displayed
 from chromind.palette.design.brief import Brief, WordFit, verdict
 from chromind.palette.design.composition import harshness
+from chromind.palette.design.keeping import offenses, requiring
 from chromind.palette.design.legibility import (
     DISTINCT,
-    WCAG_LEVELS,
-    best_contrast,
     deficient_differences,
+    rounded_ratio,
     wcag_level,
 )
 from chromind.palette.design.phrases import BriefReading, Words
@@ -35,7 +35,7 @@ _NEAR = 25  # CIEDE2000
 
 @dataclass(frozen=True)
 class Weakest:
-    """The colour that holds a palette back most, and a near one that would do better, if any.
+    """The unlocked colour that holds a palette back most, and any near one that would do better.
 
     `works_against` says whether it suits the brief less than the average colour does.
     `fit` is the palette's with the replacement in place.
@@ -128,7 +128,14 @@ class PaletteCheck(Displayed):
         return super()._repr_html_() + "".join(shown)
 
 
-def check_palette(palette: Colors, words: Words, *, avoid: Words = ()) -> PaletteCheck:
+def check_palette(
+    palette: Colors,
+    words: Words,
+    *,
+    avoid: Words = (),
+    lock: Colors = (),
+    contrast: float | str | None = None,
+) -> PaletteCheck:
     """Judge a palette against the words that it should, and should not, bring to mind.
 
     Parameters
@@ -139,6 +146,8 @@ def check_palette(palette: Colors, words: Words, *, avoid: Words = ()) -> Palett
         The brief: a phrase such as "a warm bakery, no pink", or a list. See `read_brief`.
     avoid
         Words that it should not bring to mind.
+    lock, contrast
+        What the offered replacement must keep, as for `vary_palette`.
 
     Returns
     -------
@@ -150,14 +159,16 @@ def check_palette(palette: Colors, words: Words, *, avoid: Words = ()) -> Palett
     >>> check_palette(["gold", "hotpink"], "happy").verdict
     'fits'
     """
-    palette = as_palette(palette)
+    palette = requiring(as_palette(palette), lock, contrast)
     brief = Brief(palette.model, words, avoid)
     shares = np.array(palette.shares)
     fits = brief.fits(palette.lab, shares)
     support = brief.mean(brief.support(palette.lab))
-    works_against = bool(support.min() < 0)
-    index = int((support * shares if works_against else support).argmin())
-    improved = _with_replacement(palette, index, brief)
+    free = ~np.isin(palette.hex, palette.requirements.lock)
+    judged = np.where(free | ~free.any(), support, np.inf)
+    works_against = bool(judged.min() < 0)
+    index = int((judged * shares if works_against else judged).argmin())
+    improved = _with_replacement(palette, index, brief) if free.any() else None
     better: tuple[Any, ...] = ()
     if improved:
         difference = round(float(delta_e_2000(palette.lab[index], improved.lab[index])), 1)
@@ -197,9 +208,7 @@ def _with_replacement(palette: Palette, index: int, brief: Brief) -> Palette | N
     )
     swapped = np.repeat(palette.srgb[None], len(srgb), axis=0)
     swapped[:, index] = srgb
-    readable = min(best_contrast(palette.srgb, palette.lab), WCAG_LEVELS["AA"])
-    still_readable = best_contrast(swapped, srgb_to_lab(swapped)) >= readable
-    usable = is_distinct.all(axis=1) & still_readable
+    usable = is_distinct.all(axis=1) & ~offenses(palette, swapped).any(axis=1)
     if not usable.any():
         return None
     worth = gain - (change / _NEAR) ** 2 * 0.5 - harshness(srgb_to_oklch(srgb))
@@ -223,8 +232,7 @@ def contrast_pairs(palette: Colors) -> tuple[ContrastPair, ...]:
     first, second = np.triu_indices(len(palette), 1)
     ratios = contrast_ratio(palette.srgb[first], palette.srgb[second])
     pairs = (
-        # Rounded down: WCAG does not let 4.499 pass as 4.5.
-        ContrastPair(colors, int(ratio * 100 + 1e-9) / 100, wcag_level(ratio))
+        ContrastPair(colors, rounded_ratio(ratio), wcag_level(ratio))
         for colors, ratio in zip(combinations(palette.hex, 2), ratios, strict=True)
     )
     return tuple(sorted(pairs, key=lambda pair: -pair.ratio))

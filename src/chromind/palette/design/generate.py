@@ -36,7 +36,7 @@ from chromind.palette.design.phrases import Words
 from chromind.palette.design.target import Target
 from chromind.palette.emotion.model_files import ModelSource, load_model
 from chromind.palette.emotion.models import RATED
-from chromind.palette.palette import Palette, Palettes
+from chromind.palette.palette import Palette, Palettes, Requirements
 
 PaletteCount = Annotated[int, Interval(ge=1, le=12)]
 
@@ -136,7 +136,11 @@ def design_palettes(
     names = [ROLES[role].name for role in shown]
     srgb, merit = srgb[violation == 0], merit[violation == 0]
     chosen = srgb[_diverse_best(srgb, merit, count)]
-    return Palettes(Palette(each[shown], model=brief.model, roles=names) for each in chosen)
+    required = Requirements(tuple(locked), ratio, cvd_safe)
+    return Palettes(
+        Palette(each[shown], model=brief.model, roles=names, requirements=required)
+        for each in chosen
+    )
 
 
 def _assign_roles(locked: list[str], brief: Brief, target: Target, n: int) -> dict[int, np.ndarray]:

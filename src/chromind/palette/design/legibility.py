@@ -27,6 +27,18 @@ def deficient_differences(srgb: np.ndarray) -> np.ndarray:
     return pair_differences(srgb_to_lab(seen))
 
 
+def as_everyone_sees(srgb: np.ndarray) -> np.ndarray:
+    """CIELAB for normal vision and for each kind of dichromat, along a new first axis."""
+    return srgb_to_lab(
+        np.stack([srgb, *(simulate_deficiency(srgb, kind) for kind in DEFICIENCIES)])
+    )
+
+
+def least_differences(srgb: np.ndarray) -> np.ndarray:
+    """`pair_differences` for whichever kind of vision finds each pair most alike."""
+    return pair_differences(as_everyone_sees(srgb)).min(axis=0)
+
+
 def best_contrast(srgb: np.ndarray, lab: np.ndarray) -> np.ndarray:
     """The WCAG contrast between the lightest and the darkest colour."""
     ends = (
@@ -34,6 +46,11 @@ def best_contrast(srgb: np.ndarray, lab: np.ndarray) -> np.ndarray:
         for pick in (np.argmin, np.argmax)
     )
     return contrast_ratio(*ends)[..., 0]
+
+
+def rounded_ratio(ratio: float | np.ndarray) -> float:
+    """Rounded down, since WCAG does not let 4.499 pass as 4.5."""
+    return int(ratio * 100 + 1e-9) / 100
 
 
 def wcag_level(ratio: float) -> str | None:

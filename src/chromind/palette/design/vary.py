@@ -6,11 +6,12 @@ import numpy as np
 from annotated_types import Interval
 
 from chromind.color import delta_e_2000, oklch_to_srgb, srgb_to_lab, srgb_to_oklch
-from chromind.color.notation import Colors, hex_codes
+from chromind.color.notation import Colors
 from chromind.errors import ChromindError
 from chromind.options import checked
 from chromind.palette.design.composition import harshness
 from chromind.palette.design.generate import PaletteCount
+from chromind.palette.design.keeping import offenses, requiring
 from chromind.palette.design.legibility import DISTINCT, pair_differences
 from chromind.palette.palette import Palette, Palettes, as_palette
 
@@ -26,9 +27,13 @@ def vary_palette(
     *,
     amount: Annotated[float, Interval(ge=2, le=30)] = 9,
     lock: Colors = (),
+    contrast: float | str | None = None,
     rng: np.random.Generator | int | None = 0,
 ) -> list[Palette]:
     """Up to `count` palettes that look different from this one and from each other, but feel alike.
+
+    They keep the palette's locks and its level of contrast, and are safe for colour blindness if
+    it is.
 
     Parameters
     ----------
@@ -39,7 +44,9 @@ def vary_palette(
     amount
         About how far a colour moves, in CIEDE2000, from 2 to 30.
     lock
-        Colours of the palette to leave as they are.
+        Colours of the palette to leave as they are, besides those that it was designed with.
+    contrast
+        A WCAG ratio to keep, if it is more than the level (3, AA or AAA) that the palette meets.
     rng
         A seed or a NumPy generator.
 
@@ -56,10 +63,8 @@ def vary_palette(
     palette = as_palette(palette)
     if len(palette) > MAX_VARIED_COLORS:
         raise ChromindError(f"Up to {MAX_VARIED_COLORS} colours can vary, not {len(palette)}.")
-    locked = hex_codes(() if lock is None else lock)
-    if absent := [code for code in locked if code not in palette.hex]:
-        raise ChromindError(f"{absent[0]} is not in the palette ({' '.join(palette.hex)}).")
-    free = ~np.isin(palette.hex, locked)
+    palette = requiring(palette, lock, contrast)
+    free = ~np.isin(palette.hex, palette.requirements.lock)
     if not free.any():
         raise ChromindError("Every colour is locked, so nothing can vary.")
 
@@ -68,11 +73,14 @@ def vary_palette(
     moved = delta_e_2000(srgb_to_lab(srgb), palette.lab)[:, free]
     misses = np.abs(moved.mean(axis=1) - amount) + np.maximum(moved.max(axis=1) - 1.7 * amount, 0)
     in_range = np.argsort(misses)[: _TRIES // 5]
-    srgb = srgb[in_range]
+    srgb = _mended(palette, srgb[in_range])
     lab = srgb_to_lab(srgb)
     cost = _feeling_cost(palette, lab) + 0.05 * _usability_cost(palette, srgb, lab)
+    cost += 0.3 * (srgb == palette.srgb).all(axis=-1)[:, free].mean(axis=1)
 
-    nearest = np.full(len(srgb), np.inf)
+    nearest = np.where(delta_e_2000(lab, palette.lab)[:, free].mean(axis=1) > 1, np.inf, 0)
+    if not nearest.any():
+        raise ChromindError("No colour can move that far and stay readable. Try a lower `amount=`.")
     variations = Palettes()
     while len(variations) < count and nearest.max() > 1:
         crowding = 0.08 * np.maximum(1 - nearest / amount, 0)
@@ -80,6 +88,16 @@ def vary_palette(
         variations.append(palette.recolored(srgb[best]))
         nearest = np.minimum(nearest, delta_e_2000(lab, lab[best])[:, free].mean(axis=1))
     return variations
+
+
+def _mended(palette: Palette, srgb: np.ndarray) -> np.ndarray:
+    """Put back each version's worst colour, until it meets the palette's requirements."""
+    rows = np.arange(len(srgb))
+    while len(rows):
+        blame = offenses(palette, srgb[rows])
+        rows, worst = rows[blame.any(axis=1)], blame.argmax(axis=1)[blame.any(axis=1)]
+        srgb[rows, worst] = palette.srgb[worst]
+    return srgb
 
 
 def _shifted(oklch: np.ndarray, amount: float, rng: np.random.Generator) -> np.ndarray:

@@ -3,35 +3,63 @@
 import json
 import re
 import struct
-from collections.abc import Callable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 from chromind.color import parse_color
 from chromind.errors import ChromindError, unknown
-from chromind.io.files import PathLike, check_writable
-from chromind.palette.emotion.reading import Swatch
+from chromind.io.files import PathLike, atomic_path, check_writable
 from chromind.palette.formats import drawing
 
 Named = dict[str, str]
 
 
-def _named(swatches: Sequence[Swatch]) -> Named:
-    """Each colour under a unique name that is safe in any format: its role, or its own name."""
-    named: Named = {}
-    for swatch in swatches:
-        label = swatch.role or swatch.name
+class Exportable(ABC):
+    """What can be written in each of the `EXPORT_FORMATS`."""
+
+    @abstractmethod
+    def export(self, format: str) -> bytes:
+        """A file's content, in one of `EXPORT_FORMATS`."""
+
+    def save(self, path: PathLike) -> None:
+        """Write a file in the format that its ending names."""
+        content = self.export(export_format(path))
+        with atomic_path(path) as scratch:
+            scratch.write_bytes(content)
+
+
+def unique_names(labels: Iterable[str], taken: Iterable[str] = ()) -> list[str]:
+    """Names that differ from each other and from those `taken`, and are safe in any format."""
+    names, taken = [], set(taken)
+    for label in labels:
         stem = name = re.sub(r"[^a-z0-9]+", "-", label.lower()).strip("-") or "color"
         number = 1
-        while name in named:
+        while name in taken:
             number += 1
             name = f"{stem}-{number}"
-        named[name] = swatch.hex
-    return named
+        names.append(name)
+        taken.add(name)
+    return names
 
 
-def _variables(opening: str, prefix: str, colors: Named) -> str:
-    lines = (f"  --{prefix}-{name}: {code};\n" for name, code in colors.items())
-    return f"{opening} {{\n{''.join(lines)}}}\n"
+def _variables(opening: str, prefix: str, colors: Named, modes: Mapping[str, Named]) -> str:
+    """The dark mode follows the system, unless the page sets `data-theme`."""
+
+    def rule(selector: str, named: Named, indent: str = "") -> str:
+        lines = [f"  --{prefix}-{name}: {code};" for name, code in named.items()]
+        return "".join(f"{indent}{line}\n" for line in (f"{selector} {{", *lines, "}"))
+
+    if not modes:
+        return rule(opening, colors)
+    by_system = rule(':root:not([data-theme="light"])', modes["dark"], "  ")
+    return "\n".join(
+        [
+            rule(opening, colors | modes["light"]),
+            f"@media (prefers-color-scheme: dark) {{\n{by_system}}}\n",
+            rule('[data-theme="dark"]', modes["dark"]),
+        ]
+    )
 
 
 def _tailwind_config(colors: Named) -> str:
@@ -72,16 +100,15 @@ def _swatch_exchange(colors: Named) -> bytes:
     return struct.pack(">4sHHI", b"ASEF", 1, 0, len(blocks)) + b"".join(blocks)
 
 
-_WRITERS: dict[str, Callable[[Named], str | bytes]] = {
-    # Under "palette", or a colour named white or blue would replace Tailwind's own.
-    "tailwind": lambda colors: _variables("@theme", "color-palette", colors),
+# Under "palette", or a colour named white or blue would replace Tailwind's own.
+_STYLESHEETS = {"tailwind": ("@theme", "color-palette"), "css": (":root", "color")}
+_LISTS: dict[str, Callable[[Named], str | bytes]] = {
     "tailwind3": _tailwind_config,
-    "css": lambda colors: _variables(":root", "color", colors),
     "tokens": _design_tokens,
     "gimp": _gimp,
     "ase": _swatch_exchange,
 }
-_DRAWINGS: dict[str, Callable[[Sequence[Swatch]], str | bytes]] = {
+_DRAWINGS: dict[str, Callable[[drawing.Sheet], str | bytes]] = {
     "svg": drawing.svg,
     "png": drawing.png,
 }
@@ -99,13 +126,23 @@ EXPORT_FORMATS = {
 }
 
 
-def exported(swatches: Sequence[Swatch], format: str) -> bytes:
-    """A file's content in one of `EXPORT_FORMATS`."""
-    if format not in EXPORT_FORMATS:
-        raise unknown("export format", format, EXPORT_FORMATS)
-    content = (
-        _DRAWINGS[format](swatches) if format in _DRAWINGS else _WRITERS[format](_named(swatches))
-    )
+def exported(
+    format: str, colors: Named, sheet: drawing.Sheet, modes: Mapping[str, Named] | None = None
+) -> bytes:
+    """A file's content in one of `EXPORT_FORMATS`. A theme also has a light and a dark mode."""
+    if not isinstance(format, str) or format not in EXPORT_FORMATS:
+        raise unknown("export format", str(format), EXPORT_FORMATS)
+    modes = modes or {}
+    content: str | bytes
+    if format in _STYLESHEETS:
+        content = _variables(*_STYLESHEETS[format], colors, modes)
+    elif format in _DRAWINGS:
+        content = _DRAWINGS[format](sheet)
+    else:
+        by_mode = {
+            f"{mode}-mode-{name}": code for mode in modes for name, code in modes[mode].items()
+        }
+        content = _LISTS[format](colors | by_mode)
     return content.encode() if isinstance(content, str) else content
 
 

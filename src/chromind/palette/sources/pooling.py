@@ -13,6 +13,7 @@ from chromind.palette.sources.extraction import (
     check_swatch_count,
     picture_colors,
 )
+from chromind.palette.sources.vector import drawn
 from chromind.parallel import Progress, counter
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ def pool_pictures(
                 from chromind.palette.sources.fetching import download_picture
 
                 picture = download_picture(picture)
-            pool.add(picture_colors(picture))
+            pool.add(picture_colors(drawn(picture)))
         except ChromindError as error:
             errors.append(error)
         advance(1)
