@@ -59,7 +59,7 @@ def chart(
     made = library.chart_palette(palette, kind, steps, background=background)
     summary = (
         f"{library.terminal_blocks(made)}{' '.join(made)}\n"
-        f"The closest two are {made.least_difference} CIEDE2000 units apart, for any kind of vision."
+        f"The closest two are {made.least_difference} CIEDE2000 units apart for anyone."
     )
     to.write_page(lambda path: pages.palette_chart_report(made, path))
     to.ship(made, made.to_frame, made.to_dict(), summary)

@@ -137,6 +137,7 @@ def chart_palette(
     colors = srgb_to_oklch(srgb)
     ends = (_PALEST, _DEEPEST) if srgb_to_oklch(paper)[0] > 50 else (22, 90)
     places = [np.linspace(-1 if kind == "diverging" else 0, 1, size) for size in (count, _STOPS)]
+    colors[0, 1] = max(colors[0, 1], 10 * (colors[0, 1] > _GRAY))  # a dull ramp is hard to read
     below, above = _arms(colors) if kind == "diverging" else (colors[0], colors[0])
     listed, stops = (
         np.where(at[:, None] < 0, _ramp(below, -at, ends, kind), _ramp(above, at, ends, kind))
@@ -171,12 +172,16 @@ def _categories(brand: np.ndarray, count: int, paper: np.ndarray) -> np.ndarray:
     in_spirit -= 0.3 * (75 - lightness).clip(0) * (np.abs(hue - 100) < 30)  # dark yellows are mud
 
     for separation in _SEPARATIONS:
-        # The brand's colours stay as they are wherever that is safe.
+        # The brand's colours stay as they are where that is safe. Mere shades of one are left out.
         chosen, gaps, plain = [], np.full(len(srgb), np.inf), np.full(len(srgb), 40.0)
         turns = [*from_brand, *[None] * count]
         for distance in turns:
             merit = in_spirit + 0.5 * plain if distance is None else -distance
-            free = gaps >= separation if distance is None else (gaps >= DISTINCT) & (distance < 15)
+            free = (
+                gaps >= separation
+                if distance is None
+                else (gaps >= DISTINCT) & (distance < 15) & (plain > 20)
+            )
             if len(chosen) < count and free.any():
                 chosen.append(best := np.where(free, merit, -np.inf).argmax())
                 differences = delta_e_2000(seen, seen[:, best, None])

@@ -38,7 +38,7 @@ _LIGHTNESS = {
 }
 _DIMMEST_IN_THE_DARK = 66
 _GRAPHICS = 3.0  # WCAG's contrast for controls and borders
-_MOST_TINT = 1.4
+_MOST_TINT = 2.0
 _IN_ORDER = ("primary", "secondary", "tertiary")
 _BLACK, _WHITE = np.zeros(3), np.ones(3)
 
@@ -165,7 +165,7 @@ def make_theme(palette: Colors, contrast: float | str | None = None) -> Theme:
     # A design's dark and light are its ink and paper, which the surfaces take the place of.
     fills = {name: srgb for name, srgb in colors.items() if name not in ("dark", "light")} or colors
     main = colors.get("primary", palette.srgb[0])
-    paper, ink = _tint(colors.get("light", main)), _tint(colors.get("dark", main))
+    paper, ink = _tint(colors.get("light", main), 93), _tint(colors.get("dark", main), 35)
     scales = {name: _scale(srgb) for name, srgb in colors.items()}
     scales["gray"] = dict(zip(_STEPS, hex_codes(shaded(ink, _STEP_LIGHTNESS)), strict=True))
     light, dark = _mode(fills, paper, ink, ratio, False), _mode(fills, ink, paper, ratio, True)
@@ -177,10 +177,10 @@ def _names(palette: Palette) -> list[str]:
     return exports.unique_names(palette.roles or in_order[: len(palette)], [*_LIGHTNESS, "gray"])
 
 
-def _tint(srgb: np.ndarray) -> np.ndarray:
-    """A middle grey with a trace of this colour."""
+def _tint(srgb: np.ndarray, lightness: float) -> np.ndarray:
+    """A grey with a trace of this colour."""
     _, chroma, hue = srgb_to_oklch(srgb)
-    return np.array([50, 2 * min(chroma, _MOST_TINT), hue])
+    return np.array([lightness, min(chroma, _MOST_TINT), hue])
 
 
 def _scale(srgb: np.ndarray) -> dict[int, str]:

@@ -46,7 +46,7 @@ def _stylesheet(content: bytes, path: Path) -> Iterator[tuple[str, str]]:
     """Variables, or where there are none, every value that is an opaque colour."""
     text = re.sub(r"(?s)/\*.*?\*/", "", decode_text(content, path))
     declared = re.findall(
-        r"""([\w-]{1,80})["']?\s*:\s*["']?(#\w+|[\w-]+\([^()]*\)|[a-z]+\b)""", text
+        r"""([\w-]{1,80})["']?\s*:\s*["']?(#\w+|[\w-]+\([^()]*\)|[a-zA-Z]+\b)""", text
     )
     colors = [(name, value) for name, value in declared if _is_css_color(value)]
     for name, value in [each for each in colors if each[0].startswith("--")] or colors:
@@ -54,7 +54,7 @@ def _stylesheet(content: bytes, path: Path) -> Iterator[tuple[str, str]]:
 
 
 def _is_css_color(value: str) -> bool:
-    return not re.fullmatch("[a-f]+", value) and is_color(value)  # in CSS, hex has its #
+    return not re.fullmatch("[a-fA-F]+", value) and is_color(value)  # in CSS, hex has its #
 
 
 def _tokens(content: bytes, path: Path) -> Iterator[tuple[str, str]]:
