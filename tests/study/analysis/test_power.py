@@ -26,3 +26,4 @@ def test_the_command_tries_every_size_with_the_studys_subsets_and_factors(tmp_pa
     assert [row["ratings_per_picture"] for row in found.json["table"]] == [8, 16, 4, 8]
     assert min(row["power"] for row in found.json["table"]) >= 0.9
     assert "Simulated data" in (tmp_path / "p.html").read_text()
+    assert "from 3 to" in cli("study", "simulate", tmp_path, "--participants", "8,1").err

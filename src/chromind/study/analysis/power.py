@@ -19,16 +19,14 @@ from chromind.parallel import Progress, run_each
 from chromind.stats import ALPHA
 from chromind.study.analysis.rating_tests import rating_tests
 from chromind.study.folder import StudySource, open_study
-from chromind.study.rating.sequence import ListStudy, class_columns
+from chromind.study.rating.sequence import MOST_STIMULI, ListStudy, class_columns
 from chromind.study.rating.settings import PowerSettings, RatingSettings
 from chromind.study.rating.study import RatingStudy
 from chromind.study.rating.subsets import cells_of
 from chromind.study.search.planning import POWER
 
 _MOST_RATINGS = 200_000  # in one simulated study
-
-_People = Annotated[int, Interval(ge=3, le=2000)]
-_Stimuli = Annotated[int, Interval(ge=4, le=100_000)]
+_FEWEST, _MOST_PEOPLE = 3, 2000
 
 
 @dataclass(frozen=True, repr=False)
@@ -88,8 +86,8 @@ class _Planned(ListStudy[RatingSettings]):
 @checked
 def rating_power(
     study: StudySource,
-    participants: _People | list[_People] | None = None,
-    pictures: _Stimuli | list[_Stimuli] | None = None,
+    participants: int | list[int] | None = None,
+    pictures: int | list[int] | None = None,
     *,
     studies: Annotated[int, Interval(ge=10, le=10_000)] | None = None,
     rng: np.random.Generator | int = 0,
@@ -134,6 +132,12 @@ def rating_power(
     test, assumed, studies = _test(study), _assumed(study.settings), studies or given.studies
     people = sorted(set(as_list(participants) or given.participants))
     sizes = list(product(sorted(set(as_list(pictures) or [len(study.main)])), people))
+    for count, persons in sizes:
+        if not (_FEWEST <= persons <= _MOST_PEOPLE and _FEWEST <= count <= MOST_STIMULI):
+            raise ChromindError(
+                f"`participants=` must be from {_FEWEST} to {_MOST_PEOPLE:,}, and `pictures=` from "
+                f"{_FEWEST} to {MOST_STIMULI:,}, not {persons:,} and {count:,}."
+            )
     designs = [_design(study, count, persons, rng) for count, persons in sizes]
     tasks = [(design, seed) for design in designs for seed in rng.spawn(studies)]
     simulate = partial(_one_study, study.settings, test, assumed)
