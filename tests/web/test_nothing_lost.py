@@ -11,7 +11,7 @@ from simulated_trackers import wait_until
 
 from chromind import draw_examples
 from chromind.errors import ChromindError
-from chromind.study import Session, analyze_study, load_study, withdraw_participant
+from chromind.study import Session, load_study, withdraw_participant
 from chromind.study.recorded import read_recorded
 from chromind.study.storage.store import Store
 
@@ -170,9 +170,10 @@ def test_a_page_from_before_a_change_cannot_sign_up(served, design):
         assert Visitor(client, edition=edition(client)).signed_up.status_code == 200
 
 
-def test_a_pointer_that_never_moves_finishes_nothing_and_has_no_favourite(served, design):
+def test_a_pointer_that_never_moves_finishes_nothing_and_has_no_favourite(served, design, cli):
     with served(edit_study(design, evidence=["pointer"])) as client:
         idle = Visitor(client).play(lambda _: {"dwell_ms": [0] * 8}, 8)
         assert (idle["progress"], idle["nothing_seen"]) == (0, True)
         assert Visitor(client).play(lambda _: {"dwell_ms": [900] + [0] * 7})["progress"] == 1
-    assert analyze_study(design).favorites["participant"].tolist() == ["p002"]
+    favorites = cli("study", "report", design, "--json").json["favorites"]
+    assert [one["participant"] for one in favorites] == ["p002"]

@@ -43,6 +43,7 @@ class Recorded:
     stimuli: pd.DataFrame
     visits: list[ParticipantData]
     withdrawn: int
+    pilot: bool = False
 
     @cached_property
     def answers(self) -> pd.DataFrame:
@@ -129,10 +130,10 @@ def read_recorded(folder: StudySource) -> Recorded:
         ]
     if not stored:
         raise _no_data(folder)
-    if stored.get("pilot"):
+    if pilot := stored.get("pilot", False):
         logging.getLogger(__name__).warning("These are the data of a pilot.")
     settings, stimuli = stored_settings(stored["settings"]), pd.DataFrame(stored["stimuli"])
-    return Recorded(study_folder(folder), settings, stimuli, visits, withdrawn)
+    return Recorded(study_folder(folder), settings, stimuli, visits, withdrawn, pilot)
 
 
 @checked

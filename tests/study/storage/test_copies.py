@@ -91,9 +91,11 @@ def test_a_pilot_leaves_no_trace(study, caplog):
         assert "data of a pilot" in caplog.text
     with run_study(edit_study(study, points=7), pilot=True) as runner:
         rate(runner, 2)
+        export_study(study)
         edition = runner.describe()["edition"]
     with run_study(study) as runner:
         assert "pilot-2" in runner.notes[0]
+        assert not (study / "export").exists()
         with pytest.raises(ChromindError, match="reload"):
             rate(runner, 0, edition=edition)
         rate(runner, 1, prolific_id="tester")
@@ -117,7 +119,7 @@ def test_real_data_are_set_aside_only_on_request(study, cli):
 def test_edits_that_are_not_in_force_are_named(study):
     with run_study(study) as runner:
         edit_study(study, title='"New"', points=7)
-        assert "scale need a restart" in runner.overview()["unapplied"]
+        assert "scale are not in force" in runner.overview()["unapplied"]
         edit_study(study, title="Newer", points=5)
         assert "not valid TOML" in runner.overview()["unapplied"]
         assert runner.describe()["title"] == read_recorded(study).settings.title == "New"

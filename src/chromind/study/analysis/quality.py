@@ -18,6 +18,7 @@ class Quality:
     timing: pd.DataFrame
     people: pd.DataFrame
     withdrawn: int
+    pilot: bool = False
 
 
 def within_a_frame(timing: pd.DataFrame) -> pd.Series:
@@ -48,4 +49,4 @@ def data_quality(data: Recorded) -> Quality:
     )
     people["finished"] = pd.Series({v.person.name: v.person.finished for v in data.visits})
     people["on_time"] = timing.groupby("participant")["on_time"].mean()
-    return Quality(phases, people.reset_index(), data.withdrawn)
+    return Quality(phases, people.reset_index(), data.withdrawn, data.pilot)

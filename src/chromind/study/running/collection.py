@@ -5,7 +5,7 @@ import json
 import secrets
 import sqlite3
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,7 @@ from chromind.study.storage.store import STORE_FILE, Store
 from chromind.tables import plain_data
 
 EARLIER_FOLDER = "earlier"
+_RESULTS = ("export", "report.html")
 
 # These may change while a study runs, since they do not change what a response means.
 LIVE = {"title", "consent", "debriefing", "language", "phrases", "participants", "screen"}
@@ -111,6 +112,9 @@ def _set_aside(folder: Path, name: str) -> Path | None:
         kept = next(place for place in places if not place.exists()) if store.count() else None
         if kept:
             store.copy_to(kept / STORE_FILE)
+            for result in _RESULTS:  # or they would pass for those of the new data
+                with suppress(FileNotFoundError):
+                    (folder / result).rename(kept / result)
     for suffix in ("", "-wal", "-shm"):
         (folder / f"{STORE_FILE}{suffix}").unlink(missing_ok=True)
     return kept

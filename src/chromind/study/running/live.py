@@ -52,7 +52,8 @@ class LiveSettings:
             self._current = self._with_edition(settings)
         before = dict(self._written)
         if waiting := [key for key, now in edited if key not in LIVE and now != before[key]]:
-            return f"{file.name}: changes to {abridged(waiting, 5)} need a restart of the server."
+            changed = abridged(waiting, 5)
+            return f"{file.name}: edits to {changed} are not in force. They are read at the start."
         return None
 
     def _with_edition(self, settings: CommonSettings) -> tuple[CommonSettings, str]:

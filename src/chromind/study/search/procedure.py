@@ -110,6 +110,7 @@ class SearchProcedure(Procedure):
         for record in self.store.records(person):
             with self._computing:  # a screen at a time, so that others' trials slip in between
                 taste.add(Step.from_record(record).trial)
+            time.sleep(0.001)  # or this thread has the lock again before another has woken
         with self._computing:
             return {"favorite": self.study.space.svg(taste.model.best())}
 

@@ -1,8 +1,11 @@
 // Starts the study, or says that the browser is too old. Any browser must be able to read this file.
 
 (function () {
-  function tell(id) {
-    document.getElementById(id).removeAttribute("hidden");
+  function tell(phrase) {
+    var page = document.getElementById("page");
+    var notice = page.appendChild(document.createElement("p"));
+    notice.className = "notice";
+    notice.textContent = page.getAttribute("data-" + phrase);
   }
 
   // A browser that has these, which came last, also reads the modules' syntax and the style sheets.
