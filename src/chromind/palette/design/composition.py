@@ -45,7 +45,7 @@ PARENTS = (*range(5), ACCENT, PRIMARY, ACCENT, PRIMARY, PRIMARY, SECONDARY, PRIM
 _LIGHTNESS = {
     "light": ((60, 88), (95, 99), (42, 54), (68, 93), (72, 92)),
     "vivid": ((52, 85), (88, 98), (30, 55), (58, 90), (52, 88)),
-    "dark": ((34, 76), (78, 96), (14, 25), (50, 80), (28, 46)),
+    "dark": ((32, 60), (78, 96), (14, 26), (42, 70), (28, 44)),
     "neon": ((60, 90), (86, 96), (14, 26), (62, 92), (45, 75)),
     "pastel": ((78, 89), (94, 98), (66, 78), (80, 93), (76, 91)),
 }
@@ -75,8 +75,8 @@ def role_bounds(styles: Styles, n: int) -> tuple[np.ndarray, np.ndarray]:
 
 def misfit(oklch: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
     """How far each colour lies outside its role's bounds."""
-    # A yellow is at its best very light.
-    lift = _near(oklch[..., 2], 100, 25) * _over(92, high[:, 0]) * (high[:, 0] > 65)
+    # Yellow, gold and orange are at their best when light.
+    lift = _near(oklch[..., 2], 88, 36) * _over(92, high[:, 0]) * (high[:, 0] > 56)
     tone = oklch[..., :2]
     outside = (_over(tone, high + lift[..., None] * [1, 0]) + _over(low, tone)) / [8, 3.5]
     return (outside + np.minimum(outside**2, 4)).sum(axis=-1)
@@ -102,9 +102,9 @@ def discord(oklch: np.ndarray, styles: Styles) -> np.ndarray:
     restraint = 1 - 0.7 * max(styles.get("varied", 0), styles.get("neon", 0))
     return (
         restraint * (0.03 * spread + 0.01 * path + 0.04 * chroma.std(axis=1))
-        + 0.05 * (_over(chroma, 10) * (1 - is_blue)).mean(axis=1) * restraint
-        + 0.015 * (_over(33, lightness[:, 0]) + _over(96, lightness[:, -1]))
-        + 0.015 * np.diff(lightness).max(axis=1, initial=0)
+        + 0.08 * (_over(chroma, 10) * (1 - is_blue)).mean(axis=1) * restraint
+        + 0.02 * (_over(33, lightness[:, 0]) + _over(96, lightness[:, -1]))
+        + 0.02 * np.diff(lightness).max(axis=1, initial=0)
         - 0.012 * lightness.mean(axis=1)
         - 0.3 * (is_blue * np.minimum(chroma / 8, 1)).mean(axis=1)
     )

@@ -215,10 +215,12 @@ class _Objective:
         """The words' scores. They saturate, so that the search does not favour extreme colours."""
         support = self.brief.support(lab)
         by_role = np.array([role.weight for role in ROLES[: self.n]])
-        trust = [2.5 if term.basis == RATED else 1 for term in self.brief.terms]
+        trust = [
+            4 if term.basis == RATED and term.kind == "mood" else 1 for term in self.brief.terms
+        ]
         helps = self.brief.mean(np.tanh(support / 2) * trust)
         offends = np.minimum(support[..., self.brief.signs < 0], 0).sum(axis=-1)
-        return (1.5 * helps + offends) @ by_role / by_role.sum()
+        return (helps + offends) @ by_role / by_role.sum()
 
     def check_locks(self) -> None:
         if not self.cvd_safe or len(self.locked) < 2:

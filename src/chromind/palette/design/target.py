@@ -71,8 +71,12 @@ class Target:
         # Christmas needs a red and a green, not one colour halfway between them. The logarithm
         # makes each word count: a sunset over the ocean cannot be all blue.
         say = self.parts.sum(axis=1)
-        covered = (0.6 * likeness + 0.4 * kin**2).max(axis=1) @ self.parts.T / say
-        merit = 3.2 * np.log(covered + 0.15) @ say
+        covered = (0.6 * likeness + 0.4 * kin**2).max(axis=1)
+        merit = 3.3 * np.log(covered @ self.parts.T / say + 0.15) @ say
+        # Nor may a word lose a hue that it is known by, however well the rest would go together.
+        is_signature = self.parts > 0.7 * self.parts.max(axis=1, keepdims=True)
+        signatures = say @ (is_signature / is_signature.sum(axis=1, keepdims=True))
+        merit += 1.5 * np.minimum(kin.max(axis=1), 0.7) / 0.7 @ signatures
         prominence = (self.weights / self.weights.max()) ** 0.2
         is_cream = kinship(oklch, np.array([_CREAM]))[..., 0] ** 0.5
         merit += 2.5 * np.maximum((kin * prominence).max(axis=-1), 0.8 * is_cream).mean(axis=1)
@@ -115,11 +119,13 @@ def _ingredients(brief: Brief, styles: Styles) -> tuple[np.ndarray, np.ndarray]:
     parts: defaultdict[tuple[float, ...], np.ndarray] = defaultdict(lambda: np.zeros(len(used)))
     for index in np.flatnonzero(used):
         term, concept, weight = brief.terms[index], brief.concepts[index], brief.weights[index]
-        if concept and term.wanted and (term.basis, term.kind) != (RATED, "mood"):
-            srgb, shares = concept.srgb, concept.shares**1.3
-        else:  # a rated feeling or a trained word takes the everyday colours that score highest
-            srgb = pigment_colors()
-            shares = np.exp(2.5 * brief.support(srgb_to_lab(srgb))[:, index])
+        srgb, shares = np.empty((0, 3)), np.empty(0)
+        if concept and term.wanted:
+            srgb, shares = concept.srgb, concept.shares
+        if not len(shares) or (term.basis, term.kind) == (RATED, "mood"):
+            # A trained word or a rated feeling takes the everyday colours that score highest.
+            odds = np.exp(2.5 * brief.support(srgb_to_lab(pigment_colors()))[:, index])
+            srgb, shares = np.vstack([srgb, pigment_colors()]), np.append(shares, odds / odds.sum())
         oklch = srgb_to_oklch(srgb)
         if term.kind == COLOR:
             weight *= 0.3  # it is sure to be included, and need not take over

@@ -29,7 +29,8 @@ _SHADES = {
 _ENDINGS = (
     ("s es", (), 3),
     ("er est ly ness ish", QUALITIES, 3),
-    ("ing ed y ish like ful esque", (), 4),
+    ("n an ian ese", ("place",), 4),
+    ("ing ed y ish like ful esque side", (), 4),
 )
 
 

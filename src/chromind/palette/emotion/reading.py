@@ -6,7 +6,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from chromind.color import srgb_to_lab
+from chromind.color import lab_to_srgb, srgb_to_lab, srgb_to_oklch
+from chromind.palette.emotion.association import kinship
 from chromind.palette.emotion.lexicon import pigment_colors
 from chromind.palette.emotion.models import EmotionModel, reference_colors
 from chromind.palette.emotion.vocabulary import entries
@@ -14,6 +15,12 @@ from chromind.palette.emotion.vocabulary import entries
 _SYNONYM_R = (
     0.93  # words whose scores correlate more than this, over all colours, say the same thing
 )
+_KIN = 0.15  # the least kinship at which a word's chief colour counts as present
+# Estimated feelings that people also use of brands.
+_MOODS = (
+    "calm", "cheerful", "confident", "cozy", "energetic", "friendly", "gentle", "passionate",
+    "playful", "powerful", "romantic", "serious", "warm",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -44,7 +51,8 @@ class Impression(Emotion):
     word, score, basis
         As in `Emotion`.
     standout
-        By how many standard deviations the score lies above those of everyday colours.
+        By how many standard deviations the colours score above everyday ones. White, grey and black
+        count for less here than in `score`.
     """
 
     standout: float
@@ -112,10 +120,18 @@ def impressions(
     """
     words, mean, spread, alike = _norms(model)
     emotions = scored(model, lab, shares, words)
-    standouts = ([each.score for each in emotions] - mean) / spread
+    oklch = srgb_to_oklch(lab_to_srgb(lab).clip(0, 1))
+    # White, grey and black are mostly the ground: a logo on white is known by its colour.
+    salience = shares * np.interp(oklch[:, 1], [0, 8], [0.4, 1])
+    standouts = (salience @ model.score(lab, words) / salience.sum() - mean) / spread
     taken: list[int] = []
     for index in np.argsort(-standouts):
-        if len(taken) < count and standouts[index] > 0 and not alike[index, taken].any():
+        if len(taken) == count or standouts[index] <= 0:
+            break
+        # Red on white is not nautical, however well the white fits: there is no navy.
+        concept = model.concept(words[index])
+        chief = srgb_to_oklch(concept.srgb[:1]) if concept else oklch
+        if kinship(oklch, chief).max() > _KIN and not alike[index, taken].any():
             taken.append(index)
     return tuple(
         Impression(**vars(emotions[index]), standout=round(float(standouts[index]), 2))
@@ -126,7 +142,7 @@ def impressions(
 @lru_cache(maxsize=4)
 def _norms(model: EmotionModel) -> tuple[tuple[str, ...], np.ndarray, np.ndarray, np.ndarray]:
     """The words of an impression, their mean and spread, and which pairs say the same."""
-    words = model.leading + model.characters
+    words = model.leading + (model.characters + _MOODS if model.characters else ())
     scores = model.score(srgb_to_lab(pigment_colors()), words)
     mean, spread = scores.mean(axis=0), np.maximum(scores.std(axis=0), 0.01)
     standard = (scores - mean) / spread
