@@ -36,7 +36,7 @@ def test_labels_predict_the_ratings_of_held_out_concepts(reference_data):
 @pytest.mark.parametrize(
     ("colors", "expected"),
     [
-        (["#1f5530"], {"natural", "sustainable"}),
+        (["#1f5530"], {"forest", "natural", "sustainable"}),
         (["#111111", "#d4af37"], {"luxurious", "glamorous"}),
         (["#003087", "#0070e0"], {"trustworthy", "loyal", "reliable"}),
     ],

@@ -42,14 +42,15 @@ PARENTS = (*range(5), ACCENT, PRIMARY, ACCENT, PRIMARY, PRIMARY, SECONDARY, PRIM
 
 # The lexicon's tags. Each moves the first five roles' ranges of lightness, of chroma, or both.
 # `mono` keeps to one hue, `varied` allows many, and `tone` marks a word that only sets the tone.
-_LIGHTNESS = {
+_Ranges = dict[str, tuple[tuple[float, float], ...]]
+_LIGHTNESS: _Ranges = {
     "light": ((60, 88), (95, 99), (42, 54), (68, 93), (72, 92)),
     "vivid": ((52, 85), (88, 98), (30, 55), (58, 90), (52, 88)),
     "dark": ((32, 60), (78, 96), (14, 26), (42, 70), (28, 44)),
     "neon": ((60, 90), (86, 96), (14, 26), (62, 92), (45, 75)),
     "pastel": ((78, 89), (94, 98), (66, 78), (80, 93), (76, 91)),
 }
-_CHROMA = {
+_CHROMA: _Ranges = {
     "dark": ((0, 22), (0, 6), (0, 7), (0, 20), (0, 16)),
     "vivid": ((14, 26), (0, 14), (5, 20), (13, 24), (11, 22)),
     "muted": ((0, 9), (0, 3.5), (0, 6), (0, 9), (0, 7)),
