@@ -11,7 +11,7 @@ from served_study import Server, Visitor
 from chromind import Palette, read_table
 from chromind.color import parse_color
 
-PAGE = (Path(__file__).parents[1] / "docs" / "combining.md").read_text("utf-8")
+PAGE = (Path(__file__).parents[2] / "docs" / "combining.md").read_text("utf-8")
 
 
 @pytest.fixture

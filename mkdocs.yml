@@ -1,0 +1,84 @@
+site_name: Chromind
+site_description: A lab for how people see, name, feel and prefer colour and form
+use_directory_urls: false
+theme:
+  font: false
+  features: [navigation.tabs, navigation.top, content.code.copy, search.highlight]
+markdown_extensions:
+  - pymdownx.highlight
+  - pymdownx.superfences
+  - toc:
+      permalink: true
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            docstring_style: numpy
+            docstring_options: {warn_missing_types: false}
+            docstring_section_style: list
+            heading_level: 3
+            merge_init_into_class: true
+            members_order: source
+            separate_signature: true
+            show_bases: false
+            show_root_heading: true
+            show_source: false
+validation:
+  omitted_files: warn
+  anchors: warn
+nav:
+  - index.md
+  - Pictures:
+      - pictures.md
+      - features.md
+      - toolbox.md
+      - classes.md
+      - predict.md
+  - Statistics:
+      - mixed.md
+      - anova.md
+      - raters.md
+  - Studies:
+      - studies.md
+      - rating-studies.md
+      - naming-studies.md
+      - questions.md
+      - serving.md
+      - search.md
+  - Gaze and EEG:
+      - gaze.md
+      - gaze-files.md
+      - gaze-methods.md
+      - trackers.md
+      - erp.md
+      - recordings.md
+  - Colour:
+      - palettes.md
+      - themes.md
+      - palette-training.md
+      - naming.md
+      - naming-scores.md
+  - Throughout:
+      - lab.md
+      - tables.md
+      - files.md
+      - combining.md
+      - many-machines.md
+      - reproduce.md
+      - performance.md
+      - architecture.md
+  - Python:
+      - reference/pictures.md
+      - reference/ratings.md
+      - reference/statistics.md
+      - reference/studies.md
+      - reference/search.md
+      - reference/gaze.md
+      - reference/eeg.md
+      - reference/naming.md
+      - reference/palettes.md
+      - reference/reports.md
+      - reference/tables.md
