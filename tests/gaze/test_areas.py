@@ -94,3 +94,10 @@ def test_a_trial_without_gaze_has_no_dwell_rather_than_none(tmp_path):
     gaze = TWO.assign(x=TWO["x"].where(TWO["trial"] == 1))
     dwell = analyze(tmp_path, "area,left,top,width,height\na,0,0,9,9", gaze).dwell_table()
     np.testing.assert_equal(dwell["dwell_ms"].to_numpy(), [0, np.nan])
+
+
+def test_a_misspelt_stimulus_is_pointed_out(tmp_path):
+    text = "image,area,left,top,width,height\na,x,0,0,9,9\nbb,x,0,0,9,9\n,all,0,0,9,9"
+    assert analyze(tmp_path, text, TWO).recording.notes == [
+        "The areas for bb fit none of the trials."
+    ]

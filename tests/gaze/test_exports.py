@@ -231,6 +231,11 @@ def write_like_pandas(file, key, numbers, texts=None):
 def test_tittas_own_file_gives_messages_but_never_code(tmp_path, last):
     with h5py.File(tmp_path / "a.h5", "w") as file:
         write_like_pandas(file, "gaze", TITTA | {"system_time_stamp": 9e6 + T * 1000})
+        # PyTables keeps flags as bit fields.
+        gaze, flags = file["gaze"], np.array(~WINK, np.uint8)[:, None]
+        gaze.attrs["nblocks"], gaze["block1_items"] = 2, np.array([b"left_gaze_point_valid"])
+        space, bits = h5py.h5s.create_simple(flags.shape), h5py.h5t.STD_B8LE
+        h5py.h5d.create(gaze.id, b"block1_values", bits, space).write(space, space, flags, bits)
         times = {"system_time_stamp": [9.32e6, 9.97e6]}
         write_like_pandas(file, "msg", times, ["onset_a.png", last])
     if callable(last):

@@ -1,3 +1,5 @@
+import gzip
+
 import coded_gaze
 import numpy as np
 import pytest
@@ -18,7 +20,7 @@ def analyze(gaze):
 def test_planted_saccades(rate_hz, noise_deg):
     found = analyze(planted_gaze(rate_hz, noise_deg)).saccade_table()
     np.testing.assert_allclose(found["amplitude_deg"], AMPLITUDES, atol=0.2 + 4 * noise_deg)
-    np.testing.assert_allclose(found["direction_deg"], [157, 359, 258], atol=6)
+    assert ((found["direction_deg"] - [157, 359, 258] + 6) % 360 < 12).all()
     np.testing.assert_allclose(found["onset_ms"], PLANTED[:-1, 1], atol=18)
     np.testing.assert_allclose(found["peak_velocity_deg_s"], AMPLITUDES / 0.04, rtol=0.15)
 
@@ -40,3 +42,18 @@ def test_saccades_agree_with_coders_on_recordings_that_were_not_tuned_on(referen
     labels = [coded_gaze.inside(one.time_ms, *coded_gaze.our_saccades(one)) for one in held_out]
     coders = np.hstack([one.saccades for one in held_out])
     assert coded_gaze.kappa(np.concatenate(labels), coders) >= 0.8
+
+
+@pytest.mark.parametrize("name", ["mono250", "mono2000", "bino500"])
+def test_saccades_match_the_ones_that_eyelink_found(reference_data, name):
+    path = reference_data / f"gaze/exports/eyelink/{name}.asc.gz"
+    lines = gzip.decompress(path.read_bytes()).decode("latin-1").splitlines()
+    events = np.array([line.split()[2:] for line in lines if line.startswith("ESACC")], float)
+    onset, amplitude, peak = events[events[:, -2] > 3][:, [0, -2, -1]].T
+    # The file's 35.2 pixels a degree.
+    recording = read_recording(path, screen_cm=(40, 30), distance_cm=78.7)
+    ours = analyze_gaze(recording).saccade_table()
+    ours = ours.iloc[np.abs(ours["onset_ms"].to_numpy() - onset[:, None]).argmin(axis=1)]
+    np.testing.assert_allclose(ours["onset_ms"], onset, atol=10)
+    np.testing.assert_allclose(ours["amplitude_deg"], amplitude, rtol=0.1)
+    assert np.median(ours["peak_velocity_deg_s"] / peak) == pytest.approx(1, abs=0.15)

@@ -183,3 +183,12 @@ def test_a_trial_table_adds_pictures_whose_place_is_never_guessed(tmp_path):
 )
 def test_people_are_named_after_their_files(names, people):
     assert [participant_in(name, names.split()) for name in names.split()] == people.split()
+
+
+def test_pro_labs_events_name_the_stimuli_where_no_column_does():
+    gaze = STILL.set_axis(["Recording timestamp", "Gaze point X", "Gaze point Y"], axis=1)
+    events = {"Recording timestamp": [101, 901, 2001], "Event value": ["monet", "monet", "klee"]}
+    events["Event"] = ["ImageStimulusStart", "ImageStimulusEnd", "ImageStimulusStart"]
+    rows = pd.concat([gaze, pd.DataFrame(events)]).sort_values("Recording timestamp")
+    table = analyze(rows).trial_table()
+    assert table[["stimulus", "shown_ms"]].to_numpy().tolist() == [["monet", 800], ["klee", 995]]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal, Unpack
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Unpack
 
 from cyclopts import Parameter, validators
 
@@ -140,7 +140,7 @@ def fixations(
         For one recording, what filled the screen, to draw under its scan paths.
     """
     given = locals()
-    options = {name: given[name] for name in _READING} | reading
+    options: dict[str, Any] = {**{name: given[name] for name in _READING}, **reading}
     detection = {name: given[name] for name in _DETECTION}
     is_one = len(paths) == 1 and not paths[0].is_dir()
     if picture and not is_one:

@@ -14,6 +14,7 @@ from chromind.gaze.recording import Recording
 from chromind.gaze.tidy import label_table, labelled, of_trials
 from chromind.gaze.trials.trial import fact_named, rows_about
 from chromind.io.display import Displayed
+from chromind.io.keys import as_typed
 from chromind.tables import TableSource
 
 _SLOWEST_HZ = 10
@@ -63,10 +64,11 @@ class GazeAnalysis(Displayed):
     @cached_property
     def _events(self) -> list[TrialEvents]:
         recording = self.recording
-        areas = self.areas or [None] * len(self.fixations)
         return [
-            TrialEvents(trial, found, own, recording)
-            for trial, found, own in zip(recording.trials, self.fixations, areas, strict=True)
+            TrialEvents(trial, found, self.areas[place] if self.areas else None, recording)
+            for place, (trial, found) in enumerate(
+                zip(recording.trials, self.fixations, strict=True)
+            )
         ]
 
     @cached_property
@@ -155,7 +157,13 @@ def _areas_of_trials(recording: Recording, table: pd.DataFrame | None) -> list[l
     if table is None:
         shapes = [trial.areas for trial in trials]
     else:
-        about = rows_about(table, _area_keys(table, recording), recording._facts())
+        keys = _area_keys(table, recording)
+        about = rows_about(table, keys, recording._facts())
+        # Rows for no trial beside trials without a row of their own suggest a misspelling.
+        is_own = table[list(keys)].notna().any(axis=1).to_numpy()
+        if (unused := ~about.any(axis=0)).any() and not about[:, is_own].any(axis=1).all():
+            names = table.loc[unused, list(keys)].map(as_typed).agg(" ".join, axis=1).unique()
+            _note(recording, f"The areas for {abridged(names, 3)} fit none of the trials.")
         areas = table["area"].to_numpy()
         shapes = [
             [area.on_screen(trial.placement) for area in areas[rows]]

@@ -1,7 +1,7 @@
 """Where a picture lay on the screen."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal, Self
@@ -42,13 +42,13 @@ class Placement:
         width, height = (
             np.array(size) * {"center": np.ones(2), "fit": ratios.min(), "fill": ratios}[how]
         )
-        return cls(*screen.center_px, width, height, *size, is_centered=True)  # type: ignore[misc]
+        x, y = screen.center_px
+        return cls(x, y, width, height, size[0], size[1], is_centered=True)
 
     def of_size(self, size: tuple[float, float]) -> Self:
         """With the picture's own size, which is by default its size on the screen too."""
         width, height = size if np.isnan(self.width_px) else (self.width_px, self.height_px)
-        own = {"picture_width_px": size[0], "picture_height_px": size[1]}
-        return replace(self, width_px=width, height_px=height, **own)  # type: ignore[arg-type]
+        return type(self)(self.x_px, self.y_px, width, height, *size, self.is_centered)
 
     @property
     def size_px(self) -> np.ndarray:

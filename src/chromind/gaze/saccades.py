@@ -24,7 +24,7 @@ def detect_saccades(samples: Samples, fixations: Fixations, screen: Screen) -> C
     A direction is counter-clockwise from rightwards, as the viewer sees it: 90 is up.
     """
     time, x, y = samples.time_ms, samples.x_px, samples.y_px
-    first = last = np.empty(0, int)
+    first = last = landed = np.empty(0, int)
     peak = np.empty(0)
     u, v = screen.to_degrees(x, y)
     if len(fixations) > 1:
@@ -36,7 +36,10 @@ def detect_saccades(samples: Samples, fixations: Fixations, screen: Screen) -> C
         between = np.column_stack([fixations.offset_ms[:-1], fixations.onset_ms[1:]])
         gaps = middles.searchsorted(between + np.array([-0.01, 0.01]) * interval)
         first, last, peak = _flights(time, u, v, gaps, reach, interval)
-    ends = np.column_stack([first, last]).ravel()
+        # It lands where the overshoot is over: at the next fixation, or the next saccade.
+        settled = gaps[gaps[:, 1].searchsorted(last), 1]
+        landed = np.minimum(settled, np.append(first[1:], len(time)))
+    ends = np.column_stack([first, landed]).ravel()
     onset, offset = time[first], time[last]
     return {
         "onset_ms": onset,
@@ -44,10 +47,10 @@ def detect_saccades(samples: Samples, fixations: Fixations, screen: Screen) -> C
         "duration_ms": offset - onset,
         "start_x_px": x[first],
         "start_y_px": y[first],
-        "end_x_px": x[last],
-        "end_y_px": y[last],
+        "end_x_px": x[landed],
+        "end_y_px": y[landed],
         "amplitude_deg": screen.steps_deg(x[ends], y[ends])[::2],
-        "direction_deg": np.degrees(np.arctan2(v[first] - v[last], u[last] - u[first])) % 360,
+        "direction_deg": np.degrees(np.arctan2(v[first] - v[landed], u[landed] - u[first])) % 360,
         "peak_velocity_deg_s": peak,
     }
 

@@ -20,10 +20,13 @@ _SAMPLES = ("BinocularEyeSampleEvent", "MonocularEyeSampleEvent", "GazepointSamp
 def read_hdf5(path: Path, request: Request) -> Export:
     """The samples and messages of either program."""
     with h5py.File(path) as file:
-        if _IOHUB in file:
-            return _iohub(file[_IOHUB], request)
-        if "gaze/axis0" in file:
-            return _titta(file, request)
+        try:
+            if _IOHUB in file:
+                return _iohub(file[_IOHUB], request)
+            if "gaze/axis0" in file:
+                return _titta(file, request)
+        except (KeyError, pickle.UnpicklingError) as error:
+            raise ChromindError(f"a part of this HDF5 file is missing ({error}).") from error
     raise ChromindError("this HDF5 file is neither ioHub's nor Titta's. Save it as a table.")
 
 
@@ -65,8 +68,11 @@ def _frame(group: h5py.Group | None) -> pd.DataFrame:
         if "shape" in stored.attrs:  # pandas' mark of an empty block
             continue
         names = [name.decode() for name in group[f"block{block}_items"]]
-        is_pickled = stored.dtype == object
-        values = _ArrayUnpickler(io.BytesIO(stored[0].tobytes())).load() if is_pickled else stored
+        if stored.dtype == object:
+            values = _ArrayUnpickler(io.BytesIO(stored[0].tobytes())).load()
+        else:  # in the file's own type, as h5py cannot convert the bit fields that hold flags
+            values = np.empty(stored.shape, stored.dtype)
+            stored.id.read(h5py.h5s.ALL, h5py.h5s.ALL, values, stored.id.get_type())
         columns |= zip(names, np.reshape(values, (-1, len(names))).T, strict=True)
     return pd.DataFrame(columns)
 

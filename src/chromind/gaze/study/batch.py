@@ -221,7 +221,8 @@ def _analyze_file(
 ) -> _Part | ChromindError:
     name, path, participant = file
     try:
-        recording = read_recording(path, **{"participant": participant} | options)
+        options = {"participant": participant} | options
+        recording = read_recording(path, **options)
         return _summarized(analyze_gaze(recording, **detection), name, max_lost)
     except ChromindError as error:
         return type(error)(str(error))  # without its traceback, which holds the samples
@@ -257,6 +258,13 @@ def _gathered(results: dict[str, _Part | ChromindError]) -> GazeStudy:
             notes.setdefault(note, []).append(name)
     if passed := [name for name in errors if name not in failures]:
         notes["No trial meets `where=`."] = passed
+    timed = {
+        name: "on_show" in part.tables["fixations"]
+        for name, part in parts.items()
+        if "fixations" in part.tables
+    }
+    if any(timed.values()) and (untimed := [name for name in timed if not timed[name]]):
+        notes["Unlike the others, these mark no onset, so whole trials were measured."] = untimed
     labels = _labels_of(list(parts.values()))
     # Only the maps need to tell two showings of one picture apart, and they need little else.
     viewers = labels.reindex(columns=["participant", "stimulus"]).assign(showing=labels.index)

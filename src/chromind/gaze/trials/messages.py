@@ -42,6 +42,7 @@ _NO_ONSET = re.compile(
     r"|fix|sacc|blink|unclassified)",
     re.IGNORECASE,
 )
+_TOBII_ONSETS = ("ImageStimulusStart", "ImageStart")  # whose value names the stimulus
 _AT_ONCE_MS = 50  # messages this close are about one screen
 _SHORTEST_SHOWING_MS = 300
 
@@ -151,7 +152,9 @@ def _showings(trial: Trial, starts: str | None, ends: str | None) -> Iterator[Tr
         if len(onsets) > 1:
             showing = trial._between(start, following)
             labels["part" if "trial" in labels else "trial"] = number + 1
-        if starts != _IMAGE and is_picture_name(rest := match.string[match.end() :].strip()):
+        rest = match.string[match.end() :].strip()
+        is_named = is_picture_name(rest) or (rest and match[0].strip() in _TOBII_ONSETS)
+        if is_named and starts != _IMAGE:
             labels.setdefault("stimulus", rest)
         if len(showing.samples):
             messages = _own_messages(trial.messages, times, number, "trial" in trial.labels)

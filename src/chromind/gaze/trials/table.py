@@ -63,7 +63,7 @@ def with_trial_table(
                     f"{trial.name or 'the recording'}. Give it a column that tells them apart, "
                     "such as participant or trial, or the times onset_ms and offset_ms."
                 )
-            showings = [(row, trial) for row in rows]
+            showings = [(int(row), trial) for row in rows]
             described += [trial] * (not len(rows))
         else:
             showings = _cut(trial, rows[np.argsort(starts[rows])], starts, ends, variables)
