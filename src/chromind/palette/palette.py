@@ -125,8 +125,8 @@ class Palette(exports.Exportable):
         cls, picture: PictureSource, n: int = 5, *, model: ModelSource = None
     ) -> Palette:
         """The `n` dominant colours of a picture or SVG: a path, open file, image or array."""
+        from chromind.io.pictures.svg import drawn
         from chromind.palette.sources.extraction import dominant_colors, picture_colors
-        from chromind.palette.sources.vector import drawn
 
         return cls(*dominant_colors(picture_colors(drawn(picture)), n), model=model)
 

@@ -129,7 +129,7 @@ def _from_sheet(path: Path) -> list[Entry] | None:
     if not (found := re.search(rf"{KEY_LABEL}\W{{1,2}}(?=\[\[)", head)):
         return None
     from chromind.io.pictures import load_picture
-    from chromind.palette.sources.vector import drawn
+    from chromind.io.pictures.svg import drawn
 
     picture = load_picture(drawn(path)).convert("RGB")
     try:

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 from chromind.errors import ChromindError
 from chromind.io.pictures import PictureSource
+from chromind.io.pictures.svg import drawn
 from chromind.palette.sources.extraction import (
     ColorPool,
     ColorShares,
     check_swatch_count,
     picture_colors,
 )
-from chromind.palette.sources.vector import drawn
 from chromind.parallel import Progress, counter
 
 if TYPE_CHECKING:
