@@ -16,10 +16,10 @@ from timing import REFERENCE_DATA, print_rows
 from chromind import naming
 from chromind.color import srgb_to_lab
 
-KOMAROVA = naming.Komarova(stimuli="wcs-needs", agents=4, units=16)
+KOMAROVA = naming.Komarova(stimuli="wcs-needs", words=5, units=16)
 BELPAEME = naming.Belpaeme(stimuli="wcs-needs", agents=30, novelty=0, turnover=5, decay=0.99)
 SEARCHES = (
-    (KOMAROVA, {"k_sim": [28, 30, 32, 34, 36], "words": [5, 7]}),
+    (KOMAROVA, {"k_sim": [30, 32, 34], "agents": [4, 12]}),
     (BELPAEME, {"context": [2, 3], "separation": [50, 70], "sigma": [10, 20]}),
 )
 
@@ -29,7 +29,7 @@ def search(survey):
     limits = naming.language_baseline(choosing)["complexity"].agg(["min", "max"])
     models = {"Komarova": naming.Komarova(stimuli="wcs"), "Belpaeme": naming.Belpaeme()}
     for model, vary in SEARCHES:
-        means = naming.sweep(model, vary, 4, rng=0, survey=choosing, jobs=1).means
+        means = naming.sweep(model, vary, 6, rng=0, survey=choosing, jobs=1).means
         means = means[means["complexity"].between(*limits)].sort_values("nearest_gnid")
         best = means.to_dict("records")[0]
         chosen = {name: best[name] for name in vary}

@@ -82,8 +82,7 @@ def plot_distance_map(distances: Distances, *, ax: Axes | None = None) -> Figure
             for x, y, letters in taken
         ):
             taken.append((row.x, row.y, len(name)))
-            style = {"size": 7, "ha": "center", "color": INK, "textcoords": "offset points"}
-            axes.annotate(name, (row.x, row.y), (0, 4), **style)
+            axes.text(row.x, row.y + 0.015 * width, name, size=7, ha="center", color=INK)
     axes.margins(0.15)
     axes.set_aspect("equal", "datalim")
     axes.set(xlabel="First axis (gNID)", ylabel="Second axis (gNID)")

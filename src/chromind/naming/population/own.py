@@ -49,6 +49,8 @@ class NamingModel(Protocol):
 class OwnWorld(World):
     """The stimuli of a `NamingModel`."""
 
+    _given: dict[str, Any]
+
     def __init__(self, model: NamingModel) -> None:
         lacking = [part for part in ("stimuli", "steps", "run") if not hasattr(model, part)]
         if isinstance(model, type) or not is_dataclass(model) or lacking:
@@ -80,6 +82,8 @@ class OwnSimulation(Simulation[OwnWorld]):
     """A run of a `NamingModel`."""
 
     games_per_step = 1
+    _naming: Any
+    _measures: Mapping[str, Any]
 
     def __init__(self, world: OwnWorld, rng: Seed) -> None:
         super().__init__(world, rng)
@@ -89,6 +93,7 @@ class OwnSimulation(Simulation[OwnWorld]):
         self._play(1)
 
     def _play(self, games: int) -> None:
+        state: Any = None
         for _ in range(games):
             if (state := next(self._run, None)) is None:
                 raise ChromindError(

@@ -11,7 +11,7 @@ from scipy.special import digamma, xlogy
 from chromind.naming.stimuli.sets import Stimuli
 
 _WIDTHS = (6, 9, 13, 20, 30, 45, 70, np.inf)  # of the Gaussians that spread a term, in CIELAB
-_NEIGHBORHOOD = 8.0
+_NEIGHBORHOOD = 8.0  # the width, in CIELAB, of the Gaussian that picks a colour's neighbours
 _POOLED_PAIRS = 40  # the rarest terms are judged together until they have this many agreeing pairs
 _PRIOR_PAIRS = 2  # what that judgement weighs against a term's own pairs
 
@@ -131,7 +131,7 @@ def _lift(
     observed, chance = (1 / companions) @ pairs, uses * (uses - 1) / (uses @ copies - 1)
     rising = np.argsort(uses)
     enough = np.searchsorted((copies * pairs.sum(axis=0) / 2)[rising].cumsum(), _POOLED_PAIRS)
-    rare = copies * (uses <= uses[rising[min(enough, len(uses) - 1)]]) / np.maximum(uses - 1, 1)
+    rare = copies * (uses <= uses[rising[min(int(enough), len(uses) - 1)]]) / np.maximum(uses - 1, 1)
     usual = max(rare @ observed / max(rare @ chance, 1e-12), 1)
     weight = 2 * _PRIOR_PAIRS / companions.mean()
     return (observed + weight) / (chance + weight / usual), observed

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from chromind.naming import information
 from chromind.naming.languages.vocabulary import Vocabulary
@@ -80,11 +81,9 @@ class Scorer:
             if kept.any():
                 half = np.bincount(cells, kept, np.prod(shape)).reshape(shape)
                 halves.append(self.measure(self.naming(half, correct)))
-        from scipy.special import stdtrit
-
         units = people if people >= _LEAST_SPEAKERS else counts.sum()
         margins = stdtrit(min(units, resamples) - 1, 0.975) * pd.DataFrame(halves).std()
-        bounds = {}
+        bounds: dict[str, float] = {}
         for name in WITH_INTERVALS:
             ends = scores[name] + np.array([-1, 1]) * margins.get(name, np.nan)
             low, high = ends.clip(0, 1 if name == "gnid" else None)
