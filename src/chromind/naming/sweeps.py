@@ -118,6 +118,7 @@ def sweep(
 
     Examples
     --------
+    >>> from chromind.naming import Komarova
     >>> result = sweep(Komarova(games=1000), {"k_sim": [3, 5]}, runs=2, rng=0)
     >>> result.means["optimal_categories"].tolist()
     [8.0, 5.0]
