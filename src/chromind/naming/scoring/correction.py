@@ -131,7 +131,8 @@ def _lift(
     observed, chance = (1 / companions) @ pairs, uses * (uses - 1) / (uses @ copies - 1)
     rising = np.argsort(uses)
     enough = np.searchsorted((copies * pairs.sum(axis=0) / 2)[rising].cumsum(), _POOLED_PAIRS)
-    rare = copies * (uses <= uses[rising[min(int(enough), len(uses) - 1)]]) / np.maximum(uses - 1, 1)
+    most_uses = uses[rising[min(int(enough), len(uses) - 1)]]
+    rare = copies * (uses <= most_uses) / np.maximum(uses - 1, 1)
     usual = max(rare @ observed / max(rare @ chance, 1e-12), 1)
     weight = 2 * _PRIOR_PAIRS / companions.mean()
     return (observed + weight) / (chance + weight / usual), observed
