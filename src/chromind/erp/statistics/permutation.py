@@ -233,9 +233,9 @@ def _over_pictures(
     found = load_mne().stats.spatio_temporal_cluster_test(
         [rows[second].astype(float), rows[~second].astype(float)],
         threshold=ndtri(0.975),
-        stat_fun=lambda chosen, _: statistic(np.isin(numbers, chosen[:, 0])),
-        tail=0,
+        stat_fun=lambda chosen, _: np.abs(statistic(np.isin(numbers, chosen[:, 0]))),
+        tail=1,
         buffer_size=None,
         **shared,
     )
-    return found, len(second)
+    return (statistic(second).reshape(found[0].shape), *found[1:]), len(second)
