@@ -45,7 +45,7 @@ def p_values(table, column="p"):
     return table.set_index("effect")[column]
 
 
-@check(effect=0.6, studies=300, quick=20)
+@check(effect=0.6, studies=300, quick=12)
 def rating_study(rng, effect):
     trials = simulated.ratings(rng, effect)
     tests = study.rating_tests(trials, CLASSES, groups=2).effects
@@ -78,7 +78,7 @@ def answers(rng, effect):
     }
 
 
-@check(effect=0.6, studies=300, quick=20)
+@check(effect=0.6, studies=300, quick=12)
 def mixed_formula(rng, effect):
     trials = simulated.ratings(rng, effect).astype({"context": bool})
     trials = trials[["participant", "file", "context", "class_tone", "rating"]]
@@ -145,15 +145,17 @@ def eeg_groups(rng, effect):
 
 
 @cache
-def search_study(taste):
+def search_study(shared_sd):
     with tempfile.TemporaryDirectory() as folder:
         loaded = study.load_study(study.init_study(folder, "kandinsky"))
-    return loaded.with_settings(search={"screens": 6}, simulation={"taste": taste})
+    return loaded.with_settings(
+        search={"screens": 6}, simulation={"taste": "none", "shared_sd": shared_sd}
+    )
 
 
 @check(effect=1, studies=60, quick=2)
 def search(rng, effect):
-    plan = search_study("genes" if effect else "none")
+    plan = search_study(effect)
     screens = study.read_screens(plan, study.simulate_screens(plan, 8, rng=rng, jobs=1))
     tests = study.preference_tests(plan, study.excess_attention(plan, screens), rng)
     return {"`study report`: any verdict on a search": tests["found"].any()}
