@@ -44,7 +44,7 @@ def checked(target: Checked) -> Checked:
 
     if not inspect.isclass(target):
         return checking  # type: ignore[return-value]
-    target.__init__ = checking  # type: ignore[misc]
+    target.__init__ = checking  # type: ignore[method-assign]
     return target
 
 

@@ -78,7 +78,7 @@ def learn_prior(
             raise ChromindError("This prior is about other designs. Learn it again for this space.")
         return earlier
     if is_table(earlier):
-        people = rated_evidence(space, earlier, value, pool, **reading)  # type: ignore[arg-type]
+        people = rated_evidence(space, earlier, value, pool, **reading)
     else:
         people = [searched_evidence(space, search) for search in as_list(earlier)]
     return pooled_prior(space, people)

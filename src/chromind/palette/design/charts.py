@@ -173,7 +173,8 @@ def _categories(brand: np.ndarray, count: int, paper: np.ndarray) -> np.ndarray:
 
     for separation in _SEPARATIONS:
         # The brand's colours stay as they are where that is safe. Mere shades of one are left out.
-        chosen, gaps, plain = [], np.full(len(srgb), np.inf), np.full(len(srgb), 40.0)
+        chosen: list[np.intp] = []
+        gaps, plain = np.full(len(srgb), np.inf), np.full(len(srgb), 40.0)
         turns = [*from_brand, *[None] * count]
         for distance in turns:
             merit = in_spirit + 0.5 * plain if distance is None else -distance

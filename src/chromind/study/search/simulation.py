@@ -1,6 +1,7 @@
 """Trying a study on simulated observers, whose data are kept apart from people's."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
@@ -115,7 +116,7 @@ def _one_after_another(
 ) -> pd.DataFrame:
     """Each starts from what those before them liked."""
     group, advance = GroupTaste(study), counter(progress, "Simulated participants", len(people))
-    records: dict[str, list[Record]] = {}
+    records: dict[str, Sequence[Record]] = {}
     for name, rng in people:
         prior = group.prior(list(records), records.__getitem__)
         records[name] = SimulatedParticipant(study, rng).take_part(prior)
