@@ -1,11 +1,12 @@
 """`predict` beside scikit-learn, which Chromind already installs, on simulated data.
 
-    python benchmarks/predict.py [--full | --null]
+    python benchmarks/predict.py [--full | --null | --ridge]
 
 `GridSearchCV` needs half an hour for the paper's grid at 2,011 rows, so by default it gets a
 seeded sample of the cells, and its time is scaled up. `--full` gives it all 2,500. Both sides
 run on one core, and are timed by their CPU time. The fits run as commands, on all cores.
 `--null` instead counts how often the interval of r misses zero when there is nothing to learn.
+`--ridge` times the one part that scikit-learn could do for us.
 """
 
 import sys
@@ -15,13 +16,15 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import RidgeCV
 from sklearn.model_selection import GridSearchCV
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
-from timing import command_cost, print_rows
+from timing import command_cost, print_rows, seconds
 
 from chromind.predict import fit, svm_grid
+from chromind.predict.estimators.ridge import PENALTIES, leave_one_out
 
 GRID = np.linspace(0.01, 100, 50)
 
@@ -104,7 +107,21 @@ def null_row(count, studies=300):
     return count, studies, f"{r:.2f}", f"{above:.1%}", f"{below:.1%}"
 
 
+def ridge_row(rows, features):
+    rng = np.random.default_rng(0)
+    X, w = rng.normal(size=(rows, features)), np.ones(rows)
+    y = X[:, 0] + rng.normal(size=rows)
+    peer = RidgeCV(PENALTIES, gcv_mode="svd", store_cv_results=True)
+    with threadpool_limits(1):
+        ours, theirs = (seconds(lambda f=f: f(X, y, w), 3) for f in (leave_one_out, peer.fit))
+    return [rows, features, ours, theirs, theirs / ours]
+
+
 if __name__ == "__main__":
+    if "--ridge" in sys.argv:
+        shapes = ((240, 136), (2000, 600), (16_000, 600))
+        header = ["Rows", "Features", "Chromind (s)", "RidgeCV (s)", "Ratio"]
+        sys.exit(print_rows(header, (ridge_row(*shape) for shape in shapes)))
     if "--null" in sys.argv:
         headings = ["Pictures", "Studies", "Mean r", "Interval above 0", "Interval below 0"]
         print_rows(headings, map(null_row, (30, 100)))

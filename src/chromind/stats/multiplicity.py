@@ -60,7 +60,8 @@ def adjust_p(p: ArrayLike, method: str = "holm") -> np.ndarray:
     elif chosen == "bonferroni":
         values *= n
     elif chosen == "fdr":
-        order = np.argsort(-values)  # as scipy.stats does, which takes half a second to import
-        values[order] = np.minimum.accumulate(values[order] * n / np.arange(n, 0, -1))
+        from scipy.stats import false_discovery_control  # late: scipy.stats is slow to import
+
+        values = false_discovery_control(values)
     adjusted[tested] = np.minimum(values, 1)
     return adjusted

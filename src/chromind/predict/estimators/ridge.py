@@ -31,7 +31,7 @@ class _RidgePath:
     """Weighted ridge at every penalty, from one eigendecomposition XᵀWX = V diag(s) Vᵀ.
 
     See section 3.4.1 of Hastie, Tibshirani and Friedman (2009). scikit-learn's `RidgeCV` gives
-    the same, but takes longer to import than a usual fit takes, and an SVD of all the rows.
+    the same several times as slowly: `benchmarks/predict.py --ridge` compares them.
     """
 
     def __init__(self, X: np.ndarray, y: np.ndarray, w: np.ndarray) -> None:
