@@ -245,3 +245,34 @@ def test_tittas_own_file_gives_messages_but_never_code(tmp_path, last):
         table = fixations(tmp_path / "a.h5")
         assert_planted(table, start_ms=9000)
         assert table["on_show"].tolist() == [False, True, True, False]
+
+
+def test_neon_recordings_are_people_and_their_events_lie_beside_them(tmp_path):
+    surface = {f"gaze position on surface {a} [normalized]": p for a, p in (("x", U), ("y", V))}
+    rows = [
+        pd.DataFrame({"recording id": name, "timestamp [ns]": NS + n * 10**10, **surface})
+        for n, name in enumerate("ab")
+    ]
+    pd.concat(rows).to_csv(tmp_path / "gaze.csv", index=False)
+    events = {"timestamp [ns]": [NS[80], NS[180] + 10**10], "name": "start_painting"}
+    pd.DataFrame(events).to_csv(tmp_path / "events.csv", index=False)
+    table = fixations(tmp_path / "gaze.csv")
+    assert table.groupby("participant")["on_show"].sum().to_dict() == {"a": 3, "b": 2}
+
+
+def test_data_viewers_report_in_utf_16_with_its_messages_and_variables(tmp_path):
+    columns = {"RECORDING_SESSION_LABEL": "s1", "TRIAL_INDEX": 1, "TIMESTAMP": T, "style": "cubist"}
+    columns |= {"LEFT_GAZE_X": ".", "LEFT_GAZE_Y": ".", "RIGHT_GAZE_X": X, "RIGHT_GAZE_Y": Y}
+    columns["SAMPLE_MESSAGE"] = np.where(T == 720, "SYNCTIME;!V CLEAR 0 0 0", ".")
+    pd.DataFrame(columns).to_csv(tmp_path / "a.xls", sep="\t", index=False, encoding="utf-16")
+    table = fixations(tmp_path / "a.xls")
+    assert table.query("style == 'cubist'")["on_show"].tolist() == [False, False, True, True]
+
+
+def test_stacked_sheets_stay_apart(tmp_path):
+    with pd.ExcelWriter(tmp_path / "a.xlsx", engine="xlsxwriter") as book:
+        for name in ("anna", "ben"):
+            GAZE.to_excel(book, sheet_name=name, index=False)
+    assert_planted(fixations(tmp_path / "a.xlsx", sheet="ben"))
+    table = fixations(tmp_path / "a.xlsx", sheet="*", by="participant=sheet")
+    assert table["participant"].tolist() == ["anna"] * 4 + ["ben"] * 4

@@ -83,8 +83,7 @@ def fixations(
     Parameters
     ----------
     paths
-        Files or folders. A file is a table of time (ms), x and y (px), or an export of EyeLink,
-        Tobii, Titta, PsychoPy, Gazepoint, Pupil or SMI.
+        Files or folders: tables of time (ms), x and y (px), or the exports of eye trackers.
     screen_px
         The screen in pixels, such as 1920x1080, unless the file states it.
     screen_cm
@@ -122,8 +121,7 @@ def fixations(
     pictures
         The folder of the stimuli's pictures.
     placement
-        Where the pictures lay, if the recordings do not say: in the center at their own size, as
-        large as would fit, or stretched to fill the screen.
+        Where the pictures lay, if no file says: at their own size, fitted, or stretched.
     onset
         The first words of the message that marks a stimulus's onset, or none for whole trials.
     offset

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from chromind.errors import ChromindError
 from chromind.gaze.analysis import GazeAnalysis, analyze_gaze
@@ -279,6 +280,7 @@ def _gathered(results: dict[str, _Part | ChromindError]) -> GazeStudy:
             ]
         )
         tables[kind] = labelled(viewers if kind == "looks" else labels, columns)
+        pa.default_memory_pool().release_unused()
     if tables["trials"].empty:
         raise ChromindError("Every trial loses more of its gaze than `max_lost=` allows.")
     return GazeStudy(

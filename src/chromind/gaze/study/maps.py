@@ -38,18 +38,18 @@ def _maps(looks: pd.DataFrame) -> tuple[pd.Index, np.ndarray]:
 
 def picture_table(looks: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
     """A row for each stimulus. Every viewer counts once, however often they saw it."""
-    groups = looks.groupby("stimulus", sort=False)
-    if not groups.ngroups:
+    groups = looks.groupby("stimulus", sort=False).indices
+    if not groups:
         return pd.DataFrame(columns=["stimulus", *_SCORES, *_MEANS])
     # Two passes, so that only one picture's maps are held at a time.
     habits: dict[object, np.ndarray] = {}
-    for _, own in groups:
-        for viewer, grid in zip(*_maps(own), strict=True):
+    for own in groups.values():
+        for viewer, grid in zip(*_maps(looks.iloc[own]), strict=True):
             habits[viewer] = habits.get(viewer, 0) + grid
     everyone = sum(habits.values(), np.zeros((GRID, GRID)))
     rows = []
-    for stimulus, own in groups:
-        viewers, maps = _maps(own)
+    for stimulus, own in groups.items():
+        viewers, maps = _maps(looks.iloc[own])
         row = {"stimulus": stimulus, "viewers": len(maps)}
         if len(maps):
             row["entropy_bits"] = _entropy(maps.mean(axis=0))
