@@ -50,7 +50,9 @@ def test_a_distribution_shows_its_lowest_and_highest_pictures(report, measuremen
 
 def test_a_class_filters_the_table(report, measurement):
     classed = cluster(measurement.table, by_family=True).table
+    report.fill("#search", "an earlier search")
     report.locator("#class-card .chip").first.click()
+    assert report.input_value("#search") == ""
     assert set(names(report)) == set(classed["file"][classed["class_composition"] == 1])
 
 
@@ -58,6 +60,14 @@ def test_a_picture_opens_with_what_the_measures_see(report):
     report.locator("#table .thumb", has_text="001-").click()
     for label in ("Quadtree", "Tone histogram", "Gabor responses"):
         assert report.locator("dialog").get_by_role("img", name=label).is_visible()
+
+
+def test_the_lead_counts_the_values_that_are_listed(page, tmp_path):
+    measurement = measure(draw_examples(tmp_path, 1), "tone,palette")  # with hex colours
+    picture_report(measurement, tmp_path / "report.html")
+    page.goto((tmp_path / "report.html").as_uri())
+    listed = page.locator("#close-up-card .facts > div").count()
+    assert page.get_by_text(f"{listed} visual properties each").is_visible()
 
 
 def test_names_stay_text_and_gaps_are_explained(report):

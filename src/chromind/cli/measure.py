@@ -50,8 +50,8 @@ def measure(
     paths
         Pictures, and folders to search for them.
     features
-        Sets (lin2024, toolbox) and families (cnn, deep, palette, colorfulness, symmetry, or any
-        that --list shows), with commas between. The default is lin2024,toolbox.
+        Sets (lin2024, toolbox, fluency) and families (cnn, deep, palette, colorfulness, symmetry,
+        or any that --list shows), with commas between. The default is lin2024,toolbox.
     ignore_profiles
         Take the stored numbers as sRGB, as the Aesthetics Toolbox does.
     examples

@@ -1,16 +1,19 @@
 """Measuring many pictures: on all cores, in flat memory, and resumably."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from chromind.errors import ChromindError
 from chromind.features.catalog import pinned
+from chromind.features.family import Family, Undefined
 from chromind.features.journal import Journal
 from chromind.features.rows import Row, content_of, measure_pictures, prepared_families
 from chromind.features.settings import MeasureSettings, chosen_settings
@@ -160,10 +163,37 @@ def measuring(
                 raise PictureError(name, outcome.cause)
         advance(len(outcomes))
 
+    settings = _compared(sheet, families, settings)
     table = sheet.frame([name for name, _ in named] if repeats else list(pictures))
     table = table.assign(measured_with=settings.to_text())
     yield Measurement(table, dict(sorted(failures.items())), pictures, settings, resumed)
     journal.discard()
+
+
+def _compared(
+    sheet: "_Sheet", families: list[Family], settings: MeasureSettings
+) -> MeasureSettings:
+    """Fill in what depends on the whole set, and give the settings with a record of that set.
+
+    The journal holds each picture's own part alone, so a resumed run compares afresh.
+    """
+    record = None
+    for family in families:
+        if family.compare and sheet.notes:
+            (feature,) = family.declared(settings)
+            texts = sheet.texts.pop(feature.name)
+            names = sorted(texts, key=texts.__getitem__)  # the same for any order or naming
+            digests = b"".join(hashlib.sha256(texts[name].encode()).digest() for name in names)
+            record = hashlib.sha256(digests).hexdigest()[:16]
+            for name, value in zip(names, family.compare([texts[n] for n in names]), strict=True):
+                sheet.fill(name, feature.name, value)
+    if record and settings.typicality_set not in (None, record):
+        raise ChromindError(
+            "Typicality was measured within another set of pictures, and values from two sets do "
+            "not compare. Measure all the pictures together and fit again. For a model that "
+            "scores new pictures, measure without the family typicality."
+        )
+    return replace(settings, typicality_set=record)
 
 
 class _Sheet:
@@ -182,6 +212,13 @@ class _Sheet:
         for column, value in zip(self.columns, row.values, strict=True):
             if isinstance(value, str):
                 self.texts[column][name] = value
+
+    def fill(self, name: str, column: str, value: float | Undefined) -> None:
+        if isinstance(value, Undefined):
+            notes = self.notes[name], f"{column}: {value.reason}"
+            self.notes[name] = "; ".join(filter(None, notes))
+        else:
+            self.numbers[self.index[name], self.columns.index(column)] = value
 
     def frame(self, rows: list[str]) -> pd.DataFrame:
         table = pd.DataFrame(self.numbers, pd.Index(list(self.index), name="file"), self.columns)

@@ -30,12 +30,16 @@ _MODULES = {
     "cnn": "toolbox.cnn",
     "colorfulness": "colorfulness",
     "symmetry": "symmetry",
+    "compression": "fluency.compression",
+    "straightness": "fluency.straightness",
+    "typicality": "fluency.typicality",
     "palette": "palette",
     "deep": "deep",
 }
 SETS = {
     "lin2024": ("composition", "tone", "gabor", "glcm", "lbp"),
     "toolbox": ("size", "color", "edges", "phog", "balance", "fourier", "fractal"),
+    "fluency": ("compression", "straightness", "typicality"),
 }
 # These declare their features only once a model is loaded; their columns carry their name.
 MODEL_FAMILIES = ("palette", "deep")

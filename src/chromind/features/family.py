@@ -47,6 +47,9 @@ class Family:
         refuses a model that differs from the record that they have.
     finish
         For work done in batches: turns what `measure` gave for several pictures into their values.
+    compare
+        For one feature that depends on the whole set: `measure` gives a text in its place, and this
+        turns the texts of all the pictures into their values.
     """
 
     name: str
@@ -55,6 +58,7 @@ class Family:
     prepare: Callable[[MeasureSettings], object] | None = None
     pin: Callable[[MeasureSettings], MeasureSettings] | None = None
     finish: Callable[[list[Any], MeasureSettings], Sequence[Values]] | None = None
+    compare: Callable[[Sequence[str]], Sequence[float | Undefined]] | None = None
 
     def declared(self, settings: MeasureSettings) -> Sequence[Feature]:
         """The features that these settings give."""

@@ -23,7 +23,7 @@ class MeasureSettings:
     Attributes
     ----------
     features
-        Names of sets (`lin2024`, `toolbox`) or of single families.
+        Names of sets (`lin2024`, `toolbox`, `fluency`) or of single families.
     ignore_profiles
         Take the stored numbers as sRGB, as the Aesthetics Toolbox does.
     min_cell_px
@@ -37,6 +37,9 @@ class MeasureSettings:
     deep_revision, palette_sha256
         The content of those models, which `measure` records: a commit on Hugging Face, or the
         SHA-256 of the files. Where they are given, no other content is accepted.
+    typicality_set
+        A digest of the pictures that `typicality` compared, which `measure` records. Where it is
+        given, no other set is accepted.
     """
 
     features: tuple[str, ...] = ("lin2024", "toolbox")
@@ -48,6 +51,7 @@ class MeasureSettings:
     palette_model: str | os.PathLike[str] | None = None
     deep_revision: str | None = None
     palette_sha256: str | None = None
+    typicality_set: str | None = None
 
     def __post_init__(self) -> None:
         for name in ("features", "gabor_wavelengths_px", "gabor_angles_deg"):
@@ -82,6 +86,8 @@ class MeasureSettings:
         """
         ours, theirs = asdict(self), asdict(other)
         ignored = {"features"}
+        if not (self.typicality_set and other.typicality_set):
+            ignored.add("typicality_set")
         ignored |= {name if ours[key] and theirs[key] else key for name, key in _RECORDS.items()}
         return all(ours[key] == theirs[key] for key in ours.keys() - ignored)
 

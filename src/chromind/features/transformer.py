@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 
 from chromind.errors import ChromindError
 from chromind.features.batch import measure
-from chromind.features.catalog import list_features, pinned
+from chromind.features.catalog import families_named, list_features, pinned
 from chromind.features.settings import MeasureSettings, chosen_settings
 from chromind.features.sources import Pictures, as_items, is_path
 from chromind.io.pictures import PictureError
@@ -86,6 +86,11 @@ class PictureFeatures(TransformerMixin, BaseEstimator):
             X = as_items(X)
             if folder := next((item for item in X if is_path(item) and Path(item).is_dir()), None):
                 raise ChromindError(f"{folder} is a folder. Give one picture for each row.")
+        if any(family.compare for family in families_named(self._settings().features)):
+            raise ChromindError(
+                "Typicality depends on the set, so it would mean something else in each batch. "
+                'Use "compression,straightness" here, or `measure` all the pictures at once.'
+            )
         result = measure(X, settings=self._settings(), jobs=self.jobs)
         for name, cause in result.failures.items():
             raise PictureError(result.paths[name], cause)

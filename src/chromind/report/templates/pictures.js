@@ -187,6 +187,7 @@ function classCard(found) {
     ? `Silhouette ${found.silhouette.toFixed(2)} (by chance ${found.chance?.toFixed(2) ?? "–"}), stability ${found.stability.toFixed(2)}. ` : "";
   const members = (rows, index) => {
     const onclick = () => {
+      byId("search").value = "";
       showTable({ only: { ...found, label: index + 1 } });
       byId("pictures").scrollIntoView();
     };
