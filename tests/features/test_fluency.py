@@ -99,7 +99,7 @@ def test_typicality_from_two_sets_is_never_mixed(tmp_path):
     old, new = saved(noise(30), tmp_path / "old"), saved(noise(30, 1), tmp_path / "new")
     first, second = (measure(folder, "typicality").table for folder in (old, new))
     ratings = pd.DataFrame({"file": first.file, "rating": np.linspace(1, 7, 30) ** 2})
-    with pytest.raises(ChromindError, match="measured in different ways.*typicality_set"):
+    with pytest.raises(ChromindError, match=r"measured in different ways.*typicality_set"):
         predict.fit([pd.concat([first[:15], second[15:]]), ratings], jobs=1)
     model = predict.fit([first, ratings], folds=3, jobs=1).model
     assert len(predict.apply(model, [old]).table) == 30
