@@ -1,10 +1,10 @@
 """How alike two designs are expected to be liked, before any evidence."""
 
 import numpy as np
-from numba import njit
 
 from chromind.evolve.assumptions import assumptions
 from chromind.evolve.space import Space
+from chromind.io.kernels import kernel
 
 
 def prior_covariance(space: Space, first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -17,7 +17,7 @@ def prior_covariance(space: Space, first: np.ndarray, second: np.ndarray) -> np.
     return _covariance(table, rows, np.ascontiguousarray(first[:, varied]), columns, forms)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _covariance(
     table: np.ndarray, rows: np.ndarray, first: np.ndarray, second: np.ndarray, forms: np.ndarray
 ) -> np.ndarray:

@@ -3,14 +3,14 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from chromind.features.family import Family, Feature, Values
 from chromind.features.picture import Picture, rgb_levels
 from chromind.features.settings import MeasureSettings
+from chromind.io.kernels import kernel
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _opponent_sums(rgb: np.ndarray) -> tuple[np.int64, ...]:
     """The sums of twice red-green and twice yellow-blue, and of both their squares."""
     red_green_sum = yellow_blue_sum = squares = np.int64(0)

@@ -1,14 +1,14 @@
 """Mirror symmetry that is the same for a picture and its negative."""
 
 import numpy as np
-from numba import njit
 
 from chromind.features.family import Family, Feature, Undefined, Values
 from chromind.features.picture import Picture, gray_levels
 from chromind.features.settings import MeasureSettings
+from chromind.io.kernels import kernel
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _mirror_sums(gray: np.ndarray) -> tuple[np.int64, ...]:
     """The sums of the levels, their squares, and their products with each mirror image."""
     total = squares = left_right = up_down = np.int64(0)

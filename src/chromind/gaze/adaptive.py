@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from chromind.gaze.samples import block_medians
+from chromind.io.kernels import kernel
 
 # Smoothing
 NOISE_BLOCK_MS = 3000.0
@@ -86,7 +86,7 @@ def make_room_for_saccades(
     offset_ms[:-1] -= (1 - OVERSHOOT_SHARE) * unseen
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _running_median(values: np.ndarray, bounds: np.ndarray, reach: np.ndarray) -> np.ndarray:
     """A median filter, which removes noise but keeps saccades sharp. It never crosses a gap."""
     smooth = np.empty(len(values))
@@ -112,7 +112,7 @@ def _running_median(values: np.ndarray, bounds: np.ndarray, reach: np.ndarray) -
     return smooth
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _speeds(
     time: np.ndarray, u: np.ndarray, v: np.ndarray, bounds: np.ndarray, span: np.ndarray
 ) -> np.ndarray:
@@ -131,7 +131,7 @@ def _speeds(
     return speed
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _pauses(time: np.ndarray, speed: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     """Rows of first sample, last sample and stretch. `speed` is in units of the threshold."""
     pauses = np.empty((len(time), 3), np.int64)
@@ -158,7 +158,7 @@ def _pauses(time: np.ndarray, speed: np.ndarray, bounds: np.ndarray) -> np.ndarr
     return pauses[:count]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _merged(
     pauses: np.ndarray,
     time: np.ndarray,

@@ -1,10 +1,11 @@
 """Holmes and Zanker's rule: a fixation is gaze that stays inside a small square for long enough."""
 
 import numpy as np
-from numba import njit
+
+from chromind.io.kernels import kernel
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def dispersion_spans(
     time: np.ndarray,
     u: np.ndarray,

@@ -1,13 +1,13 @@
 """Saccades and blinks: what happens between fixations."""
 
 import numpy as np
-from numba import njit
 
 from chromind.gaze.adaptive import smoothing_ms
 from chromind.gaze.fixations import Fixations
 from chromind.gaze.samples import Samples, median_of
 from chromind.gaze.screen import Screen
 from chromind.gaze.tidy import Columns
+from chromind.io.kernels import kernel
 
 SPAN_MS = 6.0  # a velocity is taken over this time, or longer in noise
 LEAST_PEAK_DEG_S = 50.0
@@ -55,7 +55,7 @@ def detect_saccades(samples: Samples, fixations: Fixations, screen: Screen) -> C
     }
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _flights(
     time: np.ndarray,
     u: np.ndarray,

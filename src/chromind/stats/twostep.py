@@ -8,9 +8,9 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from chromind.errors import ChromindError
+from chromind.io.kernels import kernel
 
 MAX_AUTOMATIC_CLASSES = 15
 MAX_CLASSES = 100
@@ -124,7 +124,7 @@ def _cost_of(cluster: np.ndarray, width: int) -> float:
     return _cost(cluster[None], 0, np.zeros((1, len(cluster))), 0, width)
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _cost(first: np.ndarray, i: int, second: np.ndarray, j: int, width: int) -> float:
     """Minus the log-likelihood of `first[i]` and `second[j]` as one cluster."""
     count = first[i, 0] + second[j, 0]
@@ -144,7 +144,7 @@ def _cost(first: np.ndarray, i: int, second: np.ndarray, j: int, width: int) -> 
     return cost
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def nearest_cluster(rows: np.ndarray, clusters: np.ndarray, width: int) -> np.ndarray:
     """For each row, the cluster whose cost it would raise least."""
     labels, least = np.zeros(len(rows), np.int64), np.full(len(rows), np.inf)
@@ -158,7 +158,7 @@ def nearest_cluster(rows: np.ndarray, clusters: np.ndarray, width: int) -> np.nd
     return labels
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _agglomerate(clusters: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
     """Merge the closest pair until one is left. Give each merge's (kept, absorbed) and distance."""
     count = len(clusters)

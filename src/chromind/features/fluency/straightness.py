@@ -7,13 +7,13 @@ the gradient keeps its direction along the tangent for long enough.
 import math
 
 import numpy as np
-from numba import njit
 from scipy import ndimage
 
 from chromind.features.family import Family, Feature, Undefined, Values
 from chromind.features.lin2024.basics import framed_gray
 from chromind.features.picture import Picture
 from chromind.features.settings import MeasureSettings
+from chromind.io.kernels import kernel
 
 _BLUR_PX = 2.0  # enough to smooth the stairs of a slanted line
 _LEAST_SLOPE = 3.0  # grey levels a pixel after the blur, which a step of 16 levels reaches
@@ -21,7 +21,7 @@ _RUN_PX = 40
 _LEAST_COSINE = math.cos(math.radians(5))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _edge_lengths(across: np.ndarray, down: np.ndarray, slopes: np.ndarray) -> tuple[float, float]:
     """The length of the straight edges, and of all edges."""
     height, width = slopes.shape

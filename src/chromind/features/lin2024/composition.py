@@ -1,12 +1,12 @@
 """Composition: how much of the picture is blank, by a quadtree."""
 
 import numpy as np
-from numba import njit
 
 from chromind.features.family import Family, Feature, Values
 from chromind.features.lin2024.basics import SOURCE, framed_gray
 from chromind.features.picture import Picture
 from chromind.features.settings import MeasureSettings
+from chromind.io.kernels import kernel
 
 _DARK_GROUND_SHARE = 0.45
 
@@ -22,7 +22,7 @@ def blank_cells(gray: np.ndarray, min_cell_px: int) -> np.ndarray:
     return _blank_leaves(blank, min_cell_px)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _blank_leaves(blank: np.ndarray, min_cell_px: int) -> np.ndarray:
     height, width = blank.shape
     above_left = np.zeros((height + 1, width + 1), np.int32)

@@ -9,13 +9,13 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from numba import njit
 from scipy import fft
 
 from chromind.features.family import Family, Feature, Values
 from chromind.features.lin2024.basics import SOURCE, concentration, framed_gray
 from chromind.features.picture import Picture
 from chromind.features.settings import MeasureSettings
+from chromind.io.kernels import kernel
 
 SIGMA_PX = 2 * math.pi
 ASPECT = 0.5
@@ -50,7 +50,7 @@ def gabor_responses(gray: np.ndarray, settings: MeasureSettings) -> Iterator[np.
         across[:, touched] = 0
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _filtered_band(
     spectrum: np.ndarray, columns: int, frequency: float, angle: float
 ) -> tuple[int, np.ndarray]:
@@ -81,17 +81,17 @@ def _filtered_band(
     return first, band
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _wrapped(frequency: float) -> float:
     return frequency - np.rint(frequency)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _falloff(fx: float, fy: float, cos: float, sin: float) -> float:
     return _SPREAD * ((fx * cos + fy * sin) ** 2 + ((fy * cos - fx * sin) / ASPECT) ** 2)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _summarize(response: np.ndarray) -> tuple[float, float, np.ndarray]:
     """The mean, the variance and the 8-bit histogram of the absolute response."""
     total = squares = 0.0

@@ -1,12 +1,12 @@
 """Local texture: how often each pair of grey levels lies side by side."""
 
 import numpy as np
-from numba import njit
 
 from chromind.features.family import Family, Feature, Undefined, Values
 from chromind.features.lin2024.basics import SOURCE, concentration, framed_gray
 from chromind.features.picture import Picture
 from chromind.features.settings import MeasureSettings
+from chromind.io.kernels import kernel
 
 # The neighbour at each counter-clockwise angle, as steps down and right.
 _STEPS = {0: (0, 1), 45: (-1, 1), 90: (-1, 0), 135: (-1, -1)}
@@ -17,7 +17,7 @@ _STATISTICS = {
 }
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _count_pairs(gray: np.ndarray, down: int, right: int) -> np.ndarray:
     counts = np.zeros(256 * 256, np.int32)
     start, stop = max(0, -right), gray.shape[1] - max(0, right)

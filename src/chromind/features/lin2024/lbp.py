@@ -1,16 +1,16 @@
 """Local texture: local binary patterns of eight points on a circle of radius 1."""
 
 import numpy as np
-from numba import njit
 
 from chromind.features.family import Family, Undefined, Values
 from chromind.features.lin2024.basics import framed_gray, histogram_features, histogram_values
 from chromind.features.lin2024.tone import tone_histogram
 from chromind.features.picture import Picture
 from chromind.features.settings import MeasureSettings
+from chromind.io.kernels import kernel
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _diagonal_reaches(beside: int, other: int, corner: int, center: int) -> np.bool:
     """Whether the point interpolated on a diagonal is at least the centre.
 
@@ -21,7 +21,7 @@ def _diagonal_reaches(beside: int, other: int, corner: int, center: int) -> np.b
     return np.int32(13860 * (beside + other - 2 * center) + 33461 * (corner - center)) >= 0
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def pattern_codes(gray: np.ndarray) -> np.ndarray:
     """Each inner pixel's code. Bit 0 is the right neighbour, and bits run counter-clockwise."""
     codes = np.empty((gray.shape[0] - 2, gray.shape[1] - 2), np.uint8)

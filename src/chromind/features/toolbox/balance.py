@@ -7,12 +7,12 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from chromind.features.family import Family, Feature, Undefined, Values
 from chromind.features.picture import Picture, gray_image, gray_levels
 from chromind.features.settings import MeasureSettings
 from chromind.features.toolbox.basics import FLAT, entropy_bits, too_small
+from chromind.io.kernels import kernel
 
 _BANDS = 10
 _TILE_PX = 64
@@ -28,7 +28,7 @@ class _Mass(NamedTuple):
     antidiagonals: np.ndarray
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _add_lines(
     gray: np.ndarray,
     flip: int,
@@ -102,7 +102,7 @@ def _otsu_threshold(counts: np.ndarray) -> int:
     return int(levels[np.argmax(darker * lighter * gaps**2)])
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _count_marked(
     gray: np.ndarray, flip: int, threshold: int, rows: np.ndarray, columns: np.ndarray
 ) -> None:
@@ -127,7 +127,7 @@ def _homogeneity(gray: np.ndarray, counts: np.ndarray, negative: bool) -> float 
     return float(100 * entropy_bits(np.transpose(bands)).mean() / math.log2(_BANDS))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _count_mirrored(gray: np.ndarray, darkest: int, rows: np.ndarray, columns: np.ndarray) -> None:
     """For the lines of the top and left halves, the dark pixels whose mirror image is dark."""
     last = np.uint64(gray.shape[1] - 1)
@@ -142,7 +142,7 @@ def _count_mirrored(gray: np.ndarray, darkest: int, rows: np.ndarray, columns: n
         rows[y] = total
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _diagonal_matches(square: np.ndarray, darkest: int) -> float:
     """Dark pairs across the main diagonal, with weights that rise from 1 to 2 towards it."""
     total = 0.0

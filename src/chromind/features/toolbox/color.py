@@ -3,13 +3,13 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from chromind.features.family import Family, Feature, Undefined, Values
 from chromind.features.picture import Picture, rgb_levels
 from chromind.features.settings import MeasureSettings
 from chromind.features.toolbox.basics import SOURCE, entropy_bits
 from chromind.features.toolbox.lab import fill_lab
+from chromind.io.kernels import kernel
 
 # Name: what it is, the range of its mean, the range of its standard deviation.
 _CHANNELS = {
@@ -28,13 +28,13 @@ _SORT_UP_TO_PX = 2_000_000  # beyond this, a table of all 16.7 million colours i
 _COLORS_AT_ONCE = 8192
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _pack(rgb: np.ndarray, codes: np.ndarray) -> None:
     for i in range(len(codes)):
         codes[i] = rgb[i, 0] | rgb[i, 1] << 8 | rgb[i, 2] << 16
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _tally(codes: np.ndarray, counts: np.ndarray) -> None:
     for code in codes:
         counts[code] += 1
@@ -63,7 +63,7 @@ def _distinct_colors(rgb: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return colors, counts
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _fill_rgb_and_hsv(colors: np.ndarray, rgb: np.ndarray, hsv: np.ndarray) -> None:
     """Hues often fall on the border of two entropy bins, so the order of operations matters."""
     for i in range(len(colors)):

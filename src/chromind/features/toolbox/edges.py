@@ -7,13 +7,13 @@ import math
 from functools import cache
 
 import numpy as np
-from numba import njit
 from PIL import Image
 
 from chromind.features.family import Family, Feature, Undefined, Values
 from chromind.features.picture import Picture, gray_image
 from chromind.features.settings import MeasureSettings
 from chromind.features.toolbox.basics import FLAT, entropy_bits
+from chromind.io.kernels import kernel
 
 _AREA_PX = 120_000
 _STRONGEST = 10_000
@@ -39,7 +39,7 @@ def _filters() -> np.ndarray:
     return (envelope * wave).round(4)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _keep_stronger(
     levels: np.ndarray,
     offsets: np.ndarray,
@@ -123,7 +123,7 @@ def _cells_of_steps(height: int, width: int) -> np.ndarray:
     return cells.view(np.uint16).ravel()
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _add_pairs(
     places: np.ndarray,
     strengths: np.ndarray,

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 import scipy.fft
-from numba import njit
 from PIL import Image
 
 from chromind.features.family import Family, Feature, Undefined, Values
@@ -12,13 +11,14 @@ from chromind.features.picture import Picture, gray_image, gray_levels, rgb_leve
 from chromind.features.settings import MeasureSettings
 from chromind.features.toolbox.basics import fit_line, power_of_two_within, too_small
 from chromind.features.toolbox.lab import lightness_levels
+from chromind.io.kernels import kernel
 
 _BLOCK = 2**16  # values transformed at a time
 _HELD = 36_000_000  # coefficients kept between the two transforms; more take further passes
 _NO_POWER = Undefined("the picture is flat, or so regular that it lacks some frequencies")
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _add_to_rings(
     spectrum: np.ndarray, first: int, amplitudes: bool, sums: np.ndarray, counts: np.ndarray
 ) -> None:

@@ -3,18 +3,18 @@
 import math
 
 import numpy as np
-from numba import njit
 from PIL import Image
 
 from chromind.features.family import Family, Feature, Undefined, Values
 from chromind.features.picture import Picture, gray_image, gray_levels
 from chromind.features.settings import MeasureSettings
 from chromind.features.toolbox.basics import fit_line, power_of_two_within, too_small
+from chromind.io.kernels import kernel
 
 _FEWEST_BOXES = 7  # a side
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _mark_mixed(levels: np.ndarray, threshold: int, mixed: np.ndarray) -> None:
     """Mark the blocks of 2 x 2 that have levels both below the threshold and not below it."""
     for y in range(len(mixed)):
@@ -47,7 +47,7 @@ def _outline_dimension(picture: Picture) -> float | Undefined:
     return fit_line(np.log(sides), np.log(counts))[0]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _count_boxes(
     rows: np.ndarray, left: int, size: int, lows: np.ndarray, highs: np.ndarray
 ) -> int:

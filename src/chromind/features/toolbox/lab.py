@@ -5,9 +5,9 @@ They put greys a little off a* = b* = 0, which decides whole levels once the val
 """
 
 import numpy as np
-from numba import njit
 
 from chromind.color.spaces import srgb_to_linear
+from chromind.io.kernels import kernel
 
 _LINEAR = srgb_to_linear(np.arange(256) / 255)
 _TO_RELATIVE_XYZ = np.array(
@@ -16,7 +16,7 @@ _TO_RELATIVE_XYZ = np.array(
 _SLACK = 1e-10  # keeps white at 255, whichever way its cube root rounds
 
 
-@njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract"}, forceinline=True)
+@kernel(error_model="numpy", fastmath={"contract"}, forceinline=True)
 def _compressed(red: float, green: float, blue: float, axis: int) -> float:
     """CIELAB's f of X, Y or Z. Unlike the C library's cube root, this one runs in SIMD."""
     mix = _TO_RELATIVE_XYZ
@@ -32,7 +32,7 @@ def _compressed(red: float, green: float, blue: float, axis: int) -> float:
     return root if ratio > 0.008856 else 7.787 * ratio + 16 / 116
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def fill_lab(rgb: np.ndarray, lab: np.ndarray) -> None:
     """Convert 8-bit colours of shape (n, 3) into `lab`, of shape (3, n)."""
     first, second, third = lab[0], lab[1], lab[2]
@@ -46,7 +46,7 @@ def fill_lab(rgb: np.ndarray, lab: np.ndarray) -> None:
         first[i], second[i], third[i] = 116 * y - 16, 500 * (x - y), 200 * (y - z)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _fill_levels(
     rgb: np.ndarray, left: int, rounding: float, lab: np.ndarray, levels: np.ndarray
 ) -> None:

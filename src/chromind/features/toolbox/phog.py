@@ -1,13 +1,13 @@
 """Measures of the pyramid of histograms of oriented gradients, after Braun et al. (2013)."""
 
 import numpy as np
-from numba import njit
 
 from chromind.features.family import Family, Feature, Undefined, Values
 from chromind.features.picture import Picture, rgb_levels
 from chromind.features.settings import MeasureSettings
 from chromind.features.toolbox.basics import FLAT, too_small
 from chromind.features.toolbox.lab import lab_levels
+from chromind.io.kernels import kernel
 
 _BINS = 16
 _GRID = 8  # cells a side, at the finest of the three levels
@@ -15,7 +15,7 @@ _STRIP_PX = 1_000_000
 _BORDER_SLOPES = np.tan((np.arange(_BINS // 4) + 0.5) * 2 * np.pi / _BINS).astype(np.float32)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _steepest(lab: np.ndarray, before: int, after: int, scale: float, slopes: np.ndarray) -> None:
     """Along a run of pixels, the largest difference in any channel; in a tie, the rising one."""
     l0, a0, b0 = lab[0][before:], lab[1][before:], lab[2][before:]
@@ -28,7 +28,7 @@ def _steepest(lab: np.ndarray, before: int, after: int, scale: float, slopes: np
         slopes[x] = (fall if -fall > rise else rise) * np.float32(scale)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _add_gradients(
     lab: np.ndarray,
     rows: np.ndarray,

@@ -4,7 +4,8 @@ Both steps fold into one set of weights for each axis, so no full-size copy is m
 """
 
 import numpy as np
-from numba import njit
+
+from chromind.io.kernels import kernel
 
 
 def _taps(length: int, side: int) -> tuple[np.ndarray, np.ndarray]:
@@ -21,7 +22,7 @@ def _taps(length: int, side: int) -> tuple[np.ndarray, np.ndarray]:
     return np.minimum(places, period - places).astype(np.uint32), weights.astype(np.float32)
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@kernel(fastmath={"contract"})
 def _blend(
     rgb: np.ndarray,
     rows: np.ndarray,

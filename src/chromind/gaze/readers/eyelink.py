@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
 from chromind.errors import ChromindError
 from chromind.gaze.readers.export import Export, Message, Validation, open_log
+from chromind.io.kernels import kernel
 
 SIGNATURE = re.compile(
     r"^(\*\* CONVERTED FROM|MSG\s+\d|START\s+\d|EFIX [LR]|\d+\t.*\t[.A-Z]{3,5}\s*$)", re.MULTILINE
@@ -119,7 +119,7 @@ def _chunks(path: Path) -> Iterator[bytes]:
             yield chunk + file.readline() + b"\n"
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _parse(text: np.ndarray, lines: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The first fields of the lines that start with a digit, NaN where a field is no number.
 

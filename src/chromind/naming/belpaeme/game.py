@@ -1,8 +1,8 @@
 """Belpaeme's discrimination and guessing games, compiled."""
 
 import numpy as np
-from numba import njit
 
+from chromind.io.kernels import kernel
 from chromind.naming.belpaeme import networks
 from chromind.naming.population.sampling import draw_partners, draw_stimulus
 
@@ -12,7 +12,7 @@ GAMES, DISCRIMINATED, UNDERSTOOD = range(3)  # the places in a tally
 _DRAWS_PER_COLOR = 100
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def fill_context(
     context: np.ndarray,
     apart: np.ndarray,
@@ -34,7 +34,7 @@ def fill_context(
     return False
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def discriminate(
     mind: np.void, rbf: np.ndarray, context: np.ndarray, familiar: float
 ) -> tuple[int, bool]:
@@ -58,7 +58,7 @@ def discriminate(
     return category, False
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def points_at_topic(mind: np.void, category: int, rbf: np.ndarray, context: np.ndarray) -> bool:
     """Whether a category responds to the topic more than to anything else in the context."""
     start, end = networks.span(mind, category)
@@ -68,7 +68,7 @@ def points_at_topic(mind: np.void, category: int, rbf: np.ndarray, context: np.n
     return right
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def play(
     minds: np.ndarray,
     rbf: np.ndarray,

@@ -5,8 +5,8 @@ is one record of `MIND`, and all zeros is a newborn.
 """
 
 import numpy as np
-from numba import njit
 
+from chromind.io.kernels import kernel
 from chromind.naming.stimuli.sets import distances_between
 
 MAX_UNITS, MAX_CATEGORIES, MAX_SYNONYMS = 2048, 128, 6
@@ -32,7 +32,7 @@ def rbf_table(lab: np.ndarray, sigma: float) -> np.ndarray:
     return np.exp(np.maximum(-0.5 * (distances_between(lab, lab) / sigma) ** 2, -650))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def span(mind: np.void, category: int) -> tuple[int, int]:
     """Where a category's units start and end."""
     start = 0
@@ -41,7 +41,7 @@ def span(mind: np.void, category: int) -> tuple[int, int]:
     return start, start + mind["size"][category]
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@kernel(fastmath={"reassoc", "contract"})
 def output(mind: np.void, start: int, end: int, rbf: np.ndarray, stimulus: int) -> float:
     """A network's response to a stimulus: its units' weighted outputs, over their number."""
     center, weight, row = mind["center"][start:end], mind["weight"][start:end], rbf[stimulus]
@@ -51,7 +51,7 @@ def output(mind: np.void, start: int, end: int, rbf: np.ndarray, stimulus: int) 
     return total / max(end - start, 1)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def best_category(mind: np.void, rbf: np.ndarray, stimulus: int) -> int:
     """The category that responds most to a stimulus, or -1 if there is none."""
     best, most, start = -1, 0.0, 0
@@ -64,7 +64,7 @@ def best_category(mind: np.void, rbf: np.ndarray, stimulus: int) -> int:
     return best
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def add_unit(mind: np.void, category: int, stimulus: int) -> None:
     """Give a category a unit of weight 1 at a stimulus, or refresh the one that it has there."""
     center, weight = mind["center"], mind["weight"]
@@ -81,7 +81,7 @@ def add_unit(mind: np.void, category: int, stimulus: int) -> None:
         mind["unit_count"] += 1
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def add_category(mind: np.void, stimulus: int) -> int:
     """Start a wordless category at a stimulus. Gives -1 if the agent has room for no more."""
     slot = 0
@@ -96,7 +96,7 @@ def add_category(mind: np.void, stimulus: int) -> int:
     return slot
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def closeness(mind: np.void, category: int, rbf: np.ndarray, stimulus: int) -> float:
     """The output of the category's unit that is nearest to a stimulus."""
     center, most = mind["center"], 0.0
@@ -106,7 +106,7 @@ def closeness(mind: np.void, category: int, rbf: np.ndarray, stimulus: int) -> f
     return most
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def strengthen(mind: np.void, category: int, rbf: np.ndarray, stimulus: int) -> None:
     """Raise the weight of each of a category's units by its response to a stimulus, up to 1."""
     center, weight = mind["center"], mind["weight"]
@@ -115,7 +115,7 @@ def strengthen(mind: np.void, category: int, rbf: np.ndarray, stimulus: int) -> 
         weight[unit] = min(weight[unit] + rbf[stimulus, center[unit]], 1)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def forget(mind: np.void, decay: float) -> None:
     """Weaken every unit and drop the faintest. A category goes with its last unit."""
     center, weight, size = mind["center"], mind["weight"], mind["size"]
@@ -131,7 +131,7 @@ def forget(mind: np.void, decay: float) -> None:
     mind["unit_count"] = kept
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def best_word(mind: np.void, category: int) -> int:
     """A category's word with the highest score, or -1 if it has none."""
     best, most = -1, 0
@@ -141,7 +141,7 @@ def best_word(mind: np.void, category: int) -> int:
     return best
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def meaning_of(mind: np.void, word: int) -> int:
     """The category in which a word scores highest, or -1 if the word is unknown."""
     words, score, size = mind["word"], mind["score"], mind["size"]
@@ -153,7 +153,7 @@ def meaning_of(mind: np.void, word: int) -> int:
     return best
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def associate(mind: np.void, category: int, word: int) -> None:
     """Link a word to a category, in place of its weakest if it has no room."""
     weakest = 0
@@ -165,7 +165,7 @@ def associate(mind: np.void, category: int, word: int) -> None:
     mind["word"][category, weakest], mind["score"][category, weakest] = word, FIRST_SCORE
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def rescore(mind: np.void, category: int, word: int, success: bool) -> None:
     """Move a link's score after a game. A success also inhibits its synonyms and other meanings."""
     words, score = mind["word"], mind["score"]
@@ -181,7 +181,7 @@ def rescore(mind: np.void, category: int, word: int, success: bool) -> None:
                 score[slot, synonym] -= SCORE_STEP
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def all_outputs(mind: np.void, rbf: np.ndarray) -> np.ndarray:
     """Every category's response to every stimulus. A newborn has one row, of zeros."""
     outputs = np.zeros((max(mind["category_slots"], 1), len(rbf)))

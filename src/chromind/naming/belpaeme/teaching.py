@@ -6,10 +6,10 @@ from typing import Unpack
 
 import numpy as np
 import pandas as pd
-from numba import njit
 
 from chromind.errors import ChromindError
 from chromind.io.display import Displayed
+from chromind.io.kernels import kernel
 from chromind.naming.belpaeme import networks
 from chromind.naming.languages.common import Grid
 from chromind.naming.languages.survey import Survey
@@ -145,7 +145,7 @@ def _learn(counts: np.ndarray, rbf: np.ndarray, rng: np.random.Generator) -> np.
     return networks.preferred_words(mind)[networks.all_outputs(mind, rbf).argmax(axis=0)]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _train(mind: np.void, rbf: np.ndarray, stimuli: np.ndarray, terms: np.ndarray) -> None:
     for lesson in range(len(stimuli)):
         stimulus, term = stimuli[lesson], terms[lesson]

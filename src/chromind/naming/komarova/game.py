@@ -5,15 +5,15 @@ one unit, so words are used in proportion to their units and no game has to look
 """
 
 import numpy as np
-from numba import njit
 
+from chromind.io.kernels import kernel
 from chromind.naming.population.sampling import draw_partners, draw_stimulus, split_uniform
 
 DRAWN_AHEAD = 128
 UPCOMING = (DRAWN_AHEAD, 5)  # coming games: two agents, two chips and a scratch cell
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def play(
     units: np.ndarray,
     words: int,

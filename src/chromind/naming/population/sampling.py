@@ -1,7 +1,8 @@
 """The random draws that both games make millions of times, each in constant time."""
 
 import numpy as np
-from numba import njit
+
+from chromind.io.kernels import kernel
 
 Alias = tuple[np.ndarray, np.ndarray]
 
@@ -19,7 +20,7 @@ def alias_table(probabilities: np.ndarray) -> Alias:
     return keep, alias
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def split_uniform(fraction: float, count: int) -> tuple[int, float]:
     """An index below `count` from a uniform fraction, and a fresh fraction from the spare bits."""
     scaled = fraction * count
@@ -27,14 +28,14 @@ def split_uniform(fraction: float, count: int) -> tuple[int, float]:
     return index, scaled - index
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def draw_stimulus(fraction: float, keep: np.ndarray, alias: np.ndarray) -> int:
     """A stimulus from an alias table."""
     index, rest = split_uniform(fraction, len(keep))
     return index if rest < keep[index] else alias[index]
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def draw_partners(fraction: float, agents: int, links: np.ndarray) -> tuple[int, int]:
     """Two agents in random order: the ends of a link or, where there are no links, any two."""
     if len(links):

@@ -8,10 +8,10 @@ words that have come to mean the same. Inside this module a naming is (words, st
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from numba import njit
 from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
+from chromind.io.kernels import kernel
 from chromind.parallel import Progress, counter
 
 MAX_WORDS = 400
@@ -143,7 +143,7 @@ def _likely_pairs(
     return stimuli, np.ascontiguousarray(words)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _iterate(
     chances: np.ndarray,
     starts: np.ndarray,
@@ -180,7 +180,7 @@ def _iterate(
             _normalize(previous, trial, starts, prior)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _word_logits(
     logits: np.ndarray,
     chances: np.ndarray,
@@ -215,7 +215,7 @@ def _word_logits(
             logits[pair] = usage[word] + beta * fit
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _normalize(
     logits: np.ndarray, chances: np.ndarray, starts: np.ndarray, prior: np.ndarray
 ) -> float:
