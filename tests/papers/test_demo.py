@@ -1,3 +1,4 @@
+import base64
 import re
 import shlex
 import socket
@@ -7,6 +8,11 @@ import pytest
 from chromind.cli import COMMANDS
 from chromind.papers import write_demo
 from chromind.papers.tour import site
+
+SMALLEST_TEXT = """Math.min(...[...document.querySelectorAll("text")].map(text => {
+    const {a, b} = text.getScreenCTM();
+    return parseFloat(getComputedStyle(text).fontSize) * Math.hypot(a, b);
+}))"""
 
 
 @pytest.fixture(scope="module")
@@ -55,6 +61,35 @@ def test_every_page_fits_a_phone(tour, page):
     for path in tour.rglob("*.html"):
         page.goto(path.as_uri())
         assert page.evaluate("document.documentElement.scrollWidth") == 360, path.name
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_the_text_of_every_chart_is_legible(tour, page, width):
+    """The browser lays each chart out at the width that it has on its page, and measures it."""
+    page.set_viewport_size({"width": width, "height": 800})
+    measured = 0
+    for path in tour.rglob("*.html"):
+        page.goto(path.as_uri())
+        charts = page.evaluate(
+            "[...document.images].filter(i => i.src.includes('svg+xml')).map(i => [i.src, i.width])"
+        )
+        for uri, shown in charts:
+            svg = base64.b64decode(uri.partition(",")[2]).decode()
+            if shown and "<text" in svg:
+                page.set_content(f"<style>svg {{ width: {shown}px; height: auto }}</style>{svg}")
+                assert page.evaluate(SMALLEST_TEXT) > 8.9, path.name
+                measured += 1
+    assert measured >= 13
+
+
+def test_each_page_says_what_it_shows(tour):
+    ring, mixed, ratings = (
+        (tour / f"tour/{name}.html").read_text("utf-8")
+        for name in ("ring", "dichromats", "ratings")
+    )
+    for words in ("with colour-blind agents</h1>", "20% are dichromats"):
+        assert words in mixed and words not in ring
+    assert "each picture in each context" in ratings
 
 
 @pytest.mark.parametrize("name", ["index.html", "tour", "tour/features.csv"])

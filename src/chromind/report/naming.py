@@ -120,12 +120,17 @@ def naming_run_report(ensemble: Ensemble, path: PathLike) -> None:
     settings = {
         name: str(value) for name, value in world.settings.items() if str(value) not in ("", "None")
     }
+    dichromats = world.settings.get("dichromats")
+    kinds = [world.settings.get("observers"), dichromats and f"{dichromats:.0%} are dichromats"]
+    vision = ", ".join(filter(None, kinds))
     _write(
         path,
-        f"Colour categories in {charts.MODELS.get(world.name, world.name)}",
+        f"Colour categories in {charts.MODELS.get(world.name, world.name)}"
+        + ", with colour-blind agents" * bool(vision),
         f"Simulated: {runs:,} run{'s' * (runs > 1)} of {world.games:,} {world.unit}, "
         + f"in a population of {world.model.agents:,}, " * (world.name in charts.MODELS)
         + f"on {len(world.stimuli):,} colours ({world.stimuli.name})."
+        + f" Agents without normal vision: {vision}." * bool(vision)
         + " The figures below are medians." * (runs > 1),
         stats,
         _section(

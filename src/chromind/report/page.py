@@ -3,6 +3,7 @@
 import base64
 import io
 import math
+import re
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -12,6 +13,9 @@ from markupsafe import Markup
 from PIL import Image
 
 from chromind.io.files import PathLike, write_text
+
+_SVG = "data:image/svg+xml;base64,"
+_SMALLEST_TEXT_PX = 9
 
 
 def write_page(path: PathLike, template: str, **context: Any) -> None:
@@ -30,6 +34,7 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters["number"] = format_number
+    environment.filters["least_width"] = _least_width
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     environment.globals["inline"] = _inline
     return environment
@@ -40,6 +45,16 @@ def _inline(name: str) -> Markup:
     environment = _environment()
     assert environment.loader
     return Markup(environment.loader.get_source(environment, name)[0])
+
+
+def _least_width(uri: str) -> int:
+    """The narrowest, in pixels, that a chart can be shown with all its text still legible."""
+    svg = base64.b64decode(uri.removeprefix(_SVG)) if uri.startswith(_SVG) else b""
+    width = re.search(rb'<svg [^>]*width="([\d.]+)pt"', svg)
+    sizes = re.findall(rb"font(?:-size)?: [^;\"]*?([\d.]+)px", svg)
+    if not (width and sizes):
+        return 0
+    return math.ceil(float(width[1]) * _SMALLEST_TEXT_PX / min(map(float, sizes)))
 
 
 def format_number(value: Any, digits: int = 3) -> str:
