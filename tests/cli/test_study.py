@@ -51,14 +51,14 @@ def test_peoples_data_come_first_stay_text_and_are_never_overwritten(cli, tmp_pa
 @pytest.mark.parametrize(
     "design",
     [
-        'space = "pictures"\nfolder = "own"',
+        'space = "pictures"\nfolder = "."',
         'space = "palettes"\npalettes = ["red, gold", ["navy"], ["teal", "#fff"]]',
         'space = "svg"\nfile = "a.svg"\ngenes = [{name = "fill", values = ["red", 7, "007"]}, '
         '{name = "run", kind = "Continuous", low = 1, high = 4}]',
     ],
 )
 def test_a_users_own_designs(cli, tmp_path, design):
-    draw_examples(tmp_path / "own", 3)
+    draw_examples(tmp_path, 3)  # beside a drawing, which is no stimulus
     (tmp_path / "a.svg").write_text(
         '<svg viewBox="0 0 9 9"><circle r="{{run}}" fill="{{fill}}"/></svg>'
     )

@@ -164,7 +164,7 @@ def picture_space(
     Space
         The gene's values are the pictures' names.
     """
-    paths = find_pictures(folder)
+    paths = find_pictures(folder, only_readable=True)
     if len(paths) > MAX_VALUES:
         raise ChromindError(f"{folder} has {len(paths):,} pictures; the limit is {MAX_VALUES:,}.")
     digests, looks = zip(

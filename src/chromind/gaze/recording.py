@@ -168,7 +168,9 @@ def read_recording(
     request = Request(columns, time_unit, as_list(by), as_list(pool), where, dict(reading))
     table = None if trials is None else read_table(trials)
     files = (
-        dict(pictures) if isinstance(pictures, Mapping) else pictures and find_pictures(pictures)
+        dict(pictures)
+        if isinstance(pictures, Mapping)
+        else pictures and find_pictures(pictures, only_readable=True)
     )
     try:
         export = read_export(source, request)

@@ -4,8 +4,8 @@ import hashlib
 import os
 import secrets
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -36,8 +36,11 @@ def _writing(path: PathLike) -> Iterator[None]:
     except OSError as error:
         cause: Any = error.__cause__ if isinstance(error, WriteError) else error
         reason = os.strerror(cause.errno) if getattr(cause, "errno", None) else cause
+        # Windows denies permission to replace a file that is open.
+        denied = isinstance(cause, PermissionError)
+        remedy = "Close any program that has it open" if denied else "Make room on the disk"
         raise WriteError(
-            f"{path} could not be written: {reason}. Make room on the disk or choose another place."
+            f"{path} could not be written: {reason}. {remedy} or choose another place."
         ) from cause
 
 
@@ -81,9 +84,19 @@ def check_writable(path: PathLike) -> None:
         raise ChromindError(f"{path} is a folder. Give the name of a file to write.")
     if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
         raise ChromindError(f"{path} is read-only, or not an ordinary file. Choose another name.")
+    with _writing(path), suppress(FileNotFoundError, NotADirectoryError):
+        os.close(os.open(target, os.O_WRONLY))  # on Windows, Excel locks what it shows
     folder = next(parent for parent in target.parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise ChromindError(f"{path}: cannot write in {folder}. Choose another place.")
+
+
+def from_common_folder(files: Collection[Path]) -> dict[Path, Path]:
+    """Each file's path from the folder that holds them all. Two drives have no such folder."""
+    if len({file.anchor for file in files}) > 1:
+        return {file: file for file in files}
+    common = os.path.commonpath([file.parent for file in files])
+    return {file: file.relative_to(common) for file in files}
 
 
 def cache_dir() -> Path:

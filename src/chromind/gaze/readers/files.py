@@ -10,7 +10,7 @@ from chromind.errors import ChromindError
 from chromind.gaze.readers import eyelink
 from chromind.gaze.readers.export import Export, open_log
 from chromind.gaze.readers.table import Request, read_sample_table
-from chromind.io.files import PathLike
+from chromind.io.files import PathLike, from_common_folder
 from chromind.io.keys import natural_order
 from chromind.io.outputs import MANIFEST, will_read
 from chromind.tables import TableSource, numbers_in, read_table
@@ -71,8 +71,7 @@ def find_recordings(paths: Iterable[PathLike], but: Iterable[PathLike] = ()) -> 
     if not found:
         raise ChromindError(f"Found no recordings in {', '.join(map(str, roots)) or 'no path'}.")
     will_read(found)
-    common = os.path.commonpath([path.parent for path in found])
-    return {absolute.relative_to(common).as_posix(): path for absolute, path in found.items()}
+    return {name.as_posix(): found[path] for path, name in from_common_folder(found).items()}
 
 
 def _is_recording(path: Path, root: Path) -> bool:

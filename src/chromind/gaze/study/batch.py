@@ -191,7 +191,7 @@ def analyze_gaze_study(
     if options.get("trials") is not None:
         options["trials"] = read_table(options["trials"])
     if isinstance(options.get("pictures"), str | os.PathLike):
-        options["pictures"] = find_pictures(options["pictures"])
+        options["pictures"] = find_pictures(options["pictures"], only_readable=True)
         will_read(options["pictures"].values())
     detection = {
         "areas": None if areas is None else read_areas(areas),

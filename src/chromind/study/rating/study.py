@@ -66,7 +66,7 @@ class RatingStudy(ListStudy[RatingSettings]):
 
 def _pictures_in(folder: Path, key: str) -> dict[str, Path]:
     with blaming(f"stimuli.{key}"):
-        return find_pictures(folder)
+        return find_pictures(folder, only_readable=True)
 
 
 def _classes(path: Path, files: pd.Series, in_use: Callable[[str], set[str]]) -> pd.DataFrame:

@@ -167,7 +167,7 @@ def design_files(study: Study) -> dict[str, Path]:
     """The user's files that the designs are made of, by name."""
     given = study.settings.design
     if given.folder:
-        return find_pictures(study.folder / given.folder) | _tables(study)
+        return find_pictures(study.folder / given.folder, only_readable=True) | _tables(study)
     return ({given.file: study.folder / given.file} if given.file else {}) | _tables(study)
 
 
