@@ -31,6 +31,7 @@ validation:
   anchors: warn
 nav:
   - index.md
+  - install.md
   - Pictures:
       - pictures.md
       - features.md

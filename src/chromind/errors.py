@@ -6,6 +6,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from types import ModuleType
 
+_BEFORE_INSTALLING = {
+    "deep": "\nOn Linux without a GPU, save several GB by first running: "
+    "pip install torch --index-url https://download.pytorch.org/whl/cpu"
+}
+
 
 class ChromindError(ValueError):
     """Input that Chromind cannot use. The message names the cause and, where known, the remedy.
@@ -56,4 +61,7 @@ def import_extra(module: str, extra: str) -> ModuleType:
         raise ChromindError(
             f"This needs {error.name or module}, from the extra '{extra}'. "
             f'In your Chromind checkout, run: pip install ".[{extra}]"'
+            + _BEFORE_INSTALLING.get(extra, "")
         ) from error
+    except (ImportError, OSError, RuntimeError) as error:  # its compiled library, such as liblsl
+        raise ChromindError(f"{module} is installed, but does not load: {error}") from error

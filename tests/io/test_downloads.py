@@ -37,5 +37,15 @@ def test_a_file_with_another_digest_is_not_kept(address, tmp_path, cache):
 
 
 def test_a_failed_download_says_where_to_put_the_file(address, cache):
-    with pytest.raises(ChromindError, match=f"put that file at {cache / 'absent'}"):
+    with pytest.raises(ChromindError, match=r"answered 404 .* It has moved") as caught:
         fetch(Download("absent", address, DIGEST))
+    assert f"put that file at {cache / 'absent'}" in str(caught.value)
+
+
+def test_a_cache_that_cannot_be_written_is_not_blamed_on_the_network(
+    address, tmp_path, monkeypatch
+):
+    (tmp_path / "data").write_bytes(b"genuine")
+    monkeypatch.setenv("CHROMIND_CACHE", str(tmp_path / "data" / "cache"))
+    with pytest.raises(ChromindError, match="Set CHROMIND_CACHE"):
+        fetch(Download("one", address, DIGEST))

@@ -1,5 +1,6 @@
 """The command line: parse arguments, call one function, print."""
 
+import glob
 import importlib
 import io
 import os
@@ -10,6 +11,7 @@ from collections.abc import Sequence
 from chromind.cli.output import remark
 from chromind.cli.progress import show_progress
 from chromind.errors import ChromindError, unknown
+from chromind.io.files import cache_dir
 
 # Each is the attribute `app` of the module of that name, imported only when it is called.
 COMMANDS = {
@@ -64,7 +66,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows has no ε or η
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        status = _run(sys.argv[1:] if arguments is None else arguments)
+        _shelter_matplotlib()
+        status = _run(_typed() if arguments is None else arguments)
         sys.stdout.flush()  # it may lead to a full disk
         return status
     except KeyboardInterrupt:
@@ -84,6 +87,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
             sys.stdout.flush()
         except OSError:
             _drop_output()
+
+
+def _typed() -> list[str]:
+    """The command's arguments. The shells of Windows leave *.jpg for the program to expand."""
+    words = []
+    for word in sys.argv[1:]:
+        # A bare * is an option's value, as in --sheet *.
+        is_pattern = sys.platform == "win32" and "*" in word and word != "*"
+        words += (is_pattern and sorted(glob.glob(word))) or [word]  # noqa: PTH207
+    return words
+
+
+def _shelter_matplotlib() -> None:
+    """Without a home to write in, it would warn and list the fonts again at every start."""
+    if os.environ.get("CHROMIND_CACHE") and not os.access(os.path.expanduser("~"), os.W_OK):  # noqa: PTH111
+        os.environ.setdefault("MPLCONFIGDIR", str(cache_dir() / "matplotlib"))
 
 
 def _drop_output() -> None:

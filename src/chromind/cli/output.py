@@ -43,7 +43,13 @@ def _flag(argument: str, written: str) -> str:
     if isinstance(value, bool):
         return flag if value else flag.replace("--", "--no-")
     text = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-    return f"{flag} {shlex.quote(text)}"
+    return f"{flag} {_quoted(text)}"
+
+
+def _quoted(text: str) -> str:
+    if sys.platform != "win32":
+        return shlex.quote(text)
+    return text if re.fullmatch(r"[\w./:-]+", text) else f'"{text}"'  # cmd has no single quotes
 
 
 def print_json(result: Any) -> None:

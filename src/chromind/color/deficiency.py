@@ -46,5 +46,5 @@ def simulate_deficiency(srgb: ArrayLike, kind: str, severity: float = 1.0) -> np
 @cache
 def _published_matrices() -> np.ndarray:
     # A table of our own, because importing colour-science for it would take a second.
-    with (files(__package__) / "machado2009.csv").open() as table:
+    with (files(__package__) / "machado2009.csv").open(encoding="utf-8") as table:
         return np.loadtxt(table, delimiter=",", usecols=range(2, 11)).reshape(3, 11, 3, 3)

@@ -31,8 +31,16 @@ def fetch(download: Download) -> Path:
             f"{download.url} is not the expected file (its digest differs), so it was discarded."
         ) from error
     except OSError as error:
-        raise ChromindError(
-            f"Could not download {download.url} ({type(error).__name__}). "
-            f"Try again online, or put that file at {path}."
-        ) from error
+        raise ChromindError(f"Could not download {download.url}: {_why(error, path)}") from error
     return path
+
+
+def _why(error: OSError, path: Path) -> str:
+    if error.errno:  # the disk's, since the errors of the network have no number
+        return f"{error.strerror} in {path.parent}. Set CHROMIND_CACHE to another folder."
+    if (answer := getattr(error, "response", None)) is None:
+        return f"{type(error).__name__}. Try again online, or put that file at {path}."
+    moved = answer.status_code in (404, 410)
+    remedy = "It has moved. Update Chromind" if moved else "Try again later"
+    status = f"{answer.status_code} {answer.reason}"
+    return f"the server answered {status}. {remedy}, or put that file at {path}."

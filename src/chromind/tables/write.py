@@ -71,7 +71,7 @@ def _write_text(table: pd.DataFrame, path: Path, separator: str) -> None:
 
     # Importing colour-science turns on NumPy's old printing, which keeps only 12 digits.
     with np.printoptions(legacy=False):
-        _escaped(table).to_csv(path, sep=separator, index=False)
+        _escaped(table).to_csv(path, sep=separator, index=False, lineterminator="\n")
 
 
 def _write_workbook(table: pd.DataFrame, path: Path) -> None:

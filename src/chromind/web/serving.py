@@ -1,7 +1,6 @@
 """Making a guarded app, and running it."""
 
 import mimetypes
-import os
 import signal
 import socket
 import sys
@@ -52,7 +51,7 @@ def listen(host: str = "127.0.0.1", port: int = 8000) -> socket.socket:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
-        cause = os.strerror(code) if (code := error.errno or 0) > 0 else "there is no such host"
+        cause = str(error.strerror).partition(" (while")[0]  # each system has its own numbers
         raise ChromindError(
             f"Cannot listen on {host}:{port}: {cause.lower()}. Choose another `port=` or `host=`."
         ) from error
