@@ -37,6 +37,11 @@ def _bank(settings: MeasureSettings) -> list[tuple[float, float]]:
 
 def gabor_responses(gray: np.ndarray, settings: MeasureSettings) -> Iterator[np.ndarray]:
     """The signed response in grey levels, for each wavelength and within it each angle."""
+    for response in _with_margins(gray, settings):
+        yield response[:, _MARGIN_PX : _MARGIN_PX + gray.shape[1]]
+
+
+def _with_margins(gray: np.ndarray, settings: MeasureSettings) -> Iterator[np.ndarray]:
     height, width = gray.shape
     rows, columns = (fft.next_fast_len(side + 2 * _MARGIN_PX, real=True) for side in gray.shape)
     margins = [(_MARGIN_PX, rows - height - _MARGIN_PX), (_MARGIN_PX, columns - width - _MARGIN_PX)]
@@ -46,11 +51,11 @@ def gabor_responses(gray: np.ndarray, settings: MeasureSettings) -> Iterator[np.
         first, band = _filtered_band(spectrum, columns, 1 / wavelength, math.radians(angle))
         touched = slice(first, first + band.shape[1])
         across[:, touched] = fft.ifft(band, axis=0, overwrite_x=True)[_MARGIN_PX:][:height]
-        yield fft.irfft(across, columns)[:, _MARGIN_PX : _MARGIN_PX + width]
+        yield fft.irfft(across, columns)
         across[:, touched] = 0
 
 
-@kernel
+@kernel(fastmath={"contract"})
 def _filtered_band(
     spectrum: np.ndarray, columns: int, frequency: float, angle: float
 ) -> tuple[int, np.ndarray]:
@@ -63,22 +68,35 @@ def _filtered_band(
     first = max(0, int((abs(frequency * cos) - reach_x) * columns))
     last = min(columns // 2, int((abs(frequency * cos) + reach_x) * columns))
     band = np.zeros((rows, last + 1 - first), np.complex64)
+    fx, factors = np.empty(band.shape[1]), np.empty(band.shape[1], np.float32)
 
     # Taking away some of the envelope itself leaves a filter that ignores even brightness.
     leak = math.exp(-_SPREAD * frequency**2)
     alias_x, alias_y = _wrapped(2 * frequency * cos), _wrapped(2 * frequency * sin)
     gain = 1 + math.exp(-_falloff(alias_x, alias_y, cos, sin)) - 2 * leak**2
     for center, weight in ((frequency, 1.0), (-frequency, 1.0), (0.0, -2 * leak)):
+        for column in range(len(fx)):
+            fx[column] = _wrapped((first + column) / columns - center * cos)
         for row in range(rows):
             fy = _wrapped(row / rows - center * sin)
-            if abs(fy) > reach_y:
+            if abs(fy) > reach_y or abs(weight) < 1e-9:
                 continue
-            for column in range(first, last + 1):
-                falloff = _falloff(_wrapped(column / columns - center * cos), fy, cos, sin)
-                if falloff < _CUTOFF:
-                    factor = np.float32(weight / gain) * math.exp(np.float32(-falloff))
-                    band[row, column - first] += factor * spectrum[row, column]
+            for column in range(len(fx)):
+                factors[column] = weight / gain * _decay(_falloff(fx[column], fy, cos, sin))
+            source, target = spectrum[row][first:], band[row]
+            for column in range(len(fx)):
+                value, factor = source[column], factors[column]
+                target[column] += np.complex64(complex(factor * value.real, factor * value.imag))
     return first, band
+
+
+@kernel(inline="always")
+def _decay(falloff: float) -> float:
+    """exp(-falloff) up to the cutoff, as a power of its series. Unlike C's, it runs in SIMD."""
+    x, value = -min(falloff, _CUTOFF) / 64, 1.0
+    for order in range(7, 0, -1):
+        value = 1 + value * x * (1 / order)
+    return value**64 if falloff < _CUTOFF else 0.0
 
 
 @kernel(inline="always")
@@ -88,17 +106,18 @@ def _wrapped(frequency: float) -> float:
 
 @kernel(inline="always")
 def _falloff(fx: float, fy: float, cos: float, sin: float) -> float:
-    return _SPREAD * ((fx * cos + fy * sin) ** 2 + ((fy * cos - fx * sin) / ASPECT) ** 2)
+    return _SPREAD * ((fx * cos + fy * sin) ** 2 + ((fy * cos - fx * sin) * (1 / ASPECT)) ** 2)
 
 
 @kernel(fastmath=True)
-def _summarize(response: np.ndarray) -> tuple[float, float, np.ndarray]:
+def _summarize(response: np.ndarray, width: int) -> tuple[float, float, np.ndarray]:
     """The mean, the variance and the 8-bit histogram of the absolute response."""
     total = squares = 0.0
-    strengths = np.empty(response.shape[1], np.float32)
-    levels = np.empty(response.shape[1], np.uint8)
+    strengths = np.empty(width, np.float32)
+    levels = np.empty(width, np.uint8)
     counts = np.zeros((8, 256), np.int32)  # neighbours often share a bin, and would queue for it
-    for row in response:
+    for y in range(len(response)):
+        row = response[y][_MARGIN_PX : _MARGIN_PX + width]
         for x in range(len(row)):
             strengths[x] = abs(row[x])
         for x in range(len(row)):
@@ -107,8 +126,8 @@ def _summarize(response: np.ndarray) -> tuple[float, float, np.ndarray]:
             levels[x] = np.int32(min(strengths[x] + np.float32(0.5), np.float32(255)))
         for x in range(len(row)):
             counts[x & 7, levels[x]] += 1
-    mean = total / response.size
-    return mean, max(0.0, squares / response.size - mean * mean), counts
+    mean = total / (len(response) * width)
+    return mean, max(0.0, squares / (len(response) * width) - mean * mean), counts
 
 
 def _name(statistic: str, wavelength: float, angle: float) -> str:
@@ -131,9 +150,10 @@ def _features(settings: MeasureSettings) -> list[Feature]:
 
 def _measure(picture: Picture, settings: MeasureSettings) -> Values:
     values = {}
-    responses = gabor_responses(picture.view(framed_gray), settings)
+    gray = picture.view(framed_gray)
+    responses = _with_margins(gray, settings)
     for (wavelength, angle), response in zip(_bank(settings), responses, strict=True):
-        mean, variance, counts = _summarize(response)
+        mean, variance, counts = _summarize(response, gray.shape[1])
         values[_name("mean", wavelength, angle)] = mean
         values[_name("variance", wavelength, angle)] = variance
         values[_name("energy", wavelength, angle)] = concentration(counts.sum(axis=0))

@@ -7,7 +7,7 @@ from chromind.features.family import Undefined
 SOURCE = "Redies et al. 2025"
 FLAT = Undefined("the picture is flat")
 
-_TINY = 1e-300
+_TINY = 1e-35  # which single precision can hold
 
 
 def too_small(side_px: int) -> Undefined:

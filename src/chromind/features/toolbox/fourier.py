@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 import scipy.fft
-from PIL import Image
 
 from chromind.features.family import Family, Feature, Undefined, Values
+from chromind.features.lanczos import lanczos
 from chromind.features.picture import Picture, gray_image, gray_levels, rgb_levels
 from chromind.features.settings import MeasureSettings
 from chromind.features.toolbox.basics import fit_line, power_of_two_within, too_small
@@ -15,6 +15,7 @@ from chromind.io.kernels import kernel
 
 _BLOCK = 2**16  # values transformed at a time
 _HELD = 36_000_000  # coefficients kept between the two transforms; more take further passes
+_WEAK = 5e-4
 _NO_POWER = Undefined("the picture is flat, or so regular that it lacks some frequencies")
 
 
@@ -52,6 +53,18 @@ def _ring_means(
 
     A ring that holds nothing but rounding error gets zero.
     """
+    side, power = max(levels.shape), 1 if amplitudes else 2
+    means = _ring_means_in(np.float32, levels, ground, last, amplitudes)
+    # Single precision errs by 1e-7 of a typical coefficient, which only a weak ring would show.
+    contrast = max(int(levels.max()) - int(ground), int(ground) - int(levels.min()))
+    if means[1:].min() <= (_WEAK * contrast * side) ** power:
+        means = _ring_means_in(np.float64, levels, ground, last, amplitudes)
+    return np.where(means > (1e-10 * side) ** power, means, 0)
+
+
+def _ring_means_in(
+    real: type, levels: np.ndarray, ground: float, last: int, amplitudes: bool
+) -> np.ndarray:
     side = max(levels.shape)
     if levels.shape[1] < side:  # rings are the same either way, and this has fewer rows
         levels = levels.T
@@ -61,14 +74,15 @@ def _ring_means(
     for first in range(0, columns, band):
         halfway = np.empty((min(band, columns - first), len(levels)), np.complex64)
         for top in range(0, len(levels), step):
-            rows = scipy.fft.rfft(levels[top : top + step] - float(ground))
+            rows = scipy.fft.rfft(np.subtract(levels[top : top + step], real(ground), order="C"))
             halfway[:, top : top + step] = rows[:, first : first + len(halfway)].T
         for left in range(0, len(halfway), step):
-            part = halfway[left : left + step].astype(complex)
+            part = halfway[left : left + step].astype(
+                np.result_type(real, np.complex64), copy=False
+            )
             spectrum = scipy.fft.fft(part, side, overwrite_x=True)
             _add_to_rings(spectrum, first + left, amplitudes, sums, counts)
-    means = sums / counts
-    return np.where(means > (1e-10 * side) ** (1 if amplitudes else 2), means, 0)
+    return sums / counts
 
 
 def _redies(picture: Picture) -> tuple[float | Undefined, float | Undefined]:
@@ -78,7 +92,7 @@ def _redies(picture: Picture) -> tuple[float | Undefined, float | Undefined]:
     size = int(gray.width * scale), int(gray.height * scale)
     if not min(size):
         return (Undefined("the picture is too narrow for its length"),) * 2
-    scaled = np.asarray(gray.resize(size, Image.Resampling.LANCZOS))
+    scaled = lanczos(gray, *size)
     # The Toolbox numbers the rings from 1, so "10 to 256 cycles" are rings 9 to 255.
     power = _ring_means(scaled, round(picture.view(gray_levels).mean()), 255)
     cycles = np.arange(10, 257)
