@@ -1,4 +1,4 @@
-"""Lanczos scaling of grey levels, equal to Pillow 13's in every pixel, but a whole row at a time."""
+"""Lanczos scaling of grey levels, equal to Pillow 13's in every pixel, but a row at a time."""
 
 import math
 from functools import lru_cache
