@@ -23,7 +23,7 @@ from chromind.erp.result import ErpResult
 from chromind.erp.settings import EVERYONE, Analysis, Processing, as_section
 from chromind.erp.statistics.contrasts import ContrastResult, summarize_contrast
 from chromind.erp.statistics.permutation import run_cluster_tests
-from chromind.erp.tally import event_table, participant_table, processing_notes
+from chromind.erp.tally import component_table, event_table, participant_table, processing_notes
 from chromind.errors import ChromindError, abridged, unknown
 from chromind.io.files import PathLike
 from chromind.io.keys import level_key, participant_key
@@ -59,7 +59,7 @@ def run_analysis(
     jobs, progress
         The number of cores, and a function that is told the work done.
     rng
-        For the cluster permutation tests; nothing else is random.
+        For the permutation tests and the bootstrap. ICA has its seed in the settings.
     pool
         Columns of few labels in the trial table, such as `side`, whose trials are to be averaged.
     **reading
@@ -245,6 +245,7 @@ def _group_results(
         describe_methods(analysis, everyone, people, channels, contrasts, cluster_tests),
         notes,
         list(failed.values()),
+        component_table(everyone),
         {
             person.name: partial(_epochs_again, job, person, channels, analysis, plan)
             for job in work
@@ -258,8 +259,9 @@ def _epochs_again(
     job: _Job, before: Participant, channels: list[str], analysis: Analysis, plan: Plan
 ) -> Any:
     """One person's epochs are made again when asked for, since everyone's would fill the memory."""
+    plan = replace(plan, keep_signal=True)
     with load_mne().use_log_level("error"):
-        person = process_participant(*job, analysis, replace(plan, keep_signal=True))
+        person = process_participant(*job, analysis, plan, before.repairs.components)
     then, now = (_measured(one) for one in (before, person))
     if then.shape != now.shape or not np.allclose(then, now, atol=1e-6, equal_nan=True):
         raise ChromindError(f"{person.paths[0]} has changed since the analysis. Run it again.")

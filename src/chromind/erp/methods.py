@@ -6,6 +6,7 @@ from importlib.metadata import version
 
 import numpy as np
 
+from chromind.erp.preprocessing import ica, noisy
 from chromind.erp.preprocessing.participant import Participant
 from chromind.erp.readers.history import AVERAGE, History
 from chromind.erp.settings import Analysis, Processing
@@ -45,6 +46,10 @@ def _listed(items: Iterable[str], last: str = "and") -> str:
 
 def _span(span_ms: tuple[float, float]) -> str:
     return f"{span_ms[0]:g} to {span_ms[1]:g} ms".replace("-", "−")
+
+
+def _range(counts: Sequence[int]) -> str:
+    return " to ".join(map(str, sorted({min(counts), max(counts)})))
 
 
 def _edges(high_pass_hz: float, low_pass_hz: float) -> str:
@@ -88,7 +93,14 @@ def _signal(settings: Processing, delay_ms: float, people: Sequence[Participant]
     bands = [_edges(history.high_pass_hz, history.low_pass_hz) for history in in_all]
     if edges and set(bands) != {edges}:
         yield f"The narrowest edges of all these filters were {' or '.join(dict.fromkeys(bands))}."
-    repaired = [len(person.repairs["interpolated"]) for person in people]
+    if any(person.repairs.noisy for person in people):
+        limit = f" or exceeded ±{settings.reject_uv:g} µV" * bool(settings.reject_uv)
+        yield (
+            f"A channel counted as bad if, in over {noisy.SHARE:.0%} of epochs, it varied "
+            f"{noisy.LOUDER} times as much as the median channel{limit}, and then correlated "
+            f"below {noisy.CORRELATION} with every other."
+        )
+    repaired = [len(person.repairs.interpolated) for person in people]
     if any(repaired):
         yield (
             f"Bad channels (at most {max(repaired)} a person, {sum(repaired)} in all) were "
@@ -97,9 +109,21 @@ def _signal(settings: Processing, delay_ms: float, people: Sequence[Participant]
     event = "stimulus onset" + (f", taken as {delay_ms:g} ms after the marker" if delay_ms else "")
     baseline = f"a baseline from {_span(settings.baseline)}" if settings.baseline else "no baseline"
     yield f"Epochs ran from {_span(settings.epoch_ms)} around {event}, with {baseline}."
-    if settings.eye_correction != "none":
-        eyes = _listed(name for person in people for name in person.montage.eyes)
-        yield f"Eye artefacts were removed by regression on {eyes} (Gratton et al., 1983)."
+    eyes = [name for person in people for name in person.montage.eyes]
+    if settings.eye_correction == "regression":
+        yield f"Eye artefacts were removed by regression on {_listed(eyes)} (Gratton et al., 1983)."
+    if tables := [found.table for p in people if (found := p.repairs.components)]:
+        removed = [table["removed"].sum() for table in tables]
+        yield (
+            "Before interpolation and re-referencing, each person's good channels were decomposed "
+            f"into {_range([len(table) for table in tables])} independent components (Picard-O; "
+            f"Ablin et al., 2018; seed {settings.ica_seed}), fitted on a copy of the epochs "
+            f"high-passed at {max(settings.high_pass_hz, ica.HIGH_PASS_HZ):g} Hz, without those "
+            f"beyond ±{ica.FIT_LIMIT_UV} µV. Components that correlated with {_listed(eyes, 'or')} "
+            f"(|r| ≥ {settings.ica_correlation:g}), had at least {ica.AT_EYES:.0%} of their peak "
+            "size there, and had an excess kurtosis of at least "
+            f"{ica.KURTOSIS} were removed ({_range(removed)} a person, {sum(removed)} in all)."
+        )
 
 
 def _rejection(

@@ -13,6 +13,7 @@ from chromind.erp.export import averages, grand_averages
 from chromind.erp.settings import Analysis
 from chromind.erp.statistics.contrasts import BY_PERSON, SUMMARY, ContrastResult
 from chromind.erp.statistics.permutation import ClusterResult
+from chromind.erp.tally import stacked
 from chromind.errors import unknown
 from chromind.io.display import Displayed
 from chromind.io.files import PathLike
@@ -28,7 +29,7 @@ TABLE_FILES = tuple(
     for name in (
         *("participants", "summary", "means", "conditions", "participant_tests", "waveforms"),
         *("planned_effects", "planned_pairs", "omnibus_effects", "channel_tests", "clusters"),
-        *("rating_effects", "mixed_pairs", "events", "single_trials"),
+        *("rating_effects", "mixed_pairs", "events", "single_trials", "components"),
     )
 )
 
@@ -59,6 +60,8 @@ class ErpResult(Displayed):
         A paragraph for a paper.
     notes, failures
         What a reader must know about the data, and why anyone could not be processed.
+    components
+        With ICA, a row for each person and component: why it was removed or not, and its map in µV.
     """
 
     analysis: Analysis
@@ -74,6 +77,7 @@ class ErpResult(Displayed):
     methods: str
     notes: list[str]
     failures: list[str]
+    components: pd.DataFrame = field(default_factory=pd.DataFrame)
     _epochs: dict[str, Callable[[], Any]] = field(default_factory=dict)
 
     def describe(self) -> str:
@@ -105,12 +109,6 @@ class ErpResult(Displayed):
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Every result that has rows, by name. Simulated data is marked in a column."""
-
-        def stacked(parts: dict[str, pd.DataFrame], key: str = "contrast") -> pd.DataFrame:
-            if not parts:
-                return pd.DataFrame()
-            return pd.concat(parts, names=[key, None]).reset_index(0).reset_index(drop=True)
-
         tables = {"participants": self.participants, "summary": self.summary}
         for name in ("means", "conditions", "participant_tests", "waveforms"):
             tables[name] = stacked({c.name: getattr(c, name) for c in self.contrasts})
@@ -127,6 +125,7 @@ class ErpResult(Displayed):
             "channel_tests": stacked({name: test.follow_ups for name, test in omnibus.items()}),
             "clusters": stacked(clusters, "comparison"),
             "rating_effects": self.ratings.table if self.ratings else pd.DataFrame(),
+            "components": self.components,
             "events": self.events,
             "single_trials": self.single_trials,
         }

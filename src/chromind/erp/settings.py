@@ -192,8 +192,12 @@ class Processing(Section):
     reject_uv: float = Field(default=100, ge=0)
     min_kept: float = Field(default=0.75, ge=0, le=1)
     exclude: Names = Field(default_factory=list)
-    eye_correction: Annotated[Literal["none", "regression"], AnyCase] = "none"
+    eye_correction: Annotated[Literal["none", "regression", "ica"], AnyCase] = "none"
     eye_channels: Names = Field(default_factory=list)
+    ica_components: int = Field(default=20, ge=2, le=256)
+    ica_correlation: float = Field(default=0.4, gt=0, le=1)
+    ica_seed: int = Field(default=0, ge=0, lt=2**32)
+    noisy_channels: Annotated[Literal["interpolate", "keep"], AnyCase] = "interpolate"
     bad_channels: Annotated[dict[str, Names], BeforeValidator(_for_everyone)] = Field(default={})
     ignore_channels: Names = Field(default=["CB1", "CB2"])
 

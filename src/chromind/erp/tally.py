@@ -1,6 +1,6 @@
 """What became of every participant, trial and marker."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -33,7 +33,7 @@ def participant_table(
                 **dict(zip(counted, counts, strict=True)),
                 "share_kept": share,
                 "worst_channel": worst,
-                "interpolated": " ".join(person.repairs["interpolated"]),
+                "interpolated": " ".join(person.repairs.interpolated),
                 "note": "" if included else f"{statuses['kept']} of {counts[0]} trials kept{cause}",
             }
         )
@@ -53,6 +53,38 @@ def event_table(everyone: Sequence[Participant]) -> pd.DataFrame:
         parts.append(rows.assign(participant=person.name, recording=files[rows["run"]]))
     table = pd.concat(parts, ignore_index=True)
     return table[["participant", "recording", *columns[:-1]]].convert_dtypes()
+
+
+def component_table(everyone: Sequence[Participant]) -> pd.DataFrame:
+    """A row for each independent component of each person, with its size at each channel."""
+    parts = {
+        person.name: found.table.join(pd.DataFrame(found.mixing.T, columns=found.channels))
+        for person in everyone
+        if (found := person.repairs.components)
+    }
+    return stacked(parts, "participant")
+
+
+def stacked(parts: dict[str, pd.DataFrame], key: str = "contrast") -> pd.DataFrame:
+    """Tables one below the other, with their names in a first column."""
+    if not (parts := {name: part for name, part in parts.items() if len(part)}):
+        return pd.DataFrame()
+    return pd.concat(parts, names=[key, None]).reset_index(0).reset_index(drop=True)
+
+
+def _cleaning_notes(person: Participant) -> Iterator[str]:
+    repairs, whose = person.repairs, f"{person.name}'s"
+    if replaced := [name for name in repairs.noisy if name in repairs.interpolated]:
+        yield f"{whose} noisy channel {abridged(replaced, 10)} was interpolated."
+    if repairs.dropped:
+        yield f"{whose} bad channel {abridged(repairs.dropped)} could not be interpolated."
+    left = [name for name in repairs.noisy if name not in repairs.interpolated + repairs.dropped]
+    if reference := [name for name in left if name in person.montage.reference]:
+        yield f"{whose} reference channel {abridged(reference)} is noisy. Consider another."
+    if others := [name for name in left if name not in reference]:
+        yield f"{whose} noisy channels are too many to interpolate: {abridged(others, 10)}."
+    if repairs.components and not repairs.components.table["removed"].any():
+        yield f"None of {whose} independent components follows the eyes, so none was removed."
 
 
 def processing_notes(
@@ -75,10 +107,7 @@ def processing_notes(
         used = set(trials["run"])
         if idle := [path.name for run, path in enumerate(person.paths) if run not in used]:
             notes.append(f"{person.name} has no trial in {abridged(idle)}.")
-        if dropped := person.repairs["dropped"]:
-            notes.append(
-                f"{person.name}'s bad channel {abridged(dropped)} could not be interpolated."
-            )
+        notes += _cleaning_notes(person)
     included = set(participants["participant"][participants["included"]])
     people = [person for person in everyone if person.name in included]
     for factor in factors:

@@ -1,6 +1,6 @@
 """From filtered epochs to clean ones: bad channels, the reference and eye movements."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,15 +14,19 @@ from chromind.erp.channels import (
     load_mne,
     placed_info,
 )
+from chromind.erp.preprocessing.ica import Components
+from chromind.erp.preprocessing.noisy import noisy_channels
 from chromind.erp.readers.history import AVERAGE
 from chromind.erp.readers.recording import Recording
 from chromind.erp.settings import Processing
 from chromind.errors import ChromindError, abridged, unknown
 
 _MASTOIDS = (("M1", "M2"), ("A1", "A2"))
+_FOREHEAD = ("Fp1", "Fpz", "Fp2")  # these often show blinks better than an EOG channel does
 _FEWEST_TO_INTERPOLATE = 8
 _PLAUSIBLE_SD_UV = (0.2, 5000)
 _FLAT_SD_UV = 1e-6
+_MOST_NOISY = 0.25  # of the channels; with more, too little is left to interpolate from
 
 
 @dataclass(frozen=True)
@@ -42,14 +46,28 @@ class Montage:
         return self.recorded + self.restored
 
 
+@dataclass(frozen=True)
+class Repairs:
+    """What was done to one person's channels."""
+
+    noisy: list[str]  # as found, whether or not they could be replaced
+    interpolated: list[str]
+    dropped: list[str]
+    components: Components | None
+
+
 def plan_montage(runs: Sequence[Recording], settings: Processing, bad: Sequence[str]) -> Montage:
     """Settle which channels to read and what to do with them, before any signal is read."""
     first = runs[0]
     eyes = _required(settings.eye_channels, first.channels) or first.channels_of("eog")
+    ignored = channels_among(settings.ignore_channels, first.channels)
+    if settings.eye_correction == "ica" and not settings.eye_channels:
+        eyes += [name for name in _FOREHEAD if name in {*first.channels} - {*ignored.values()}]
     if settings.eye_correction != "none" and not eyes:
         raise ChromindError("it has no EOG channel. Set eye_channels to channels near the eyes.")
-    ignored = channels_among(settings.ignore_channels, first.channels)
-    recorded = [name for name in first.channels_of("eeg") if name not in [*ignored.values(), *eyes]]
+    # Regression leaves nothing of the channels that it uses, whereas ICA cleans them too.
+    unused = [*ignored.values(), *(eyes if settings.eye_correction != "ica" else [])]
+    recorded = [name for name in first.channels_of("eeg") if name not in unused]
     if not recorded:
         raise ChromindError(f"it has no EEG channel among {abridged(first.channels, 10)}.")
     restored = []
@@ -104,11 +122,16 @@ def _mastoids(channels: list[str], origin_known: bool) -> list[str]:
 
 
 def clean_epochs(
-    epochs: np.ndarray, montage: Montage, settings: Processing, cells: np.ndarray
-) -> tuple[np.ndarray, list[str], dict[str, list[str]]]:
+    epochs: np.ndarray,
+    montage: Montage,
+    settings: Processing,
+    cells: np.ndarray,
+    decompose: Callable[[list[str]], Components],
+) -> tuple[np.ndarray, list[str], Repairs]:
     """The epochs of the channels to analyse, their names, and what was done about bad ones.
 
-    `epochs` is changed in place. `cells` numbers the condition of each.
+    `epochs` is changed in place. `cells` numbers the condition of each, and `decompose` gives the
+    independent components of some channels.
     """
     scalp = montage.scalp
     flat = _flat_channels(epochs, montage)
@@ -118,6 +141,17 @@ def clean_epochs(
     bad = [name for name in scalp if name in montage.bad + flat and name not in origin]
     if unusable := [name for name in bad if name in montage.reference]:
         raise ChromindError(f"its reference channel {unusable[0]} is bad or flat. Choose another.")
+    good = [name for name in montage.recorded if name not in bad + flat]
+    noisy = []
+    if settings.noisy_channels == "interpolate":
+        found = noisy_channels(epochs, list(map(scalp.index, good)), settings.reject_uv)
+        noisy = [scalp[row] for row in found]
+    if len(noisy) <= _MOST_NOISY * len(good):
+        bad += [name for name in noisy if name not in montage.reference]
+    components = None
+    if settings.eye_correction == "ica":  # before interpolation, which adds no information
+        components = decompose([name for name in good if name not in bad])
+        components.remove(epochs, list(map(scalp.index, components.channels)))
     interpolated = _interpolate(epochs, montage, bad)
     dropped = [name for name in bad if name not in interpolated]
 
@@ -131,9 +165,9 @@ def clean_epochs(
     for epoch in epochs:  # one at a time, which needs no second copy of them all
         epoch[: len(rows)] = epoch[rows] - (epoch[reference_rows].mean(axis=0) if reference else 0)
     signal = epochs[:, : len(rows)]
-    if montage.eyes:
+    if settings.eye_correction == "regression":
         _regress_out(signal, eyes, cells)
-    return signal, analysed, {"interpolated": interpolated, "dropped": dropped}
+    return signal, analysed, Repairs(noisy, interpolated, dropped, components)
 
 
 def _flat_channels(epochs: np.ndarray, montage: Montage) -> list[str]:

@@ -62,10 +62,12 @@ def cut_epochs(
     samples: np.ndarray,
     settings: Processing,
     into: Sequence[np.ndarray],
+    every: int = 1,
 ) -> None:
     """Fill a channels × times array for each event, as if the whole recording were filtered.
 
-    Trials are mostly seconds apart, so this reads and filters a fraction of the signal.
+    Trials are mostly seconds apart, so this reads and filters a fraction of the signal. `every`
+    keeps one sample in so many.
     """
     offsets = epoch_offsets(settings.epoch_ms, recording.rate_hz)
     kernel = filter_kernel(recording.rate_hz, settings.high_pass_hz, settings.low_pass_hz)
@@ -90,7 +92,7 @@ def cut_epochs(
             filtered = fft.irfft(product, size, overwrite_x=True)[:, 2 * reach :]
             for event in group:
                 at = starts[event] - starts[group[0]]
-                into[event][rows] = filtered[:, at : at + length]
+                into[event][rows] = filtered[:, at : at + length : every]
                 if gaps is not None:
                     into[event][rows][gaps[:, at : at + length + 2 * reach].any(axis=1)] = np.nan
 

@@ -1,7 +1,7 @@
 """One participant, from recordings to amplitudes. Only these small results outlive the epochs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,9 @@ from scipy.special import stdtrit
 
 from chromind.erp.channels import Positions, channels_among
 from chromind.erp.plan import Plan, PlannedContrast
-from chromind.erp.preprocessing.cleaning import Montage, clean_epochs, plan_montage
+from chromind.erp.preprocessing.cleaning import Montage, Repairs, clean_epochs, plan_montage
 from chromind.erp.preprocessing.epochs import cut_epochs, epoch_faults, epoch_offsets, window_slice
+from chromind.erp.preprocessing.ica import HIGH_PASS_HZ, Components, fit_components, fit_step
 from chromind.erp.preprocessing.markers import join_markers
 from chromind.erp.readers.formats import read_recording
 from chromind.erp.readers.history import History
@@ -48,7 +49,7 @@ class Participant:
     times_ms: np.ndarray
     montage: Montage
     channels: list[str]
-    repairs: dict[str, list[str]]
+    repairs: Repairs
     trials: pd.DataFrame  # each with its `status`, and the `channel` that had it rejected
     spare_markers: pd.DataFrame
     amplitudes: dict[tuple[float, float], np.ndarray]  # by window: kept trials × channels
@@ -75,9 +76,17 @@ class Participant:
 
 
 def process_participant(
-    name: str, sources: Sequence[Any], trials: pd.DataFrame | None, analysis: Analysis, plan: Plan
+    name: str,
+    sources: Sequence[Any],
+    trials: pd.DataFrame | None,
+    analysis: Analysis,
+    plan: Plan,
+    components: Components | None = None,
 ) -> Participant:
-    """Read, join, clean and measure. An error names the recording."""
+    """Read, join, clean and measure. An error names the recording.
+
+    `components` are those of an earlier pass, which need not be fitted again.
+    """
     runs = [read_recording(source, analysis.recordings) for source in sources]
     paths = [run.path for run in runs]
     for run in runs:
@@ -89,7 +98,7 @@ def process_participant(
                 "One person's runs must agree."
             )
     try:
-        return _process(name, runs, trials, analysis, plan)
+        return _process(name, runs, trials, analysis, plan, components)
     except ChromindError as error:
         if any(str(error).startswith(str(path)) for path in paths):
             raise
@@ -97,7 +106,12 @@ def process_participant(
 
 
 def _process(
-    name: str, runs: list[Recording], table: pd.DataFrame | None, analysis: Analysis, plan: Plan
+    name: str,
+    runs: list[Recording],
+    table: pd.DataFrame | None,
+    analysis: Analysis,
+    plan: Plan,
+    components: Components | None,
 ) -> Participant:
     settings = analysis.processing
     listed, keys = settings.bad_channels.items(), (EVERYONE, participant_key(name))
@@ -118,7 +132,13 @@ def _process(
     cut = np.flatnonzero(status == "")
     # Conditions for the eye correction: with every factor crossed, most would hold one trial.
     cells = cell_numbers(trials.iloc[cut], list(plan.levels)[:1])
-    signal, channels, repairs = clean_epochs(epochs, montage, settings, cells)
+    signal, channels, repairs = clean_epochs(
+        epochs,
+        montage,
+        settings,
+        cells,
+        lambda good: components or _decompose(good, runs, trials, montage, analysis),
+    )
 
     peaks = np.maximum(signal.max(axis=2), -signal.min(axis=2))
     worst = peaks.max(axis=1)
@@ -171,8 +191,32 @@ def _process(
     )
 
 
+def _decompose(
+    good: list[str],
+    runs: list[Recording],
+    trials: pd.DataFrame,
+    montage: Montage,
+    analysis: Analysis,
+) -> Components:
+    """ICA of a high-passed copy of the epochs, since slow drifts would take up its components."""
+    settings = analysis.processing
+    copy = settings.model_copy(update={"high_pass_hz": max(settings.high_pass_hz, HIGH_PASS_HZ)})
+    epochs, _ = _epochs(
+        runs,
+        trials,
+        replace(montage, recorded=good, restored=[]),
+        analysis.model_copy(update={"processing": copy}),
+        fit_step(runs[0].rate_hz),
+    )
+    return fit_components(epochs, good, montage.eyes, settings)
+
+
 def _epochs(
-    runs: list[Recording], trials: pd.DataFrame, montage: Montage, analysis: Analysis
+    runs: list[Recording],
+    trials: pd.DataFrame,
+    montage: Montage,
+    analysis: Analysis,
+    every: int = 1,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The epochs that can be cut, and for every trial the reason why not, or an empty string."""
     settings, rate = analysis.processing, runs[0].rate_hz
@@ -194,7 +238,7 @@ def _epochs(
         raise ChromindError(
             f"it has only {count} trial marker{'s' * (count != 1)}, and no whole epoch can be cut."
         )
-    shape = (int(cut.sum()), len(montage.scalp) + len(montage.eyes), len(offsets))
+    shape = (int(cut.sum()), len(montage.scalp) + len(montage.eyes), len(offsets[::every]))
     if 8 * shape[0] * shape[1] * shape[2] > MAX_EPOCH_BYTES:
         raise ChromindError(
             f"its epochs would take over {MAX_EPOCH_BYTES // 2**30} GiB. Shorten epoch_ms, "
@@ -207,7 +251,7 @@ def _epochs(
         for row, names in places.items():
             picks = [run.channels.index(name) for name in names]
             into = [epochs[event, row : row + len(picks)] for event in own]
-            cut_epochs(run, picks, samples[cut][own], settings, into)
+            cut_epochs(run, picks, samples[cut][own], settings, into, every)
     return epochs, status
 
 
