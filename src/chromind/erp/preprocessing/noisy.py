@@ -1,4 +1,4 @@
-"""Channels that are noisy on their own, after the criteria of PREP (Bigdely-Shamlo et al., 2015)."""
+"""Channels that are noisy on their own, after PREP (Bigdely-Shamlo et al., 2015)."""
 
 import numpy as np
 
