@@ -144,6 +144,25 @@ def eeg_groups(rng, effect):
     }
 
 
+@check(effect=1.5, studies=200, quick=3)
+def eeg_measures(rng, effect):
+    settings = simulated.with_predictors(rng, simulated.eeg(rng), effect)
+    found = {}
+    for generalize in ("both", "people"):
+        settings["statistics"] = {"generalize": generalize}
+        result = erp.run_analysis(settings, jobs=1, rng=rng)
+        found[generalize] = [(test.clusters["p"] < ALPHA).any() for test in result.regressions]
+        found[generalize].append((result.contrasts[0].latencies["p"] < ALPHA).any())
+    return {
+        "`erp`: a regression on a feature": found["both"][0],
+        "(the same feature, by person)": found["people"][0],
+        "`erp`: a regression on the rating": found["both"][1],
+        "(the same rating, by person)": found["people"][1],
+        "`erp`: a latency shift between classes": found["both"][2],
+        "(the same shift, by person)": found["people"][2],
+    }
+
+
 @cache
 def search_study(shared_sd):
     with tempfile.TemporaryDirectory() as folder:

@@ -81,6 +81,32 @@ def eeg(rng, effect=0.0, people=12, pictures=32, owner="class_tone"):
     }
 
 
+def with_predictors(rng, settings, effect=0.0):
+    """An `eeg` study with a skewed feature, ratings of partly shared taste, and a P3 to time.
+
+    People's slopes on both differ. `effect` plants the slopes, and delays the P3 of one class.
+    """
+    trials, recordings = settings["trials"]["table"], settings["recordings"]["files"]
+    trials["texture"] = rng.lognormal(0, 0.7, trials["file"].max() + 1)[trials["file"]]
+    trials["rating"] = np.rint(4 + responses(rng, trials, picture_sd=1)).clip(1, 7)
+    peak_ms = 230 + 20 * responses(rng, trials) + 30 * effect * trials["class_tone"]
+    times = np.arange(-100, 620, 20)
+    for person, rows in trials.groupby("participant"):
+        waves = 10 * np.exp(-0.5 * ((times - peak_ms.to_numpy()[rows.index, None]) / 60) ** 2)
+        for name in ("texture", "rating"):
+            waves += rng.normal(effect, 0.4) * rows[[name]].to_numpy() * (abs(times - 460) < 100)
+        added = np.pad(waves.ravel(), 50) * 1e-6
+        recordings[str(person)].apply_function(
+            lambda x, added=added: x + added, CHANNELS[1:4], verbose="error"
+        )
+    contrast = {"name": "P3", "window_ms": [100, 360], "channels": CHANNELS[1:4]}
+    return settings | {
+        "contrast": contrast | {"factors": "class_tone", "polarity": "positive"},
+        "cluster_test": [],
+        "regression": [{"predictor": name, "permutations": 200} for name in ("texture", "rating")],
+    }
+
+
 def amplitudes(rng, effect=0.0, people=12, channels=30):
     """Cell means at correlated channels, for two groups of unequal size."""
     steps = np.abs(np.subtract.outer(range(channels), range(channels)))

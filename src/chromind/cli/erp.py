@@ -18,7 +18,14 @@ if TYPE_CHECKING:
 app = command_app("erp")
 
 # A row for every trial, channel or sample: these go to files.
-_LONG_TABLES = ("events", "single_trials", "waveforms")
+_LONG_TABLES = (
+    "events",
+    "single_trials",
+    "waveforms",
+    "difference_waves",
+    "participant_waveforms",
+    "regression_slopes",
+)
 
 
 @app.default
@@ -116,7 +123,10 @@ def _print_summary(result: ErpResult, model: Fit | None) -> None:
     elif result.contrasts:
         print("Tests over the trials of one participant:")
         print_table(result.tables()["participant_tests"].reindex(columns=["contrast", *shown]))
-    for test in result.cluster_tests:
+    for contrast in (contrast for contrast in result.contrasts if len(contrast.latencies)):
+        print(printable(f"\nFractional-area latencies of {contrast.name}:"))
+        print_table(contrast.latencies.drop(columns=["se_ms", "t", "df", "over"]))
+    for test in [*result.cluster_tests, *result.regressions]:
         print(printable(f"\nStrongest clusters of {test.factor}, {test.comparison}:"))
         print_table(test.clusters.drop(columns="channels").head(3))
     if result.ratings:

@@ -14,4 +14,5 @@ from .simulation.study import simulate_study as simulate_study
 from .simulation.synthesis import Effect as Effect
 from .statistics.contrasts import ContrastResult as ContrastResult
 from .statistics.permutation import ClusterResult as ClusterResult
+from .statistics.regression import RegressionResult as RegressionResult
 from .tally import STATUSES as STATUSES

@@ -23,6 +23,7 @@ from chromind.erp.result import ErpResult
 from chromind.erp.settings import EVERYONE, Analysis, Processing, as_section
 from chromind.erp.statistics.contrasts import ContrastResult, summarize_contrast
 from chromind.erp.statistics.permutation import run_cluster_tests
+from chromind.erp.statistics.regression import run_regressions
 from chromind.erp.tally import component_table, event_table, participant_table, processing_notes
 from chromind.errors import ChromindError, abridged, unknown
 from chromind.io.files import PathLike
@@ -89,11 +90,12 @@ def run_analysis(
         table = metadata_table(analysis.recordings)
     settings = analysis.trials.with_options({"table": table, "pool": pool, **reading})
     analysis = analysis.model_copy(update={"trials": settings})
-    design = read_design(settings, folder)
+    terms = [name for test in analysis.regression for name in (test.predictor, *test.covariates)]
+    design = read_design(settings, folder, terms)
     plan = make_plan(analysis, design)
     work, left_out = _assign(analysis, folder, design)
     groups = _groups(analysis, design, [name for name, _, _ in work])
-    tables = (settings.table, settings.classes, settings.participants)
+    tables = (settings.table, settings.classes, settings.features, settings.participants)
     files = [run for _, runs, _ in work for run in runs if isinstance(run, Path)]
     inputs = [folder / name for name in tables if isinstance(name, str)] + files
     will_read(inputs)
@@ -219,17 +221,19 @@ def _group_results(
         raise ChromindError("The participants have no channel in common.")
     notes = plan.notes + processing_notes(everyone, participants, channels, failed, plan.levels)
 
-    contrasts = []
+    contrasts, statistics, generator = [], analysis.statistics, np.random.default_rng(rng)
+    bootstrap, flips = generator.spawn(2)
     for planned in plan.contrasts:
-        if contrast := summarize_contrast(planned, people, channels, groups, analysis.statistics):
+        if contrast := summarize_contrast(planned, people, channels, groups, statistics, bootstrap):
             contrasts.append(contrast)
             notes += [f"Contrast {contrast.name}: {note}" for note in contrast.notes]
         else:
             notes.append(f"Contrast {planned.name} was not run: it has no usable channel or trial.")
-    generator = np.random.default_rng(rng)
     cluster_tests, not_run = run_cluster_tests(plan, people, channels, groups, generator)
-    notes += not_run
-    if not (contrasts or cluster_tests):
+    over_pictures = statistics.generalize == "both"
+    regressions, remarks = run_regressions(plan.regressions, people, channels, over_pictures, flips)
+    notes += not_run + remarks
+    if not (contrasts or cluster_tests or regressions):
         raise ChromindError(notes[-1])
     return ErpResult(
         analysis,
@@ -242,10 +246,13 @@ def _group_results(
         cluster_tests,
         _rating_test(people, analysis, notes),
         {name: people[0].positions[name] for name in channels if name in people[0].positions},
-        describe_methods(analysis, everyone, people, channels, contrasts, cluster_tests),
+        describe_methods(
+            analysis, everyone, people, channels, contrasts, cluster_tests, regressions
+        ),
         notes,
         list(failed.values()),
         component_table(everyone),
+        regressions,
         {
             person.name: partial(_epochs_again, job, person, channels, analysis, plan)
             for job in work
@@ -269,7 +276,10 @@ def _epochs_again(
 
 
 def _measured(person: Participant) -> np.ndarray:
-    return np.concatenate([x.ravel() for x in [*person.amplitudes.values(), *person.differences]])
+    parts = [*person.amplitudes.values(), *person.differences]
+    if person.coarse is not None:
+        parts.append(person.coarse.mean(axis=0))
+    return np.concatenate([part.ravel() for part in parts])
 
 
 def _refuse_copies(people: Sequence[Participant]) -> None:

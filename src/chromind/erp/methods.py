@@ -11,7 +11,9 @@ from chromind.erp.preprocessing.participant import Participant
 from chromind.erp.readers.history import AVERAGE, History
 from chromind.erp.settings import Analysis, Processing
 from chromind.erp.statistics.contrasts import ContrastResult
+from chromind.erp.statistics.peaks import BOOTSTRAPS
 from chromind.erp.statistics.permutation import ClusterResult
+from chromind.erp.statistics.regression import RegressionResult
 from chromind.stats import ADJUSTMENTS, CORRECTIONS
 
 
@@ -22,6 +24,7 @@ def describe_methods(
     channels: Sequence[str],
     contrasts: Sequence[ContrastResult],
     cluster_tests: Sequence[ClusterResult],
+    regressions: Sequence[RegressionResult],
 ) -> str:
     """A paragraph for a paper. `people` are those of `everyone` who were included."""
     rates = _listed(f"{person.rate_hz:g}" for person in people)
@@ -35,6 +38,8 @@ def describe_methods(
         *_signal(analysis.processing, analysis.events.delay_ms, people),
         _rejection(analysis.processing, everyone, people),
         *_tests(analysis, contrasts, cluster_tests),
+        *_timing(analysis, contrasts),
+        *map(_regression, regressions),
     ]
     return " ".join(filter(None, sentences))
 
@@ -118,7 +123,8 @@ def _signal(settings: Processing, delay_ms: float, people: Sequence[Participant]
             "Before interpolation and re-referencing, each person's good channels were decomposed "
             f"into {_range([len(table) for table in tables])} independent components (Picard-O; "
             f"Ablin et al., 2018; seed {settings.ica_seed}), fitted on a copy of the epochs "
-            f"high-passed at {max(settings.high_pass_hz, ica.HIGH_PASS_HZ):g} Hz, without those "
+            f"high-passed at {max(settings.high_pass_hz, ica.HIGH_PASS_HZ):g} Hz, less their "
+            "average and without those "
             f"beyond ±{ica.FIT_LIMIT_UV} µV. Components that correlated with {_listed(eyes, 'or')} "
             f"(|r| ≥ {settings.ica_correlation:g}), had at least {ica.AT_EYES:.0%} of their peak "
             "size there, and had an excess kurtosis of at least "
@@ -187,3 +193,39 @@ def _tests(
             )
     if any(test.between for test in cluster_tests):
         yield "Between groups, participants were permuted, with Welch's t as a normal deviate."
+
+
+def _timing(analysis: Analysis, contrasts: Sequence[ContrastResult]) -> Iterable[str]:
+    timed = {one.name: one for one in contrasts if len(one.peaks)}
+    for own in (own for own in analysis.contrast if own.name in timed):
+        yield (
+            f"For {own.name}, the peak was the most {own.polarity} sample in the window, and the "
+            f"latency was when {100 * own.fraction:g}% of the {own.polarity} area had passed."
+        )
+    if timed:
+        yield (
+            f"Their standardized measurement errors came from {BOOTSTRAPS:,} bootstrap samples of "
+            "trials (Luck et al., 2021)."
+        )
+    if over := [one.latencies["over"].iloc[0] for one in timed.values() if len(one.latencies)]:
+        yield (
+            "Latencies were measured on grand averages and compared by the jackknife (Miller et "
+            f"al., 1998), leaving out {_listed(over, 'or')} in turn; within a contrast, p was "
+            f"{ADJUSTMENTS[analysis.statistics.adjust]}."
+        )
+
+
+def _regression(test: RegressionResult) -> str:
+    given = f", with {_listed(test.covariates)} held constant" if test.covariates else ""
+    over = "errors over participants, whose signs were flipped"
+    if test.pictures:
+        over = (
+            f"errors over participants and {test.pictures} pictures (Cameron et al., 2011), and "
+            "the larger p from flipping the signs of either"
+        )
+    return (
+        f"At each channel and time from {_span((test.t.columns[0], test.t.columns[-1]))}, each "
+        f"person's single trials were regressed on {test.factor}{given}. The mean slope of "
+        f"{test.n} participants was tested by a two-sided cluster permutation test (threshold "
+        f"p < .05, {test.permutations:,} permutations), with {over}."
+    )

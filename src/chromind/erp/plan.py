@@ -6,7 +6,7 @@ import pandas as pd
 
 from chromind.erp.levels import levels_of, refuse_slips
 from chromind.erp.readers.trials import Design
-from chromind.erp.settings import Analysis, ClusterTest
+from chromind.erp.settings import Analysis, ClusterTest, Regression
 from chromind.errors import ChromindError
 from chromind.io.keys import column_key, level_key, participant_key
 from chromind.tables import find_column, numbers_in, refuse_unlike_rows
@@ -38,6 +38,18 @@ class PlannedContrast:
     channels: list[str]  # empty for all
     factors: list[str]
     from_paper: bool = False  # then a cap may lack some of the channels
+    sign: int = 0  # of the peak to find, if any
+    fraction: float = 0.5
+
+
+@dataclass(frozen=True)
+class PlannedRegression:
+    """A regression whose predictor and covariates are known columns."""
+
+    predictor: str
+    covariates: list[str]
+    window_ms: tuple[float, float]
+    permutations: int
 
 
 @dataclass(frozen=True)
@@ -47,6 +59,7 @@ class Plan:
     levels: dict[str, list[str]]  # of every factor in use
     notes: list[str]
     between: list[str]  # the factors of cluster tests that divide people into groups
+    regressions: list[PlannedRegression]
     keep_signal: bool = False  # whether each person's epochs are wanted whole
 
 
@@ -70,12 +83,20 @@ def make_plan(analysis: Analysis, design: Design) -> Plan:
     for own in analysis.contrast:
         typed = ["condition"] * bool(conditions) if own.factors is None else own.factors
         factors = [name for name in dict.fromkeys(map(factor, typed)) if name not in groups]
-        contrasts.append(PlannedContrast(own.name, own.window_ms, own.channels, factors))
+        sign = {None: 0, "positive": 1, "negative": -1}[own.polarity]
+        contrasts.append(
+            PlannedContrast(
+                own.name, own.window_ms, own.channels, factors, sign=sign, fraction=own.fraction
+            )
+        )
     cluster_tests = [
         test.model_copy(update={"factor": factor(test.factor)}) for test in analysis.cluster_test
     ]
+    regressions = [_regression(test, analysis, trials) for test in analysis.regression]
+    if len({(test.predictor, *test.covariates) for test in regressions}) < len(regressions):
+        raise ChromindError("Two regressions have the same predictor and covariates. Remove one.")
     notes: list[str] = []
-    if analysis.statistics.preset or not (contrasts or cluster_tests):
+    if analysis.statistics.preset or not (contrasts or cluster_tests or regressions):
         from_paper, notes = _paper_contrasts(analysis, columns)
         contrasts = from_paper + contrasts
     if trials is not None and (trials.filter(["marker", "onset_s"]).nunique() < 2).all():
@@ -90,7 +111,8 @@ def make_plan(analysis: Analysis, design: Design) -> Plan:
     used = [name for c in contrasts for name in c.factors] + [t.factor for t in cluster_tests]
     used, real = [name for name in used if name not in groups], analysis.trials.not_missing
     if trials is not None:
-        _check_trials(trials, used, analysis)
+        terms = [name for test in regressions for name in (test.predictor, *test.covariates)]
+        _check_trials(trials, used, terms, analysis)
     levels = {
         name: conditions if name == "condition" and conditions else _levels(design, name, real)
         for name in dict.fromkeys(used)
@@ -104,7 +126,36 @@ def make_plan(analysis: Analysis, design: Design) -> Plan:
         if test.factor in levels:
             pair = two_levels(test, levels[test.factor])
             completed[index] = test.model_copy(update={"levels": pair})
-    return Plan(contrasts, completed, levels, notes, dividing)
+    return Plan(contrasts, completed, levels, notes, dividing, regressions)
+
+
+def _regression(
+    test: Regression, analysis: Analysis, trials: pd.DataFrame | None
+) -> PlannedRegression:
+    if trials is None:
+        raise ChromindError("A regression needs a trial table. Set trials.table.")
+    predictor, *covariates = (
+        find_column(trials.columns, name) for name in (test.predictor, *test.covariates)
+    )
+    if predictor in covariates:
+        raise ChromindError(f"{predictor} cannot be both the predictor and a covariate.")
+    rows = trials.sort_index()
+    for name in (predictor, *covariates):
+        if name in _RESERVED and name != "trial":
+            raise ChromindError(f"{name!r} cannot be in a regression. Rename that column.")
+        values = rows[name].mask(rows["practice"])
+        numeric = pd.to_numeric(values.dropna(), errors="coerce").notna().mean() > 0.5
+        if name == predictor or numeric:  # one stray word must not turn numbers into levels
+            numbers = numbers_in(rows.assign(**{name: values}), name, check_codes=name != "trial")
+            if not pd.api.types.is_numeric_dtype(trials[name]):  # as with a word in a practice row
+                trials[name] = pd.Series(numbers, rows.index)
+        else:
+            levels_of(values)  # refuses a column with a level for each trial
+            refuse_slips(
+                rows[~rows["practice"]], name, "the trial table", analysis.trials.not_missing
+            )
+    window = test.window_ms or (0, analysis.processing.epoch_ms[1])
+    return PlannedRegression(predictor, list(dict.fromkeys(covariates)), window, test.permutations)
 
 
 def _divides(trials: pd.DataFrame | None, column: str) -> bool:
@@ -116,7 +167,9 @@ def _divides(trials: pd.DataFrame | None, column: str) -> bool:
     return bool(own.nunique().max() == 1)
 
 
-def _check_trials(trials: pd.DataFrame, factors: list[str], analysis: Analysis) -> None:
+def _check_trials(
+    trials: pd.DataFrame, factors: list[str], terms: list[str], analysis: Analysis
+) -> None:
     """Refuse missing-value codes, and trials that may be too unlike to be averaged."""
     trials = trials.sort_index()  # so that a message counts rows as the file does
     for name in trials.filter(sorted({*factors, "rating"})).select_dtypes("number"):
@@ -124,6 +177,7 @@ def _check_trials(trials: pd.DataFrame, factors: list[str], analysis: Analysis) 
     rows = trials[~trials["practice"]]
     given = ["participant", "context", *factors, *["marker"] * bool(analysis.events.conditions)]
     known = ["file", "rating", "marker", *(name for name in rows if name.startswith("class"))]
+    known += terms
     # Each contrast averages over the other families of classes, so those do not part the trials.
     keys = [name for name in dict.fromkeys(given) if name in rows and not name.startswith("class")]
     pool = [find_column(rows.columns, name) for name in analysis.trials.pool]

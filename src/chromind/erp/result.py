@@ -13,6 +13,7 @@ from chromind.erp.export import averages, grand_averages
 from chromind.erp.settings import Analysis
 from chromind.erp.statistics.contrasts import BY_PERSON, SUMMARY, ContrastResult
 from chromind.erp.statistics.permutation import ClusterResult
+from chromind.erp.statistics.regression import RegressionResult
 from chromind.erp.tally import stacked
 from chromind.errors import unknown
 from chromind.io.display import Displayed
@@ -30,6 +31,8 @@ TABLE_FILES = tuple(
         *("participants", "summary", "means", "conditions", "participant_tests", "waveforms"),
         *("planned_effects", "planned_pairs", "omnibus_effects", "channel_tests", "clusters"),
         *("rating_effects", "mixed_pairs", "events", "single_trials", "components"),
+        *("difference_waves", "participant_waveforms", "peaks", "latencies"),
+        *("regression_clusters", "regression_slopes"),
     )
 )
 
@@ -62,6 +65,8 @@ class ErpResult(Displayed):
         What a reader must know about the data, and why anyone could not be processed.
     components
         With ICA, a row for each person and component: why it was removed or not, and its map in µV.
+    regressions
+        A `RegressionResult` for each that was run.
     """
 
     analysis: Analysis
@@ -78,6 +83,7 @@ class ErpResult(Displayed):
     notes: list[str]
     failures: list[str]
     components: pd.DataFrame = field(default_factory=pd.DataFrame)
+    regressions: list[RegressionResult] = field(default_factory=list)
     _epochs: dict[str, Callable[[], Any]] = field(default_factory=dict)
 
     def describe(self) -> str:
@@ -110,11 +116,15 @@ class ErpResult(Displayed):
     def tables(self) -> dict[str, pd.DataFrame]:
         """Every result that has rows, by name. Simulated data is marked in a column."""
         tables = {"participants": self.participants, "summary": self.summary}
-        for name in ("means", "conditions", "participant_tests", "waveforms"):
+        for name in (
+            *("means", "conditions", "participant_tests", "waveforms", "difference_waves"),
+            *("participant_waveforms", "peaks", "latencies"),
+        ):
             tables[name] = stacked({c.name: getattr(c, name) for c in self.contrasts})
         planned = {c.name: c.planned for c in self.contrasts if c.planned}
         omnibus = {c.name: c.omnibus for c in self.contrasts if c.omnibus}
         clusters = {f"{t.factor}: {t.comparison}": t.clusters for t in self.cluster_tests}
+        slopes = {test.comparison: test for test in self.regressions}
         tables |= {
             "planned_effects": stacked({name: test.table for name, test in planned.items()}),
             "planned_pairs": stacked({name: test.follow_ups for name, test in planned.items()}),
@@ -124,6 +134,10 @@ class ErpResult(Displayed):
             "omnibus_effects": stacked({name: test.effects for name, test in omnibus.items()}),
             "channel_tests": stacked({name: test.follow_ups for name, test in omnibus.items()}),
             "clusters": stacked(clusters, "comparison"),
+            "regression_clusters": stacked(
+                {k: t.clusters for k, t in slopes.items()}, "regression"
+            ),
+            "regression_slopes": stacked({k: t.table() for k, t in slopes.items()}, "regression"),
             "rating_effects": self.ratings.table if self.ratings else pd.DataFrame(),
             "components": self.components,
             "events": self.events,

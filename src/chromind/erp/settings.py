@@ -151,6 +151,7 @@ class Events(Section):
 class Trials(Section):
     table: Table = None
     classes: Table = None
+    features: Table = None
     participants: Table = None
     participant_column: str = "participant"
     marker_column: str | None = None
@@ -161,13 +162,15 @@ class Trials(Section):
     not_missing: Texts = Field(default_factory=list)
     sheet: Texts = Field(default_factory=list)
     classes_sheet: Texts = Field(default_factory=list)
+    features_sheet: Texts = Field(default_factory=list)
     participants_sheet: Texts = Field(default_factory=list)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        for name in ("classes", "sheet", "pool", "where", "missing"):
+        for name in ("classes", "features", "sheet", "pool", "where", "missing"):
             people_suffice = name in ("where", "missing") and self.participants is not None
-            given = self.classes is not None if name == "classes" else getattr(self, name)
+            value = getattr(self, name)
+            given = value if isinstance(value, list) else value is not None
             if given and self.table is None and not people_suffice:
                 raise ChromindError(f"{name} needs a trial table. Set trials.table.")
         return self
@@ -240,6 +243,14 @@ class Contrast(Section):
     window_ms: Span
     channels: Names = Field(default_factory=list)
     factors: Names | None = None  # None is the conditions of [events], if there are any
+    polarity: Annotated[Literal["positive", "negative"] | None, AnyCase] = None
+    fraction: float = Field(default=0.5, gt=0, lt=1)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.fraction != 0.5 and not self.polarity:
+            raise ChromindError('fraction needs a polarity, "positive" or "negative".')
+        return self
 
 
 class ClusterTest(Section):
@@ -247,6 +258,15 @@ class ClusterTest(Section):
 
     factor: str = "condition"
     levels: tuple[Name, Name] | None = None
+    window_ms: Span | None = None
+    permutations: int = Field(default=1024, ge=100, le=100_000)
+
+
+class Regression(Section):
+    """A search for a slope on a continuous predictor, anywhere in the epoch."""
+
+    predictor: Name
+    covariates: Names = Field(default_factory=list)
     window_ms: Span | None = None
     permutations: int = Field(default=1024, ge=100, le=100_000)
 
@@ -260,7 +280,7 @@ class Analysis(Section):
         The file's format, and the heading of the report.
     recordings, events, trials, processing, statistics
         The file's tables of the same names, each as a dictionary.
-    contrast, cluster_test
+    contrast, cluster_test, regression
         A list of dictionaries, one for each block of that name.
     """
 
@@ -273,11 +293,12 @@ class Analysis(Section):
     statistics: Statistics = Statistics()
     contrast: Annotated[list[Contrast], BeforeValidator(_blocks)] = Field(default=[])
     cluster_test: Annotated[list[ClusterTest], BeforeValidator(_blocks)] = Field(default=[])
+    regression: Annotated[list[Regression], BeforeValidator(_blocks)] = Field(default=[])
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        searched = [test.window_ms for test in self.cluster_test if test.window_ms]
-        for window in [contrast.window_ms for contrast in self.contrast] + searched:
+        blocks = (self.contrast, self.cluster_test, self.regression)
+        for window in (one.window_ms for some in blocks for one in some if one.window_ms):
             self.processing.check_inside("window_ms", window)
         return self
 

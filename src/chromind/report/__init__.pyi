@@ -3,6 +3,8 @@ from .anova import plot_means as plot_means
 from .classes import class_report as class_report
 from .erp import erp_report as erp_report
 from .erp_figures import plot_cluster_test as plot_cluster_test
+from .erp_figures import plot_components as plot_components
+from .erp_figures import plot_slopes as plot_slopes
 from .erp_figures import plot_topography as plot_topography
 from .erp_figures import plot_trials_kept as plot_trials_kept
 from .erp_figures import plot_waveforms as plot_waveforms

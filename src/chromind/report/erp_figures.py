@@ -1,15 +1,24 @@
 """Figures of event-related potentials."""
 
 from collections.abc import Sequence
-from itertools import combinations
-from typing import cast
+from itertools import combinations, cycle
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
-from chromind.erp import STATUSES, ClusterResult, ContrastResult, ErpResult, scalp_map_info
+from chromind.erp import (
+    STATUSES,
+    ClusterResult,
+    ContrastResult,
+    ErpResult,
+    RegressionResult,
+    scalp_map_info,
+)
 from chromind.errors import ChromindError, abridged, import_extra, unknown
+from chromind.io.keys import participant_key
 from chromind.options import as_list
 from chromind.report.figures import INK, MUTED, RULE, SERIES, panel, styled
 from chromind.stats import ALPHA
@@ -18,6 +27,8 @@ FEWEST_FOR_A_MAP = 8
 
 _STATUS_COLORS = (SERIES[0], SERIES[4], SERIES[3], RULE, SERIES[1])
 _MOST_MAPS = 3
+_MAPS_IN_A_ROW = 8
+_SHADE = "#f0eee8"
 
 
 def _label(result: ErpResult, ax: Axes) -> Figure:
@@ -73,7 +84,11 @@ def plot_trials_kept(result: ErpResult, *, ax: Axes | None = None) -> Figure:
 
 @styled
 def plot_waveforms(
-    result: ErpResult, contrast: ContrastResult | str, *, ax: Axes | None = None
+    result: ErpResult,
+    contrast: ContrastResult | str,
+    *,
+    difference: bool = False,
+    ax: Axes | Sequence[Axes] | None = None,
 ) -> Figure:
     """Draw a contrast's grand averages over time.
 
@@ -83,8 +98,10 @@ def plot_waveforms(
         From `run_analysis`.
     contrast
         One of its `contrasts`, or that one's name.
+    difference
+        Whether to draw the differences between the levels instead.
     ax
-        The axes to draw in, instead of a new figure.
+        The axes to draw in, instead of a new figure. Groups of people take one each, or share one.
 
     Returns
     -------
@@ -92,25 +109,67 @@ def plot_waveforms(
         The average at each level with its 95% interval, and the window shaded.
     """
     contrast = _contrast(result, contrast)
-    _, ax = panel(ax, (7, 3.3))
-    ax.axvspan(*contrast.window_ms, color="#f0eee8", linewidth=0)
-    ax.axhline(0, color=MUTED, linewidth=0.6)
-    ax.axvline(0, color=MUTED, linewidth=0.6)
-    lines = {}
-    for index, (level, wave) in enumerate(contrast.waveforms.groupby("level", sort=False)):
-        color, times = SERIES[index % len(SERIES)], wave["time_ms"]
-        ax.fill_between(times, wave["ci_low"], wave["ci_high"], color=color, alpha=0.2, lw=0)
-        (lines[level],) = ax.plot(times, wave["amplitude_uv"], color=color, linewidth=1.4)
-    ax.margins(x=0)
-    ax.set(xlabel="Time (ms)", ylabel="Amplitude (µV)", title=abridged(contrast.channels, 8))
+    waves = contrast.difference_waves if difference else contrast.waveforms
+    if waves.empty:
+        raise ChromindError(f"The contrast {contrast.name} has no two levels within a person.")
+    groups = dict(list(waves.groupby("group", sort=False))) if "group" in waves else {"": waves}
+    if ax is None:
+        count = 1 if difference else len(groups)
+        size = (min(10.5, 3.5 + 3.5 * count), 3.3)
+        ax = list(Figure(figsize=size).subplots(1, count, sharey=True, squeeze=False)[0])
+    if len(panels := as_list(ax)) not in (1, len(groups)):
+        raise ChromindError(f"`ax=` should hold one axes, or {len(groups)}: one for each group.")
+    apart, lines = len(panels) > 1, {}
+    for axes, (group, rows) in zip(cycle(panels), groups.items()):
+        for level, wave in rows.groupby("level", sort=False):
+            label = f"{level}, {group}" if group and not apart else level
+            color = lines[label].get_color() if label in lines else SERIES[len(lines) % len(SERIES)]
+            band = (wave["amplitude_uv"], wave["ci_low"], wave["ci_high"])
+            lines[label] = _draw_wave(axes, wave["time_ms"], *band, color)
+        axes.set_title(f"{group}: " * apart + abridged(contrast.channels, 4 if apart else 8))
+    for axes in panels:
+        axes.axvspan(*contrast.window_ms, color=_SHADE, linewidth=0, zorder=0)
+    panels[0].set_ylabel("Difference (µV)" if difference else "Amplitude (µV)")
     if shown := contrast.factors[-1:] or result.analysis.statistics.between:
-        ax.legend(
-            lines.values(),
-            lines,
-            title=shown[0],
-            loc="upper left",
-            bbox_to_anchor=(1, 1),
+        panels[-1].legend(
+            lines.values(), lines, title=shown[0], loc="upper left", bbox_to_anchor=(1, 1)
         )
+    return _label(result, panels[0])
+
+
+def _draw_wave(ax: Axes, times: Any, wave: Any, low: Any, high: Any, color: Any) -> Line2D:
+    if not ax.lines:
+        ax.axhline(0, color=MUTED, linewidth=0.6)
+        ax.axvline(0, color=MUTED, linewidth=0.6)
+    ax.fill_between(times, low, high, color=color, alpha=0.2, linewidth=0)
+    ax.margins(x=0)
+    ax.set_xlabel("Time (ms)")
+    return ax.plot(times, wave, color=color, linewidth=1.4)[0]
+
+
+@styled
+def plot_slopes(result: ErpResult, test: RegressionResult, *, ax: Axes | None = None) -> Figure:
+    """Draw a regression's slope over time, at the channel where the evidence is strongest.
+
+    Parameters
+    ----------
+    result
+        From `run_analysis`.
+    test
+        One of its `regressions`.
+    ax
+        The axes to draw in, instead of a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The slope with one standard error either side.
+    """
+    channel = (test.t**2).where(test.p == test.p.min()).sum(axis=1).idxmax()
+    slope, se = test.slopes.loc[channel], test.se.loc[channel]
+    _, ax = panel(ax, (10.5, 2.6))
+    _draw_wave(ax, slope.index, slope, slope - se, slope + se, SERIES[0])
+    ax.set(ylabel="Slope (µV a unit)", title=f"{channel}: {test.comparison}")
     return _label(result, ax)
 
 
@@ -145,25 +204,73 @@ def plot_topography(
         ax = Figure(figsize=(max(3.6, 1 + 2.2 * len(maps)), 3.3)).subplots(1, len(maps))
     if len(panels := as_list(ax)) != len(maps):
         raise ChromindError(f"`ax=` should hold {len(maps)} axes, one for each map.")
-    mne, info = import_extra("mne", "eeg"), scalp_map_info(result.positions)
+    info = scalp_map_info(result.positions)
     for axes, (title, values) in zip(panels, maps.items(), strict=True):
-        with mne.use_log_level("error"):
-            image, _ = mne.viz.plot_topomap(
-                values.to_numpy(),
-                info,
-                axes=axes,
-                show=False,
-                cmap="RdBu_r",
-                vlim=(-limit, limit),
-                contours=0,
-                sphere=(0, 0, -0.02, 0.095),  # a low centre keeps Fpz and Oz inside the outline
-                mask=np.isin(placed, contrast.channels),
-                mask_params={"markersize": 5, "markerfacecolor": "white", "markeredgecolor": INK},
-            )
+        image = _draw_map(axes, values, info, limit, np.isin(placed, contrast.channels))
         axes.set_title(title, loc="center")
     figure = _label(result, panels[0])
     figure.colorbar(image, ax=panels, label="µV", shrink=0.65)
     return figure
+
+
+def _draw_map(ax: Axes, values: Any, info: Any, limit: float, marked: Any = None) -> Any:
+    mne = import_extra("mne", "eeg")
+    with mne.use_log_level("error"):
+        return mne.viz.plot_topomap(
+            np.asarray(values, float),
+            info,
+            axes=ax,
+            show=False,
+            cmap="RdBu_r",
+            vlim=(-limit, limit),
+            contours=0,
+            sphere=(0, 0, -0.02, 0.095),  # a low centre keeps Fpz and Oz inside the outline
+            mask=marked,
+            mask_params={"markersize": 5, "markerfacecolor": "white", "markeredgecolor": INK},
+        )[0]
+
+
+@styled
+def plot_components(result: ErpResult, participant: str | int | None = None) -> Figure:
+    """Draw the independent components that were removed, or all of one person's.
+
+    Parameters
+    ----------
+    result
+        From `run_analysis`, with `eye_correction = "ica"`.
+    participant
+        Whose components to draw. By default, those removed from anyone.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A map for each component, on its own scale.
+    """
+    rows = result.components
+    if rows.empty or len(result.positions) < FEWEST_FOR_A_MAP:
+        raise ChromindError("Maps of components need ICA, and channels whose positions are known.")
+    chosen = rows["removed"]
+    if participant is not None:
+        chosen = rows["participant"].map(participant_key) == participant_key(participant)
+        if not chosen.any():
+            raise unknown("participant", participant, rows["participant"].unique())
+    if not chosen.any():
+        raise ChromindError("No component was removed. Name a participant to see all of theirs.")
+    across = min(chosen.sum(), _MAPS_IN_A_ROW)
+    down = -(-chosen.sum() // across)
+    figure = Figure(figsize=(1 + 1.2 * across, 0.3 + 1.6 * down))
+    for place, row in enumerate(rows[chosen].to_dict("records"), 1):
+        ax = figure.add_subplot(down, across, place)
+        values = {
+            name: row[name] for name in result.positions if np.isfinite(row.get(name, np.nan))
+        }
+        info = scalp_map_info({name: result.positions[name] for name in values})
+        _draw_map(ax, [*values.values()], info, max(map(abs, values.values())))
+        name = f"{row['participant']}: {row['component']}"
+        if participant is not None:
+            name = f"{row['component']}{', removed' * row['removed']}"
+        ax.set_title(f"{name}\nr = {row['r']:.2f}", loc="center", fontsize=8)
+    return _label(result, ax)
 
 
 @styled
@@ -175,7 +282,7 @@ def plot_cluster_test(result: ErpResult, test: ClusterResult, *, ax: Axes | None
     result
         From `run_analysis`.
     test
-        One of its `cluster_tests`.
+        One of its `cluster_tests` or `regressions`.
     ax
         The axes to draw in, instead of a new figure.
 

@@ -60,7 +60,8 @@ def fit_components(
             + (f"Set ica_components to {most}, or" if most > 1 else "Set")
             + ' eye_correction to "regression".'
         )
-    samples -= samples.mean(axis=1, keepdims=True)
+    # Blinks that follow the stimulus are not independent of the ERP, and would take some with them.
+    samples -= np.tile(epochs[usable].mean(axis=0), usable.sum())
     signal, eye_signal = np.split(samples, [len(channels)])
     variances, axes = np.linalg.eigh(signal @ signal.T / signal.shape[1])
     # An average reference, an interpolated channel or an earlier ICA each lower the rank.

@@ -33,10 +33,17 @@ class Averages:
     channels: list[str]
     mean: np.ndarray  # levels × channels × times; NaN for a level with no trial
     margin: np.ndarray  # levels × times: half the 95% interval, over trials, of the channels' mean
+    weights: np.ndarray  # levels × kept trials
+    trials: np.ndarray | None  # kept trials × channels × times, for peaks and latencies
 
     def over(self, channels: Sequence[str]) -> np.ndarray:
         """Levels × times, averaged over these channels."""
         return self.mean[:, [self.channels.index(name) for name in channels]].mean(axis=1)
+
+    def trials_over(self, channels: Sequence[str]) -> np.ndarray:
+        """Kept trials × times, averaged over these channels."""
+        assert self.trials is not None
+        return self.trials[:, list(map(self.channels.index, channels))].mean(axis=1, dtype=float)
 
 
 @dataclass(frozen=True)
@@ -56,7 +63,7 @@ class Participant:
     waves: dict[str, Averages]  # by contrast
     differences: list[np.ndarray]  # for each cluster test: channels × times
     signal: np.ndarray | None  # kept trials × channels × times, if the plan asks for it
-    coarse: np.ndarray | None  # the same at `coarse_step`, for cluster tests over pictures
+    coarse: np.ndarray | None  # the same at `coarse_step`, for tests of single trials
 
     @cached_property
     def kept(self) -> pd.DataFrame:
@@ -69,6 +76,15 @@ class Participant:
     def amplitudes_at(self, window_ms: tuple[float, float], channels: Sequence[str]) -> np.ndarray:
         """Kept trials × the given channels."""
         return self.amplitudes[window_ms][:, [self.channels.index(name) for name in channels]]
+
+    def coarse_at(self, channels: Sequence[str], times_ms: np.ndarray) -> np.ndarray:
+        """Kept trials × points, where the points are times × channels."""
+        assert self.coarse is not None
+        # Interpolation is linear, so one matrix takes every trial to the given times.
+        own = self.times_ms[:: coarse_step(self.rate_hz)]
+        to_times = np.array([np.interp(times_ms, own, unit) for unit in np.eye(len(own))])
+        waves = self.coarse[:, list(map(self.channels.index, channels))] @ to_times
+        return waves.swapaxes(1, 2).reshape(len(waves), len(times_ms) * len(channels))
 
     def resampled(self, waves: np.ndarray, times_ms: np.ndarray) -> np.ndarray:
         """Waveforms at other times, since people may have been recorded at different rates."""
@@ -182,11 +198,11 @@ def _process(
         trials.assign(status=status, channel=worst_channel),
         spare,
         {w: signal[..., window_slice(times_ms, w)].mean(axis=2)[keep] for w in windows},
-        {c.name: _waves(signal, channels, c, average(c.factors)) for c in plan.contrasts},
+        {c.name: _waves(signal, channels, c, average(c.factors), keep) for c in plan.contrasts},
         differences,
         signal[keep] if plan.keep_signal else None,
         signal[..., :: coarse_step(runs[0].rate_hz)][keep].astype(np.float32)
-        if over_pictures
+        if over_pictures or plan.regressions
         else None,
     )
 
@@ -288,7 +304,11 @@ def _weights(trials: pd.DataFrame, factors: list[str]) -> np.ndarray:
 
 
 def _waves(
-    signal: np.ndarray, channels: list[str], contrast: PlannedContrast, weights: np.ndarray
+    signal: np.ndarray,
+    channels: list[str],
+    contrast: PlannedContrast,
+    weights: np.ndarray,
+    keep: np.ndarray,
 ) -> Averages:
     found = channels_among(contrast.channels or channels, channels)
     for typed in (typed for typed, name in found.items() if not (name or contrast.from_paper)):
@@ -304,4 +324,7 @@ def _waves(
     variance = weights @ pooled**2 - (weights @ pooled) ** 2
     error = np.sqrt(variance.clip(0) / np.where(count > 1, count - 1, np.nan))
     mean[count[:, 0] == 0] = np.nan
-    return Averages(names, mean, stdtrit(count - 1, 0.975) * error)
+    single = None
+    if contrast.sign:
+        single = signal[np.ix_(keep, [channels.index(name) for name in names])].astype(np.float32)
+    return Averages(names, mean, stdtrit(count - 1, 0.975) * error, weights[:, keep], single)

@@ -14,7 +14,7 @@ from chromind.erp.settings import Trials
 from chromind.errors import ChromindError, blaming
 from chromind.io.keys import column_key, key_codes, match_keys, participant_key, picture_key
 from chromind.stats.cells import NO_VALUE
-from chromind.tables import TableSource, numbers_in, read_table, read_tables
+from chromind.tables import TableSource, find_column, numbers_in, read_table, read_tables
 
 _YES, _NO = ("true", "yes", "y", "1", "1.0"), ("false", "no", "n", "0", "0.0", "")
 _CHOSEN = "_chosen"  # the column that says whether a row meets `where`
@@ -30,13 +30,17 @@ class Design:
     classes: pd.DataFrame | None = None
 
 
-def read_design(settings: Trials, folder: Path) -> Design:
-    """Read the tables that the settings name, and apply `missing` and `where` to all of them."""
+def read_design(settings: Trials, folder: Path, terms: Collection[str] = ()) -> Design:
+    """Read the tables that the settings name, and apply `missing` and `where` to all of them.
+
+    Of the pictures' features, only the `terms` of regressions are joined to the trials.
+    """
     person = {settings.participant_column: "participant"}
     named = {settings.marker_column: "marker", settings.onset_column: "onset_s"}
     required = {
         "table": person | {typed: name for typed, name in named.items() if typed},
         "classes": {"file": "file"},
+        "features": {"file": "file"},
         "participants": person,
     }
     given = {key: table for key in required if (table := getattr(settings, key)) is not None}
@@ -55,7 +59,7 @@ def read_design(settings: Trials, folder: Path) -> Design:
             tables[key] = _renamed(table, required[key])
         tables[key][_CHOSEN] = table.index.isin(kept[_CHOSEN])
 
-    trials, classes, people = map(tables.get, required)
+    trials, classes, features, people = map(tables.get, required)
     chosen = [
         set(table["participant"][table[_CHOSEN]].map(participant_key))
         for table in (trials, people)
@@ -68,6 +72,9 @@ def read_design(settings: Trials, folder: Path) -> Design:
         if classes is not None:
             with blaming(paths["classes"]):
                 trials = with_classes(trials, classes)
+        if features is not None:
+            with blaming(paths["features"]):
+                trials = _with_features(trials, features, terms)
     return Design(trials, None if people is None else people[people[_CHOSEN]], chosen, classes)
 
 
@@ -146,10 +153,29 @@ def trial_keys(trials: pd.DataFrame) -> list[str]:
 
 def with_classes(table: pd.DataFrame, classes: pd.DataFrame) -> pd.DataFrame:
     """The trials with the class columns of their pictures."""
-    if "file" not in table:
-        raise ChromindError("the trial table needs a column 'file' to be joined with the classes.")
     columns = [name for name in classes.columns if name.startswith("class")]
     columns = columns or [name for name in classes.columns if name not in ("file", _CHOSEN)]
+    return _by_picture(table, classes, columns)
+
+
+def _with_features(
+    table: pd.DataFrame, features: pd.DataFrame, terms: Collection[str]
+) -> pd.DataFrame:
+    named = dict.fromkeys(
+        find_column([*dict.fromkeys([*table, *features])], name) for name in terms
+    )
+    columns = [name for name in named if name in features and name != "file"]
+    for name in columns:
+        if name in table:
+            raise ChromindError(f"the trial table has a column {name!r} too. Rename one.")
+        if pd.to_numeric(features[name], errors="coerce").notna().any():
+            features[name] = numbers_in(features, name)
+    return _by_picture(table, features, columns)
+
+
+def _by_picture(table: pd.DataFrame, classes: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    if "file" not in table:
+        raise ChromindError("the trial table needs a column 'file' to be joined with it.")
     classes = classes.dropna(subset="file").drop_duplicates(["file", *columns], ignore_index=True)
     shown = list(table["file"][~table["practice"]].dropna().unique())
     rows = match_keys(shown, list(classes["file"]), picture_key)

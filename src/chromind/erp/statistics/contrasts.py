@@ -7,18 +7,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import stats
-from scipy.special import stdtrit
 
 from chromind.erp.plan import PlannedContrast
 from chromind.erp.preprocessing.participant import Participant, cell_numbers
 from chromind.erp.settings import Statistics
 from chromind.erp.statistics.groups import group_summary
+from chromind.erp.statistics.jackknife import FEWEST_PEOPLE, latency_table
+from chromind.erp.statistics.peaks import peak_table
+from chromind.erp.statistics.waveforms import (
+    ALL_TRIALS,
+    Waves,
+    collect_waves,
+    difference_waves,
+    grand_averages,
+    participant_waveforms,
+)
 from chromind.errors import ChromindError, abridged
 from chromind.io.display import Displayed
-from chromind.stats import Anova, repeated_anova
+from chromind.stats import Anova, adjust_p, repeated_anova
 from chromind.stats.pictures import model_of_trials, picture_column
 
-ALL_TRIALS = "all trials"
 SUMMARY = ["comparison", "estimate_uv", "ci_low", "ci_high", "df1", "df2", "F", "epsilon", "p"]
 BY_PERSON = ["test", "by_person_F", "by_person_p"]
 
@@ -34,7 +42,8 @@ class ContrastResult(Displayed):
     conditions
         A row for each participant, cell and channel.
     means
-        The same, averaged over the contrast's channels.
+        The same, averaged over the contrast's channels, with the standardized measurement error
+        in `sme_uv`.
     planned
         The ANOVA of `means`, or None if it cannot be run. Its `mixed` is the model of single
         trials over people and pictures, where the trials name their pictures.
@@ -46,11 +55,20 @@ class ContrastResult(Displayed):
     participant_tests
         Each participant's test over trials.
     waveforms
-        The grand averages: `level`, `time_ms`, `amplitude_uv`, `ci_low` and `ci_high`.
+        The grand averages: `level`, `time_ms`, `amplitude_uv`, `ci_low` and `ci_high`, and `group`
+        if both a factor and `between` divide them.
     maps
         The mean in the window, as channels × levels.
     notes
         What was left out, and why any test was not run.
+    difference_waves
+        Like `waveforms`, for the difference between each two levels.
+    participant_waveforms
+        Each person's average at each level.
+    peaks
+        With a `polarity`: each person's peak and fractional-area latency, with their errors.
+    latencies
+        With a `polarity`: the grand averages' fractional-area latencies, tested by the jackknife.
     """
 
     name: str
@@ -66,6 +84,10 @@ class ContrastResult(Displayed):
     waveforms: pd.DataFrame
     maps: pd.DataFrame
     notes: list[str]
+    difference_waves: pd.DataFrame
+    participant_waveforms: pd.DataFrame
+    peaks: pd.DataFrame
+    latencies: pd.DataFrame
 
     def _summary(self) -> tuple[str, pd.DataFrame]:
         line = "{}, {:g} to {:g} ms at ".format(self.name, *self.window_ms)
@@ -78,6 +100,7 @@ def summarize_contrast(
     channels: list[str],
     groups: pd.DataFrame,
     statistics: Statistics,
+    rng: np.random.Generator,
 ) -> ContrastResult | None:
     """Test a contrast on the channels that everyone has, or give None if it names none of them."""
     named = [name for name in people[0].waves[contrast.name].channels if name in channels]
@@ -89,6 +112,7 @@ def summarize_contrast(
         notes.append(f"Of {', '.join(contrast.channels)}, only {', '.join(named)} could be used.")
     cells = cells.join(groups.drop(columns=contrast.factors, errors="ignore"), on="participant")
     means = cells.assign(amplitude_uv=values[:, [channels.index(name) for name in named]].mean(1))
+    means["sme_uv"] = np.concatenate([_measurement_errors(contrast, p, named) for p in people])
     conditions = cells.loc[cells.index.repeat(len(channels))].reset_index(drop=True)
     conditions = conditions.assign(channel=channels * len(cells), amplitude_uv=values.ravel())
 
@@ -104,6 +128,8 @@ def summarize_contrast(
     shown = contrast.factors[-1:] or list(groups)[:1]
     level = cells[shown[0]] if shown else np.full(len(cells), ALL_TRIALS)
     own_maps = pd.DataFrame(values, columns=channels).groupby([cells["participant"], level])
+    dividing = groups.drop(columns=contrast.factors, errors="ignore")
+    waves = collect_waves(contrast, people, named, dividing)
     return ContrastResult(
         contrast.name,
         contrast.window_ms,
@@ -117,10 +143,50 @@ def summarize_contrast(
         pd.DataFrame(
             {"participant": p.name} | _test_over_trials(contrast, p, named) for p in people
         ),
-        _waveforms(contrast, people, named, groups),
+        grand_averages(waves),
         own_maps.mean().groupby(level=1).mean().T,
         notes,
+        difference_waves(waves),
+        participant_waveforms(waves),
+        *_timing(contrast, waves, statistics, rng, notes),
     )
+
+
+def _measurement_errors(
+    contrast: PlannedContrast, person: Participant, named: list[str]
+) -> np.ndarray:
+    """The standard error over trials of each cell's mean amplitude (Luck et al., 2021)."""
+    values = pd.Series(person.amplitudes_at(contrast.window_ms, named).mean(axis=1))
+    errors = values.groupby(cell_numbers(person.kept, contrast.factors)).sem()
+    return errors.drop(-1, errors="ignore").to_numpy()
+
+
+def _timing(
+    contrast: PlannedContrast,
+    waves: Waves,
+    statistics: Statistics,
+    rng: np.random.Generator,
+    notes: list[str],
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The peaks and the latencies of a contrast that has a polarity."""
+    if not contrast.sign:
+        return pd.DataFrame(), pd.DataFrame()
+    peaks = peak_table(contrast, waves, rng)
+    of_levels = peaks[peaks["level"].isin(waves.levels)]
+    if at_edge := of_levels["peak_at_edge"].sum():
+        notes.append(
+            f"{at_edge} of {len(of_levels)} peaks lie at the window's edge. Widen it to find them."
+        )
+    latencies = latency_table(contrast, waves, statistics.generalize == "both")
+    if len(latencies):
+        latencies["p_adjusted"] = adjust_p(latencies["p"], statistics.adjust)
+    measured = latencies.dropna(subset="se_ms")["level"].tolist() if len(latencies) else []
+    if len(waves.people) > 1 and (lost := [x for x in waves.levels if x not in measured]):
+        notes.append(
+            f"The latency of {abridged(lost)} has no jackknife. That needs {FEWEST_PEOPLE} people, "
+            "and an average with area of the contrast's polarity in the window."
+        )
+    return peaks, latencies
 
 
 def _cell_means(
@@ -255,41 +321,3 @@ def _t_row(comparison: str, estimate: float, test: Any) -> dict[str, Any]:
     t = test.statistic
     values = (comparison, estimate, *test.confidence_interval(), 1, int(test.df), t**2, 1.0)
     return dict(zip(SUMMARY, (*values, test.pvalue), strict=True)) | {"t": t}
-
-
-def _waveforms(
-    contrast: PlannedContrast, people: Sequence[Participant], named: list[str], groups: pd.DataFrame
-) -> pd.DataFrame:
-    """Grand averages with 95% intervals, within subjects (Cousineau and Morey) if possible."""
-    times = people[0].times_ms
-    waves = np.array([p.resampled(p.waves[contrast.name].over(named), times) for p in people])
-    levels = (
-        people[0].kept[contrast.factors[-1]].cat.categories if contrast.factors else [ALL_TRIALS]
-    )
-    if not (contrast.factors or groups.empty):  # then the groups are the levels
-        own = groups.iloc[:, 0][[person.name for person in people]].to_numpy(str)
-        levels = np.unique(own).tolist()
-        waves = np.where((own[:, None] == levels)[..., None], waves, np.nan)
-    present = ~np.isnan(waves[..., 0])
-    complete = present.all(axis=1)
-    spread = waves
-    if len(levels) > 1 and complete.sum() > 1:  # the same people as in the tests
-        present &= complete[:, None]
-        spread = (waves - waves.mean(axis=1, keepdims=True)) * np.sqrt(1 + 1 / (len(levels) - 1))
-    parts = []
-    for index, level in enumerate(levels):
-        who = np.flatnonzero(present[:, index])
-        if len(who) > 1:
-            error = spread[who, index].std(axis=0, ddof=1) / np.sqrt(len(who))
-            margin = stdtrit(len(who) - 1, 0.975) * error
-        elif len(who):
-            person = people[who[0]]
-            margin = person.resampled(
-                person.waves[contrast.name].margin[index * bool(contrast.factors)], times
-            )
-        else:
-            continue
-        mean = waves[who, index].mean(axis=0)
-        columns = {"amplitude_uv": mean, "ci_low": mean - margin, "ci_high": mean + margin}
-        parts.append(pd.DataFrame({"level": level, "time_ms": times} | columns))
-    return pd.concat(parts, ignore_index=True)

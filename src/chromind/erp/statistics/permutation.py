@@ -15,14 +15,13 @@ from chromind.erp.plan import Plan, two_levels
 from chromind.erp.preprocessing.epochs import window_slice
 from chromind.erp.preprocessing.participant import Participant, belongs_to_pictures, coarse_step
 from chromind.erp.settings import ClusterTest
-from chromind.erp.statistics.picture_clusters import crossed_statistic
+from chromind.erp.statistics.picture_clusters import FEWEST_PICTURES, crossed_statistic
 from chromind.errors import ChromindError
 from chromind.io.display import Displayed
 from chromind.io.keys import key_codes, level_key, picture_key
 
-_FEWEST_PEOPLE = {1: 6, 2: 4}  # in one sample or each of two, for a two-sided p below .05
+FEWEST_PEOPLE = {1: 6, 2: 4}  # in one sample or each of two, for a two-sided p below .05
 _FEWEST_CHANNELS = 4
-_FEWEST_PICTURES = 4  # of each level; fewer are conditions, not a sample
 
 
 @dataclass(frozen=True, repr=False)
@@ -102,6 +101,33 @@ def run_cluster_tests(
     return results, notes
 
 
+def search_space(
+    first: Participant, channels: list[str], window_ms: tuple[float, float]
+) -> tuple[list[str], np.ndarray, Any]:
+    """The channels and times that a cluster test searches, and which channels are neighbours."""
+    placed = [name for name in channels if name in first.positions]
+    times = first.times_ms[window_slice(first.times_ms, window_ms)][:: coarse_step(first.rate_hz)]
+    if len(placed) < _FEWEST_CHANNELS:
+        raise ChromindError(
+            f"It needs {_FEWEST_CHANNELS} channels of known position, but there are {len(placed)}."
+        )
+    info = placed_info(placed, first.positions)
+    return placed, times, load_mne().channels.find_ch_adjacency(info, "eeg")[0]
+
+
+def cluster_table(
+    t: np.ndarray, members: Sequence, p_values: Any, placed: list[str], times: np.ndarray
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """From times × channels, a row for each cluster, and each point's p as channels × times."""
+    p, rows = np.ones(t.shape), []
+    for (when, where), p_value in zip(members, p_values, strict=True):
+        p[when, where] = p_value
+        names = " ".join(placed[channel] for channel in np.unique(where))
+        rows.append((times[when.min()], times[when.max()], names, t[when, where].sum(), p_value))
+    rows.sort(key=lambda row: (row[-1], -abs(row[-2])))
+    return pd.DataFrame(rows, columns=["from_ms", "to_ms", "channels", "t_sum", "p"]), p.T
+
+
 def _welch_deviate(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Welch's t as a normal deviate (Wallace, 1959).
 
@@ -133,14 +159,8 @@ def _cluster_test(
 ) -> tuple[int, int, pd.DataFrame, pd.DataFrame, np.ndarray, bool, int]:
     """Flip the signs of one sample's waves, or shuffle people between two samples."""
     assert test.window_ms
-    mne, first = load_mne(), people[0]
-    placed = [name for name in channels if name in first.positions]
-    step = coarse_step(first.rate_hz)
-    times = first.times_ms[window_slice(first.times_ms, test.window_ms)][::step]
-    if len(placed) < _FEWEST_CHANNELS:
-        raise ChromindError(
-            f"It needs {_FEWEST_CHANNELS} channels of known position, but there are {len(placed)}."
-        )
+    mne = load_mne()
+    placed, times, adjacency = search_space(people[0], channels, test.window_ms)
     waves = np.array(
         [
             p.resampled(p.differences[index][list(map(p.channels.index, placed))], times).T
@@ -148,13 +168,12 @@ def _cluster_test(
         ]
     )
     data = [waves[members & np.isfinite(waves).all(axis=(1, 2))] for members in samples]
-    sizes, fewest = [len(part) for part in data], _FEWEST_PEOPLE[len(data)]
+    sizes, fewest = [len(part) for part in data], FEWEST_PEOPLE[len(data)]
     if min(sizes) < fewest:
         who = "with both levels" if len(data) == 1 else "in each group"
         raise ChromindError(
             f"It needs {fewest} participants {who}, but there are {' and '.join(map(str, sizes))}."
         )
-    adjacency = mne.channels.find_ch_adjacency(placed_info(placed, first.positions), "eeg")[0]
     shared = {"adjacency": adjacency, "n_permutations": test.permutations, "rng": rng}
     if len(data) == 1:
         found = mne.stats.spatio_temporal_cluster_1samp_test(data[0], **shared)
@@ -177,18 +196,13 @@ def _cluster_test(
         (t, members, p_values, null), pictures = crossed
         # People's differences may be smoother than the shuffled ones, so both tests must agree.
         p_values = [max(p, by_person[at].min()) for at, p in zip(members, p_values, strict=True)]
-    p, rows = np.ones(t.shape), []
-    for (when, where), p_value in zip(members, p_values, strict=True):
-        p[when, where] = p_value
-        names = " ".join(placed[channel] for channel in np.unique(where))
-        rows.append((times[when.min()], times[when.max()], names, t[when, where].sum(), p_value))
-    clusters = pd.DataFrame(rows, columns=["from_ms", "to_ms", "channels", "t_sum", "p"])
+    clusters, p = cluster_table(t, members, p_values, placed, times)
     return (
         sum(sizes),
         len(null) or test.permutations,
-        clusters.sort_values("p", kind="stable", ignore_index=True),
+        clusters,
         pd.DataFrame(t.T, placed, times),
-        p.T,
+        p,
         len(samples) > 1,
         pictures,
     )
@@ -214,16 +228,11 @@ def _over_pictures(
     person, picture = trials.index.get_level_values(0), key_codes(trials["file"][used], picture_key)
     second = np.bincount(picture, trials[test.factor][used] == test.levels[1]) > 0
     pairs = len(set(zip(person[used], picture, strict=True)))
-    if min(second.sum(), (~second).sum()) < _FEWEST_PICTURES or pairs < 1.5 * len(second):
+    if min(second.sum(), (~second).sum()) < FEWEST_PICTURES / 2 or pairs < 1.5 * len(second):
         return None
     waves = np.full((len(people), len(second), len(times) * len(placed)), np.nan, np.float32)
     for index, one in enumerate(people):
-        assert one.coarse is not None
-        # Interpolation is linear, so one matrix takes every trial to the test's times.
-        own_times = one.times_ms[:: coarse_step(one.rate_hz)]
-        to_times = np.array([np.interp(times, own_times, unit) for unit in np.eye(len(own_times))])
-        own = one.coarse[used[person == index]][:, list(map(one.channels.index, placed))] @ to_times
-        flat = pd.DataFrame(own.swapaxes(1, 2).reshape(len(own), waves.shape[2]))
+        flat = pd.DataFrame(one.coarse_at(placed, times)[used[person == index]])
         means = flat.groupby(picture[person[used] == index]).mean()
         waves[index, means.index] = means
     statistic = crossed_statistic(waves[~np.isnan(waves[..., 0]).all(axis=1)])
