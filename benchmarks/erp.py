@@ -1,11 +1,14 @@
-"""A simulated study of the paper's size, beside a plain MNE script that gives the same amplitudes.
+"""A simulated study of the paper's size, beside MNE scripts that give the same amplitudes.
 
     pip install ".[eeg]"
-    python benchmarks/erp.py [RATE_HZ]
+    python benchmarks/erp.py [--people 16] [--rate-hz 500] [--jobs 2] [--only plain|ica]
 
-The default of 500 Hz needs 1.5 GB in the temporary folder.
+The default needs 1.5 GB in the temporary folder. `--people 6` takes under three minutes. The
+scripts run on one core, as they are usually written, so CPU seconds compare the work alone.
 """
 
+import argparse
+import os
 import subprocess
 import sys
 import tempfile
@@ -19,35 +22,56 @@ from chromind.erp import simulate_study
 PEER = Path(__file__).with_name("erp_plain_mne.py")
 
 
-def main(folder, rate_hz):
-    analysis = simulate_study(folder / "study", rate_hz=rate_hz)
-    ours, theirs = folder / "ours.csv", folder / "theirs.csv"
+def cpu_seconds():
+    return os.times().children_user + os.times().children_system
 
-    def peer(workers):
-        command = [sys.executable, PEER, analysis.parent, theirs, str(workers)]
-        return seconds(lambda: subprocess.run(command, check=True), repeats=1, warm_up=False)
 
-    plain, shared = peer(1), peer(2)
-    rows = [("MNE script: amplitudes", plain, "", 1.0, shared / plain)]
-    rows.append(("The same on two joblib workers", shared, "", plain / shared, 1.0))
-    for name, options in {
-        "chromind erp: amplitudes and all statistics": ("-o", ours),
-        "The same with the report": ("--report", folder / "erp.html"),
-    }.items():
-        own, megabytes = command_cost("erp", analysis, "--jobs", 2, *options)
-        rows.append((name, own, megabytes, plain / own, shared / own))
-    header = ["Seconds", "Peak MB, both workers", "Times the script", "Times the joblib script"]
-    print_rows([f"16 people, 60 channels, 240 trials, {rate_hz:g} Hz", *header], rows)
-
+def compare(analysis, kind, jobs):
+    ours, theirs = (analysis.with_name(f"{who}.csv") for who in ("ours", "theirs"))
+    if kind == "ica":
+        analysis.write_text(
+            analysis.read_text().replace('# eye_correction = "none"', 'eye_correction = "ica"')
+        )
+    start, command = cpu_seconds(), [sys.executable, PEER, analysis.parent, theirs, "1", kind]
+    wall = seconds(lambda: subprocess.run(command, check=True), repeats=1, warm_up=False)
+    cpu = cpu_seconds() - start
+    start = cpu_seconds()
+    own_wall, megabytes = command_cost("erp", analysis, "--jobs", jobs, "-o", ours)
+    own_cpu = cpu_seconds() - start
+    print_rows(
+        [kind, "Seconds", "Ratio", "CPU seconds", "Ratio", "Peak MB, all workers"],
+        [
+            ("The MNE script: amplitudes", wall, 1.0, cpu, 1.0, ""),
+            (
+                "chromind erp: and all statistics",
+                own_wall,
+                wall / own_wall,
+                own_cpu,
+                cpu / own_cpu,
+                megabytes,
+            ),
+        ],
+    )
     mine, expected = (
         pd.read_csv(path, index_col=["participant", "trial"]).rename(columns=str.upper)
         for path in (ours, theirs)
     )
-    assert mine.index.equals(expected.index)
-    gap = (mine[expected.columns] - expected).abs().to_numpy().max()
-    print(f"Both keep the same {len(mine):,} trials; amplitudes differ by at most {gap:.1g} µV.")
+    gaps = (mine[expected.columns] - expected).abs().stack()
+    print(
+        f"Trials kept: {len(mine):,} against {len(expected):,}. Their amplitudes differ by "
+        f"{gaps.mean():.1g} µV on average and {gaps.max():.1g} µV at most.\n"
+    )
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--people", type=int, default=16)
+    parser.add_argument("--rate-hz", type=float, default=500)
+    parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--only", choices=["plain", "ica"])
+    given = parser.parse_args()
+    os.environ["OMP_NUM_THREADS"] = "1"  # idle threads would be charged to the scripts
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch), float(sys.argv[1]) if sys.argv[1:] else 500)
+        study = simulate_study(scratch, participants=given.people, rate_hz=given.rate_hz)
+        for kind in [given.only] if given.only else ["plain", "ica"]:
+            compare(study, kind, given.jobs)

@@ -1,6 +1,6 @@
 """The peer of erp.py: the paper's amplitudes from a simulated study, as an MNE user would write it.
 
-python benchmarks/erp_plain_mne.py STUDY OUTPUT.csv WORKERS
+python benchmarks/erp_plain_mne.py STUDY OUTPUT.csv WORKERS [ica]
 """
 
 import sys
@@ -22,13 +22,25 @@ WINDOWS = {
 }
 
 
-def amplitudes(study, name, trials):
+def remove_blinks(raw, events):
+    """The same ICA as Chromind's: its copy, samples, number of components, solver and tolerance."""
+    copy = raw.copy().filter(1, 30, picks="all")
+    step = max(1, int(raw.info["sfreq"] / 80))
+    epochs = mne.Epochs(copy, events, tmin=-0.2, tmax=1, baseline=None, preload=True, decim=step)
+    ica = mne.preprocessing.ICA(20, method="picard", fit_params={"tol": 1e-3}, rng=0)
+    ica.fit(epochs.subtract_evoked())
+    ica.apply(raw, exclude=ica.find_bads_eog(epochs, "VEOG", 0.5, measure="correlation")[0])
+
+
+def amplitudes(study, name, trials, ica):
     mne.set_log_level("error")
     raw = mne.io.read_raw_brainvision(study / "eeg" / f"{name}.vhdr", preload=True)
-    raw.drop_channels(["VEOG", "HEOG"]).add_reference_channels("M1")
-    raw.set_eeg_reference(["M1", "M2"]).drop_channels(["M1", "M2"]).filter(None, 30)
     events, _ = mne.events_from_annotations(raw)
     events = events[events[:, 2] <= 200][~trials["practice"]]
+    if ica:
+        remove_blinks(raw.set_channel_types({"VEOG": "eog", "HEOG": "eog"}), events)
+    raw.drop_channels(["VEOG", "HEOG"]).add_reference_channels("M1")
+    raw.set_eeg_reference(["M1", "M2"]).drop_channels(["M1", "M2"]).filter(None, 30)
     epochs = mne.Epochs(raw, events, tmin=-0.2, tmax=1, baseline=(None, 0), preload=True)
     data, times = epochs.get_data(units="uV"), (1000 * epochs.times).round(6)
     keep = np.abs(data).max(axis=(1, 2)) <= 100
@@ -43,5 +55,6 @@ def amplitudes(study, name, trials):
 if __name__ == "__main__":
     study, output, workers = Path(sys.argv[1]), sys.argv[2], int(sys.argv[3])
     people = pd.read_csv(study / "trials.csv").groupby("participant")
-    work = (joblib.delayed(amplitudes)(study, name, trials) for name, trials in people)
+    ica = sys.argv[4:] == ["ica"]
+    work = (joblib.delayed(amplitudes)(study, name, trials, ica) for name, trials in people)
     pd.concat(joblib.Parallel(workers)(work)).to_csv(output, index=False)

@@ -82,9 +82,12 @@ def test_ica_cleans_as_mne_does_and_the_epochs_come_out_the_same(mne, tmp_path):
         ica = mne.preprocessing.ICA(12, method="picard", rng=0).fit(fast.subtract_evoked())
         blink = np.abs(ica.score_sources(fast, "Fp1")).argmax()
         epochs = mne.Epochs(raw.filter(None, 30), baseline=None, preload=True, **cut)
+        epochs_before = epochs.copy().apply_baseline().get_data(units="uV")
         expected = ica.apply(epochs, exclude=[blink]).apply_baseline().get_data(units="uV")
     cleaned = result.epochs("ann").get_data(units="uV")
-    assert np.sqrt(np.mean((cleaned - expected) ** 2)) < 0.5  # the blinks are 250 µV
+    # The two start from different rotations, so they agree closely but not to the digit.
+    removed = epochs_before - expected
+    assert np.linalg.norm(cleaned - expected) < 0.05 * np.linalg.norm(removed)
     again = analyze(mne, signal, eye_correction="ica")
     assert amplitude(again) == pytest.approx(amplitude(result))
     assert len(report.plot_components(result, "Ann").axes) == 12

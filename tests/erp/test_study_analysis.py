@@ -114,7 +114,7 @@ def test_the_report(result, tmp_path, page):
     shown = type(result)(**vars(result) | {"contrasts": result.contrasts[:2], "notes": ["<i>x"]})
     erp_report(shown, tmp_path / "erp.html")
     page.goto((tmp_path / "erp.html").as_uri())
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 6
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 8
     text = page.inner_text("body")
     for words in ("Simulated data", "7 of 8", "<i>x", result.methods, "Cluster test: context"):
         assert words in text
