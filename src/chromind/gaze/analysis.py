@@ -172,14 +172,10 @@ def _areas_of_trials(recording: Recording, table: pd.DataFrame | None) -> list[l
         if not about.any():
             named = abridged(trial.name for trial in trials) or recording._facts()[0]
             raise ChromindError(f"no row of the areas is for any of its trials ({named}).")
-    if onsets := recording.possible_onsets:
-        doubt = (
-            f"one of the messages {abridged(onsets)} may be the stimulus's onset. Name it, as in "
-            f"`onset={onsets[0]!r}`, or give `onset='none'` to count from the start of each trial."
-        )
+    if doubt := recording.doubt:
         if any(shapes):
             raise ChromindError(doubt)
-        _note(recording, f"Whole trials were measured, but {doubt}")
+        _note(recording, f"Trials were measured to their ends, but {doubt}")
     if not any(shapes):
         return None
     if bare := [trial.name for trial, own in zip(trials, shapes, strict=True) if not own]:

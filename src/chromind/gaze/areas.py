@@ -17,6 +17,7 @@ from chromind.tables import TableSource, column_among, numbers_in, read_table
 _SHAPES = {"rectangle": "rectangle", "rect": "rectangle", "ellipse": "ellipse", "oval": "ellipse"}
 _SHAPES |= {"circle": "ellipse", "polygon": "polygon", "freehand": "polygon"}
 _GEOMETRY = ("left", "top", "width", "height", "right", "bottom", "points", "shape", "relative_to")
+_LARGEST_FRACTION = 2  # PsychoPy's `norm` runs from -1 to 1
 _NUMBER = r"-?\d+(?:\.\d*)?"
 
 
@@ -130,6 +131,11 @@ def _areas_in(table: pd.DataFrame) -> pd.DataFrame:
     kinds = column_among(table, ["type"])
     if kinds and "shape" not in roles.values() and table[kinds].map(level_key).isin(_SHAPES).all():
         roles[kinds] = "shape"
+    if not {"left", "points"} & set(roles.values()):
+        raise ChromindError(
+            "it needs the columns left, top, width and height, in pixels from the top left. "
+            "If x and y are a box's corner, rename them. If its centre, subtract half its size."
+        )
     cells = table[list(roles)].rename(columns=roles).reindex(columns=_GEOMETRY)
     left, top, width, height, right, bottom = (
         numbers_in(cells, side, check_codes=False) for side in _GEOMETRY[:6]
@@ -153,6 +159,11 @@ def _areas_in(table: pd.DataFrame) -> pd.DataFrame:
         if _SHAPES[shape] != "polygon" and not (points[1] > points[0]).all():
             raise ChromindError(
                 f"data row {row + 1} needs a left, a top, and a width and a height above 0."
+            )
+        if np.ptp(points, axis=0).max() <= _LARGEST_FRACTION or (points.mean(axis=0) <= 0).any():
+            raise ChromindError(
+                f"the area {as_typed(label)!r} in data row {row + 1} is not in pixels from the "
+                f"{frame}'s top left. Areas must be, whatever grid the gaze is on."
             )
         areas.append(Area(as_typed(label), _SHAPES[shape], points, frame == "picture"))
     return table.drop(columns=[name, *roles]).assign(area=areas)

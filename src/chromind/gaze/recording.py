@@ -50,7 +50,7 @@ class Recording(Displayed):
     labels: dict[str, object] = field(default_factory=dict)
     pupil_unit: str = "au"
     pictures: dict[str, Path] = field(default_factory=dict)  # by stimulus
-    possible_onsets: list[str] = field(default_factory=list)  # messages, where none was chosen
+    doubt: str = ""  # about when the stimulus was on show, where messages leave it open
 
     @property
     def sample_count(self) -> int:
@@ -138,7 +138,7 @@ def read_recording(
         Columns that look as if they told trials apart, but do not.
     onset, offset
         The first words of the messages that mark a stimulus's coming and going, with * for
-        anything. By default, the usual ones. `"none"` takes whole trials.
+        anything and # for a number. By default, the usual ones. `"none"` takes whole trials.
     window_ms
         Measure only from this time to that, counted from each onset.
     trials
@@ -187,7 +187,7 @@ def read_recording(
         if not onset and (export.marks_onsets or (table is not None and has_times(table))):
             onset = WHOLE
         folder = (path or Path()).parent
-        found, remarks, possible_onsets = with_messages(found, onset, offset, screen, folder)
+        found, remarks, doubt = with_messages(found, onset, offset, screen, folder)
         notes += remarks
         if table is not None:
             found, remarks = with_trial_table(found, table, participant, Path(name).name)
@@ -200,7 +200,7 @@ def read_recording(
         kind = NothingChosenError if isinstance(error, NothingChosenError) else ChromindError
         raise kind(f"{name}: {str(error).removeprefix(f'{name}: ')}") from error
     pa.default_memory_pool().release_unused()  # an hour's text would outweigh its samples
-    recording = replace(recording, possible_onsets=possible_onsets)
+    recording = replace(recording, doubt=doubt)
     if export.rate_hz and abs(recording.rate_hz / export.rate_hz - 1) > 0.05:
         notes.append(
             f"The file states {export.rate_hz:g} Hz, but its timestamps, which were used, "

@@ -1,5 +1,6 @@
 """Choosing the reader for a file, and finding recordings in folders."""
 
+import filecmp
 import os
 import re
 import zlib
@@ -23,9 +24,10 @@ _COMPANION = re.compile(
     r"|(enrichment|export)_info|(surface|aoi|pupil)_\w+|fixations(_on_surface.*)?|.*_fixations)\.\w+",
     re.IGNORECASE,
 )
+# An s may also stand for a session, as in s1_anna.
 _PERSON = re.compile(
-    r"(sub-[^\W_]+(?=_|$)|(?:p|pp|vp|s|sub|subj|subject|participant)[-_ ]?\d+)"
-    r"(?:[-_ ](?:run|block|ses|session|task|part|day|trial|gaze|samples|eyetrack).*)?",
+    r"(sub-[^\W_]+(?=_|$)|(?:p|pp|vp|sub|subj|subject|participant)[-_ ]?\d+|s[-_ ]?\d+"
+    r"(?=$|[-_ ](?:run|block|ses|task|part|day|trial|gaze|samples|eyetrack)))(?:[-_ ].*)?",
     re.IGNORECASE,
 )
 
@@ -72,6 +74,20 @@ def find_recordings(paths: Iterable[PathLike], but: Iterable[PathLike] = ()) -> 
         raise ChromindError(f"Found no recordings in {', '.join(map(str, roots)) or 'no path'}.")
     will_read(found)
     return {name.as_posix(): found[path] for path, name in from_common_folder(found).items()}
+
+
+def copies_among(files: dict[str, Path]) -> dict[str, str]:
+    """Each file whose bytes are those of another with a shorter name, and that other."""
+    sizes = {name: path.stat().st_size for name, path in files.items() if path.is_file()}
+    originals: dict[int, list[str]] = {}
+    copies = {}
+    for name in sorted(filter(sizes.get, sizes), key=len):
+        alike = originals.setdefault(sizes[name], [])
+        if first := next((n for n in alike if filecmp.cmp(files[n], files[name], False)), None):
+            copies[name] = first
+        else:
+            alike.append(name)
+    return copies
 
 
 def _is_recording(path: Path, root: Path) -> bool:

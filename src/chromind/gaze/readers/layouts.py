@@ -49,6 +49,7 @@ class Layout:
     scene_camera: bool = False
     marks_onsets: bool = False
     has_variables: bool = False  # whether experimenters add columns of their own
+    foreign: str | None = None  # headings, as written, that the maker's software never uses
 
 
 _SIDES = ("left", "right")
@@ -78,6 +79,7 @@ PLAIN = Layout(
     None,
     pupil_unit="au",
     has_variables=True,
+    foreign=".*",
 )
 PRO_LAB = Layout(
     "Tobii Pro Lab",
@@ -180,6 +182,7 @@ LAYOUTS = (
         signature="recordingsessionlabel|samplemessage|sampleindex|eyetracked|.*inblink",
         pupil_unit="au",
         has_variables=True,
+        foreign=".*[a-z].*",
     ),
     Layout(
         "Pupil Core surface",

@@ -66,22 +66,28 @@ _KNOWN = re.compile(
 )
 # What trackers and their software measure or log, as against what experimenters vary.
 _SIGNAL = re.compile(
-    r".*(gaze|pupil|eye|fixation|fixindex|sacc|blink|valid|confid|calibr|aoi|interestarea|mouse"
-    r"|velocity|acceler|time|date|event|resolution|position|distance|pog|viewport|sample|button).*"
-    r"|(recording|studio|project|export|device|experiment|filter|left|right|cam|htarget|ip).*"
+    r".*(pupil|fixation|fixindex|sacc|blink|confid|calibr|aoi|interestarea|mouse|velocity|acceler"
+    r"|timestamp|resolution|pog|viewport|button|eyemovement|eventtype).*|.*(gaze|eye).*[xyz]"
+    r"|(date|clock|local|system|device|time).*|(left|right)?valid(ity)?(left|right)?"
     r"|status|delay|cnt|frame|index|ungrouped|roi|area|unnamed\d*|[a-z]?[xyzv]"
+)
+# In a maker's export these are signals too. In a user's own, they may be left_image or gaze_cue.
+_MAKERS = re.compile(
+    r".*(gaze|eye|valid|time|date|event|position|distance|sample).*"
+    r"|(recording|studio|project|export|experiment|filter|left|right|cam|htarget|ip).*"
 )
 
 
-def is_wanted(column: str) -> bool:
+def is_wanted(column: str, foreign: str | None = None) -> bool:
     """Whether a column is worth reading. Most of an export's columns are signals of no use here."""
     name = name_and_unit(column)[0]
-    return bool(_KNOWN.fullmatch(name) or not _SIGNAL.fullmatch(name))
+    is_makers = _MAKERS.fullmatch(name) and not (foreign and re.fullmatch(foreign, str(column)))
+    return bool(_KNOWN.fullmatch(name) or not (is_makers or _SIGNAL.fullmatch(name)))
 
 
-def is_unknown(column: str) -> bool:
+def is_unknown(column: str, foreign: str | None = None) -> bool:
     """Whether a column may be one of the experiment's variables."""
-    return is_wanted(column) and not _KNOWN.fullmatch(name_and_unit(column)[0])
+    return is_wanted(column, foreign) and not _KNOWN.fullmatch(name_and_unit(column)[0])
 
 
 def find_all(columns: Iterable[str], pattern: str | None) -> list[str]:

@@ -51,13 +51,17 @@ def read_sample_table(source: TableSource, head: str, request: Request) -> Expor
     required = request.columns or (("Time", "Type") if is_smi else ())
     table = read_table(source, require=required, only=is_wanted, **request.options)
     header = list(dict.fromkeys(header or table.columns))
-    table = _chosen_rows(table.rename(columns=str), request)
     if request.columns:
         layout, time_column = _named_layout(request.columns), request.columns[0]
+    else:
+        layout, time_column = _recognize(table.rename(columns=str), header)
+    wanted = {*table, *(column for column in header if roles.is_wanted(column, layout.foreign))}
+    if len(wanted) > len(table.columns):  # only the layout tells which columns are the user's
+        table = read_table(source, require=required, only=wanted.__contains__, **request.options)
+    table = _chosen_rows(table.rename(columns=str), request)
+    if request.columns:
         names = (f"{axis} [{name_and_unit(request.columns[1])[1]}]" for axis in ("x1", "y1"))
         table = table.rename(columns=dict(zip(request.columns[1:], names, strict=True)))
-    else:
-        layout, time_column = _recognize(table, header)
     export = _samples(table, layout, time_column, request)
     return _with_smi_header(export, head) if is_smi else export
 
@@ -118,7 +122,8 @@ def _samples(table: pd.DataFrame, layout: Layout, time_column: str, request: Req
     table = (table if is_sample.all() else table[is_sample]).reset_index(drop=True)
 
     labels = _labels(table, request)
-    unknown = [name for name in table if roles.is_unknown(name) and layout.has_variables]
+    unknown = [name for name in table if roles.is_unknown(name, layout.foreign)]
+    unknown = unknown if layout.has_variables else []
     boxes = {side: find(table.columns, pattern) for side, pattern in roles.BOX.items()}
     pupils = {name: find(table.columns, eye.pupil) for name, eye in layout.eyes.items()}
     in_mm = any(name_and_unit(column)[1] == "mm" for column in pupils.values() if column)

@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from chromind.errors import ChromindError
+from chromind.errors import ChromindError, abridged
 from chromind.gaze.analysis import GazeAnalysis, analyze_gaze
 from chromind.gaze.areas import read_areas
 from chromind.gaze.fixations import Method
-from chromind.gaze.readers.files import find_recordings, participant_in
+from chromind.gaze.readers.files import copies_among, find_recordings, participant_in
 from chromind.gaze.recording import NothingChosenError, read_recording
 from chromind.gaze.study.maps import picture_table, viewer_maps
 from chromind.gaze.tidy import OWNER, Columns, label_table, labelled, of_trials, stacked
@@ -199,6 +199,11 @@ def analyze_gaze_study(
         "min_duration_ms": min_duration_ms,
         "dispersion_deg": dispersion_deg,
     }
+    copies = {
+        name: ChromindError(f"{files[name]}: it is a copy of {first}, which would count twice.")
+        for name, first in copies_among(files).items()
+    }
+    files = {name: path for name, path in files.items() if name not in copies}
     size = sum(path.stat().st_size for path in files.values() if path.is_file())
     results = run_each(
         partial(_analyze_file, options, detection, max_lost),
@@ -208,7 +213,7 @@ def analyze_gaze_study(
         label="Recordings",
         processes=size > _BYTES_WORTH_PROCESSES,
     )
-    return _gathered(dict(zip(files, results, strict=True)))
+    return _gathered(dict(zip(files, results, strict=True)) | copies)
 
 
 def study_of(analysis: GazeAnalysis, max_lost: float = 1.0) -> GazeStudy:
@@ -267,6 +272,11 @@ def _gathered(results: dict[str, _Part | ChromindError]) -> GazeStudy:
     if any(timed.values()) and (untimed := [name for name in timed if not timed[name]]):
         notes["Unlike the others, these mark no onset, so whole trials were measured."] = untimed
     labels = _labels_of(list(parts.values()))
+    people = labels.drop_duplicates(["participant", "recording"])
+    if len(shared := people[people.duplicated("participant", keep=False)]):
+        own = shared.loc[shared["participant"] == shared["participant"].iloc[0], "recording"]
+        note = f"Files of one participant's name, such as {abridged(own, 2)}, count as one person."
+        notes[note] = list(dict.fromkeys(shared["recording"]))
     # Only the maps need to tell two showings of one picture apart, and they need little else.
     viewers = labels.reindex(columns=["participant", "stimulus"]).assign(showing=labels.index)
     firsts = np.cumsum([0, *(len(part.labels) for part in parts.values())])

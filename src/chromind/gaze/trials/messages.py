@@ -23,12 +23,14 @@ Event = tuple[float, str]
 WHOLE = "none"  # as `onset=` or `offset=`, it says that no message marks it
 
 _THING = r"(?:(?:stim(?:ulus|uli)?|image|img|picture|pic|painting|photo|scene|target)[ _-]?){1,2}"
+_OTHER_SCREEN = "fix|cross|mask|blank|rating|question|response|feedback|instruction"
+_VARIABLE = r"(?:!V TRIAL_VAR|var)\s+"  # the second is OpenSesame's
 _WORD_END = r"(?![^\W_])[ _:=-]*"
 _IMAGE = r"!V IMGLOAD\s+"
 # From the most telling to the least. The first that a file uses is taken.
 _ONSETS = (
     rf"(?:{_THING}(?:onset|on|start(?:ed)?|display|shown?)|(?:onset|show|start|display)[ _-]?"
-    rf"{_THING}(?<![ _-])|onset(?![ _-]?(?:fix|cross|mask|blank))){_WORD_END}",
+    rf"{_THING}(?<![ _-])|onset(?![ _-]?(?:{_OTHER_SCREEN}))){_WORD_END}",
     rf"(?:synctime|display[ _]?on(?:set)?){_WORD_END}",
     _IMAGE,
 )
@@ -37,11 +39,12 @@ _OFFSET = (
     rf"|display[ _]?off|blank(?:[ _]?screen)?|endtime|end_trial_display|mask[ _]?on(?:set)?)"
     rf"{_WORD_END}"
 )
-_NO_ONSET = re.compile(
-    r"!V|TRIAL|.*(key|button|mouse|resp|press|click|end|stop|off|time_?out|record|drift|calib"
-    r"|fix|sacc|blink|unclassified)",
-    re.IGNORECASE,
+# Messages that mark no change of screen, and those that mark no coming of the stimulus.
+_NO_SCREEN = (
+    r"!V|var\s|TRIAL[ _]?(ID|RESULT|VAR|OK)|fixation$|.*(key|button|mouse|press|click|record"
+    r"|resp(?!\w*(screen|onset))|drift|calib|sacc|blink|unclassified)"
 )
+_NO_ONSET = rf"{_NO_SCREEN}|.*(resp|end|stop|off|time_?out|fix)"
 _TOBII_ONSETS = ("ImageStimulusStart", "ImageStart")  # whose value names the stimulus
 _AT_ONCE_MS = 50  # messages this close are about one screen
 _SHORTEST_SHOWING_MS = 300
@@ -49,8 +52,8 @@ _SHORTEST_SHOWING_MS = 300
 
 def with_messages(
     trials: list[Trial], onset: str | None, offset: str | None, screen: Screen, folder: Path
-) -> tuple[list[Trial], list[str], list[str]]:
-    """The trials as their messages describe them, notes, and messages that may be missed onsets."""
+) -> tuple[list[Trial], list[str], str]:
+    """The trials as their messages describe them, notes, and any doubt about the time on show."""
     starts, notes = _onset_pattern(trials, onset)
     ends = None if WHOLE in (offset, offset or onset) else _pattern(offset) if offset else _OFFSET
     if offset and ends and not any(_matching(trial.messages, ends) for trial in trials):
@@ -62,10 +65,25 @@ def with_messages(
         described += [_described(showing, screen, folder) for showing in showings]
     if unmarked:
         notes.append(f"Left out, for want of an onset message: {abridged(unmarked, 3)}.")
-    return described, notes, [] if starts or onset else _unexplained(described)
+    if not (starts or onset):
+        doubt = _doubt(described, "onset", _NO_ONSET, "to count from the start of each trial")
+    elif starts and not offset and not any(_matching(t.messages, _OFFSET) for t in trials):
+        doubt = _doubt(described, "offset", _NO_SCREEN, "if the stimulus stayed")
+    else:
+        doubt = ""
+    return described, notes, doubt
 
 
-def _unexplained(trials: list[Trial]) -> list[str]:
+def _doubt(trials: list[Trial], option: str, harmless: str, otherwise: str) -> str:
+    if not (kinds := _unexplained(trials, harmless)):
+        return ""
+    return (
+        f"one of the messages {abridged(kinds)} may be the stimulus's {option}. Name it, as in "
+        f"`{option}={kinds[0]!r}`, or give `{option}={WHOLE!r}` {otherwise}."
+    )
+
+
+def _unexplained(trials: list[Trial], harmless: str) -> list[str]:
     """Messages well inside most trials."""
     counts = Counter(
         kind
@@ -74,21 +92,23 @@ def _unexplained(trials: list[Trial]) -> list[str]:
             _kind(text)
             for time, text in trial.messages
             if trial.window_ms[0] + 2 * _AT_ONCE_MS < time
-            if time < trial.window_ms[1] - _SHORTEST_SHOWING_MS and not _NO_ONSET.match(text)
+            if time < trial.window_ms[1] - _SHORTEST_SHOWING_MS
+            if not re.match(harmless, text, re.IGNORECASE)
         }
     )
     return sorted(kind for kind, count in counts.items() if count > len(trials) / 2)
 
 
 def _kind(text: str) -> str:
-    return text.split(maxsplit=1)[0] if text else ""
+    """A pattern for the message's first word, without what differs from trial to trial."""
+    word = text.split(maxsplit=1)[0] if text else ""
+    return f"*{Path(word).suffix}" if is_picture_name(word) else re.sub(r"\d+", "#", word)
 
 
 def _pattern(given: str) -> str:
-    """A message's first words, in which * stands for anything."""
-    return re.escape(given.rstrip("*")).replace(r"\*", ".*?") + (
-        "" if given.endswith("*") or not given[-1].isalnum() else _WORD_END
-    )
+    """A message's first words, in which * stands for anything and # for any number."""
+    words = re.escape(given.rstrip("*")).replace(r"\*", ".*?").replace(r"\#", r"(?:#|\d+)")
+    return words + _WORD_END * given[-1].isalnum()
 
 
 def _matching(messages: list[Event], pattern: str) -> list[tuple[float, re.Match[str]]]:
@@ -153,7 +173,9 @@ def _showings(trial: Trial, starts: str | None, ends: str | None) -> Iterator[Tr
             showing = trial._between(start, following)
             labels["part" if "trial" in labels else "trial"] = number + 1
         rest = match.string[match.end() :].strip()
-        is_named = is_picture_name(rest) or (rest and match[0].strip() in _TOBII_ONSETS)
+        is_named = rest and match[0].strip() in _TOBII_ONSETS
+        rest = rest or match.string.split()[-1]  # `onset="*.jpg"` matches the name itself
+        is_named = is_named or is_picture_name(rest)
         if is_named and starts != _IMAGE:
             labels.setdefault("stimulus", rest)
         if len(showing.samples):
@@ -170,7 +192,7 @@ def _own_messages(
         (time, text)
         for time, text in messages
         if start - _AT_ONCE_MS <= time < end - _AT_ONCE_MS
-        or (is_one_trial and text.startswith(("TRIALID", "!V TRIAL_VAR", "!V IMGLOAD")))
+        or (is_one_trial and re.match(f"TRIALID|{_VARIABLE}|{_IMAGE}", text))
     ]
 
 
@@ -181,7 +203,7 @@ def _described(trial: Trial, screen: Screen, folder: Path) -> Trial:
     for time, text in trial.messages:
         if found := re.match(r"(?i)TRIALID\s+(.+)", text):
             variables["trial_id"] = _typed(found[1])
-        elif found := re.match(r"!V TRIAL_VAR\s+(\S+)\s*(.*)", text):
+        elif found := re.match(rf"{_VARIABLE}(\S+)\s*(.*)", text):
             variables[found[1]] = _typed(found[2])
         elif found := re.match(r"(?i)!V IAREA\s+FILE\s+(.+\.ias)", text):
             path = folder / found[1].replace("\\", "/")

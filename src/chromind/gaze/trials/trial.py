@@ -120,6 +120,21 @@ def rows_about(table: pd.DataFrame, keys: Mapping[str, str], facts: Sequence[Fac
     """Whether each row is about each trial, as shape (trials, rows). An empty cell means any."""
     about = np.ones((len(facts), len(table)), bool)
     for column, name in keys.items():
-        is_same = same(name, [own.get(name) for own in facts], table[column].tolist())
-        about &= is_same | table[column].isna().to_numpy()
+        ours = [own.get(name) for own in facts]
+        if label_of(name) == "trial":
+            _refuse_other_counting(column, ours, table[column])
+        about &= same(name, ours, table[column].tolist()) | table[column].isna().to_numpy()
     return about
+
+
+def _refuse_other_counting(column: str, ours: Sequence[object], theirs: pd.Series) -> None:
+    """Trials counted from 0 on one side and from 1 on the other would each get a neighbour's."""
+    (low, high), (first, last) = (
+        pd.to_numeric(pd.Series(side), errors="coerce").astype(float).agg(["min", "max"])
+        for side in (ours, theirs)
+    )
+    if {low, first} == {0, 1} and first - low == last - high:
+        raise ChromindError(
+            f"its trials are numbered {low:g} to {high:g}, but the column {column!r} runs from "
+            f"{first:g} to {last:g}. Number that column from {low:g} too."
+        )

@@ -1,0 +1,94 @@
+"""Simulated files as labs write them. The eyes reach the left or right 250 ms after each onset."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from chromind.errors import ChromindError
+from chromind.gaze import analyze_gaze, analyze_gaze_study, read_recording
+
+SCREEN = {"screen_px": (1920, 1080), "screen_cm": (52.8, 29.7), "distance_cm": 60}
+HALVES = pd.DataFrame({"area": ["L", "R"], "left": [0, 1020], "top": 0, "width": 900})
+HALVES["height"] = 900
+PICTURES = ["a.jpg", "b.jpg", "c.jpg", "d.jpg"]
+
+
+def samples(onset=0, messages=lambda trial: {}, **columns):
+    time = np.arange(0, 3000, 4)
+    has_moved = time >= onset + 250
+    return pd.concat(
+        pd.DataFrame(
+            {
+                "time": time + 3000 * trial,
+                "x": np.where(has_moved, (400, 1500)[trial % 2], 960),
+                "y": np.where(has_moved, 500, 1000),
+                "message": pd.Series(time).map(messages(trial)),
+                **{name: values[trial] for name, values in columns.items()},
+            }
+        )
+        for trial in range(4)
+    ).reset_index(drop=True)
+
+
+def dwell(table, areas=HALVES, **options):
+    found = analyze_gaze(read_recording(table, **SCREEN, **options), areas=areas).dwell_table()
+    return found[found["dwell_ms"] > 0]
+
+
+@pytest.mark.parametrize("column", ["left_image", "candidate", "event_name", "target_position"])
+def test_a_users_column_is_no_signal_for_a_word_in_its_name(column):
+    with pytest.raises(ChromindError, match=f"by='{column}'"):
+        dwell(samples(**{column: "ABCD"}))
+    assert dwell(samples(trial=range(4), **{column: "ABCD"}))[column].tolist() == list("ABCD")
+
+
+@pytest.mark.parametrize("box", [(0, 0, 0.5, 0.9), (-960, -400, 900, 900)])
+def test_areas_on_another_grid_are_refused(box):
+    areas = pd.DataFrame([("L", *box)], columns=HALVES.columns)
+    with pytest.raises(ChromindError, match="not in pixels from the screen's top left"):
+        dwell(samples(), areas)
+
+
+def test_trials_counted_from_zero_do_not_get_their_neighbours_rows():
+    table, trials = samples(stimulus=PICTURES), {"trial": [0, 1, 2, 3], "side": list("LRLR")}
+    with pytest.raises(ChromindError, match="numbered 1 to 4"):
+        dwell(table, trials=trials)
+    assert dwell(table, trials=trials | {"trial": [1, 2, 3, 4]})["side"].tolist() == list("LRLR")
+
+
+@pytest.mark.parametrize(
+    ("texts", "pattern"),
+    [(PICTURES, "*.jpg"), (["101", "102", "103", "104"], "#"), (["trial_face"] * 4, "trial_face")],
+)
+def test_an_unknown_onset_is_asked_for_though_it_differs_between_trials(texts, pattern):
+    table = samples(600, lambda trial: {600: texts[trial]}, trial=range(4))
+    with pytest.raises(ChromindError) as refusal:
+        dwell(table)
+    assert f"`onset={pattern!r}`" in str(refusal.value)
+    found = dwell(table, onset=pattern)
+    assert found["first_look_ms"].tolist() == pytest.approx([250] * 4, abs=20)
+    assert texts != PICTURES or found["stimulus"].tolist() == PICTURES
+
+
+@pytest.mark.parametrize("screen", ["rating_screen", "onset_rating"])
+def test_looks_at_a_later_screen_are_not_taken_for_looks_at_the_picture(screen):
+    def messages(trial):
+        return {600: f"onset_{PICTURES[trial]}", 2000: screen, 2900: f"var mood {trial}"}
+
+    table = samples(600, messages, trial=range(4))
+    with pytest.raises(ChromindError, match=f"offset='{screen}'"):
+        dwell(table)
+    found = dwell(table, offset=screen)
+    assert found["dwell_ms"].tolist() == pytest.approx([1150] * 4, abs=20)
+    assert found["mood"].tolist() == [0, 1, 2, 3]
+
+
+def test_a_persons_files_go_together_and_a_copy_counts_once(tmp_path):
+    for name, onset in {"P1_free": 0, "P1_search": 4, "P2_free": 8, "P2_free - Copy": 8}.items():
+        samples(onset, stimulus=PICTURES).to_csv(tmp_path / f"{name}.csv", index=False)
+    study = analyze_gaze_study(tmp_path, **SCREEN, jobs=1)
+    assert study.participants[["participant", "trials"]].to_numpy().tolist() == [
+        ["P1", 8],
+        ["P2", 4],
+    ]
+    assert "a copy of P2_free.csv" in study.failures["P2_free - Copy.csv"]
