@@ -190,3 +190,13 @@ def test_a_predictor_that_cannot_be_used_is_refused(mne, column, value, regressi
     table[column] = [value, *table.get(column, pd.Series([value] * len(table)))[1:]]
     with pytest.raises(ChromindError, match=message):
         erp.run_analysis(study, jobs=1)
+
+
+def test_people_whom_a_study_excluded_are_left_out_unless_pooled(mne):
+    study = planted(mne) | {"regression": []}
+    table = study["trials"]["table"]
+    table["excluded"] = table["participant"] == "p2"
+    result = erp.run_analysis(study, jobs=1)
+    assert result.participants.query("not included")["participant"].tolist() == ["p2"]
+    assert "excluded!=true" in result.methods
+    assert erp.run_analysis(study, jobs=1, pool="excluded").participants["included"].all()

@@ -119,7 +119,8 @@ def plot_waveforms(
         ax = list(Figure(figsize=size).subplots(1, count, sharey=True, squeeze=False)[0])
     if len(panels := as_list(ax)) not in (1, len(groups)):
         raise ChromindError(f"`ax=` should hold one axes, or {len(groups)}: one for each group.")
-    apart, lines = len(panels) > 1, {}
+    apart = len(panels) > 1
+    lines: dict[Any, Line2D] = {}
     for axes, (group, rows) in zip(cycle(panels), groups.items()):
         for level, wave in rows.groupby("level", sort=False):
             label = f"{level}, {group}" if group and not apart else level

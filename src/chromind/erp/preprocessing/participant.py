@@ -326,5 +326,5 @@ def _waves(
     mean[count[:, 0] == 0] = np.nan
     single = None
     if contrast.sign:
-        single = signal[np.ix_(keep, [channels.index(name) for name in names])].astype(np.float32)
+        single = signal[:, list(map(channels.index, names))][keep].astype(np.float32)
     return Averages(names, mean, stdtrit(count - 1, 0.975) * error, weights[:, keep], single)

@@ -78,6 +78,14 @@ def read_design(settings: Trials, folder: Path, terms: Collection[str] = ()) -> 
     return Design(trials, None if people is None else people[people[_CHOSEN]], chosen, classes)
 
 
+def marks_exclusions(trials: pd.DataFrame | None, settings: Trials) -> bool:
+    """Whether rows are marked `excluded`, as in a study's export, and no setting speaks of it."""
+    named = [column_key(re.split("!?=", text)[0]) for text in settings.where + settings.pool]
+    if trials is None or "excluded" not in trials or "excluded" in named:
+        return False
+    return bool(trials["excluded"].astype(str).str.lower().eq("true").any())
+
+
 def _load(
     path: Any, settings: Trials, key: str, required: Collection[str], labels: list[str]
 ) -> pd.DataFrame:

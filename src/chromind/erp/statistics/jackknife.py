@@ -55,7 +55,7 @@ def latency_table(contrast: PlannedContrast, waves: Waves, over_pictures: bool) 
     parts = [by_person[1:][strata == one] for one in np.unique(strata)]
     if not (parts := [part for part in parts if len(part) > 1]):
         return pd.DataFrame()
-    variance = sum(map(_variance, parts))
+    variance = np.sum([_variance(part) for part in parts], axis=0)
     df = variance**2 / (sum(_variance(part) ** 2 / (len(part) - 1) for part in parts) + 1e-300)
     picture = sampled_pictures(waves.people) if over_pictures else None
     if picture is not None:

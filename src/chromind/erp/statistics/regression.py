@@ -145,7 +145,7 @@ def _regression(
         used[own[basis.any(axis=1)]] = True
 
     slopes, samples = by_person.sum(axis=0), [by_person]
-    variance, df = len(people) * by_person.var(axis=0, ddof=1), len(people) - 1
+    variance, df = len(people) * by_person.var(axis=0, ddof=1), np.array(len(people) - 1)
     if picture is not None:
         samples.append(by_picture[used])
         of_pictures = used.sum() * samples[1].var(axis=0, ddof=1)
