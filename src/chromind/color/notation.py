@@ -109,6 +109,21 @@ def is_color(text: str) -> bool:
     return True
 
 
+def with_hex_codes(text: str) -> str:
+    """Text in which each of CSS's colour functions has become a hex code, with any alpha."""
+
+    def as_hex(found: re.Match[str]) -> str:
+        from coloraide import Color as CssColor
+
+        try:
+            color = CssColor(found[0]).convert("srgb").fit(method="oklch-chroma")
+        except ValueError:
+            return found[0]
+        return color.to_string(hex=True)
+
+    return re.sub(r"(?i)\b(?:rgba?|hsla?|hwb|(?:ok)?l(?:ab|ch)|color)\([^()]*\)", as_hex, text)
+
+
 def parse_colors(colors: Colors) -> np.ndarray:
     """sRGB from 0 to 1, from one colour or many.
 

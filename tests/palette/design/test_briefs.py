@@ -33,6 +33,17 @@ from chromind.palette import RatingModel, check_palette, design_palette, read_br
         ("busy corner bakery", "bakery"),
         (["not sad", "calm"], "not sad, calm"),
         ("still", "still"),
+        ("Spa. No more pink", "spa, not pink"),
+        ("Bakery. Avoid: red, yellow, and orange", "bakery, not red, not yellow, not orange"),
+        ("avoid red, blue is better", "not red, blue"),
+        ("We like blue and red is off limits", "blue, not red"),
+        ("gym. Red, pink and gold are banned", "gym, not red, not pink, not gold"),
+        ("tired of blue; I love teal", "not blue, teal"),
+        ("yoga w/o purple", "yoga, not purple"),
+        ("a non-profit", "nonprofit"),
+        ("no-fuss airline", "airline"),
+        ("not like a hospital or a bank", "not hospital, not bank"),
+        ("0A2540 and rgb(0 166 153)", "#0a2540, #00a699"),
     ],
 )
 def test_how_phrases_are_read(brief, terms):
@@ -110,3 +121,8 @@ def test_a_trained_model_designs_from_its_own_words():
     palette = design_palette("very zing, coffee", 1, model=model)
     assert nearest(palette, "green") < 20
     assert read_brief("zing coffee", model=model).ignored == ("coffee",)
+
+
+def test_a_pop_of_color_leaves_black_and_white_grey():
+    lightness, chroma, _ = lab_to_lch(design_palette("black and white with a pop of red").lab).T
+    assert (chroma > 10).sum() == 1 and lightness.min() < 20 and lightness.max() > 90

@@ -46,3 +46,8 @@ def test_a_dark_palette_does_not_lead_with_sadness(colors, expected):
     leading = {each.word for each in palette.impressions[:3]}
     assert leading & expected and not leading & {"sad", "disgust", "fearful"}
     assert palette.to_dict()["impressions"][0]["standout"] > 0.5
+
+
+@pytest.mark.parametrize("olive", ["olive", "#6b7a2f", "#4b5320"])
+def test_olive_leads_with_the_outdoors(olive):
+    assert Palette(olive).impressions[0].word in {"natural", "earthy", "rugged"}

@@ -141,3 +141,30 @@ def test_what_cannot_be_read_is_named(name, content, cause, tmp_path):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(ChromindError, match=f"{name}.*{cause}"):
         read_palette(tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    "paint",
+    [
+        'style="fill:#663399;fill:color(srgb 0.4 0.2 0.6)"',
+        'fill="rgb(102 51 153 / 100%)"',
+        'fill="hsl(270deg 50% 40%)"',
+        'fill="RebeccaPurple"',
+        'style="--brand:#663399" fill="var(--brand)"',
+        'fill="var(--brand, rgb(102 51 153))"',
+    ],
+)
+def test_a_logo_in_newer_css_is_not_drawn_black(tmp_path, paint):
+    (path := tmp_path / "logo.svg").write_text(SVG.format(f'<rect width="9" height="9" {paint}/>'))
+    assert Palette.from_picture(path).hex == ("#663399",)
+
+
+def test_a_logo_whose_color_is_elsewhere_is_refused(tmp_path):
+    (path := tmp_path / "logo.svg").write_text(SVG.format('<circle r="9" fill="var(--brand)"/>'))
+    with pytest.raises(ChromindError, match="takes --brand from its page"):
+        Palette.from_picture(path)
+
+
+def test_stylesheets_with_line_comments_and_bare_hsl(tmp_path):
+    (path := tmp_path / "a.scss").write_text("// --old: #0f0;\n--a: 270 50% 40%; --b: #f00;")
+    assert read_palette(path).hex == ("#663399", "#ff0000")

@@ -6,12 +6,14 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from chromind.color.notation import with_hex_codes
 from chromind.errors import ChromindError
 from chromind.io.files import decode_text
 
 MAX_SVG_BYTES = 20_000_000
 
 _SIDE_PX = 800
+_DEEPEST_VARIABLE = 2
 _IS_SVG = re.compile(rb"(?is)(\xef\xbb\xbf)?\s*<(\?xml|!--|!doctype svg|svg).*")
 _LINKED_PICTURE = re.compile(
     r"""<(?:\w+:)?(?:fe)?image\b[^>]*?href\s*=\s*["'](?!data:|#)([^"']*)""", re.I
@@ -28,7 +30,7 @@ def drawn(picture: Any) -> Any:
     name = Path(picture) if isinstance(picture, str | PathLike) else Path("The SVG")
     if len(content) > MAX_SVG_BYTES:
         raise ChromindError(f"{name} is larger than {MAX_SVG_BYTES // 10**6} MB.")
-    text = decode_text(content, name)
+    text = _with_plain_colors(decode_text(content, name), name)
     if linked := _LINKED_PICTURE.search(text):
         raise ChromindError(
             f"{name} needs the picture {linked[1][:80]}. Embed it, or export a PNG."
@@ -45,6 +47,20 @@ def drawn(picture: Any) -> Any:
     except ValueError as error:
         raise ChromindError(f"{name} cannot be drawn as an SVG: {error}") from error
     return io.BytesIO(png)
+
+
+def _with_plain_colors(text: str, name: Path) -> str:
+    """The renderer draws black for a variable, and for any colour that is newer than CSS 3."""
+    declared = dict(reversed(re.findall(r"""(--[\w-]+)\s*:\s*([^;}"'<]{1,80})""", text)))
+
+    def value_of(found: re.Match[str]) -> str:
+        if value := declared.get(found[1], found[2]):
+            return value.strip()
+        raise ChromindError(f"{name} takes {found[1]} from its page. Put the colour itself there.")
+
+    for _ in range(_DEEPEST_VARIABLE):
+        text = re.sub(r"var\(\s*(--[\w-]+)\s*(?:,((?:[^()]|\([^()]*\))*))?\)", value_of, text)
+    return re.sub(r"(?i)\brebeccapurple\b", "#663399", with_hex_codes(text))
 
 
 def _any_font() -> dict[str, Any]:

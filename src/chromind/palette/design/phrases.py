@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
+from chromind.color.notation import with_hex_codes
 from chromind.errors import ChromindError, abridged
 from chromind.options import as_list
 from chromind.palette.emotion.lexicon import COLOR, QUALITIES
@@ -25,14 +26,20 @@ def _phrases(text: str) -> set[str]:
 # "a not boring bank".
 _NO = _phrases("""no without avoid avoids avoiding except excluding exclude minus hate hates dislike
     zero anything_but everything_but rather_than instead_of free_of free_from away_from unlike
-    dont_want dont_like dont_use do_not_want do_not_like do_not_use steer_clear_of""")
+    dont_want dont_like dont_use do_not_want do_not_like do_not_use steer_clear_of no_more ditch
+    skip forget dislikes tired_of sick_of bored_of bored_with cant_stand enough_with
+    competitors_use competitors_all_use""")
+# These rule out what stands before them.
+_AFTER = _phrases("""off_limits banned forbidden avoided ruled_out not_allowed isnt_allowed no_go
+    overused overdone""")
 _NOT = _phrases("""not non anti never nothing neither nor less hardly far_from dont doesnt isnt
     arent shouldnt mustnt cant cannot wont""")
 _DEGREES = dict.fromkeys(
     _phrases("very really extremely super ultra highly deeply mostly mainly lots_of above_all"), 1.6
 ) | dict.fromkeys(
     _phrases("""slightly somewhat mildly faintly subtly a_bit a_little a_touch a_hint a_pop a_dash
-    a_splash hint_of hints_of touch_of touches_of pops_of kind_of sort_of too overly less"""),
+    a_splash pop_of hint_of hints_of touch_of touches_of pops_of kind_of sort_of too overly
+    less"""),
     0.5,
 )
 _ACCENTS = _phrases("accent accents highlight highlights details touches")
@@ -43,8 +50,9 @@ _FILLER = _phrases("""a an the of to at by as from or so it its is are be being 
     wants need needs would should must can could will please make give create feel feels feeling
     look looks looking something have has do does about into who where still quite bit much color
     colors colour colours palette palettes scheme tone tones shades hues vibe vibes style inspired
-    themed theme mood aesthetic not_only not_just""")
-_GRAMMAR = _NO | _NOT | _DEGREES.keys() | _ACCENTS | _TURNS | _PAUSES | _FILLER
+    themed theme mood aesthetic not_only not_just think
+    use up i_love we_love they_love loves likes prefer prefers were theyre anything one""")
+_GRAMMAR = _NO | _NOT | _AFTER | _DEGREES.keys() | _ACCENTS | _TURNS | _PAUSES | _FILLER
 
 
 @dataclass(frozen=True)
@@ -129,7 +137,9 @@ def read_brief(words: Words, *, avoid: Words = (), model: ModelSource = None) ->
     text, unwanted = (", ".join(map(str, as_list(each))) for each in (words, avoid))
     if len(text + unwanted) > _MAX_LETTERS:
         raise ChromindError(f"A brief takes up to {_MAX_LETTERS:,} characters.")
-    found, others = (_parse([*_segments(each, scorer)], scorer) for each in (text, unwanted))
+    found, others = (
+        _parse(_fronted([*_segments(each, scorer)]), scorer) for each in (text, unwanted)
+    )
     if not any(isinstance(each, Term) for each in found):
         raise _nothing_left([*map(str, found)], bool(others), scorer)
     found += [replace(each, wanted=False) if isinstance(each, Term) else each for each in others]
@@ -161,9 +171,18 @@ def _nothing_left(unknown: list[str], has_avoided: bool, model: EmotionModel) ->
 
 def _segments(text: str, model: EmotionModel) -> Iterator[str]:
     """The text in pieces, each the longest phrase that is known, or else one word or mark."""
-    text = plain_word(text.replace("\n", ". ")).replace("&", " and ").replace("/", " or ")
-    text = re.sub(r"\b(\w+)-free\b", r", no \1,", text)
-    text = re.sub(r"\b(non|anti)-(\w+)", r", not \2,", text)
+    text = with_hex_codes(plain_word(text.replace("\n", ". ")))
+    text = re.sub(r"(?<![#\w])(?=\w*\d)(?=\w*[a-f])[0-9a-f]{6}\b", r"#\g<0>", text)
+    text = re.sub(r"\b(avoid|exclude|dislikes?|hates?|no|not) ?:[ .-]*", " avoid ", text)
+    text = re.sub(r"\bw/(o\b)?", lambda found: " without " if found[1] else " with ", text)
+    text = text.replace("&", " and ").replace("/", " or ")
+
+    def unless_known(found: re.Match[str]) -> str:
+        """A non-profit is a thing of its own, while non-toxic only says what a thing is not."""
+        forms = (found[0].replace("-", joint) for joint in (" ", ""))
+        return next(filter(model.spelling, forms), f", not {found[1] or found[2]},")
+
+    text = re.sub(r"\b(?:(\w+)-free|(?:non|anti|no)-(?!go\b)(\w+))\b", unless_known, text)
     tokens = re.findall(r"#?\w+(?:['’]\w+)?|[,.;:!?()—–]| - ", text)
     tokens = [token if re.search(r"[\w,]", token) else "." for token in tokens]
     start = 0
@@ -175,6 +194,26 @@ def _segments(text: str, model: EmotionModel) -> Iterator[str]:
                 break
         yield known[0] if known else phrase
         start = end
+
+
+def _fronted(segments: list[str]) -> list[str]:
+    """With "red and pink are banned" turned into "avoid red or pink"."""
+    done: list[str] = []
+    for segment in segments:
+        if segment not in _AFTER:
+            done.append(segment)
+            continue
+        said = [segment.split()[0]]
+        while done and done[-1] in _FILLER:
+            said.append(done.pop())
+        subject = [done.pop()] if done and done[-1] not in _GRAMMAR else []
+        while subject and "is" not in said and done[-1:] in (["and"], ["or"], [","]):
+            if len(done) < 2 or done[-2] in _GRAMMAR or (done[-1] == "," and len(subject) == 1):
+                break
+            subject = [done[-2], "or", *subject]
+            del done[-2:]
+        done += [".", "avoid", *subject, "."]
+    return done
 
 
 def _unmarked(phrase: str) -> str:
@@ -194,6 +233,10 @@ def _parse(segments: list[str], model: EmotionModel) -> list[Term | str]:
         is_word = segment not in _GRAMMAR or (is_alone and segment in model.words)
         if is_word and (term := _term(segment, model)):
             follows_on = negated and segments[index - 1] not in ("or", ",")
+            follows_on = follows_on and segments[index - 2 : index] not in (
+                ["or", "a"],
+                ["or", "an"],
+            )
             if follows_on and negator in _NOT and term.kind not in QUALITIES:
                 negator = ""
             degree = 0.5 if _ACCENTS.intersection(ahead[:1]) and not negator else degree
@@ -207,17 +250,21 @@ def _parse(segments: list[str], model: EmotionModel) -> list[Term | str]:
             negator, negated, degree = "", None, 1.0
         elif segment in _PAUSES and negator:
             has_object = negated or (found and found[-1] == segments[index - 1])
-            if has_object and not _lists_on(negated, segment, ahead, model):
+            if has_object and not _lists_on(negator, negated, segment, ahead, model):
                 negator, negated = "", None
         degree = _DEGREES.get(segment, degree)
     return found
 
 
-def _lists_on(last: Term | None, pause: str, ahead: list[str], model: EmotionModel) -> bool:
+def _lists_on(
+    negator: str, last: Term | None, pause: str, ahead: list[str], model: EmotionModel
+) -> bool:
     """Whether a negation runs past a pause: "no red and green", "not cold, dark or sad"."""
     if last is None or not ahead or ahead[0] in _GRAMMAR:
-        return ahead[:1] == ["or"]
-    if pause == "and":
+        return ahead[:1] == ["or"] or (ahead[:1] == ["and"] and negator not in _NOT | {"no"})
+    # "No pink, navy and gold" may ask for navy. "Avoid pink, navy and gold" does not.
+    is_item = negator not in _NOT | {"no"} and {*ahead[1:2]} <= {",", ".", "and"}
+    if pause == "and" or (pause == "," and is_item and last.kind == COLOR):
         following = _term(ahead[0], model)
         return following is not None and following.kind == last.kind == COLOR
     joints = [each for each in ahead if each in _GRAMMAR and each != ","]

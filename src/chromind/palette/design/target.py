@@ -42,6 +42,8 @@ class Target:
         named = srgb_to_oklch(srgb_of(term.colors[0] for term in names if term.wanted))
         shunned = [term.colors for term in names if not term.wanted]
         styles = _styles(brief)
+        if len(named):  # black and white with a pop of red is not all red
+            styles = {**styles, "mono": styles.get("mono", 0) * (1 - styles.get("grey", 0))}
         colors, parts = _ingredients(brief, styles)
         # A colour counts for more if the other words agree, and little if one rules it out.
         support = brief.support(srgb_to_lab(oklch_to_srgb(colors)))
@@ -131,7 +133,8 @@ def _ingredients(brief: Brief, styles: Styles) -> tuple[np.ndarray, np.ndarray]:
             weight *= 0.3  # it is sure to be included, and need not take over
         else:
             oklch = _restyled(oklch, styles)
-            weight *= 0.02 if "mono" in term.styles else 0.3 if "tone" in term.styles else 1
+            is_hueless = "mono" in term.styles and "grey" not in term.styles
+            weight *= 0.02 if is_hueless else 0.3 if "tone" in term.styles else 1
         for color, share in zip(oklch.tolist(), shares / shares.sum(), strict=True):
             parts[tuple(color)][index] += share * weight
     return np.array([*parts]), np.transpose([*parts.values()])

@@ -8,7 +8,7 @@ import numpy as np
 
 from chromind.color import lab_to_srgb, srgb_to_lab, srgb_to_oklch
 from chromind.palette.emotion.association import kinship
-from chromind.palette.emotion.lexicon import pigment_colors
+from chromind.palette.emotion.lexicon import Concept, pigment_colors
 from chromind.palette.emotion.models import EmotionModel, reference_colors
 from chromind.palette.emotion.vocabulary import entries
 
@@ -16,6 +16,8 @@ _SYNONYM_R = (
     0.93  # words whose scores correlate more than this, over all colours, say the same thing
 )
 _KIN = 0.15  # the least kinship at which a word's chief colour counts as present
+# A lone dark or dull patch draws these ratings, but a design in olive is not read as disgusting.
+_GLOOMY, _HANDICAP_SD = ("sad", "disgust", "fearful"), 1.25
 # Estimated feelings that people also use of brands.
 _MOODS = (
     "calm", "cheerful", "confident", "cozy", "energetic", "friendly", "gentle", "passionate",
@@ -125,18 +127,27 @@ def impressions(
     salience = shares * np.interp(oklch[:, 1], [0, 8], [0.4, 1])
     standouts = (salience @ model.score(lab, words) / salience.sum() - mean) / spread
     taken: list[int] = []
-    for index in np.argsort(-standouts):
-        if len(taken) == count or standouts[index] <= 0:
+    handicaps = _HANDICAP_SD * np.isin(words, _GLOOMY) * bool(model.characters)
+    order = np.argsort(handicaps - standouts)
+    for index in order[standouts[order] > 0]:
+        if len(taken) == count:
             break
         # Red on white is not nautical, however well the white fits: there is no navy.
         concept = model.concept(words[index])
-        chief = srgb_to_oklch(concept.srgb[:1]) if concept else oklch
+        chief = _chief_colors(concept) if concept else oklch
         if kinship(oklch, chief).max() > _KIN and not alike[index, taken].any():
             taken.append(index)
     return tuple(
         Impression(**vars(emotions[index]), standout=round(float(standouts[index]), 2))
         for index in taken
     )
+
+
+def _chief_colors(concept: Concept) -> np.ndarray:
+    """Its first colour, and any with a hue that weighs nearly as much: olive is earthy too."""
+    oklch = srgb_to_oklch(concept.srgb)
+    is_close = (concept.shares >= 0.74 * concept.shares[0]) & (oklch[:, 1] > 5)
+    return np.vstack([oklch[:1], oklch[is_close]])
 
 
 @lru_cache(maxsize=4)

@@ -44,7 +44,9 @@ def listed_colors(path: Path) -> list[Entry] | None:
 
 def _stylesheet(content: bytes, path: Path) -> Iterator[tuple[str, str]]:
     """Variables, or where there are none, every value that is an opaque colour."""
-    text = re.sub(r"(?s)/\*.*?\*/", "", decode_text(content, path))
+    text = re.sub(r"(?s)/\*.*?\*/|(?<![^\s,;{])//[^\n]*", "", decode_text(content, path))
+    # Themes for Tailwind 3 keep the bare numbers of an hsl(), so that an alpha can be added.
+    text = re.sub(r"(:\s*)([\d.]+(?:deg)? [\d.]+% [\d.]+%)", r"\1hsl(\2)", text)
     declared = re.findall(
         r"""([\w-]{1,80})["']?\s*:\s*["']?(#\w+|[\w-]+\([^()]*\)|[a-zA-Z]+\b)""", text
     )
@@ -112,7 +114,7 @@ def _swatch(name: str, model: bytes, numbers: bytes) -> str:
 
 
 _READERS: dict[str, Callable[[bytes, Path], Iterator[tuple[str, str]]]] = {
-    **dict.fromkeys((".css", ".js", ".cjs"), _stylesheet),
+    **dict.fromkeys((".css", ".scss", ".less", ".js", ".cjs", ".mjs", ".ts"), _stylesheet),
     **dict.fromkeys((".json", ".tokens"), _tokens),
     ".gpl": _gimp,
     ".ase": _swatch_exchange,

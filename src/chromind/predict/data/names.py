@@ -17,7 +17,7 @@ _KEYS = {
     "context": r"(.+_)?(context|condition|cond|framing|prime|instruction|treatment)"
     r"(_?\d+|_(id|name|label|code|type))?",
     "scale": f"(rating_)?(scale|question|dimension|attribute){_LABEL}",
-    "identifier": f"(trial|block|session|run|epoch|repeat|repetition){_LABEL}|(.+_)?id",
+    "identifier": f"(trial|block|session|recording|run|epoch|repeat|repetition){_LABEL}|(.+_)?id",
 }
 _STATISTICS = {
     *("mean", "avg", "average", "median", "mos", "n", "count"),
