@@ -78,3 +78,16 @@ def test_a_study_that_began_with_a_stray_class_goes_on_and_names_it(tmp_path, mo
     with run_study(tmp_path) as runner:
         take_part(runner, lambda step: responses(step, 3), key=key)
     assert "'about 1' is tested as a class of its own" in analyze_ratings(tmp_path).notes[0]
+
+
+def test_a_pictures_mean_does_not_depend_on_whose_subset_it_fell_in(tmp_path):
+    study_with(tmp_path, "rating", "", 16, practice=0, blocks=1, cues=[], per_person=6, points=9)
+    with run_study(tmp_path) as runner:
+        for kindness in (0, 5, 2, 6, 1, 4, 0, 6):
+            take_part(
+                runner,
+                lambda step, kind=kindness: responses(step, 1 + kind + (step["number"] == 3)),
+            )
+    stimuli = analyze_ratings(tmp_path).stimuli  # the pictures hardly differ
+    assert stimuli["mean"].std() < 0.35 and stimuli["raw_mean"].std() > 0.7
+    assert stimuli["mean"].mean() == pytest.approx(stimuli["raw_mean"].mean())

@@ -10,7 +10,7 @@ from scipy.special import stdtrit
 
 from chromind.errors import ChromindError
 from chromind.io.display import Displayed
-from chromind.stats import Anova, RaterAgreement, rater_agreement
+from chromind.stats import Anova, RaterAgreement, crossed_model, rater_agreement
 from chromind.study.analysis.findings import selection_note
 from chromind.study.analysis.quality import Quality, data_quality
 from chromind.study.analysis.rating_tests import REAL_CODES, RatingTests, rating_tests
@@ -23,6 +23,8 @@ from chromind.study.rating.study import stray_labels
 from chromind.study.recorded import read_recorded
 from chromind.tables import Where, read_table
 
+_SWEEPS = 200
+
 
 @dataclass(frozen=True, repr=False)
 class RatingAnalysis(Displayed):
@@ -33,7 +35,8 @@ class RatingAnalysis(Displayed):
     trials
         A row a `rating`, with its picture's classes and its person's answers.
     stimuli
-        A row a stimulus: `n`, and the `mean` with its 95% interval.
+        A row a stimulus: `n`, and the `mean` with its 95% interval. Where people rated subsets,
+        it allows for how kind its raters were, and `raw_mean` does not.
     tests
         The tests of the cue and the classes, over people and pictures.
     classes
@@ -177,7 +180,12 @@ def analyze_ratings(
             scales=len(scales),
         )
         notes = remarks + tests.notes
-        found = (mean_ratings(trials, keys), tests.by_person, tests.classes, quality, notes, tests)
+        means = mean_ratings(trials, keys)
+        if settings.trials.per_person and (kindness := _kindness(trials, keys)) is not None:
+            fair = mean_ratings(trials.assign(rating=trials["rating"] - kindness), keys)
+            means = fair.assign(raw_mean=means["mean"])
+            notes.append("People rated subsets, so each mean allows for how kind its raters were.")
+        found = (means, tests.by_person, tests.classes, quality, notes, tests)
         agreement = _agreement(rows, keys)
         return RatingAnalysis(data.folder, settings, trials, *found, sample, agreement, {}, index)
 
@@ -186,9 +194,32 @@ def analyze_ratings(
     return replace(first, notes=notes, others={one.scale.name: one for one in others})
 
 
-def _agreement(rows: pd.DataFrame, keys: list[str]) -> RaterAgreement | None:
+def _by_stimulus(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     stimulus = rows[keys[0]].str.cat(rows[keys[1:]], sep=" ") if keys[1:] else rows[keys[0]]
-    table = rows[["participant", "rating", "response_ms"]].assign(file=stimulus)
+    return rows[["participant", "rating", "response_ms"]].assign(file=stimulus)
+
+
+def _kindness(trials: pd.DataFrame, keys: list[str]) -> np.ndarray | None:
+    """For each trial, its rater's intercept in a crossed model (the BLUP, by backfitting)."""
+    table = _by_stimulus(trials, keys)
+    try:
+        variance = crossed_model(table, value="rating").variances.set_index("group")["variance"]
+    except ChromindError:  # too few ratings to tell raters from pictures
+        return None
+    rest = table["rating"].to_numpy(float) - table["rating"].mean()
+    codes = {side: pd.factorize(table[side])[0] for side in ("file", "participant")}
+    effects = dict.fromkeys(codes, np.zeros(len(rest)))
+    for _ in range(_SWEEPS):
+        for side, own in codes.items():
+            rest = rest + effects[side]
+            prior = variance["Residual"] / max(variance.get(side, 0), 1e-9)
+            effects[side] = (np.bincount(own, rest) / (np.bincount(own) + prior))[own]
+            rest = rest - effects[side]
+    return effects["participant"] - effects["participant"].mean()
+
+
+def _agreement(rows: pd.DataFrame, keys: list[str]) -> RaterAgreement | None:
+    table = _by_stimulus(rows, keys)
     with suppress(ChromindError):  # too few raters or pictures
         return rater_agreement(table, time="response_ms", not_missing=REAL_CODES)
     return None
