@@ -103,6 +103,7 @@ def main(folder, release, features):
 
     os.environ["CHROMIND_CACHE"] = str(folder / "cache")  # or a stopped run would be resumed
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
     write_pictures(folder)
     sides = [
         ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), use, (root / "src",))

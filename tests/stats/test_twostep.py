@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from chromind import ChromindError, cluster, read_table
+from chromind.stats.cluster_quality import adjusted_rand, silhouette
 
 CAR_BIC = [1214.377, 974.051, 885.924, 897.559, 931.760, 968.073, 1026.000, 1086.815]
 
@@ -174,6 +175,16 @@ def test_families_are_classed_apart_as_in_the_paper():
 def test_what_cannot_be_clustered_is_explained(table, options, cause):
     with pytest.raises(ChromindError, match=cause):
         cluster(pd.DataFrame(table), **options)
+
+
+@given(st.integers(0, 999), st.integers(2, 5))
+def test_silhouette_and_rand_index_equal_scikit_learns(seed, count):
+    rng = np.random.default_rng(seed)
+    points, (labels, others) = rng.normal(size=(12, 3)), rng.integers(count, size=(2, 12))
+    labels[:2] = 0, 1
+    found = silhouette(points, np.empty((12, 0)), labels)
+    assert found == pytest.approx(silhouette_score(points, labels), abs=1e-6)
+    assert adjusted_rand(labels, others) == pytest.approx(adjusted_rand_score(labels, others))
 
 
 @pytest.mark.parametrize("seed", range(3))

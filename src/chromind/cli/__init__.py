@@ -1,5 +1,7 @@
 """The command line: parse arguments, call one function, print."""
 
+import atexit
+import gc
 import glob
 import importlib
 import io
@@ -63,6 +65,7 @@ def _usage() -> str:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. Return 0 if done, 1 if some inputs failed, 2 if nothing was done."""
+    atexit.register(gc.freeze)  # or Python would search all the libraries for garbage as it ends
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows has no ε or η
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

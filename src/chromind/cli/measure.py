@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
@@ -84,9 +85,12 @@ def measure(
     if bool(paths) == examples:
         raise ChromindError("Name pictures or folders, or give --examples for the built-in ones.")
 
-    from chromind.features import measuring
-
     with ExitStack() as stack:
+        stack.callback(gc.set_threshold, *gc.get_threshold())
+        gc.set_threshold(200_000)  # loading libraries makes many objects, and no garbage
+
+        from chromind.features import measuring
+
         if examples:
             from chromind.compositions import draw_examples
 

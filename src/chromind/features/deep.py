@@ -10,7 +10,7 @@ import math
 import re
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -36,7 +36,8 @@ _MEANINGS = {"token": "class token", "mean": "mean over patches", "spread": "SD 
 @dataclass(frozen=True)
 class _Network:
     name: str
-    model: Any
+    states_of: Callable[[Any], list[Any]]  # from pixels, before each layer and at the end
+    device: Any
     side_px: int
     mean: np.ndarray
     sd: np.ndarray
@@ -46,18 +47,9 @@ class _Network:
         import torch
 
         inputs = torch.from_numpy((pixels / np.float32(255) - self.mean) / self.sd)
-        options = {}
-        if hasattr(self.model.config, "mask_ratio"):  # ViT-MAE shuffles patches by this noise
-            order = torch.arange(self.model.embeddings.patch_embeddings.num_patches).float()
-            options["noise"] = order.expand(len(pixels), -1).to(self.model.device)
         # Batches run side by side, and OpenMP's limit is each thread's own.
         with threadpool_limits(1, "openmp"), torch.inference_mode():
-            output = self.model(
-                pixel_values=inputs.permute(0, 3, 1, 2).to(self.model.device),
-                output_hidden_states=True,
-                **options,
-            )
-        states = [*output.hidden_states[:-1], output.last_hidden_state]
+            states = self.states_of(inputs.permute(0, 3, 1, 2).to(self.device))
         depth = len(states) - 1
         return {
             (layer, statistic): values
@@ -113,19 +105,41 @@ def _network(settings: MeasureSettings) -> _Network:
 
 @lru_cache
 def _newest_commit(name: str) -> str:
-    transformers = import_extra("transformers", "deep")
+    hub = import_extra("huggingface_hub", "deep")
     with _loading(name):  # a download lies in a folder that is named after its commit
-        return Path(transformers.utils.cached_file(name, "config.json")).parent.name
+        return Path(hub.hf_hub_download(name, "config.json")).parent.name
 
 
 @lru_cache(maxsize=1)
 def _load(name: str, revision: str) -> _Network:
     torch = import_extra("torch", "deep")
-    transformers = import_extra("transformers", "deep")
-    device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
+    device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
     if Path(name).is_dir():
         _folder_digest(name, revision)  # a worker's copy may differ
-    with _loading(name), _quiet(transformers.logging):
+    is_default = name == MeasureSettings.deep_model and not Path(name).is_dir()
+    with _loading(name):
+        states_of, side_px, mean, sd = (_dinov2 if is_default else _any_model)(
+            name, revision, device
+        )
+        network = _Network(
+            name, states_of, device, side_px, np.array(mean, np.float32), np.array(sd, np.float32)
+        )
+        _ = network.features  # a trial run
+    return network
+
+
+def _dinov2(name: str, revision: str, device: Any) -> tuple[Callable, int, Any, Any]:
+    from chromind.features import dinov2
+
+    return dinov2.load(name, revision, device), dinov2.SIDE_PX, dinov2.MEAN, dinov2.SD
+
+
+def _any_model(name: str, revision: str, device: Any) -> tuple[Callable, int, Any, Any]:
+    """A network's function, the side of its pictures, and the mean and SD of their channels."""
+    import torch
+
+    transformers = import_extra("transformers", "deep")
+    with _quiet(transformers.logging):
         config, _ = transformers.ImageProcessingMixin.get_image_processor_dict(
             name, revision=revision
         )
@@ -136,20 +150,23 @@ def _load(name: str, revision: str) -> _Network:
             trust_remote_code=False,
             output_loading_info=True,
         )
-        if absent := sorted(key for key in loaded["missing_keys"] if not _UNUSED.search(key)):
-            raise ValueError(f"it lacks weights such as {absent[0]}, which would be random")
-        if hasattr(model.config, "mask_ratio"):  # or ViT-MAE would see a random quarter
-            model.config.mask_ratio = 0.0
-        size = config.get("crop_size") or config.get("size") or 224
-        network = _Network(
-            name,
-            getattr(model, "vision_model", model).to(device).eval(),  # CLIP also has a text half
-            min(size.values()) if isinstance(size, dict) else size,
-            np.array(config.get("image_mean", 0), np.float32),
-            np.array(config.get("image_std", 1), np.float32),
-        )
-        _ = network.features  # a trial run
-    return network
+    if absent := sorted(key for key in loaded["missing_keys"] if not _UNUSED.search(key)):
+        raise ValueError(f"it lacks weights such as {absent[0]}, which would be random")
+    model = getattr(model, "vision_model", model).to(device).eval()  # CLIP also has a text half
+    if masks := hasattr(model.config, "mask_ratio"):  # or ViT-MAE would see a random quarter
+        model.config.mask_ratio = 0.0
+
+    def states_of(pixels: Any) -> list[Any]:
+        options = {}
+        if masks:  # ViT-MAE shuffles patches by this noise
+            order = torch.arange(model.embeddings.patch_embeddings.num_patches).float()
+            options["noise"] = order.expand(len(pixels), -1).to(device)
+        output = model(pixel_values=pixels, output_hidden_states=True, **options)
+        return [*output.hidden_states[:-1], output.last_hidden_state]
+
+    size = config.get("crop_size") or config.get("size") or 224
+    side_px = min(size.values()) if isinstance(size, dict) else size
+    return states_of, side_px, config.get("image_mean", 0), config.get("image_std", 1)
 
 
 @contextmanager
@@ -188,7 +205,7 @@ def _resized(picture: Picture, settings: MeasureSettings) -> np.ndarray:
 
 def _embed(pictures: list[np.ndarray], settings: MeasureSettings) -> list[Values]:
     network = _network(settings)
-    with nullcontext() if network.model.device.type == "cpu" else _GPU_TURN:
+    with nullcontext() if network.device.type == "cpu" else _GPU_TURN:
         values = np.hstack(list(network.summarize(np.stack(pictures)).values()))
     names = [feature.name for feature in network.features]
     return [dict(zip(names, row, strict=True)) for row in values.tolist()]

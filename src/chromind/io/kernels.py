@@ -9,6 +9,7 @@ from typing import Any
 
 import numba
 from numba.core import caching, serialize
+from numba.core.runtime import rtsys
 
 from chromind.io.files import cache_dir
 
@@ -53,7 +54,9 @@ class _Cache(caching.FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         with suppress(Exception):  # a damaged file can fail to load in any way
-            return super().load_overload(signature, context)
+            # numba would first import its whole compiler, but stored code needs only the runtime.
+            rtsys.initialize(context)
+            return self._load_overload(signature, context)
         with suppress(OSError):
             self.flush()
         return None

@@ -1,5 +1,6 @@
 """Small images that show a picture and what the measures see in it."""
 
+import io
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from chromind.features.lin2024.tone import tone_histogram
 from chromind.features.picture import Picture
 from chromind.features.settings import MeasureSettings
 from chromind.io.pictures import PictureError, PictureSource, load_picture
-from chromind.report.page import picture_uri
+from chromind.report.page import data_uri, picture_uri
 
 _PREVIEW_PX = 400
 _TILE_PX = 84
@@ -30,15 +31,23 @@ def picture_views(
     picture = Picture(loaded)
     gray = picture.view(framed_gray)
     counts = tone_histogram(gray).reshape(_TONE_BINS, -1).sum(axis=1)
+    preview = _within(picture.image, _PREVIEW_PX) if detailed else picture.image
     views = {
-        "thumbnail": picture_uri(_within(picture.image, thumbnail_px), quality=60),
+        "thumbnail": picture_uri(_within(preview, thumbnail_px), quality=60),
         "tones": np.ceil(99 * counts / counts.max()).astype(int).tolist(),
     }
     if detailed:
-        views["preview"] = picture_uri(_within(picture.image, _PREVIEW_PX), quality=60)
-        views["quadtree"] = picture_uri(quadtree_image(gray, settings.min_cell_px), quality=35)
-        views["gabor"] = picture_uri(gabor_sheet(gray, settings), quality=45)
+        views["preview"] = _jpeg_uri(preview)
+        views["quadtree"] = _jpeg_uri(quadtree_image(gray, settings.min_cell_px))
+        views["gabor"] = _jpeg_uri(gabor_sheet(gray, settings))
     return views
+
+
+def _jpeg_uri(image: Image.Image) -> str:
+    """At this size, WebP would save a third of the bytes and take eight times as long."""
+    buffer = io.BytesIO()
+    image.save(buffer, "JPEG", quality=60, optimize=True)
+    return data_uri(buffer.getvalue(), "image/jpeg")
 
 
 def _within(image: Image.Image, side_px: int) -> Image.Image:
@@ -62,10 +71,16 @@ def quadtree_image(gray: np.ndarray, min_cell_px: int) -> Image.Image:
 def gabor_sheet(gray: np.ndarray, settings: MeasureSettings) -> Image.Image:
     """The strength of each response, a column a wavelength and a row an angle, on one scale."""
     step = -(-max(gray.shape) // _TILE_PX)
+    tops = np.arange(0, len(gray), step)
+
+    def rows_for(wavelength: float) -> np.ndarray:
+        """Two rows stand for each of the tile's: a quarter wave apart, they miss no stripe."""
+        return np.minimum(np.c_[tops, tops + round(wavelength / 4)].ravel(), len(gray) - 1)
+
     tiles = np.array(
         [
-            np.asarray(Image.fromarray(np.abs(response)).reduce(step))
-            for response in gabor_responses(gray, settings)
+            np.asarray(Image.fromarray(np.abs(response)).reduce((step, 2)))
+            for response in gabor_responses(gray, settings, rows_for)
         ]
     )
     shades = np.sqrt(np.minimum(tiles / max(np.quantile(tiles, 0.999), 1), 1))

@@ -2,13 +2,15 @@
 
 Each check draws from a fixed stream, and goes on until more draws could hardly change its verdict.
 Give the rows in an order that depends on their values alone.
+
+The silhouette and the Rand index are computed thousands of times on few rows, where
+scikit-learn's checks of its input would take longer than the clustering.
 """
 
 import math
 from collections.abc import Callable
 
 import numpy as np
-from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 from chromind.stats.twostep import nearest_cluster, row_sums, sum_by, two_step
 
@@ -26,12 +28,17 @@ def silhouette(scores: np.ndarray, indicators: np.ndarray, labels: np.ndarray) -
     Differing in a category counts as much as the typical difference in a continuous variable.
     """
     sample = _evenly(len(labels))
-    count = len(np.unique(labels[sample]))
-    if count < 2:
+    points, rows = np.hstack([scores[sample], indicators[sample]]), np.arange(len(sample))
+    _, own, sizes = np.unique(labels[sample], return_inverse=True, return_counts=True)
+    if len(sizes) < 2:
         return math.nan
-    if count == len(sample):  # a row that is alone in its class scores 0
-        return 0.0
-    return float(silhouette_score(np.hstack([scores[sample], indicators[sample]]), labels[sample]))
+    squares = (points**2).sum(axis=1)
+    distances = np.sqrt(np.maximum(squares[:, None] + squares - 2 * points @ points.T, 0))
+    means = distances @ np.eye(len(sizes))[own] / sizes
+    a = means[rows, own] * sizes[own] / np.maximum(sizes[own] - 1, 1)
+    means[rows, own] = np.inf
+    b = means.min(axis=1)
+    return float(np.mean((sizes[own] > 1) * (b - a) / np.maximum(np.maximum(a, b), 1e-12)))
 
 
 def chance_silhouette(
@@ -77,9 +84,19 @@ def stability(scores: np.ndarray, indicators: np.ndarray, labels: np.ndarray) ->
         part = rng.choice(len(labels), min(round(0.8 * len(labels)), _REFIT_ROWS), replace=False)
         sums = row_sums(scores[part], indicators[part])
         refit = sum_by(_refit(scores[part], indicators[part], count), sums)
-        return adjusted_rand_score(labels[sample], nearest_cluster(singles, refit, scores.shape[1]))
+        return adjusted_rand(labels[sample], nearest_cluster(singles, refit, scores.shape[1]))
 
     return float(_until_sure(agreement, lambda draws: draws.mean() - STABLE).mean())
+
+
+def adjusted_rand(first: np.ndarray, second: np.ndarray) -> float:
+    """Hubert and Arabie's (1985) agreement between two sets of labels from 0 up."""
+    both, a, b = (
+        float((counts := np.bincount(labels)) @ (counts - 1))
+        for labels in (first * (second.max() + 1) + second, first, second)
+    )
+    expected = a * b / (len(first) * (len(first) - 1))
+    return 1.0 if a == b == both else (both - expected) / ((a + b) / 2 - expected)
 
 
 def _until_sure(draw: Callable[[], float], margin: Callable[[np.ndarray], float]) -> np.ndarray:

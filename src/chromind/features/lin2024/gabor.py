@@ -6,10 +6,10 @@ columns that it touches go through the first pass of the inverse transform.
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
-from scipy import fft
+from numpy import fft
 
 from chromind.features.family import Family, Feature, Values
 from chromind.features.lin2024.basics import SOURCE, concentration, framed_gray
@@ -24,6 +24,8 @@ _MARGIN_PX = 50  # four standard deviations of the envelope's long axis
 _SPREAD = 2 * (math.pi * SIGMA_PX) ** 2  # the envelope's spectrum is exp(-_SPREAD f²)
 _CUTOFF = 14.0  # exp(-14) is below single precision
 
+_Rows = Callable[[float], np.ndarray] | None
+
 _STATISTICS = {
     "mean": ("Mean strength of stripes", "0 to about 160"),
     "variance": ("Variance over the picture of the strength of stripes", "0 or more"),
@@ -35,24 +37,38 @@ def _bank(settings: MeasureSettings) -> list[tuple[float, float]]:
     return list(itertools.product(settings.gabor_wavelengths_px, settings.gabor_angles_deg))
 
 
-def gabor_responses(gray: np.ndarray, settings: MeasureSettings) -> Iterator[np.ndarray]:
-    """The signed response in grey levels, for each wavelength and within it each angle."""
-    for response in _with_margins(gray, settings):
+def gabor_responses(
+    gray: np.ndarray, settings: MeasureSettings, rows_for: _Rows = None
+) -> Iterator[np.ndarray]:
+    """The signed response in grey levels, for each wavelength and within it each angle.
+
+    `rows_for` is given the wavelength, and can pick the rows to compute.
+    """
+    for response in _with_margins(gray, settings, rows_for):
         yield response[:, _MARGIN_PX : _MARGIN_PX + gray.shape[1]]
 
 
-def _with_margins(gray: np.ndarray, settings: MeasureSettings) -> Iterator[np.ndarray]:
+def _with_margins(
+    gray: np.ndarray, settings: MeasureSettings, rows_for: _Rows = None
+) -> Iterator[np.ndarray]:
     height, width = gray.shape
-    rows, columns = (fft.next_fast_len(side + 2 * _MARGIN_PX, real=True) for side in gray.shape)
+    rows, columns = (_fast_length(side + 2 * _MARGIN_PX) for side in gray.shape)
     margins = [(_MARGIN_PX, rows - height - _MARGIN_PX), (_MARGIN_PX, columns - width - _MARGIN_PX)]
-    spectrum = fft.rfft2(np.pad(gray, margins, "reflect") - np.float32(gray.mean()))
-    across = np.zeros((height, spectrum.shape[1]), np.complex64)
+    # Without a `norm`, NumPy's forward transform works in double precision.
+    spectrum = fft.rfft2(np.pad(gray, margins, "reflect") - np.float32(gray.mean()), norm="ortho")
+    halfway = np.zeros_like(spectrum)
     for wavelength, angle in _bank(settings):
         first, band = _filtered_band(spectrum, columns, 1 / wavelength, math.radians(angle))
-        touched = slice(first, first + band.shape[1])
-        across[:, touched] = fft.ifft(band, axis=0, overwrite_x=True)[_MARGIN_PX:][:height]
-        yield fft.irfft(across, columns)
-        across[:, touched] = 0
+        touched = halfway[:, first : first + band.shape[1]]
+        fft.ifft(band, axis=0, norm="ortho", out=touched)
+        wanted = halfway[_MARGIN_PX : _MARGIN_PX + height]
+        yield fft.irfft(wanted[rows_for(wavelength)] if rows_for else wanted, columns, norm="ortho")
+        touched[:] = 0
+
+
+def _fast_length(least: int) -> int:
+    """The next length whose only factors are 2, 3 and 5."""
+    return next(length for length in itertools.count(least) if 30**10 % length == 0)
 
 
 @kernel(fastmath={"contract"})

@@ -13,6 +13,7 @@ _STRONGEST = 10_000
 _REACH_PX = 7  # further out, the filters round to zero
 _UNITS = 10_000  # weights have four decimals
 _TIED = -1
+_RUN_PX = 512
 
 
 @cache
@@ -27,13 +28,30 @@ def _filters() -> np.ndarray:
     return (envelope * wave).round(4).reshape(len(angles), -1)
 
 
+@kernel(fastmath={"contract"})
+def _apply(weights: np.ndarray, differences: np.ndarray, responses: np.ndarray) -> None:
+    """A matrix product, two filters and four taps at a time."""
+    for orientation in range(0, len(weights), 2):
+        one, other = responses[orientation], responses[orientation + 1]
+        for x in range(len(one)):
+            one[x] = other[x] = 0
+        for tap in range(0, len(differences), 4):
+            a, b = differences[tap], differences[tap + 1]
+            c, d = differences[tap + 2], differences[tap + 3]
+            v, w = weights[orientation][tap:], weights[orientation + 1][tap:]
+            va, vb, vc, vd, wa, wb, wc, wd = v[0], v[1], v[2], v[3], w[0], w[1], w[2], w[3]
+            for x in range(len(one)):
+                pa, pb, pc, pd = a[x], b[x], c[x], d[x]
+                one[x] = one[x] + va * pa + vb * pb + vc * pc + vd * pd
+                other[x] = other[x] + wa * pa + wb * pb + wc * pc + wd * pd
+
+
 @kernel
 def _fill_strongest(
-    padded: np.ndarray,
-    taps: np.ndarray,
+    levels: np.ndarray,
+    offsets: np.ndarray,
     weights: np.ndarray,
-    differences: np.ndarray,
-    responses: np.ndarray,
+    scratch: np.ndarray,
     strengths: np.ndarray,
     orientations: np.ndarray,
 ) -> None:
@@ -42,16 +60,16 @@ def _fill_strongest(
     The filters are odd, so each weight applies to the difference of two opposite pixels. In whole
     `_UNITS`, no sum passes 2²⁴, so single precision is exact.
     """
-    for y in range(len(strengths)):
-        for tap in range(len(taps)):
-            down, right = taps[tap, 0], taps[tap, 1]
-            one = padded[y + down][right:]
-            other = padded[y + 2 * _REACH_PX - down][2 * _REACH_PX - right :]
+    differences, responses = scratch[: len(offsets)], scratch[len(offsets) :]
+    for run in range(len(strengths)):
+        for tap in range(len(offsets)):
+            one = levels[run * _RUN_PX + offsets[tap, 0] :]
+            other = levels[run * _RUN_PX + offsets[tap, 1] :]
             difference = differences[tap]
             for x in range(len(difference)):
                 difference[x] = one[x] - other[x]
-        np.dot(weights, differences, responses)
-        best, winners = strengths[y], orientations[y]
+        _apply(weights, differences, responses)
+        best, winners = strengths[run], orientations[run]
         for orientation in range(len(responses)):
             response = responses[orientation]
             for x in range(len(response)):
@@ -60,6 +78,27 @@ def _fill_strongest(
                 winner = _TIED if strength == before else winners[x]
                 winners[x] = signed if strength > before else winner
                 best[x] = max(strength, before)
+
+
+def _exact_responses(padded: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each inner pixel's strongest response in `_UNITS`, and its orientation, as flat arrays."""
+    filters, stride = _filters(), padded.shape[1]
+    taps = np.flatnonzero(filters[:, : filters.shape[1] // 2].any(axis=0))  # 88 of them
+    rows, columns = np.divmod(np.c_[taps, filters.shape[1] - 1 - taps], 2 * _REACH_PX + 1)
+    height, width = (length - 2 * _REACH_PX for length in padded.shape)
+    shape = -(-height * stride // _RUN_PX), _RUN_PX  # the rows are filtered as one long line
+    found = np.zeros(shape, np.float32), np.zeros(shape, np.int32)
+    _fill_strongest(
+        np.pad(padded.ravel(), (0, _RUN_PX + 2 * _REACH_PX)).astype(np.float32),
+        rows * stride + columns,
+        np.rint(_UNITS * filters[:, taps]).astype(np.float32, order="C"),
+        np.empty((len(taps) + len(filters), _RUN_PX), np.float32),
+        *found,
+    )
+    strengths, orientations = (
+        values.ravel()[: height * stride].reshape(height, stride)[:, :width] for values in found
+    )
+    return strengths.ravel(), orientations.ravel()
 
 
 def _rounded_responses(padded: np.ndarray, y: np.ndarray, x: np.ndarray) -> np.ndarray:
@@ -84,27 +123,16 @@ def _add_terms(filters: np.ndarray, levels: np.ndarray, sums: np.ndarray) -> Non
 def strongest_edges(gray: np.ndarray) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
     """The mean strength of all pixels; the strongest ones' flat places, strengths, orientations."""
     padded = np.pad(gray, _REACH_PX, mode="symmetric")
-    filters = _filters()
-    taps = np.flatnonzero(filters[:, : filters.shape[1] // 2].any(axis=0))
-    weights = np.rint(_UNITS * filters[:, taps]).astype(np.float32, order="C")
-    exact, winners = np.zeros(gray.shape, np.float32), np.zeros(gray.shape, np.int32)
-    _fill_strongest(
-        padded.astype(np.float32),
-        np.column_stack(np.divmod(taps, 2 * _REACH_PX + 1)),
-        weights,
-        np.empty((len(taps), gray.shape[1]), np.float32),
-        np.empty((len(weights), gray.shape[1]), np.float32),
-        exact,
-        winners,
-    )
-    cutoff = np.partition(exact, -_STRONGEST, axis=None)[-_STRONGEST]
+    exact, winners = _exact_responses(padded)
+    cutoff = np.partition(exact, -_STRONGEST)[-_STRONGEST]
     places = np.flatnonzero(exact >= max(cutoff, 1))
-    strengths, orientations = exact.ravel()[places].astype(float), winners.ravel()[places]
+    strengths, orientations = exact[places].astype(float), winners[places]
 
     # In drawings many responses are equal, and the Toolbox lets rounding error pick among them.
     tied = np.flatnonzero((strengths == cutoff) | (orientations == _TIED))
     strengths /= _UNITS
-    for some in np.split(tied, range(256, len(tied), 256)) if len(tied) else ():
+    for start in range(0, len(tied), _RUN_PX):
+        some = tied[start : start + _RUN_PX]
         responses = _rounded_responses(padded, *np.divmod(places[some], gray.shape[1]))
         strengths[some], orientations[some] = responses.max(axis=0), responses.argmax(axis=0)
     kept = strengths >= (np.partition(strengths, -_STRONGEST)[-_STRONGEST] if cutoff else 0)

@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-import scipy.fft
 
 from chromind.features.family import Family, Feature, Undefined, Values
 from chromind.features.lanczos import lanczos
@@ -15,7 +14,7 @@ from chromind.io.kernels import kernel
 
 _BLOCK = 2**16  # values transformed at a time
 _HELD = 36_000_000  # coefficients kept between the two transforms; more take further passes
-_WEAK = 5e-4
+_WEAK = 5e-4  # of the contrast
 _NO_POWER = Undefined("the picture is flat, or so regular that it lacks some frequencies")
 
 
@@ -54,33 +53,33 @@ def _ring_means(
     A ring that holds nothing but rounding error gets zero.
     """
     side, power = max(levels.shape), 1 if amplitudes else 2
+    if levels.shape[1] < side:  # rings are the same either way, and this has fewer rows
+        levels = levels.T
     means = _ring_means_in(np.float32, levels, ground, last, amplitudes)
     # Single precision errs by 1e-7 of a typical coefficient, which only a weak ring would show.
     contrast = max(int(levels.max()) - int(ground), int(ground) - int(levels.min()))
-    if means[1:].min() <= (_WEAK * contrast * side) ** power:
+    if means[1:].min() <= (_WEAK * contrast) ** power:
         means = _ring_means_in(np.float64, levels, ground, last, amplitudes)
-    return np.where(means > (1e-10 * side) ** power, means, 0)
+    return np.where(means > 1e-10**power, means, 0)
 
 
 def _ring_means_in(
     real: type, levels: np.ndarray, ground: float, last: int, amplitudes: bool
 ) -> np.ndarray:
-    side = max(levels.shape)
-    if levels.shape[1] < side:  # rings are the same either way, and this has fewer rows
-        levels = levels.T
-    step, band = max(_BLOCK // side, 8), max(_HELD // len(levels), 1)
+    height, side = levels.shape
+    step, band = max(_BLOCK // side, 8), max(_HELD // height, 1)
     columns = min(last + 1, side // 2) + 1
     sums, counts = np.zeros((2, last + 1))
     for first in range(0, columns, band):
-        halfway = np.empty((min(band, columns - first), len(levels)), np.complex64)
-        for top in range(0, len(levels), step):
-            rows = scipy.fft.rfft(np.subtract(levels[top : top + step], real(ground), order="C"))
+        halfway = np.empty((min(band, columns - first), height), np.complex64)
+        for top in range(0, height, step):
+            shifted = np.subtract(levels[top : top + step], real(ground), order="C")
+            rows = np.fft.rfft(shifted, norm="ortho")  # without a norm, it would work in double
             halfway[:, top : top + step] = rows[:, first : first + len(halfway)].T
         for left in range(0, len(halfway), step):
-            part = halfway[left : left + step].astype(
-                np.result_type(real, np.complex64), copy=False
-            )
-            spectrum = scipy.fft.fft(part, side, overwrite_x=True)
+            part = np.zeros((min(step, len(halfway) - left), side), rows.dtype)
+            part[:, :height] = halfway[left : left + step]
+            spectrum = np.fft.fft(part, norm="ortho", out=part)
             _add_to_rings(spectrum, first + left, amplitudes, sums, counts)
     return sums / counts
 
