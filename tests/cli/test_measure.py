@@ -48,9 +48,10 @@ def test_an_error_cannot_act_on_the_terminal(cli):
     assert "\x1b" not in outcome.err
 
 
-def test_a_cache_that_cannot_be_written_is_named_with_the_remedy(cli, folder, monkeypatch):
+def test_pictures_are_measured_without_a_cache(cli, folder, monkeypatch):
+    expected = cli("measure", folder, "--features", "tone")
     monkeypatch.setenv("CHROMIND_CACHE", str(min(folder.iterdir())))
-    assert "Set CHROMIND_CACHE" in cli("measure", folder, "--features", "tone").err
+    assert cli("measure", folder, "--features", "tone").out == expected.out != ""
 
 
 def test_with_nothing_measured_the_old_table_stays(cli, tmp_path):

@@ -87,7 +87,7 @@ def test_each_page_says_what_it_shows(tour):
         (tour / f"tour/{name}.html").read_text("utf-8")
         for name in ("ring", "dichromats", "ratings")
     )
-    for words in ("with colour-blind agents</h1>", "20% are dichromats"):
+    for words in ("with colour-blind agents</h1>", "20% dichromats"):
         assert words in mixed and words not in ring
     assert "each picture in each context" in ratings
 

@@ -89,6 +89,13 @@ def test_a_database_gives_every_cell_of_its_export(name):
         pd.testing.assert_frame_equal(now[then.columns], then, obj=str(path), rtol=1e-12)
 
 
+def test_a_study_still_opens_with_drawings_beside_its_pictures():
+    for name in ("a.svg", "a.psd"):
+        Path("rating/pictures", name).write_text("<svg/>")
+    with study.run_study("rating") as runner:  # which refuses stimuli that have changed
+        assert len(runner.overview()["participants"]) > 1
+
+
 @pytest.mark.parametrize(("name", "answer"), [("search", "choice"), ("rating", "rating")])
 def test_a_participant_goes_on_where_they_stopped(name, answer):
     then = stored("studies.json")["unfinished"][name]

@@ -121,7 +121,7 @@ def naming_run_report(ensemble: Ensemble, path: PathLike) -> None:
         name: str(value) for name, value in world.settings.items() if str(value) not in ("", "None")
     }
     dichromats = world.settings.get("dichromats")
-    kinds = [world.settings.get("observers"), dichromats and f"{dichromats:.0%} are dichromats"]
+    kinds = [world.settings.get("observers"), dichromats and f"{dichromats:.0%} dichromats"]
     vision = ", ".join(filter(None, kinds))
     _write(
         path,
@@ -130,7 +130,7 @@ def naming_run_report(ensemble: Ensemble, path: PathLike) -> None:
         f"Simulated: {runs:,} run{'s' * (runs > 1)} of {world.games:,} {world.unit}, "
         + f"in a population of {world.model.agents:,}, " * (world.name in charts.MODELS)
         + f"on {len(world.stimuli):,} colours ({world.stimuli.name})."
-        + f" Agents without normal vision: {vision}." * bool(vision)
+        + f" The agents include {vision}." * bool(vision)
         + " The figures below are medians." * (runs > 1),
         stats,
         _section(

@@ -21,8 +21,9 @@ _SLOWEST_FIRST = ("lin2024", "belpaeme2001", "holmes2013", "komarova2007", "emot
 _LINK = '<a href="{}" style="color: #fff; text-decoration: none">{}</a>'
 _BAR = (
     '<div role="navigation" aria-label="The tour" style="background: #1f2328">'
-    '<div style="display: flex; gap: 16px; justify-content: space-between; max-width: 1180px; '
-    'margin: auto; padding: 10px 24px; font-size: 14px; font-weight: 600">{}{}</div></div>'
+    '<div style="display: flex; gap: 8px 16px; flex-wrap: wrap; justify-content: space-between;'
+    " max-width: 1180px; margin: auto; padding: 10px 24px; "
+    'font-size: 14px; font-weight: 600">{}{}</div></div>'
 )
 
 
