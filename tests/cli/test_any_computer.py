@@ -11,7 +11,7 @@ import pytest
 
 from chromind import ChromindError
 from chromind.cli import COMMANDS, _typed, main
-from chromind.cli.output import with_flags
+from chromind.cli.output import spell_out_unencodable, with_flags
 from chromind.errors import import_extra
 from chromind.io.files import check_writable, from_common_folder
 
@@ -21,6 +21,13 @@ def test_output_redirected_in_the_encoding_of_windows(words):
     with redirect_stdout(io.TextIOWrapper(io.BytesIO(), "cp1252")) as stream:
         assert main(words.split()) == 0
     assert len(stream.buffer.getvalue()) > 200
+
+
+def test_a_negative_number_stays_one_in_that_encoding():
+    with redirect_stdout(io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True)) as stream:
+        spell_out_unencodable()
+        print("β = −0.3, café 色", end="")
+    assert stream.buffer.getvalue().decode("cp1252") == "beta = -0.3, café \\u8272"
 
 
 def test_patterns_are_expanded_where_the_shell_does_not(tmp_path, monkeypatch):

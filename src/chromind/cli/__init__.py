@@ -4,13 +4,12 @@ import atexit
 import gc
 import glob
 import importlib
-import io
 import os
 import signal
 import sys
 from collections.abc import Sequence
 
-from chromind.cli.output import remark
+from chromind.cli.output import remark, spell_out_unencodable
 from chromind.cli.progress import show_progress
 from chromind.errors import ChromindError, unknown
 from chromind.io.files import cache_dir
@@ -66,8 +65,7 @@ def _usage() -> str:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. Return 0 if done, 1 if some inputs failed, 2 if nothing was done."""
     atexit.register(gc.freeze)  # or Python would search all the libraries for garbage as it ends
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows has no ε or η
-        sys.stdout.reconfigure(errors="backslashreplace")
+    spell_out_unencodable()
     try:
         _shelter_matplotlib()
         status = _run(_typed() if arguments is None else arguments)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import ast
+import codecs
+import io
 import json
 import re
 import shlex
@@ -17,6 +19,20 @@ if TYPE_CHECKING:
 
 # Arguments whose flag is not their own name.
 FLAGS = {"rng": "--seed", "n": "-n"}
+_SPELLED = str.maketrans({"−": "-", "β": "beta", "ε": "epsilon", "η": "eta", "σ": "sigma"})
+
+
+def spell_out_unencodable() -> None:
+    """Print what the output's encoding lacks, as a pipe on Windows lacks ε and the minus sign."""
+
+    def spell(error: Any) -> tuple[bytes, int]:
+        text = error.object[error.start : error.end].translate(_SPELLED)
+        return text.encode("ascii", "backslashreplace"), error.end
+
+    codecs.register_error("chromind", spell)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="chromind")
 
 
 def printable(text: object) -> str:
