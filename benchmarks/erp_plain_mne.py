@@ -24,7 +24,7 @@ WINDOWS = {
 
 def remove_blinks(raw, events):
     """The same ICA as Chromind's: its copy, samples, number of components, solver and tolerance."""
-    copy = raw.copy().filter(1, 30, picks="all")
+    copy = raw.copy().filter(1, 30)
     step = max(1, int(raw.info["sfreq"] / 80))
     epochs = mne.Epochs(copy, events, tmin=-0.2, tmax=1, baseline=None, preload=True, decim=step)
     ica = mne.preprocessing.ICA(20, method="picard", fit_params={"tol": 1e-3}, rng=0)
@@ -38,7 +38,7 @@ def amplitudes(study, name, trials, ica):
     events, _ = mne.events_from_annotations(raw)
     events = events[events[:, 2] <= 200][~trials["practice"]]
     if ica:
-        remove_blinks(raw.set_channel_types({"VEOG": "eog", "HEOG": "eog"}), events)
+        remove_blinks(raw, events)
     raw.drop_channels(["VEOG", "HEOG"]).add_reference_channels("M1")
     raw.set_eeg_reference(["M1", "M2"]).drop_channels(["M1", "M2"]).filter(None, 30)
     epochs = mne.Epochs(raw, events, tmin=-0.2, tmax=1, baseline=(None, 0), preload=True)

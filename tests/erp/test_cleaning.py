@@ -133,3 +133,16 @@ def test_noisy_channels_that_are_not_replaced_are_named(mne):
     assert "reference channel T7 is noisy" in analyze(mne, signal, reference="T7").notes[0]
     many = analyze(mne, brain() + noise(CHANNELS[7:13], 0.3))
     assert "too many to interpolate" in many.notes[0]
+
+
+def test_ica_spares_an_effect_at_the_forehead_and_warns_where_it_cannot(mne, study):
+    settings = {
+        "recordings": {"files": str(study / "eeg/{participant}.vhdr")},
+        "trials": {"table": str(study / "trials.csv")},
+        "processing": {"eye_correction": "ica"},
+    }
+    result = erp.run_analysis(settings, jobs=1)
+    assert result.participants["included"].all()
+    assert result.summary["estimate_uv"].item() == pytest.approx(-2, abs=0.6)  # at Fp1, Fpz, Fp2
+    assert not any("no EOG" in note for note in result.notes)
+    assert "no EOG channel" in analyze(mne, brain() + blinks(), eye_correction="ica").notes[-1]

@@ -120,9 +120,10 @@ def _signal(settings: Processing, delay_ms: float, people: Sequence[Participant]
     if tables := [found.table for p in people if (found := p.repairs.components)]:
         removed = [table["removed"].sum() for table in tables]
         yield (
-            "Before interpolation and re-referencing, each person's good channels were decomposed "
-            f"into {_range([len(table) for table in tables])} independent components (Picard-O; "
-            f"Ablin et al., 2018; seed {settings.ica_seed}), fitted on a copy of the epochs "
+            "Before interpolation and re-referencing, each person's good channels and any EOG were "
+            f"decomposed into {_range([len(table) for table in tables])} independent components "
+            "(Picard-O; Ablin et al., 2018; "
+            f"seed {settings.ica_seed}), fitted on a copy of the epochs "
             f"high-passed at {max(settings.high_pass_hz, ica.HIGH_PASS_HZ):g} Hz, less their "
             "average and without those "
             f"beyond ±{ica.FIT_LIMIT_UV} µV. Components that correlated with {_listed(eyes, 'or')} "

@@ -110,6 +110,13 @@ def processing_notes(
         notes += _cleaning_notes(person)
     included = set(participants["participant"][participants["included"]])
     people = [person for person in everyone if person.name in included]
+    no_eog = [p for p in people if p.repairs.components and {*p.montage.eyes} <= {*p.montage.scalp}]
+    if no_eog:
+        notes.append(
+            f"ICA had no EOG channel for {abridged(p.name for p in no_eog)}, so it may have "
+            "removed most of any effect at the forehead too. Check such an effect with "
+            'eye_correction = "none".'
+        )
     for factor in factors:
         if blank := sum(person.kept[factor].isna().sum() for person in people):
             notes.append(f"Trials with no {factor} were left out of its contrasts: {blank:,}.")

@@ -151,7 +151,7 @@ def clean_epochs(
     components = None
     if settings.eye_correction == "ica":  # before interpolation, which adds no information
         components = decompose([name for name in good if name not in bad])
-        components.remove(epochs, list(map(scalp.index, components.channels)))
+        components.remove(epochs, list(map((scalp + montage.eyes).index, components.channels)))
     interpolated = _interpolate(epochs, montage, bad)
     dropped = [name for name in bad if name not in interpolated]
 

@@ -224,7 +224,11 @@ def _decompose(
         analysis.model_copy(update={"processing": copy}),
         fit_step(runs[0].rate_hz),
     )
-    return fit_components(epochs, good, montage.eyes, settings)
+    # Without the EOG, ICA can hardly tell a blink from the brain's signal at the forehead.
+    eog = [name for name in montage.eyes if name not in montage.scalp]
+    rows = [*range(len(good)), *(len(good) + montage.eyes.index(name) for name in eog)]
+    epochs = np.hstack([epochs[:, rows], epochs[:, len(good) :]])
+    return fit_components(epochs, good + eog, montage.eyes, settings)
 
 
 def _epochs(
