@@ -1,57 +1,100 @@
 """Every example in the manual, run from its page, in order, in an empty folder.
 
 A block with a title, such as "Your own files", is not run. A block that follows the words
-"Save this as `NAME`" is written to that file.
+"Save this as `NAME`" is written to that file. A text block right after an example is its output,
+or the start of it if it ends in "...".
+
+With CHROMIND_REFRESH_DOCS=1, that output is written into the page, and a figure NAME.png that the
+examples save replaces the page's images/PAGE-NAME.png.
 """
 
+import os
 import re
 import shlex
 import subprocess
+from difflib import SequenceMatcher
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
-ROOT = Path(__file__).parents[2]
+DOCS = Path(__file__).parents[2] / "docs"
 BLOCK = re.compile(
-    r"(?:[Ss]ave this\s+as\s+`([^`]+)`[^`]*?)?^```(\w+)([^\n]*)\n(.*?)^```", re.M | re.S
+    r"(?:[Ss]ave this\s+as\s+`(?P<saved>[^`]+)`[^`]*?)?"
+    r"^```(?P<kind>\w+)(?P<title>[^\n]*)\n(?P<code>.*?)^```"
+    r"(?:\n\n```text\n(?P<shown>.*?)^```)?",
+    re.M | re.S,
 )
+REFRESH = bool(os.environ.get("CHROMIND_REFRESH_DOCS"))
 
 
-def steps(page):
-    blocks = BLOCK.findall(page.read_text("utf-8"))
-    return [
-        (saved, kind, code)
-        for saved, kind, title, code in blocks
-        if saved or (kind in ("sh", "python") and not title)
-    ]
+def is_run(block):
+    return block["saved"] or (block["kind"] in ("sh", "python") and not block["title"])
+
+
+def has_examples(page):
+    return any(map(is_run, BLOCK.finditer(page.read_text("utf-8"))))
 
 
 # The examples of combining.md need participants, whom their own tests supply.
-PAGES = [p for p in sorted(ROOT.glob("docs/**/*.md")) if steps(p) and p.name != "combining.md"]
+PAGES = [p for p in sorted(DOCS.rglob("*.md")) if has_examples(p) and p.name != "combining.md"]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_the_examples_run(page, cli, tmp_path, monkeypatch):
+@pytest.fixture
+def run(cli, capsys, tmp_path, monkeypatch):
+    """Carry out a block, and give what it printed."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
     variables = {"__name__": "example"}
-    for saved, kind, code in steps(page):
-        if saved:
-            Path(saved).parent.mkdir(parents=True, exist_ok=True)
-            Path(saved).write_text(code, "utf-8")
-        elif kind == "python":
-            exec(compile(code, page.name, "exec"), variables)
+
+    def run_line(line):
+        words = shlex.split(line, comments=True)
+        if words[:1] != ["chromind"]:
+            return subprocess.check_output(line, shell=True, text=True)
+        outcome = cli(*words[1:])
+        assert outcome.status == 0, f"{line}\n{outcome.err}"
+        return outcome.out
+
+    def run_block(block):
+        if block["saved"]:
+            Path(block["saved"]).parent.mkdir(parents=True, exist_ok=True)
+            Path(block["saved"]).write_text(block["code"], "utf-8")
+        elif block["kind"] == "python":
+            exec(block["code"], variables)
         else:
-            for line in code.replace("\\\n", " ").splitlines():
-                run_line(line, cli, monkeypatch)
+            return "".join(map(run_line, block["code"].replace("\\\n", " ").splitlines()))
+        return capsys.readouterr().out
+
+    return run_block
 
 
-def run_line(line, cli, monkeypatch):
-    match shlex.split(line, comments=True):
-        case ["chromind", *words]:
-            outcome = cli(*words)
-            assert outcome.status == 0, f"{line}\n{outcome.err}"
-        case ["cd", folder]:
-            monkeypatch.chdir(folder)
-        case _:
-            subprocess.run(line, shell=True, check=True)
+@pytest.mark.parametrize("page", PAGES, ids=lambda p: p.relative_to(DOCS).as_posix())
+def test_the_examples_run(page, run):
+    def follow(block):
+        printed = run(block) if is_run(block) else None
+        if printed is None or block["shown"] is None:
+            return block[0]
+        lines, shown = [line.rstrip() for line in printed.splitlines()], block["shown"].splitlines()
+        if shown[-1:] == ["..."]:
+            lines = [*lines[: len(shown) - 1], "..."]
+        assert REFRESH or likeness(lines, shown) > 0.7, f"The page's output is stale:\n{printed}"
+        return block[0][: block.start("shown") - block.start()] + "\n".join([*lines, "```"])
+
+    text = BLOCK.sub(follow, page.read_text("utf-8"))
+    if REFRESH:
+        page.write_text(text, "utf-8")
+        for name in re.findall(rf"images/{page.stem}-([\w-]+\.png)", text):
+            if Path(name).exists():
+                shrink(name, DOCS / "images" / f"{page.stem}-{name}")
+
+
+def likeness(*outputs):
+    """Of the words alone, since numbers may differ between processors and libraries' versions."""
+    words = [re.findall(r"\b[^\W\d]+\b", " ".join(lines)) for lines in outputs]
+    return SequenceMatcher(None, *words, autojunk=False).ratio()
+
+
+def shrink(source, target):
+    with Image.open(source) as figure:
+        figure.thumbnail((900, 900), Image.Resampling.LANCZOS)
+        figure.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(target, optimize=True)
