@@ -30,40 +30,50 @@ validation:
   omitted_files: warn
   anchors: warn
 nav:
-  - index.md
-  - install.md
+  - Start:
+      - index.md
+      - install.md
+      - lab.md
+  - Tutorials:
+      - tutorials/ratings.md
+      - tutorials/study.md
+      - tutorials/eeg.md
+      - tutorials/gaze.md
+      - tutorials/naming.md
+      - tutorials/palette.md
   - Pictures:
       - pictures.md
       - features.md
       - toolbox.md
       - classes.md
       - predict.md
-  - Statistics:
-      - mixed.md
-      - anova.md
-      - raters.md
   - Studies:
-      - studies.md
       - rating-studies.md
       - naming-studies.md
+      - studies.md
+      - search.md
       - questions.md
       - serving.md
-      - search.md
-  - Gaze and EEG:
+  - Statistics:
+      - raters.md
+      - mixed.md
+      - anova.md
+      - calibration.md
+  - EEG and gaze:
+      - erp.md
+      - recordings.md
       - gaze.md
       - gaze-files.md
       - gaze-methods.md
       - trackers.md
-      - erp.md
-      - recordings.md
   - Colour:
       - palettes.md
       - themes.md
       - palette-training.md
       - naming.md
       - naming-scores.md
-  - Throughout:
-      - lab.md
+      - naming-models.md
+  - General:
       - tables.md
       - files.md
       - combining.md

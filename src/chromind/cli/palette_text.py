@@ -33,7 +33,7 @@ def _strip(colors: Sequence[str]) -> str:
 
 
 def _signed(value: float | None) -> str:
-    return "none" if value is None else f"{value:+.2f}"
+    return "none" if value is None else f"{value:+z.2f}"
 
 
 def reading(palette: Palette) -> str:
@@ -51,7 +51,7 @@ def reading(palette: Palette) -> str:
         "",
         f"Sentiment {_signed(palette.sentiment)}   Consistency {palette.consistency:.2f}   "
         f"Harmony {_signed(palette.harmony)}",
-        "   ".join(f"{name.title()} {value:+.2f}" for name, value in palette.scales.items()),
+        "   ".join(f"{name.title()} {_signed(value)}" for name, value in palette.scales.items()),
     ]
     if palette.credits:
         rows += ["", "Pictures"]

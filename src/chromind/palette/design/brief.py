@@ -37,8 +37,8 @@ class WordFit(Emotion):
 
 
 def verdict(fit: float) -> str:
-    """A fit in words."""
-    return next(text for least, text in _VERDICTS if fit >= least)
+    """A fit in words. It is rounded as it is shown, so that 70% never only partly fits."""
+    return next(text for least, text in _VERDICTS if round(fit, 2) >= least)
 
 
 class Brief:
