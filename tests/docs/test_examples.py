@@ -11,7 +11,6 @@ examples save replaces the page's images/PAGE-NAME.png.
 import os
 import re
 import shlex
-import subprocess
 from difflib import SequenceMatcher
 from pathlib import Path
 
@@ -48,11 +47,13 @@ def run(cli, capsys, tmp_path, monkeypatch):
     variables = {"__name__": "example"}
 
     def run_line(line):
-        words = shlex.split(line, comments=True)
-        if words[:1] != ["chromind"]:
-            return subprocess.check_output(line, shell=True, text=True)
-        outcome = cli(*words[1:])
+        command, _, appended = line.partition(" >> ")
+        program, *words = shlex.split(command, comments=True)
+        assert program == "chromind", "Give a title to a block that needs another program."
+        outcome = cli(*words)
         assert outcome.status == 0, f"{line}\n{outcome.err}"
+        if appended:
+            Path(appended).write_text(Path(appended).read_text("utf-8") + outcome.out, "utf-8")
         return outcome.out
 
     def run_block(block):
