@@ -93,8 +93,8 @@ def with_predictors(rng, settings, effect=0.0):
     times = np.arange(-100, 620, 20)
     for person, rows in trials.groupby("participant"):
         waves = 10 * np.exp(-0.5 * ((times - peak_ms.to_numpy()[rows.index, None]) / 60) ** 2)
-        for name in ("texture", "rating"):
-            waves += rng.normal(effect, 0.4) * rows[[name]].to_numpy() * (abs(times - 460) < 100)
+        for name, at in (("texture", 550), ("rating", 430)):
+            waves += rng.normal(effect, 0.4) * rows[[name]].to_numpy() * (abs(times - at) < 60)
         added = np.pad(waves.ravel(), 50) * 1e-6
         recordings[str(person)].apply_function(
             lambda x, added=added: x + added, CHANNELS[1:4], verbose="error"

@@ -35,7 +35,7 @@ def crossed_variance(
     by_people: np.ndarray,
     df_people: np.ndarray | int,
     by_pictures: np.ndarray,
-    df_pictures: int,
+    df_pictures: float,
     by_trials: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """An estimate's variance over people and pictures, and Satterthwaite's degrees of freedom."""

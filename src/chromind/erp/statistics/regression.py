@@ -134,6 +134,7 @@ def _regression(
     by_person = np.zeros((len(people), len(times) * len(placed)))
     by_picture = np.zeros((codes.max() + 1, by_person.shape[1]))
     by_showing, used = np.zeros(by_person.shape[1]), np.zeros(len(by_picture), bool)
+    leverage = np.zeros(len(used))
     for index, (person, own) in enumerate(zip(people, np.split(codes, ends[:-1]), strict=True)):
         slope, basis = weights[person.name][:, 0] / len(people), weights[person.name][:, 1:]
         signal = person.coarse_at(placed, times)
@@ -142,14 +143,19 @@ def _regression(
         by_person[index] = scores.sum(axis=0)
         by_picture += scores
         by_showing += (scores**2).sum(axis=0)
+        leverage += np.bincount(own, slope**2, len(used)) / (slope @ slope) / len(people)
         used[own[basis.any(axis=1)]] = True
 
     slopes, samples = by_person.sum(axis=0), [by_person]
     variance, df = len(people) * by_person.var(axis=0, ddof=1), np.array(len(people) - 1)
     if picture is not None:
         samples.append(by_picture[used])
-        of_pictures = used.sum() * samples[1].var(axis=0, ddof=1)
-        variance, df = crossed_variance(variance, df, of_pictures, used.sum() - 1, by_showing)
+        # A few extreme pictures may carry the slope. As in Bell and McCaffrey (2002), their
+        # residuals are enlarged, and they leave fewer degrees of freedom.
+        residuals = by_picture - np.outer(leverage, slopes)
+        of_pictures = (1 / np.maximum(1 - leverage, 1e-9)) @ residuals**2
+        df_pictures = max(1 / (leverage @ leverage) - 1, 1)
+        variance, df = crossed_variance(variance, df, of_pictures, df_pictures, by_showing)
     z = normal_deviate(slopes, variance, df)
     edges = neighbors(adjacency, len(times))
     labels, masses = clusters_of(z, edges)
