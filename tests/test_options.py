@@ -1,4 +1,5 @@
 from dataclasses import dataclass, replace
+from pkgutil import resolve_name
 from typing import Annotated, Literal
 
 import numpy as np
@@ -59,3 +60,28 @@ def test_one_name_is_not_its_letters():
 )
 def test_the_command_line_names_flags(python, command):
     assert with_flags(python) == command
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "options", "message"),
+    [
+        ("features.cluster", [np.eye(12)], {"classes": 2, "rng": "a"}, "`rng=` should be a whole"),
+        ("features.cluster", [np.eye(12)], {"wher": "a=1"}, "no option 'wher'. Choose .* where"),
+        ("tables.read_table", [{"a": [1]}], {"sep": ";"}, "no option 'sep'"),
+        ("predict.load_model", [None], {}, "`path=` should be a path, not None"),
+        ("report.palette_training_report", [{}, "a.html"], {}, "class Training, not dict"),
+        ("report.plot_scan_path", ["gaze.csv"], {}, "class GazeAnalysis, not 'gaze.csv'"),
+    ],
+)
+def test_an_argument_of_the_wrong_kind_is_named(name, arguments, options, message):
+    with pytest.raises(ChromindError, match=message):
+        resolve_name(f"chromind.{name}")(*arguments, **options)
+
+
+def test_a_fault_is_not_blamed_on_a_right_argument():
+    @checked
+    def faulty(values: np.ndarray, rng: int = 0):
+        return values[3]
+
+    with pytest.raises(IndexError):
+        faulty(np.ones(1), 1)

@@ -2,14 +2,26 @@
 
 import functools
 import inspect
+import os
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from types import NoneType, UnionType
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    Literal,
+    TypeVar,
+    Union,
+    Unpack,
+    get_args,
+    get_origin,
+)
 
 from annotated_types import Ge, Gt, Interval
 
-from chromind.errors import ChromindError
+from chromind.errors import ChromindError, unknown
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter, ValidationError
@@ -22,25 +34,38 @@ NonNegative = Annotated[float, Ge(0)]
 Share = Annotated[float, Interval(ge=0, le=1)]
 Names = str | Iterable[str]
 
+_PLAIN = (str, int, float, NoneType)
+
 
 def checked(target: Checked) -> Checked:
     """Refuse, by name, an option that its annotation does not allow. For functions and classes.
 
     An option is an argument annotated with `bool`, `int`, `float`, `str`, a `Literal`, or a union
     of them, perhaps bounded as in `Annotated[int, Interval(ge=2, le=99)]`. Defaults are trusted,
-    so a plain call does not pay for importing pydantic.
+    so a plain call does not pay for importing pydantic. Any other argument may be whatever works,
+    and is named if the call fails and it is not of its annotated class.
     """
     function = target.__init__ if inspect.isclass(target) else target
     signature = inspect.signature(function)
 
     @functools.wraps(function)
     def checking(*args: Any, **kwargs: Any) -> Any:
+        if known := kwargs and _keywords(function):
+            for name in kwargs.keys() - known:
+                raise unknown("option", name, known)
         call = signature.bind(*args, **kwargs)
         for name, value in call.arguments.items():
             parameter = signature.parameters[name]
             if type(value) is not type(parameter.default) or not _equal(value, parameter.default):
                 call.arguments[name] = _validated(value, parameter, target.__module__)
-        return function(*call.args, **call.kwargs)
+        try:
+            return function(*call.args, **call.kwargs)
+        except (TypeError, AttributeError, LookupError, ValueError) as error:
+            for name, value in () if isinstance(error, ChromindError) else call.arguments.items():
+                if wanted := _wanted_instead(value, signature.parameters[name], target.__module__):
+                    given = repr(value) if isinstance(value, _PLAIN) else type(value).__name__
+                    raise ChromindError(f"`{name}=` should be {wanted}, not {given}.") from error
+            raise
 
     if not inspect.isclass(target):
         return checking  # type: ignore[return-value]
@@ -48,13 +73,65 @@ def checked(target: Checked) -> Checked:
     return target
 
 
+@functools.cache
+def _keywords(function: Callable[..., Any]) -> list[str]:
+    """Its own keywords and those of `**options: Unpack[...]`, or none if any will do."""
+    names = []
+    for name, parameter in inspect.signature(function).parameters.items():
+        if parameter.kind is not parameter.VAR_KEYWORD:
+            names.append(name)
+        elif get_origin(rest := _resolved(parameter.annotation, function.__module__)) is Unpack:
+            names += get_args(rest)[0].__annotations__
+        else:
+            return []
+    return [name for name in names if name != "self"]
+
+
+def _wanted_instead(value: Any, parameter: inspect.Parameter, module: str) -> str | None:
+    """What the argument should be, if it is surely something else."""
+    if parameter.name == "rng":
+        from numpy.random import default_rng
+
+        try:
+            default_rng(value)
+        except (TypeError, ValueError):
+            return "a whole number from 0, or a NumPy Generator"
+    if parameter.annotation is parameter.empty or _is_variadic(parameter):
+        return None
+    annotation = _resolved(parameter.annotation, module)
+    if isinstance(annotation, str):
+        fits = annotation in (kind.__name__ for kind in type(value).__mro__)
+        return f"of the class {annotation}" if annotation.isidentifier() and not fits else None
+    parts = get_args(annotation) if get_origin(annotation) in (Union, UnionType) else [annotation]
+    kinds = [get_origin(part) or part for part in parts]
+    try:
+        if _is_option(annotation) or isinstance(value, tuple(kinds)):
+            return None
+    except TypeError:  # no class, as with Any
+        return None
+    others = dict.fromkeys(k.__name__ for k in kinds if k not in (NoneType, os.PathLike, str))
+    forms = ["a path"] if os.PathLike in kinds else ["text"] * (str in kinds)
+    return " or ".join(forms + [f"of the class {' or '.join(others)}"] * bool(others))
+
+
+def _is_variadic(parameter: inspect.Parameter) -> bool:
+    return parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+
+
+def _resolved(annotation: Any, module: str) -> Any:
+    """The annotation itself, or its text if a class is imported for the type checker alone."""
+    with suppress(NameError):
+        if isinstance(annotation, str):
+            return eval(annotation, vars(sys.modules[module]))
+    return annotation
+
+
 def _equal(value: object, default: object) -> bool:
     return value is default or (isinstance(value, int | float | str) and value == default)
 
 
 def _validated(value: Any, parameter: inspect.Parameter, module: str) -> Any:
-    variadic = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
-    if variadic or (adapter := _adapter(parameter.annotation, module)) is None:
+    if _is_variadic(parameter) or (adapter := _adapter(parameter.annotation, module)) is None:
         return value
     try:
         return adapter.validate_python(value)
@@ -64,12 +141,7 @@ def _validated(value: Any, parameter: inspect.Parameter, module: str) -> Any:
 
 @functools.cache
 def _adapter(annotation: Any, module: str) -> "TypeAdapter[Any] | None":
-    if isinstance(annotation, str):
-        try:
-            annotation = eval(annotation, vars(sys.modules[module]))
-        except NameError:  # a class that is imported for the type checker alone
-            return None
-    if not _is_option(annotation):
+    if not _is_option(annotation := _resolved(annotation, module)):
         return None
     from pydantic import ConfigDict, TypeAdapter
 

@@ -30,7 +30,7 @@ from chromind.io.files import PathLike
 from chromind.io.keys import level_key, participant_key
 from chromind.io.outputs import will_read
 from chromind.io.settings import read_settings
-from chromind.options import Names
+from chromind.options import Names, checked
 from chromind.parallel import Progress, run_each
 from chromind.stats import Anova, repeated_anova
 from chromind.tables import TableOptions, find_column, numbers_in
@@ -38,6 +38,7 @@ from chromind.tables import TableOptions, find_column, numbers_in
 _Job = tuple[str, list[Path | Held], pd.DataFrame | None]
 
 
+@checked
 def run_analysis(
     analysis: PathLike | Analysis | dict[str, Any],
     *,

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, mo
 from chromind.errors import ChromindError
 from chromind.io.files import PathLike, write_text
 from chromind.io.settings import Section, SectionT, first_mistake
-from chromind.options import as_list
+from chromind.options import as_list, checked
 from chromind.stats.anova import Correction
 from chromind.stats.multiplicity import Adjustment
 
@@ -316,6 +316,7 @@ def template() -> str:
     return (files("chromind.erp") / "analysis.toml").read_text(encoding="utf-8")
 
 
+@checked
 def write_template(path: PathLike) -> None:
     """Write a commented analysis file to fill in.
 

@@ -13,7 +13,7 @@ from chromind.evolve.search import MAX_PER_SCREEN, Search, Trial
 from chromind.evolve.space import Space
 from chromind.evolve.taste import TasteModel
 from chromind.io.keys import key_codes, level_key, match_keys, participant_key, picture_key
-from chromind.options import Names, as_list
+from chromind.options import Names, as_list, checked
 from chromind.tables import (
     TableOptions,
     TableSource,
@@ -24,6 +24,7 @@ from chromind.tables import (
     numbers_in,
     read_table,
     refuse_unlike_rows,
+    without_practice,
 )
 from chromind.tables.columns import column_if_any
 
@@ -33,6 +34,7 @@ Earlier = TastePrior | TableSource | Iterable[Searched]
 MAX_RATED = 5000  # different designs, by one person
 
 
+@checked
 def learn_prior(
     space: Space,
     earlier: Earlier,
@@ -113,8 +115,15 @@ def rated_evidence(
         table = long_ratings(table, space.genes[0].values, value)
     table = read_table(table, **reading)
     columns = [_column_of(gene, table) for gene in space.genes]
+    used = [*columns, *as_list(pool)]
+    table, _ = without_practice(table, where=reading.get("where"), used=used)
     person = next(filter(names.is_person, table.columns), None)
     value = find_column(table.columns, value)
+    if person is None and table.duplicated(columns).any():
+        raise ChromindError(
+            "Some designs are rated more than once, but no column says by whom. Call the column "
+            f"of people participant. There are {abridged(table.columns, 12)}."
+        )
     refuse_unlike_rows(table, [*as_list(person), *columns], known=value, pool=pool)
     genotypes = np.transpose(
         [_alleles(gene, table[column]) for gene, column in zip(space.genes, columns, strict=True)]

@@ -17,7 +17,7 @@ from chromind.errors import ChromindError, unknown
 from chromind.evolve.genes import Gene, Value
 from chromind.evolve.space import Design, Space
 from chromind.io.files import decode_text
-from chromind.options import as_list
+from chromind.options import as_list, checked
 
 MAX_TEMPLATE_CHARACTERS = 5_000_000
 
@@ -39,6 +39,7 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _Rule = tuple[int, int, list[int]]
 
 
+@checked
 def template_space(
     svg: str | Path,
     genes: Sequence[Gene],

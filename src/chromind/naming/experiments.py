@@ -67,6 +67,7 @@ def scoring_for(world: World, score: bool, survey: Languages | None) -> Scoring:
     return lambda simulation: scorer.of_run(simulation.vocabulary())
 
 
+@checked
 def simulate(
     model: AnyModel,
     *,

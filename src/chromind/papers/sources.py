@@ -7,7 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from chromind.errors import ChromindError
-from chromind.tables import read_table
+from chromind.tables import numbers_in, read_table
+
+_LABELS = ("file", "scale", "rater", "subject", "word")
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,17 @@ class Source:
                     f"{folder / self.name}: the column {column} has an empty or infinite cell. "
                     "Use the table as it was published."
                 )
+            if column not in _LABELS:
+                _check_numbers(table, column, folder / self.name)
         return table
+
+
+def _check_numbers(table: pd.DataFrame, column: str, path: Path) -> None:
+    try:
+        numbers_in(table, column)
+    except ChromindError as error:  # its remedies are options that `reproduce` does not have
+        cause = str(error).split(". ")[0]
+        raise ChromindError(f"{path}: {cause}. Use the table as it was published.") from error
 
 
 DWELLS = [f"cumulative_gaze_{item}" for item in range(9)]

@@ -12,6 +12,7 @@ from chromind.errors import ChromindError
 from chromind.io.display import Displayed
 from chromind.io.files import PathLike
 from chromind.io.versioned import Format
+from chromind.options import checked
 from chromind.predict.data.predictors import Predictor
 from chromind.predict.estimators.novelty import TrainingSet
 from chromind.predict.estimators.regression import Regression
@@ -82,6 +83,7 @@ def _digest(content: Any) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
+@checked
 def load_model(path: PathLike) -> Model:
     """Read a saved model, of this release or an earlier one.
 

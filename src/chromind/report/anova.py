@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 
 from chromind.errors import ChromindError
 from chromind.io.files import PathLike
+from chromind.options import checked
 from chromind.report.figures import SERIES, figure_uri, panel, styled
 from chromind.report.page import write_page
 from chromind.stats import ADJUSTMENTS, CORRECTIONS, Anova, marginal_means
@@ -13,6 +14,7 @@ from chromind.stats import ADJUSTMENTS, CORRECTIONS, Anova, marginal_means
 _CROWDED_LEVELS, _MOST_LABELS = 12, 80
 
 
+@checked
 def anova_report(result: Anova, path: PathLike) -> None:
     """Write the tests, their sentences and the means as one page.
 

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from chromind.features import Classes, Solution
 from chromind.features.classes.columns import categories_in
 from chromind.io.files import PathLike
+from chromind.options import checked
 from chromind.report.figures import MUTED, RULE, SERIES, figure_uri, styled
 from chromind.report.page import write_page
 from chromind.tables import numbers_in
@@ -18,6 +19,7 @@ _LEGEND_COLUMNS = 7
 _MARKERS = "os^Dv"  # once the colours run out
 
 
+@checked
 def class_report(classes: Classes, path: PathLike) -> None:
     """Write one page with each clustering's quality, BIC and class profiles.
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from chromind.erp import ContrastResult, ErpResult
 from chromind.io.files import PathLike
+from chromind.options import checked
 from chromind.report.erp_figures import (
     FEWEST_FOR_A_MAP,
     plot_cluster_test,
@@ -38,6 +39,7 @@ _HEADINGS = {
 }
 
 
+@checked
 def erp_report(result: ErpResult, path: PathLike, model: Fit | None = None) -> None:
     """Write the trials kept, each contrast's figures and tests, and the methods as one page.
 

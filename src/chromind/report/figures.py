@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
+from chromind.options import checked
 from chromind.report.page import data_uri
 
 Arguments = ParamSpec("Arguments")
@@ -49,7 +50,7 @@ def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
         with mpl.rc_context(STYLE):
             return draw(*args, **kwargs)
 
-    return draw_styled
+    return checked(draw_styled)
 
 
 def panel(ax: Axes | None, size: tuple[float, float]) -> tuple[Figure, Axes]:

@@ -11,9 +11,11 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from PIL import Image
 
+from chromind.errors import ChromindError
 from chromind.gaze import Fixations, GazeAnalysis, Samples, Screen
 from chromind.io.files import PathLike
 from chromind.io.pictures import load_picture, on_white
+from chromind.options import checked
 from chromind.report.figures import INK, MUTED, RULE, SERIES, figure_uri, panel, styled
 from chromind.report.page import write_page
 
@@ -28,6 +30,7 @@ _TRACE_MS = 10_000
 _TIME_COLORS = ListedColormap(mpl.colormaps["plasma"](np.linspace(0.05, 0.68, 64)))
 
 
+@checked
 def gaze_report(analysis: GazeAnalysis, path: PathLike, *, picture: PathLike | None = None) -> None:
     """Write each trial's scan path and traces, with the tables, as one page.
 
@@ -100,7 +103,7 @@ def plot_scan_path(
     Figure
         A matplotlib figure.
     """
-    screen, samples = analysis.recording.screen, analysis.recording.trials[trial].samples
+    screen, samples = analysis.recording.screen, _samples(analysis, trial)
     found = analysis.fixations[trial]
     width, height = screen.width_px, screen.height_px
     inches = _width_inches(analysis)
@@ -130,6 +133,13 @@ def plot_scan_path(
     axes.set(ylim=(ys.max() + margin, ys.min() - margin), ylabel="y (px)")
     axes.spines[:].set_visible(False)
     return figure
+
+
+def _samples(analysis: GazeAnalysis, trial: int) -> Samples:
+    trials = analysis.recording.trials
+    if not -len(trials) <= trial < len(trials):
+        raise ChromindError(f"`trial=` runs from 0 to {len(trials) - 1} here, not {trial}.")
+    return trials[trial].samples
 
 
 def _width_inches(analysis: GazeAnalysis) -> float:
@@ -192,7 +202,7 @@ def plot_gaze_traces(analysis: GazeAnalysis, trial: int = 0) -> Figure:
     Figure
         A panel for x and one for y.
     """
-    samples, found = analysis.recording.trials[trial].samples, analysis.fixations[trial]
+    samples, found = _samples(analysis, trial), analysis.fixations[trial]
     start = samples.time_ms.min()
     first_seen = samples.time_ms[np.isfinite(samples.x_px).argmax()]
     samples = samples[(samples.time_ms >= first_seen) & (samples.time_ms <= first_seen + _TRACE_MS)]

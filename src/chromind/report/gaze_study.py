@@ -12,6 +12,7 @@ from PIL import Image, ImageOps
 from chromind.gaze import GazeStudy
 from chromind.io.files import PathLike
 from chromind.io.pictures import load_picture, on_white
+from chromind.options import checked
 from chromind.report.figures import INK, MUTED, SERIES, figure_uri, panel, styled
 from chromind.report.page import picture_uri, write_page
 
@@ -23,6 +24,7 @@ _MOST_ROWS = 300
 _MOST_NAMED = 40
 
 
+@checked
 def gaze_study_report(study: GazeStudy, path: PathLike) -> None:
     """Write each picture's heat map and scan paths, the areas and the data's quality as one page.
 

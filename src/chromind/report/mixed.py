@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from chromind.io.files import PathLike
-from chromind.options import Names
+from chromind.options import Names, checked
 from chromind.report.anova import draw_means
 from chromind.report.figures import SERIES, figure_uri, panel, styled
 from chromind.report.page import write_page
@@ -14,6 +14,7 @@ from chromind.stats import ADJUSTMENTS, MixedModel
 from chromind.stats.multiplicity import Adjustment
 
 
+@checked
 def mixed_report(
     result: MixedModel,
     path: PathLike,

@@ -22,6 +22,7 @@ from chromind.naming import (
     language_baseline,
     score,
 )
+from chromind.options import checked
 from chromind.report import naming_comparisons as comparisons
 from chromind.report import naming_figures as charts
 from chromind.report.figures import figure_uri
@@ -89,6 +90,7 @@ def _film(run: Run) -> dict[str, Any]:
     }
 
 
+@checked
 def naming_run_report(ensemble: Ensemble, path: PathLike) -> None:
     """A page for an ensemble: categories forming, curves over time, agents' namings and tables.
 
@@ -148,6 +150,7 @@ def naming_run_report(ensemble: Ensemble, path: PathLike) -> None:
     )
 
 
+@checked
 def naming_sweep_report(sweep: Sweep, path: PathLike) -> None:
     """A page for a sweep: each main measure against the varied settings.
 
@@ -169,6 +172,7 @@ def naming_sweep_report(sweep: Sweep, path: PathLike) -> None:
     )
 
 
+@checked
 def naming_score_report(scores: Scores, path: PathLike) -> None:
     """A page for scores: vocabularies against the frontier, their rotations and their maps.
 
@@ -227,6 +231,7 @@ def naming_score_report(scores: Scores, path: PathLike) -> None:
     )
 
 
+@checked
 def naming_comparison_report(distances: Distances, path: PathLike) -> None:
     """A page for distances between vocabularies: their matrix, their map and the nearest pairs.
 
@@ -265,6 +270,7 @@ def naming_comparison_report(distances: Distances, path: PathLike) -> None:
     )
 
 
+@checked
 def naming_frontier_report(frontier: Frontier, path: PathLike) -> None:
     """A page for a frontier: the curve, and optimal namings along it.
 
@@ -289,6 +295,7 @@ def naming_frontier_report(frontier: Frontier, path: PathLike) -> None:
     )
 
 
+@checked
 def naming_pupil_report(pupil: Pupil, path: PathLike) -> None:
     """A page for a taught agent, beside its teacher.
 

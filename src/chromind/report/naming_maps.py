@@ -16,7 +16,7 @@ from chromind.errors import ChromindError
 from chromind.io.files import PathLike, atomic_path, check_writable
 from chromind.naming import Run, Stimuli, Vocabulary, category_colors
 from chromind.naming.stimuli.sets import GRID_ROWS
-from chromind.options import as_list
+from chromind.options import as_list, checked
 from chromind.report.figures import INK, panel, styled
 
 _SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
@@ -135,6 +135,7 @@ def check_animation_path(path: PathLike) -> None:
     check_writable(path)
 
 
+@checked
 def save_animation(run: Run, path: PathLike) -> None:
     """Write a GIF of a run's categories forming.
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from chromind.color import ink_on
 from chromind.errors import ChromindError
 from chromind.io.files import PathLike
+from chromind.options import checked
 from chromind.palette import (
     ChartPalette,
     Palette,
@@ -138,6 +139,7 @@ def palette_chart_report(chart: ChartPalette, path: PathLike) -> None:
     _write(path, "chart", chart=chart, views=deficiency_views(chart.hex))
 
 
+@checked
 def palette_training_report(training: Training, path: PathLike) -> None:
     """A trained model's score against chance, and the colours that it gives each word.
 

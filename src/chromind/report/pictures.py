@@ -9,6 +9,7 @@ import pandas as pd
 from chromind.errors import ChromindError
 from chromind.features import Classes, Measurement, cluster, list_features
 from chromind.io.files import PathLike
+from chromind.options import checked
 from chromind.parallel import Progress, run_each
 from chromind.report.page import write_page
 from chromind.report.picture_views import picture_views
@@ -30,6 +31,7 @@ def check_report_size(pictures: int) -> None:
         )
 
 
+@checked
 def picture_report(
     measurement: Measurement, path: PathLike, *, jobs: int | None = None, progress: Progress = None
 ) -> None:

@@ -1,6 +1,7 @@
 """The report on a model of ratings."""
 
 from chromind.io.files import PathLike
+from chromind.options import checked
 from chromind.predict import SCORE_NAMES, Fit
 from chromind.report import predict_figures as draw
 from chromind.report.figures import figure_uri
@@ -9,6 +10,7 @@ from chromind.report.predict_effects import plot_correlations, plot_effects
 from chromind.stats import apa_p
 
 
+@checked
 def prediction_report(fit: Fit, path: PathLike) -> None:
     """Write one self-contained page.
 

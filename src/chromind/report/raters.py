@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from chromind.io.files import PathLike
+from chromind.options import checked
 from chromind.report.figures import MUTED, RULE, SERIES, figure_uri, panel, styled
 from chromind.report.page import write_page
 from chromind.stats import RaterAgreement, apa_p
@@ -14,6 +15,7 @@ from chromind.stats import RaterAgreement, apa_p
 _MOST_LABELS, _MOST_ROWS = 12, 500
 
 
+@checked
 def raters_report(result: RaterAgreement, path: PathLike) -> None:
     """Write the reliabilities, the variance components and each rater's agreement as one page.
 

@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from chromind.io.files import PathLike
+from chromind.options import checked
 from chromind.report import study_figures as figures
 from chromind.report.figures import figure_uri
 from chromind.report.page import data_uri, write_page
@@ -22,6 +23,7 @@ _KINDS = {
 }
 
 
+@checked
 def study_report(analysis: Analysis, path: PathLike) -> None:
     """Write the report of a search for favourites, as one self-contained page.
 

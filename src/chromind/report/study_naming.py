@@ -1,12 +1,14 @@
 """The report of a naming study."""
 
 from chromind.io.files import PathLike
+from chromind.options import checked
 from chromind.report.page import write_page
 from chromind.study import NamingAnalysis
 
 _MOST_TERMS = 40
 
 
+@checked
 def naming_study_report(analysis: NamingAnalysis, path: PathLike) -> None:
     """Write the report of a naming study, as one self-contained page.
 

@@ -12,6 +12,7 @@ from matplotlib.ticker import PercentFormatter
 from chromind.errors import ChromindError
 from chromind.io.files import PathLike
 from chromind.io.pictures import load_picture, on_white
+from chromind.options import checked
 from chromind.report.figures import MUTED, SERIES, figure_uri, panel, styled
 from chromind.report.page import picture_uri, write_page
 from chromind.report.raters import raters_section
@@ -20,6 +21,7 @@ from chromind.study import RatingAnalysis, RatingPower
 _MOST_PICTURES, _THUMBNAIL_PX = 48, 260
 
 
+@checked
 def rating_report(analysis: RatingAnalysis, path: PathLike) -> None:
     """Write the report of a rating study, as one self-contained page.
 
@@ -54,6 +56,7 @@ def _part(analysis: RatingAnalysis, scales: int) -> dict[str, Any]:
     }
 
 
+@checked
 def rating_power_report(power: RatingPower, path: PathLike) -> None:
     """Write the simulated power of a rating study, as one self-contained page.
 

@@ -14,7 +14,9 @@ from chromind.tables import numbers_in
 
 MAX_FACTORS = 12
 MAX_CELLS = 100_000_000
-# What R, BIDS, spreadsheets and databases write in an empty cell.
+# What R, BIDS, spreadsheets and databases write in an empty cell.from chromind.tables import numbers_in
+from chromind.tables.pooling import MAX_LABELS
+
 NO_VALUE = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL")
 
 
@@ -152,6 +154,8 @@ def labels_in(table: pd.DataFrame, column: str, key: Key) -> tuple[np.ndarray, l
     Two spellings of a level that are about equally common may be two levels, as AA and aa are.
     """
     codes, names = _spellings(table, column)
+    if key is level_key and len(names) <= MAX_LABELS and table[column].dtype.kind in "if":
+        numbers_in(table, column)  # -99 among groups 1 and 2 is no third group
     same_as, counts = _first_alike(names, key), np.bincount(codes)
     for index in np.flatnonzero(same_as != np.arange(len(names))) if key is level_key else ():
         if 0.5 < counts[index] / counts[same_as[index]] < 2:

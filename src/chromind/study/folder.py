@@ -103,6 +103,7 @@ def study_file(source: PathLike) -> Path:
     return Path(source) if Path(source).is_file() else Path(source) / STUDY_FILE
 
 
+@checked
 def open_study(source: StudySource) -> AnyStudy:
     """Read and check a study of any template.
 
@@ -127,6 +128,7 @@ def open_study(source: StudySource) -> AnyStudy:
     return template.checked_study(path, read_settings(path, template.settings))
 
 
+@checked
 def load_study(source: StudySource) -> Study:
     """Read and check a study that searches for favourites: `kandinsky` or `design`.
 

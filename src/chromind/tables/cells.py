@@ -39,8 +39,11 @@ def typed_columns(
     """
     cells = {name: _without_missing(column) for name, column in columns.items() if name not in text}
     marks = {name: _possible_decimal_marks(column, separator) for name, column in cells.items()}
-    if separator == "," and any("." in marks[n] and _has(cells[n], ".") for n in marks):
-        # With commas between cells and points in numbers, a cell such as "1,2" is a list.
+    only = list(marks.values())
+    if (separator == "," and any("." in marks[n] and _has(cells[n], ".") for n in marks)) or (
+        separator != ";" and only.count(".") >= only.count(",")
+    ):
+        # Beside decimal points a cell such as "1,2" is a list, unless semicolons part the cells.
         marks = {name: possible for name, possible in marks.items() if possible != ","}
     evidence = {mark for possible in marks.values() if len(possible) == 1 for mark in possible}
     typed = dict(columns)
@@ -53,6 +56,14 @@ def typed_columns(
             )
             typed[name] = _to_numbers(cells[name], mark)
     return typed
+
+
+def has_decimal_points(
+    cells: dict[str, pa.ChunkedArray], typed: dict[str, pa.ChunkedArray]
+) -> bool:
+    """Whether some column of numbers was written with points alone."""
+    numbers = [cells[name] for name in cells if typed[name].type == pa.float64()]
+    return any(_has(each, ".") and not _has(each, ",") for each in numbers)
 
 
 def _without_missing(column: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -142,8 +153,12 @@ def retyped(table: pd.DataFrame, text: Collection[str]) -> pd.DataFrame:
         cells = table[name]
         if column_key(name) not in spared and cells.dtype in (object, "str"):
             with suppress(ChromindError):  # 1,234 stays text, and is named if it is analysed
-                column = typed_columns({name: pa.chunked_array([_as_text(cells)])}, ())[name]
-                if column.type != pa.string():
+                written = pa.chunked_array([_as_text(cells)])
+                column = typed_columns({name: written}, ())[name]
+                is_list = table.attrs.get("decimal_points") and not _could_use(
+                    _without_missing(written), "."
+                )
+                if column.type != pa.string() and not is_list:
                     table[name] = column.to_numpy()
     return table
 

@@ -103,7 +103,8 @@ def numbers_in(table: pd.DataFrame, column: str, *, check_codes: bool = True) ->
         raise ChromindError(
             f"Column {column!r} runs from {rest.min():g} to {rest.max():g}, but "
             f"{_row_name(table, row)}{f' ({about})' if about else ''} has {code:g}. If that means "
-            f"no answer, give `missing={code:g}`. If it is real, give `not_missing={code:g}`."
+            f"no answer, give `missing={code:g}`. If it is real, give `not_missing={code:g}`. "
+            "If it is a slip, correct it."
         )
     return values
 

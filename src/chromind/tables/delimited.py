@@ -15,12 +15,16 @@ from chromind.errors import ChromindError
 from chromind.tables.layout import ROWS_INSPECTED, find_header, find_separator, split_rows
 
 _HEAD_BYTES = 2**23
+# Markdown's line under the header, and the fences round a table that was copied from a page.
+_MARKDOWN = re.compile(rb"(?m)^(?=.*\|)[ |:]*--[-+ |:]*(?=\r?$)|^```\w*(?=\r?$)")
 
 
 def delimited_columns(
     data: bytes, expected: Collection[str], wanted: Callable[[str], bool]
 ) -> tuple[pa.Table, str]:
     """The wanted columns of UTF-8 text, from below its header, and the separator between them."""
+    if _MARKDOWN.search(data, endpos=2**12):
+        data = _MARKDOWN.sub(b"", data)
     hint = re.match(rb'"?sep=(.)"?\s*?[\r\n]', data, re.IGNORECASE)  # as Excel reads it
     head = data[hint.end() if hint else 0 : _HEAD_BYTES].decode(errors="ignore")
     separator = hint[1].decode() if hint else find_separator(head[: 2**20])

@@ -13,11 +13,12 @@ import pyarrow.compute as pc
 
 from chromind.errors import ChromindError
 from chromind.io.files import decode_text
-from chromind.io.keys import column_key
-from chromind.tables.cells import typed_columns
+from chromind.io.keys import column_key, level_key
+from chromind.tables.cells import has_decimal_points, typed_columns
 from chromind.tables.delimited import delimited_columns
 from chromind.tables.labels import Labels, spss_table
-from chromind.tables.layout import looks_like_data
+from chromind.tables.layout import are_units, is_footnote, looks_like_data
+from chromind.tables.names import is_person, is_picture
 from chromind.tables.selection import Condition
 from chromind.tables.summaries import summary_rows
 from chromind.tables.workbook import SheetChoice, workbook_columns
@@ -55,7 +56,7 @@ def read_file(
         cells, separator = delimited_columns(data, require, wanted)
         cells = _unescaped(cells) if b"'" in data else cells
     del data
-    cells, labels = _tidied(cells), None
+    cells, labels = _without_remarks(_tidied(cells)), None
     if cells.num_rows > 1 and '"ImportId"' in str(cells[0][1]):  # Qualtrics has three headers
         labels, cells = cells.slice(0, 1).to_pylist()[0], cells.slice(2)
     table = _typed(cells, text, separator)
@@ -123,6 +124,19 @@ def _tidied(cells: pa.Table) -> pa.Table:
     return table.filter(pc.invert(spare)) if columns and pc.sum(spare).as_py() else table
 
 
+def _without_remarks(cells: pa.Table) -> pa.Table:
+    """Without a row of units under the header, and without footnotes."""
+
+    def row(index: int) -> list[str | None]:
+        return [column[index].as_py() for column in cells.columns]
+
+    if cells.num_rows > 1 and are_units(row(0), row(1)):
+        cells = cells.slice(1)
+    while cells.num_rows > 1 and is_footnote(row(-1)):
+        cells = cells.slice(0, cells.num_rows - 1)
+    return cells
+
+
 def _typed(cells: pa.Table, text: Collection[str], separator: str) -> pd.DataFrame:
     keys, columns = (
         set(map(column_key, text)),
@@ -134,4 +148,17 @@ def _typed(cells: pa.Table, text: Collection[str], separator: str) -> pd.DataFra
     for name, column in typed.items():
         if column.type == pa.string():  # so that a name from macOS equals one that was typed
             typed[name] = pc.utf8_normalize(column, "NFC")
-    return pa.table(typed).to_pandas()
+        elif (is_person(name) or is_picture(name)) and _merges(columns[name], column):
+            typed[name] = columns[name]
+    table = pa.table(typed).to_pandas()
+    if separator == "," and has_decimal_points(columns, typed):
+        table.attrs["decimal_points"] = True  # for `retyped`
+    return table
+
+
+def _merges(cells: pa.ChunkedArray, numbers: pa.ChunkedArray) -> bool:
+    """Whether different names are the same as numbers, as items 1.1 and 1.10 are."""
+    if numbers.type != pa.float64():
+        return False
+    names = cells.filter(numbers.is_valid()).unique().to_pylist()
+    return bool(len(set(map(level_key, names))) > pc.count_distinct(numbers).as_py())

@@ -6,6 +6,10 @@ from typing import Any, Self
 
 import pandas as pd
 
+from chromind.errors import ChromindError
+
+_WEIGHT_INDEX = slice(76, 80)  # of the file's header, 0 without weights; pyreadstat omits it
+
 
 class Labels(dict[str, Any]):
     """Labels by column, for a frame's `attrs`, which pandas would copy at every step."""
@@ -26,6 +30,11 @@ def spss_table(data: bytes) -> pd.DataFrame:
         table, about = pyreadstat.read_sav(io.BytesIO(data))
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
         raise ValueError(error) from error
+    if any(data[_WEIGHT_INDEX]):
+        raise ChromindError(
+            "its cases are weighted, and Chromind counts every row once. To analyse it so, choose "
+            'Data, Weight Cases, "Do not weight cases" in SPSS, and save it again.'
+        )
     meanings = about.variable_value_labels
     uses = Counter(tuple(labels.items()) for labels in meanings.values())
     for name, labels in meanings.items():

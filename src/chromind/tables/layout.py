@@ -10,6 +10,11 @@ from chromind.io.keys import column_key
 
 ROWS_INSPECTED = 100
 _SEPARATORS = "\t;|,"  # a comma is last because it also turns up inside numbers and names
+_UNIT = re.compile(
+    r"[(\[][^\d()\[\]][^()\[\]]*[)\]]|[mµμnck]?[smgV]|m?sec|seconds|min|h|k?Hz|px|pixels|deg"
+    r"|degrees|years|dB|cd/m[2²]|[-%°]"
+)
+_FOOTNOTE = re.compile(r"(?i)(notes?|sources?)[.:]\s|[*#†]+\s")
 
 
 def split_rows(text: str, separator: str) -> Iterator[list[str]]:
@@ -48,6 +53,8 @@ def find_header(rows: Sequence[Sequence[str]], expected: Collection[str]) -> int
         for index, row in enumerate(rows)
         if any(cell.strip() for cell in row)
     }
+    plain = [len(row) for row in filled.values() if not row[0].startswith("# ")]  # comments
+    filled = {i: row for i, row in filled.items() if len(row) <= max(plain, default=len(row))}
     wanted = {column_key(name) for name in expected}
     for index, row in filled.items():
         if wanted and wanted <= {column_key(cell) for cell in row}:
@@ -64,6 +71,19 @@ def find_header(rows: Sequence[Sequence[str]], expected: Collection[str]) -> int
                 break
             header = index
     return header
+
+
+def are_units(row: Sequence[str | None], below: Sequence[str | None]) -> bool:
+    """Whether the row under the header holds nothing but units, some of them above numbers."""
+    cells = [(cell, next_cell) for cell, next_cell in zip(row, below, strict=True) if cell]
+    return all(_UNIT.fullmatch(cell) for cell, _ in cells) and any(
+        cell != "-" and _is_number(next_cell or "") for cell, next_cell in cells
+    )
+
+
+def is_footnote(row: Sequence[str | None]) -> bool:
+    """Whether a row at the foot holds only a remark, such as `Note. Times are in ms`."""
+    return len(row) > 1 and not any(row[1:]) and bool(_FOOTNOTE.match(row[0] or ""))
 
 
 def looks_like_data(headings: Sequence[str]) -> bool:

@@ -10,6 +10,7 @@ from chromind.tables import names
 from chromind.tables.columns import find_column
 
 MAX_LABELS = 12
+_MIN_COPIES = 12  # fewer repeats may all agree by chance
 _MIN_ITEMS = 4  # fewer pictures than this are conditions, not a sample of pictures
 
 
@@ -64,6 +65,24 @@ def refuse_unlike_rows(
         if _splits(groups, labels, pd.api.types.is_numeric_dtype(cells)):
             same = f" for the same {' and '.join(map(str, keys))}" if keys else ""
             raise _unlike(cells, f"rows{same}")
+
+
+def refuse_copied_rows(table: pd.DataFrame, keys: list[str], value: str) -> None:
+    """Refuse repeats that are all exact copies, which would pass for answers without noise."""
+    repeats = table[table.duplicated(keys, keep=False)]
+    count = len(repeats.drop_duplicates(keys))
+    if count < _MIN_COPIES or repeats[value].nunique() < 3:
+        return
+    if (
+        count
+        == len(repeats.drop_duplicates([*keys, value]))
+        == len(repeats.astype(str).drop_duplicates())
+    ):
+        raise ChromindError(
+            f"{len(repeats) - count:,} rows are exact copies of others, and no repeat for the same "
+            f"{' and '.join(keys)} differs. Remove the copies or, if they are real trials, number "
+            "them in a column called trial."
+        )
 
 
 def _unlike(cells: pd.Series, what: str) -> ChromindError:

@@ -14,6 +14,7 @@ from chromind.options import Names, as_list
 from chromind.tables import names
 from chromind.tables.cells import retyped
 from chromind.tables.columns import column_among, column_if_any, find_column
+from chromind.tables.summaries import is_statistic
 
 _FILE = re.compile(r"[^\s\"'<>=\[\],]+\.(?:jpe?g|png|gif|bmp|tiff?|webp|avif|heic|jp2|ppm)", re.I)
 _RATER = re.compile(
@@ -113,12 +114,32 @@ def long_ratings(
     if not any(map(names.is_person, table.columns)) or wide:
         raters = as_list(wide) or [name for name in table if _RATER.fullmatch(column_key(name))]
         if len(raters) > 1 or wide:
+            if not wide:
+                _refuse_other_raters(table.drop(columns=shown), raters)
             long = long_table(table.rename(columns={shown: "file"}), raters, "participant", value)
             return long.dropna(subset=value, ignore_index=True)
     questions = [name for name in table if re.fullmatch(r"q(id)?\d+(_\d+)*", column_key(name))]
     if len(questions) == 1 and value == "rating":  # any other name was typed, and must be there
         return table.rename(columns={questions[0]: value})
     return table
+
+
+def _refuse_other_raters(table: pd.DataFrame, raters: list[str]) -> None:
+    """A column called Anna among p1, p2 and p3 may be a rater, or something about the pictures."""
+    numbers = table.select_dtypes("number")
+    rated = numbers[numbers.columns.intersection(raters)]
+    low, high, spread = rated.min().min(), rated.max().max(), rated.std().median()
+    others = [
+        name
+        for name, cells in numbers.drop(columns=rated.columns).items()
+        if not (is_statistic(name) or names.is_counter(name) or names.is_picture(name))
+        if low - spread < cells.min() and cells.max() < high + spread and cells.std() > spread / 2
+    ]
+    if others:
+        raise ChromindError(
+            f"The columns {abridged(raters, 3)} are raters, and {abridged(others)} may be too. "
+            "Name all the raters' columns with `wide=`, in which * stands for any letters."
+        )
 
 
 def _refuse_previews(table: pd.DataFrame) -> None:

@@ -12,7 +12,7 @@ import pandas as pd
 
 from chromind.errors import ChromindError, blaming
 from chromind.io.keys import column_key
-from chromind.options import Names, as_list
+from chromind.options import Names, as_list, checked
 from chromind.tables.cells import retyped
 from chromind.tables.columns import find_column
 from chromind.tables.formats import read_file
@@ -34,6 +34,7 @@ class TableOptions(TypedDict, total=False):
     not_missing: Codes
 
 
+@checked
 def read_table(
     source: TableSource,
     *,
@@ -86,6 +87,7 @@ def read_table(
     return read_tables([source], require=require, text=text, only=only, **options)[0]
 
 
+@checked
 def read_tables(
     sources: TableSource | Iterable[TableSource],
     *,

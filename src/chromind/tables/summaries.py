@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError
-from chromind.io.keys import as_typed
+from chromind.io.keys import as_typed, column_key
 from chromind.tables.selection import Condition
 
 _ANY = r"(grand |overall |sub)?"
@@ -28,6 +28,11 @@ _LABEL = rf"(?:{'|'.join(_STATISTICS.values())})[.:]?"
 _ORDINARY = re.compile(r"m|n|sem?|var|count|min(imum)?|max(imum)?", re.I)
 _CODE = r"\d|\.\w"
 _CHECKED = 20  # rows with one label, and rows at the foot of the table
+
+
+def is_statistic(name: object) -> bool:
+    """Whether a heading has a word such as mean or SD in it."""
+    return any(re.fullmatch(_LABEL, word) for word in column_key(name).split("_"))
 
 
 def summary_rows(table: pd.DataFrame, where: Collection[Condition]) -> np.ndarray:

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from chromind.errors import ChromindError
 from chromind.io.files import PathLike, atomic_path, check_writable
+from chromind.options import checked
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -38,6 +39,7 @@ def check_table_path(path: PathLike) -> None:
     check_writable(path)
 
 
+@checked
 def write_table(table: pd.DataFrame, path: PathLike) -> None:
     """Write a table in the format of the path's extension, whole or not at all.
 

@@ -22,6 +22,7 @@ from chromind.erp.readers.streams import read_muse, read_xdf
 from chromind.erp.settings import Reading, as_section, is_mne_object
 from chromind.errors import ChromindError, import_extra
 from chromind.io.files import PathLike
+from chromind.options import checked
 
 FORMATS = {
     ".cnt": "Neuroscan CNT",
@@ -89,6 +90,7 @@ def recording_format(path: Path) -> str | None:
     return FORMATS.get(suffix)
 
 
+@checked
 def read_recording(
     path: PathLike | Any, reading: Reading | dict[str, Any] | None = None
 ) -> Recording:

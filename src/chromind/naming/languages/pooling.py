@@ -11,6 +11,7 @@ from chromind.naming.stimuli.sets import Stimuli
 from chromind.tables import names, refuse_unlike_rows
 
 _LANGUAGE = re.compile(r"lang|tongue|dialect|sprache")
+_ALIKE = 0.85  # groups of one language agree at least this often, relative to their own members
 _NEIGHBORLY = 50  # colours further apart than this, in CIELAB, do not lie among each other
 
 
@@ -21,7 +22,7 @@ def refuse_mixed_answers(
 
     `table` has those columns, and `answers` the same rows, as in `Vocabulary.answers`. A speaker's
     age or sex is pooled, as in any table. Each speaker has one language too, so that is recognised
-    by its having words of its own.
+    by its having words of its own, or by using the same words for other colours.
     """
     table = table.astype(dict.fromkeys(table.columns[table.dtypes == "object"], "string"))
     unknown = [
@@ -56,8 +57,10 @@ def _are_languages(cells: pd.Series, answers: pd.DataFrame, stimuli: Stimuli) ->
     colors, terms, speakers = answers[["stimulus", "term", "speaker"]].to_numpy().T
     if labels.max() and _LANGUAGE.search(column_key(cells.name)):
         return True
-    if pd.Series(terms).groupby(labels).nunique().median() <= 1 or _shared(terms, labels) >= 0.5:
+    if pd.Series(terms).groupby(labels).nunique().median() <= 1:
         return False
+    if _shared(terms, labels) >= 0.5:
+        return not _shared(speakers, labels) and _disagree(answers, labels)
     # Kinds of colour, such as warm and cool, have words of their own too, but keep apart.
     if _shared(colors, labels) > 0.1 or (speakers.any() and not _shared(speakers, labels)):
         return True
@@ -65,6 +68,24 @@ def _are_languages(cells: pd.Series, answers: pd.DataFrame, stimuli: Stimuli) ->
     gaps = stimuli.lab_distances[np.ix_(named, named)] + np.diag(np.full(len(named), np.inf))
     among = (labels[first][gaps.argmin(axis=1)] != labels[first]) & (gaps.min(axis=1) < _NEIGHBORLY)
     return bool(among.mean() > 0.5 * (1 - np.bincount(labels[first]).max() / len(first)) > 0)
+
+
+def _disagree(answers: pd.DataFrame, labels: np.ndarray) -> bool:
+    """Whether speakers agree clearly less often across these groups than within them."""
+    rows = answers.assign(group=labels)
+
+    def pairs(*keys: str) -> np.ndarray:
+        """The pairs of answers for one colour that share the keys: those that agree, and all."""
+        sizes = (rows.groupby(["stimulus", *keys, *term]).size() for term in (["term"], []))
+        return np.array([(each.astype(float) ** 2).sum() for each in sizes])
+
+    grouped = pairs("group")
+    agreeing, counts = np.transpose([grouped - pairs("speaker"), pairs() - grouped])
+    if not counts.all():
+        return False
+    within, across = agreeing / counts
+    error = np.sqrt(within * (1 - across) / min(counts.min() / 2, len(rows)))
+    return bool(across < _ALIKE * within and within - across > 4 * error)
 
 
 def _are_counts(cells: pd.Series, answers: pd.DataFrame) -> bool:

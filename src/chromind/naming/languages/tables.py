@@ -46,6 +46,7 @@ from chromind.tables import (
     names,
     numbers_in,
     read_table,
+    without_practice,
 )
 from chromind.tables.missing import parsed_codes
 
@@ -64,6 +65,7 @@ _LANGUAGE_COLUMNS = (
 _WHOLE_GRID = 0.9  # with this share of the survey's chips named, the gaps are filled from nearby
 _MAX_CELLS = 20_000_000  # a language's colours times its terms
 _NO_ANSWER_CODES = ("-9", "-99", "-999", "-9999", "99", "999", "9999")
+_GAPS = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None", "undefined")
 # Columns that describe the colour or count the answer. A `name` is often the speaker's.
 _KNOWN = [*CHIP_COLUMNS, *COLOR_COLUMNS, *COORDINATE_COLUMNS, *WEIGHT_COLUMNS, "name"]
 
@@ -111,6 +113,8 @@ def read_vocabularies(
     table = read_naming_table(source, **reading)
     with blaming(source_name(source)):
         pooled = [find_column(table.columns, name) for name in as_list(pool)]
+        used = [*pooled, *_TERM_COLUMNS]
+        table, _ = without_practice(table, where=reading.get("where"), used=used)
         return list(
             _languages(table, Path(source_name(source)).stem, survey, grid, pooled, reading)
         )
@@ -153,6 +157,23 @@ def read_naming_table(source: Answers, **reading: Unpack[TableOptions]) -> pd.Da
     return read_table(table, text=text, **reading)
 
 
+def _term_column(table: pd.DataFrame) -> str:
+    """Beside `response`, a `colour name` may be the experimenter's, and would score perfectly."""
+    found = [column for name in _TERM_COLUMNS if (column := column_among(table, [name]))]
+    if not found:
+        raise ChromindError(
+            f"there is no column of terms ({', '.join(_TERM_COLUMNS)}). A naming table has a row "
+            "for each answer, and not a column for each speaker or term."
+        )
+    rivals = [column for column in found if column_key(column) != "name"]
+    if column_key(found[0]) != "term" and len({tuple(key_codes(table[c])) for c in rivals}) > 1:
+        raise ChromindError(
+            f"the columns {' and '.join(rivals)} could each hold the answers. Call the one that "
+            "does term."
+        )
+    return found[0]
+
+
 def _terms(cells: pd.Series, reading: TableOptions) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each row's index into the spellings, those, and their codes: -1 where there is no answer."""
     spelt, written = pd.factorize(cells, use_na_sentinel=False)
@@ -161,9 +182,13 @@ def _terms(cells: pd.Series, reading: TableOptions) -> tuple[np.ndarray, np.ndar
     missing = [code for column, code in parsed_codes(reading.get("missing")) if column == "*"]
     real = [code for _, code in parsed_codes(reading.get("not_missing"))]
     # Terms may be numbered, and then a run of them can reach 99.
-    suspect = keys.isin(_NO_ANSWER_CODES) & ~keys.isin(missing + real)
-    if suspect.any() and not keys.isin(["98", "998"]).any():
-        code, row = keys[suspect].iloc[0], suspect.to_numpy()[spelt].argmax()
+    suspect = keys.isin(_NO_ANSWER_CODES) & ~keys.isin(["98", "998"]).any()
+    # NA is a term among the survey's abbreviations, but among words it is how R writes a gap.
+    gaps = terms.isin(_GAPS) & (np.bincount(spelt) > 2)
+    suspect |= gaps & (terms[~gaps].str.isupper().mean() < 0.5)
+    suspect &= ~keys.isin(missing + real)
+    if suspect.any():
+        code, row = terms[suspect].iloc[0], suspect.to_numpy()[spelt].argmax()
         raise ChromindError(
             f"data row {row + 1} has the term {code}. If that means no answer, give "
             f"`missing={code}`. If it is real, give `not_missing={code}`."
@@ -195,9 +220,7 @@ def _languages(
     pool: list[str],
     reading: TableOptions,
 ) -> Iterator[Vocabulary]:
-    term = column_among(table, _TERM_COLUMNS)
-    if term is None:
-        raise ChromindError(f"there is no column of terms ({', '.join(_TERM_COLUMNS)}).")
+    term = _term_column(table)
     spelt, spellings, codes = _terms(table[term], reading)
     chips, lab = _places(table, survey, grid)
     prior, origin = (column_among(table, [column]) for column in ("prior", "origin"))

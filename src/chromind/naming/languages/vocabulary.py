@@ -13,7 +13,7 @@ from chromind.errors import ChromindError
 from chromind.io.display import Displayed
 from chromind.naming.information import likeliest
 from chromind.naming.stimuli.sets import Stimuli
-from chromind.options import as_list
+from chromind.options import as_list, checked
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -184,6 +184,7 @@ def _counted(answers: pd.DataFrame, shape: tuple[int, ...]) -> np.ndarray:
     return np.bincount(cells, answers["count"], shape[0] * shape[1]).reshape(shape)
 
 
+@checked
 def category_colors(stimuli: Stimuli, labels: np.ndarray) -> np.ndarray:
     """The mean colour of the stimuli with each label, in sRGB, indexed by label.
 

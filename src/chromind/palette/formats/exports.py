@@ -10,6 +10,7 @@ from pathlib import Path
 from chromind.color import parse_color
 from chromind.errors import ChromindError, unknown
 from chromind.io.files import PathLike, atomic_path, check_writable
+from chromind.options import checked
 from chromind.palette.formats import drawing
 
 Named = dict[str, str]
@@ -146,6 +147,7 @@ def exported(
     return content.encode() if isinstance(content, str) else content
 
 
+@checked
 def export_format(path: PathLike) -> str:
     """The format that a path's ending names. A path that cannot be written is refused.
 

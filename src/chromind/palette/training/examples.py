@@ -33,6 +33,7 @@ Seed = np.random.Generator | int | None
 Scale = Annotated[tuple[float, float], "the lowest and highest"] | None
 
 
+@checked
 def train_model(
     source: TableSource,
     *,
@@ -126,6 +127,7 @@ def train_from_folder(
     return fit_neighbors(np.array(colors), words, f"{len(words):,} pictures", rng)
 
 
+@checked
 def train_from_searches(
     words: Names,
     *,

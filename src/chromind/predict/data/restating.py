@@ -11,6 +11,7 @@ from chromind.predict.data.giveaways import USUAL_LEVELS
 from chromind.predict.data.join import Source
 
 SAME, SUSPECT = 0.99, 0.9  # correlations with the ratings that no feature reaches, and few do
+_EXACT, _MOST_STEPS = 0.998, 11
 _BEYOND_CHANCE = 2.5  # standard errors of a correlation
 _OF_THE_NOISE, _FEWEST_UNITS = 0.1, 8
 
@@ -37,6 +38,7 @@ def likeness_to_ratings(
             statistics = [y.groupby(units).agg(how) for how in ("median", "std", "sum")]
             statistics += [form.groupby(units).mean() for form in forms]
             found = [_likeness(own, each).eq(1) for each in statistics]
+            found += [_is_multiple(own, (y > cut).groupby(units).mean()) for cut in _cuts(y)]
             if units is raters:  # amplitudes may differ between people just as their ratings do
                 varies = columns.iloc[source.rows].groupby(raters).nunique().max() > 1
                 found = [each & ~varies for each in found]
@@ -101,6 +103,24 @@ def _likeness(columns: pd.DataFrame, values: pd.Series) -> pd.Series:
         if _rises_with(column, values, abs(rho[index])):
             found[index] = 1
     return pd.Series(found, columns.columns)
+
+
+def _cuts(ratings: pd.Series) -> np.ndarray:
+    """Where ratings may have been split into low and high: at any step of a scale, or midway."""
+    steps = np.unique(ratings)
+    return (
+        steps[:-1]
+        if len(steps) <= _MOST_STEPS
+        else np.append(steps[[0, -1]].mean(), ratings.median())
+    )
+
+
+def _is_multiple(columns: pd.DataFrame, shares: pd.Series) -> pd.Series:
+    """Whether a column is these shares, or their counts. A coarse share fits ranks too easily."""
+    r, n = _correlations(columns, shares)
+    return pd.Series(
+        (np.abs(r) > _EXACT) & (n >= _FEWEST_UNITS) & (shares.nunique() > 2), columns.columns
+    )
 
 
 def _rises_with(column: pd.Series, values: pd.Series, rho: float) -> bool:

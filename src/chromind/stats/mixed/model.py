@@ -22,6 +22,7 @@ from chromind.tables import (
     refuse_unlike_rows,
     without_practice,
 )
+from chromind.tables.pooling import refuse_copied_rows
 
 _FEW_VALUES = 6
 _REPEATED = 0.9  # a random term needs fewer cells than this share of the rows
@@ -73,6 +74,7 @@ def mixed_model(
     rows, left_out = model_rows(whole.reset_index(drop=True), parsed)
     whole = whole.iloc[rows.index]
     refuse_unlike_rows(whole, list(dict.fromkeys(labels)), known=parsed.value, pool=pool)
+    refuse_copied_rows(whole, list(dict.fromkeys(labels)), parsed.value)
     notes += [*left_out, *_overlooked(parsed, rows, whole, pool)]
     return fit_model(parsed, rows, notes, simplify)
 

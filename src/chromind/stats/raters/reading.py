@@ -12,6 +12,7 @@ from chromind.io.keys import Key, as_typed, column_key, key_codes, participant_k
 from chromind.options import Names, as_list
 from chromind.tables import column_among, find_column, long_ratings, numbers_in, refuse_unlike_rows
 from chromind.tables.names import is_person, is_picture, is_question
+from chromind.tables.pooling import refuse_copied_rows
 
 _TIME = re.compile(r"(?:\w+_)?(?:rt|(?:response|reaction)_(?:time|ms))(?:_ms|_s)?")
 _FEWEST_PICTURES = 3
@@ -66,6 +67,7 @@ def ratings_in(
     _refuse_two_questions(table.iloc[rows], pool)
     known = [value, *as_list(time)]
     refuse_unlike_rows(table.iloc[rows], [rater, picture], known=known, pool=pool)
+    refuse_copied_rows(table.iloc[rows], [rater, picture], value)
     trial = column_among(table, ("trial", "trial_index", "trial_number"))
     if trial and not table.duplicated([rater, trial]).any():
         order = pd.to_numeric(table[trial], errors="coerce").to_numpy(float, na_value=np.nan)

@@ -10,6 +10,7 @@ from scipy.special import stdtrit
 
 from chromind.errors import ChromindError
 from chromind.io.display import Displayed
+from chromind.options import checked
 from chromind.stats import Anova, RaterAgreement, crossed_model, rater_agreement
 from chromind.study.analysis.findings import selection_note
 from chromind.study.analysis.quality import Quality, data_quality
@@ -126,6 +127,7 @@ class RatingAnalysis(Displayed):
         return " ".join([people, *self.findings, *self.notes]), self.stimuli
 
 
+@checked
 def analyze_ratings(
     study: StudySource, *, where: Where = None, keep_excluded: bool = False
 ) -> RatingAnalysis:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from chromind.errors import ChromindError, abridged
 from chromind.io.display import Displayed
+from chromind.options import checked
 from chromind.stats import (
     ALPHA,
     Anova,
@@ -107,6 +108,7 @@ class RatingTests(Displayed):
         return "over people and pictures", self.effects
 
 
+@checked
 def rating_tests(
     trials: pd.DataFrame,
     classes: Sequence[str] = (),

@@ -12,6 +12,7 @@ from chromind.errors import ChromindError, abridged, blaming
 from chromind.io.display import Displayed
 from chromind.io.files import PathLike, atomic_folder, write_text
 from chromind.io.versioned import Format
+from chromind.options import checked
 from chromind.study.export.bids import bids_files
 from chromind.study.export.dictionary import data_dictionary
 from chromind.study.export.tables import study_tables
@@ -38,6 +39,7 @@ class Export(Displayed):
         return f"written to {self.folder}", pd.DataFrame(sizes, columns=["table", "rows"])
 
 
+@checked
 def export_study(study: StudySource, folder: PathLike | None = None) -> Export:
     """Write a study's data as tidy tables and as BIDS events. The server may be running.
 

@@ -12,6 +12,7 @@ import pandas as pd
 from chromind.errors import ChromindError, abridged, blaming
 from chromind.evolve import Gene, Trial
 from chromind.io.keys import key_codes, level_key, participant_key
+from chromind.options import checked
 from chromind.tables import TableOptions, TableSource, numbers_in, read_table
 
 if TYPE_CHECKING:
@@ -85,6 +86,7 @@ def screens_table(
     return table.astype(dict.fromkeys(mixed, "str") | {"position": "Int64", "chosen": "Int64"})
 
 
+@checked
 def read_screens(
     study: Study, source: TableSource, **reading: Unpack[TableOptions]
 ) -> pd.DataFrame:

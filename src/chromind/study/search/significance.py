@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 
 from chromind.evolve.shapes import KANDINSKY_PAIRS
+from chromind.options import checked
 from chromind.study.search.screens import SCREEN_KEY
 from chromind.study.search.study import Study
 
@@ -92,6 +93,7 @@ def by_person(excess: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+@checked
 def preference_tests(
     study: Study, excess: pd.DataFrame, rng: np.random.Generator | int = 0
 ) -> pd.DataFrame:

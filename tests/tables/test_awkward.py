@@ -1,0 +1,160 @@
+"""Tables as people really save them give the clean table's result, or a refusal."""
+
+import numpy as np
+import pandas as pd
+import pyreadstat
+import pytest
+
+from chromind import ChromindError, read_table
+from chromind.evolve import Gene, Space, learn_prior
+from chromind.naming import read_vocabularies
+from chromind.predict import fit
+from chromind.stats import mixed_model, rater_agreement
+from chromind.tables import long_ratings, numbers_in, without_practice
+
+FORMULA = "rating ~ (1 | participant) + (1 | file)"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read_text(text, **options):
+        (tmp_path / "t.csv").write_text(text, encoding="utf-8")
+        return read_table(tmp_path / "t.csv", **options).to_dict("list")
+
+    return read_text
+
+
+@pytest.fixture
+def ratings():
+    rows = [(f"p{person}", f"{picture}.jpg") for person in range(6) for picture in range(30)]
+    table = pd.DataFrame(rows, columns=["participant", "file"])
+    return table.assign(rating=np.random.default_rng(0).integers(1, 8, len(table)))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,rt\n,ms\na,5\nb,6\n",
+        "id;rt\n-;[ms]\na;5\nb;6\n",
+        "| id | rt |\n|:--|---:|\n| a | 5 |\n| b | 6 |\n",
+        "```\r\nid | rt\r\n--- | ---\r\na | 5\r\nb | 6\r\n```\r\n",
+        "```csv\nid,rt\na,5\nb,6\n```",
+        "id,rt\na,5\nb,6\n\nNote. Times are in ms\n* Corrected\n",
+        "# Saved by Lab, version 2, in May\nid,rt\na,5\nb,6\n",
+    ],
+)
+def test_units_markdown_and_remarks_are_no_rows(read, text):
+    assert read(text) == {"id": ["a", "b"], "rt": [5, 6]}
+
+
+def test_a_row_that_only_resembles_units_is_data(read):
+    assert len(read("id,sex,rt\na,m,-\nb,f,6\n")["id"]) == 2
+    assert len(read("sex,rt\nm,-\nf,6\n")["sex"]) == 2
+
+
+@pytest.mark.parametrize("options", [{}, {"where": "id!=c"}, {"missing": -99}])
+def test_a_list_beside_decimal_points_stays_a_list(read, options):
+    assert read('id,rt,keys\na,0.5,"1,2"\nb,0.7,3\nc,1,4\n', **options)["keys"][0] == "1,2"
+
+
+def test_a_list_between_tabs_stays_a_list(read):
+    assert read("rt\tkeys\n0.5\t1,2\n0.7\t3\n")["keys"] == ["1,2", "3"]
+
+
+def test_items_that_are_equal_as_numbers_stay_apart(read):
+    assert read("item,x\n1.1,1.1\n1.10,1.10\n") == {"item": ["1.1", "1.10"], "x": [1.1, 1.1]}
+
+
+def test_weighted_spss_cases_are_refused(tmp_path):
+    path = tmp_path / "t.sav"
+    pyreadstat.write_sav(pd.DataFrame({"w": [1.0, 9.0], "rating": [2.0, 5.0]}), path)
+    assert len(read_table(path)) == 2
+    data = path.read_bytes()
+    path.write_bytes(data[:76] + (1).to_bytes(4, "little") + data[80:])
+    with pytest.raises(ChromindError, match="cases are weighted"):
+        read_table(path)
+
+
+def test_a_doubled_key_on_a_short_scale_is_refused(ratings):
+    ratings.loc[5, "rating"] = 55
+    with pytest.raises(ChromindError, match=r"data row 6 .* has 55"):
+        numbers_in(ratings, "rating")
+    assert numbers_in(ratings.assign(rating=ratings.index % 12 + 44), "rating").max() == 55
+
+
+def test_practice_under_other_names(ratings):
+    first = ratings["file"] == "0.jpg"
+    assert len(without_practice(ratings.assign(isPractice=first))[0]) == 174
+    phased = ratings.assign(phase=np.where(first, "Practice", "main"))
+    with pytest.raises(ChromindError, match="phase!=Practice"):
+        rater_agreement(phased)
+    assert len(without_practice(phased, used="phase")[0]) == 180
+
+
+def test_a_rater_with_an_odd_heading_is_not_dropped(ratings):
+    wide = ratings.pivot_table("rating", "file", "participant").reset_index()
+    assert len(long_ratings(wide.assign(mean_rating=wide["p1"], year=1900 + wide.index))) == 180
+    with pytest.raises(ChromindError, match="Anna may be too"):
+        long_ratings(wide.rename(columns={"p3": "Anna"}))
+
+
+@pytest.mark.parametrize("analyze", [rater_agreement, lambda table: mixed_model(table, FORMULA)])
+def test_rows_that_were_pasted_twice_are_refused(ratings, analyze):
+    with pytest.raises(ChromindError, match="30 rows are exact copies"):
+        analyze(pd.concat([ratings, ratings[:30]]))
+
+
+def test_the_share_of_high_ratings_predicts_nothing(ratings):
+    share = (ratings["rating"] > 4).groupby(ratings["file"]).mean()
+    pictures = pd.DataFrame({"file": share.index, "top": (100 * share).round().to_numpy()})
+    pictures["x"] = np.random.default_rng(1).normal(size=30)
+    result = fit([pictures, ratings], folds=3, jobs=1, importance=False)
+    assert result.correlations["feature"].tolist() == ["x"]
+
+
+def test_a_prior_counts_people_and_not_the_excluded(ratings):
+    space = Space([Gene("picture", list(ratings["file"].unique()))], str)
+    assert learn_prior(space, ratings.assign(excluded=ratings.index < 30)).people == 5
+    with pytest.raises(ChromindError, match="no column says by whom"):
+        learn_prior(space, ratings.drop(columns="participant"))
+
+
+def answers(shift, seed=0):
+    """Two groups with the same three words, whose boundaries are `shift` colours apart."""
+    rng = np.random.default_rng(seed)
+    rows = [
+        (f"{group}{speaker}", group, f"#{8 * color:02x}4080", color + offset + rng.normal(0, 2))
+        for group, offset in (("north", 0), ("south", shift))
+        for speaker in range(6)
+        for color in range(30)
+    ]
+    table = pd.DataFrame(rows, columns=["speaker", "site", "hex", "term"])
+    return table.assign(term=np.array(["ao", "aka", "kuro"])[(table["term"] // 10 % 3).astype(int)])
+
+
+def test_groups_that_use_the_same_words_differently_are_not_pooled():
+    assert all(len(read_vocabularies(answers(0, seed))) == 1 for seed in range(5))
+    with pytest.raises(ChromindError, match=r"'site' .* different languages"):
+        read_vocabularies(answers(4))
+
+
+def test_the_experimenters_colour_names_are_not_the_answers():
+    table = answers(0).rename(columns={"term": "response"})
+    with pytest.raises(ChromindError, match="color_name and response could each"):
+        read_vocabularies(table.assign(color_name=table["hex"]))
+
+
+def test_gaps_from_r_and_practice_are_no_terms():
+    table = answers(0)
+    table.loc[:9, "term"] = "NA"
+    with pytest.raises(ChromindError, match="missing=NA"):
+        read_vocabularies(table)
+    assert len(read_vocabularies(table, missing="NA")[0].terms) == 3
+    assert len(read_vocabularies(table, not_missing="NA")[0].terms) == 4
+    assert len(read_vocabularies(table.assign(practice=table.index < 10))[0].terms) == 3
+
+
+def test_a_missing_value_code_is_no_third_group(ratings):
+    ratings["group"] = np.repeat([1, 1, 2, 2, 2, -99], 30)
+    with pytest.raises(ChromindError, match="missing=-99"):
+        mixed_model(ratings, "rating ~ factor(group) + (1 | participant)")
