@@ -11,12 +11,11 @@ import pandas as pd
 from chromind.errors import ChromindError, abridged, unknown
 from chromind.io.keys import Key, column_key, level_key, match_keys, participant_key
 from chromind.tables import numbers_in
+from chromind.tables.pooling import MAX_LABELS
 
 MAX_FACTORS = 12
 MAX_CELLS = 100_000_000
-# What R, BIDS, spreadsheets and databases write in an empty cell.from chromind.tables import numbers_in
-from chromind.tables.pooling import MAX_LABELS
-
+# What R, BIDS, spreadsheets and databases write in an empty cell.
 NO_VALUE = ("NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL")
 
 
