@@ -12,6 +12,7 @@ from chromind.features.lin2024.gabor import gabor_responses
 from chromind.features.lin2024.tone import tone_histogram
 from chromind.features.picture import Picture
 from chromind.features.settings import MeasureSettings
+from chromind.io.kernels import kernel
 from chromind.io.pictures import PictureError, PictureSource, load_picture
 from chromind.report.page import data_uri, picture_uri
 
@@ -53,19 +54,27 @@ def _jpeg_uri(image: Image.Image) -> str:
 def _within(image: Image.Image, side_px: int) -> Image.Image:
     scale = min(1, side_px / max(image.size))
     size = (max(1, round(scale * image.width)), max(1, round(scale * image.height)))
-    return image.resize(size, Image.Resampling.BICUBIC, reducing_gap=2)
+    return image.resize(size, Image.Resampling.HAMMING, reducing_gap=2)
 
 
 def quadtree_image(gray: np.ndarray, min_cell_px: int) -> Image.Image:
     """The picture, faded, with its blank cells drawn over it."""
-    cell = np.zeros(gray.shape, np.int32)
-    for number, (top, left, bottom, right) in enumerate(blank_cells(gray, min_cell_px).tolist(), 1):
-        cell[top:bottom, left:right] = number
-    outline = (np.diff(cell, axis=0, prepend=0) != 0) | (np.diff(cell, axis=1, prepend=0) != 0)
-    image = Image.fromarray(gray // 2 + 120).convert("RGB")
+    image = _within(Image.fromarray(gray // 2 + 120), _PREVIEW_PX)
+    scales = np.tile(np.divide(image.size[::-1], gray.shape), 2)
+    cell = np.zeros(image.size[::-1], np.int32)
+    _number_cells(np.rint(blank_cells(gray, min_cell_px) * scales).astype(int), cell)
+    outline = np.zeros(cell.shape, bool)
+    outline[1:, 1:] = (cell[1:, 1:] != cell[:-1, 1:]) | (cell[1:, 1:] != cell[1:, :-1])
+    image = image.convert("RGB")
     image.paste("#cfe6f5", mask=Image.fromarray(cell > 0))
     image.paste("#3d8fc0", mask=Image.fromarray(outline))
-    return _within(image, _PREVIEW_PX)
+    return image
+
+
+@kernel
+def _number_cells(cells: np.ndarray, numbers: np.ndarray) -> None:
+    for i in range(len(cells)):
+        numbers[cells[i, 0] : cells[i, 2], cells[i, 1] : cells[i, 3]] = i + 1
 
 
 def gabor_sheet(gray: np.ndarray, settings: MeasureSettings) -> Image.Image:
@@ -75,7 +84,7 @@ def gabor_sheet(gray: np.ndarray, settings: MeasureSettings) -> Image.Image:
 
     def rows_for(wavelength: float) -> np.ndarray:
         """Two rows stand for each of the tile's: a quarter wave apart, they miss no stripe."""
-        return np.minimum(np.c_[tops, tops + round(wavelength / 4)].ravel(), len(gray) - 1)
+        return np.minimum((tops[:, None] + [0, round(wavelength / 4)]).ravel(), len(gray) - 1)
 
     tiles = np.array(
         [
@@ -83,7 +92,7 @@ def gabor_sheet(gray: np.ndarray, settings: MeasureSettings) -> Image.Image:
             for response in gabor_responses(gray, settings, rows_for)
         ]
     )
-    shades = np.sqrt(np.minimum(tiles / max(np.quantile(tiles, 0.999), 1), 1))
+    shades = np.sqrt(np.minimum(tiles / max(np.quantile(tiles[:, ::2, ::2], 0.999), 1), 1))
     framed = np.pad(shades, [(0, 0), (1, 1), (1, 1)], constant_values=1)
     columns = framed.reshape(len(settings.gabor_wavelengths_px), -1, framed.shape[2])
     return Image.fromarray((255 * np.hstack(list(columns))).astype(np.uint8))

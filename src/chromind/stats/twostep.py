@@ -113,10 +113,11 @@ def _choose_count(bic: np.ndarray, ratios: np.ndarray) -> int:
     return 2 + int(best if ratios[best] > 1.15 * ratios[second] else max(best, second))
 
 
+@kernel
 def _cut(merges: np.ndarray, count: int) -> np.ndarray:
     labels = np.arange(len(merges) + 1)
-    for kept, absorbed in merges[: len(labels) - count][::-1]:
-        labels[absorbed] = labels[kept]
+    for step in range(len(labels) - count - 1, -1, -1):
+        labels[merges[step, 1]] = labels[merges[step, 0]]
     return labels
 
 

@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image
 
 from chromind.features.family import Feature, Undefined, Values
+from chromind.features.lanczos import lanczos
 from chromind.features.picture import Picture, gray_image
 
 SOURCE = "Lin et al. 2024"
@@ -17,6 +18,8 @@ def framed_gray(picture: Picture) -> np.ndarray:
     gray = picture.view(gray_image)
     scale = min(FRAME_PX[0] / gray.width, FRAME_PX[1] / gray.height)
     size = (max(1, round(scale * gray.width)), max(1, round(scale * gray.height)))
+    if gray.width < 6 * size[0] and gray.height < 6 * size[1]:  # Pillow would not reduce it first
+        return lanczos(gray, *size)
     return np.asarray(gray.resize(size, Image.Resampling.LANCZOS, reducing_gap=3))
 
 

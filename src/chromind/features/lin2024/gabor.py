@@ -7,6 +7,7 @@ columns that it touches go through the first pass of the inverse transform.
 import itertools
 import math
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 import numpy as np
 from numpy import fft
@@ -146,10 +147,12 @@ def _summarize(response: np.ndarray, width: int) -> tuple[float, float, np.ndarr
     return mean, max(0.0, squares / (len(response) * width) - mean * mean), counts
 
 
+@lru_cache(maxsize=1024)
 def _name(statistic: str, wavelength: float, angle: float) -> str:
     return f"gabor_{statistic}_{wavelength:g}px_{angle:g}"
 
 
+@lru_cache
 def _features(settings: MeasureSettings) -> list[Feature]:
     return [
         Feature(

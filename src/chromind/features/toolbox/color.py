@@ -24,7 +24,7 @@ _CHANNELS = {
     "value": ("HSV value, the brightest channel", "0 to 1", "0 to 0.5"),
 }
 _LIGHTNESS, _HUE = 3, 6
-_SORT_UP_TO_PX = 2_000_000  # beyond this, a table of all 16.7 million colours is quicker
+_SORT_UP_TO_PX = 5_000_000  # beyond this, a table of all 16.7 million colours is quicker
 _COLORS_AT_ONCE = 8192
 
 
@@ -119,8 +119,10 @@ def _measure(picture: Picture, _: MeasureSettings) -> Values:
         channels = _channels(colors[part])
         lightness[part], hue[part] = channels[_LIGHTNESS], channels[_HUE]
         channels -= origin
-        angles = math.tau * channels[_HUE]
-        turn += complex(np.cos(angles) @ counts[part], np.sin(angles) @ counts[part])
+        tangents = np.tan(math.pi * channels[_HUE])  # of half the angle, for both cosine and sine
+        squares = tangents**2
+        cosines, sines = (1 - squares) / (1 + squares), 2 * tangents / (1 + squares)
+        turn += complex(cosines @ counts[part], sines @ counts[part])
         first += channels @ shares[part]
         second += np.square(channels, out=channels) @ shares[part]
     means, spreads = origin[:, 0] + first, np.sqrt(np.maximum(second - first**2, 0))

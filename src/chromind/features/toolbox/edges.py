@@ -28,9 +28,8 @@ def _near_cells(turned: bool) -> np.ndarray:
     """The cell, by direction and distance, of each step up to the farthest; -1 if it has none."""
     y, x = np.mgrid[-_FARTHEST_PX : _FARTHEST_PX + 1, -_FARTHEST_PX : _FARTHEST_PX + 1]
     distance = np.rint(np.sqrt(x**2 + y**2)) - _NEAREST_PX
-    direction = (
-        np.rint(np.arctan2(*((x, y) if turned else (y, x))) / math.tau * _DIRECTIONS) % _DIRECTIONS
-    )
+    angle = np.arctan2(x, y) if turned else np.arctan2(y, x)
+    direction = np.rint(angle / math.tau * _DIRECTIONS) % _DIRECTIONS
     counted = (distance >= 0) & (distance < _DISTANCES)
     return np.where(counted, direction * _SLOTS + distance, -1).astype(np.int16)
 
