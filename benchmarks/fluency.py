@@ -1,4 +1,4 @@
-"""The set `fluency` beside pyaesthetics and R's imagefluency: CPU time from the file, and agreement.
+"""The set `fluency` beside pyaesthetics and R's imagefluency: CPU time, and agreement.
 
 pip install pyaesthetics "opencv-python<5"; apt-get install r-cran-magick r-cran-r.utils r-cran-jpeg
 git clone https://github.com/stm/imagefluency

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from PIL import Image, ImageDraw
 
-from chromind import ChromindError, MeasureSettings, measure, predict
+from chromind import ChromindError, MeasureSettings, cluster, measure, predict
 from chromind.compositions import Composition
 from chromind.features import PictureFeatures, measuring
 
@@ -101,6 +101,8 @@ def test_typicality_from_two_sets_is_never_mixed(tmp_path):
     ratings = pd.DataFrame({"file": first.file, "rating": np.linspace(1, 7, 30) ** 2})
     with pytest.raises(ChromindError, match=r"measured in different ways.*typicality_set"):
         predict.fit([pd.concat([first[:15], second[15:]]), ratings], jobs=1)
+    with pytest.raises(ChromindError, match="more than one set"):
+        cluster(pd.concat([first, second]))
     model = predict.fit([first, ratings], folds=3, jobs=1).model
     assert len(predict.apply(model, [old]).table) == 30
     with pytest.raises(ChromindError, match="another set of pictures"):

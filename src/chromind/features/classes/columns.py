@@ -11,6 +11,7 @@ import pandas as pd
 from chromind.errors import ChromindError
 from chromind.features.batch import Measurement
 from chromind.features.catalog import family_of
+from chromind.features.settings import MeasureSettings
 from chromind.io.keys import level_key
 from chromind.options import Names, as_list
 from chromind.tables import TableSource, find_column, numbers_in
@@ -38,6 +39,13 @@ def columns_named(frame: pd.DataFrame, names: Names | None) -> list[str]:
 
 def values_in(frame: pd.DataFrame, column: str) -> np.ndarray:
     """A column's numbers. Missing-value codes are refused, but a size of 999 pixels is real."""
+    if family_of(column) == "typicality" and "measured_with" in frame:
+        texts = frame["measured_with"].dropna().unique()
+        if len({MeasureSettings.from_text(text).typicality_set for text in texts} - {None}) > 1:
+            raise ChromindError(
+                "The table has typicality from more than one set of pictures, and those values do "
+                "not compare. Measure all the pictures together."
+            )
     return numbers_in(frame, column, check_codes=family_of(column) != "size")
 
 
