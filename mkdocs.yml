@@ -4,6 +4,7 @@ use_directory_urls: false
 theme:
   font: false
   features: [navigation.tabs, navigation.top, content.code.copy, search.highlight]
+extra_css: [style.css]
 markdown_extensions:
   - pymdownx.highlight
   - pymdownx.superfences

@@ -7,6 +7,7 @@ from skimage.color import deltaE_ciede2000, rgb2lab
 from chromind import ChromindError, Palette
 from chromind.color import DEFICIENCIES, contrast_ratio, simulate_deficiency
 from chromind.palette import check_palette, design_palette, design_palettes, vary_palette
+from chromind.palette.design.brief import verdict
 
 BRIEFS = ["calm trustworthy", "happy", "angry", "luxurious", "natural", "romantic", "cozy", "sad"]
 
@@ -91,6 +92,10 @@ def test_check_finds_a_planted_misfit_and_a_near_replacement():
     assert result.improved.hex == ("#87ceeb", "#ffffff", weakest.replacement, "#4682b4")
     assert weakest.difference <= 25 and weakest.fit > result.fit
     assert best_contrast(result.improved) >= 4.5
+
+
+def test_a_verdict_agrees_with_the_percentage_that_is_shown():
+    assert [verdict(fit) for fit in (0.694, 0.697)] == ["partly fits", "fits"]
 
 
 def test_check_verdicts_contrast_and_confusions():
