@@ -36,10 +36,11 @@ def _fail_if_skipped_in_ci(report):
 
 @pytest.fixture(scope="session", autouse=True)
 def cache(tmp_path_factory):
-    """An empty cache in place of the user's."""
+    """An empty cache, and no workspaces, in place of the user's."""
     with pytest.MonkeyPatch.context() as patch:
         folder = tmp_path_factory.mktemp("cache")
         patch.setenv("CHROMIND_CACHE", str(folder))
+        patch.setenv("CHROMIND_WORKSPACES", str(tmp_path_factory.mktemp("workspaces")))
         yield folder
 
 

@@ -11,12 +11,19 @@ app = command_app("lab")
 
 @app.default
 def lab(
-    *, port: int = 0, data: Path | None = None, browser: bool = True, json: Json = False
+    *,
+    workspace: Path | None = None,
+    port: int = 0,
+    data: Path | None = None,
+    browser: bool = True,
+    json: Json = False,
 ) -> None:
     """Open the lab in a browser on this computer, until Ctrl+C.
 
     Parameters
     ----------
+    workspace
+        The folder that keeps your work. The default is the one that you last chose in the lab.
     port
         The default takes any free one.
     data
@@ -33,4 +40,4 @@ def lab(
             print(f"The lab is at {url}\nThe link works on this computer alone. Ctrl+C stops.")
         sys.stdout.flush()
 
-    serve_lab(port=port, data=data, browser=browser, announce=announce)
+    serve_lab(port=port, data=data, workspace=workspace, browser=browser, announce=announce)

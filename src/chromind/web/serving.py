@@ -1,5 +1,6 @@
 """Making a guarded app, and running it."""
 
+import errno
 import mimetypes
 import signal
 import socket
@@ -52,8 +53,9 @@ def listen(host: str = "127.0.0.1", port: int = 8000) -> socket.socket:
         listener = socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
         cause = str(error.strerror).partition(" (while")[0]  # each system has its own numbers
+        option = "`port=`" if error.errno in (errno.EADDRINUSE, errno.EACCES) else "`host=`"
         raise ChromindError(
-            f"Cannot listen on {host}:{port}: {cause.lower()}. Choose another `port=` or `host=`."
+            f"Cannot listen on {host}:{port}: {cause.lower()}. Choose another {option}."
         ) from error
     # Connections inherit this. Without it, each reply's body waits 40 ms behind its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

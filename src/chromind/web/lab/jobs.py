@@ -28,8 +28,8 @@ class Job:
     Whatever the work yields is kept in `parts`, for a page to show before the end.
     """
 
-    def __init__(self, work: Work, thread: ThreadPoolExecutor) -> None:
-        self.id = secrets.token_hex(8)
+    def __init__(self, job_id: str, work: Work, thread: ThreadPoolExecutor) -> None:
+        self.id = job_id
         self.state: dict[str, Any] = {"status": "running"}
         self.parts: list[Any] = []
         self.cancelled = threading.Event()
@@ -63,10 +63,12 @@ class Jobs:
         self._threads: dict[str, ThreadPoolExecutor] = defaultdict(lambda: ThreadPoolExecutor(1))
         self._starting = threading.Lock()
 
-    def start(self, page: str, work: Work) -> dict[str, str]:
+    def start(self, page: str, work: Work, job_id: str = "") -> dict[str, str]:
         with self._starting:
             self.cancel(page)
-            job = self._latest[page] = Job(work, self._threads[page])
+            job = self._latest[page] = Job(
+                job_id or secrets.token_hex(8), work, self._threads[page]
+            )
         return {"job": job.id}
 
     def cancel(self, page: str) -> None:
@@ -87,13 +89,13 @@ class Jobs:
             thread.shutdown()
 
 
-def job_routes(jobs: Jobs) -> APIRouter:
+def job_routes(find: Callable[[str], Job | None]) -> APIRouter:
     router = APIRouter(prefix="/jobs")
 
     @router.get("/{job_id}")
     async def follow(job_id: str, seen: int = 0) -> JSONResponse:
         """The state and the parts not yet seen, after a moment or as soon as the job ends."""
-        job = jobs.find(job_id)
+        job = find(job_id)
         if job is None:
             return JSONResponse({"status": "cancelled", "parts": []})
         if not job.future.done():
@@ -102,7 +104,7 @@ def job_routes(jobs: Jobs) -> APIRouter:
 
     @router.delete("/{job_id}")
     async def cancel(job_id: str) -> None:
-        if job := jobs.find(job_id):
+        if job := find(job_id):
             job.cancelled.set()
 
     return router

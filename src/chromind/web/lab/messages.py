@@ -29,6 +29,14 @@ _FIELDS = {
     "graph": "They talk to",
     "favor": "They often see",
     "rng": "Seed",
+    "target": "Column to predict",
+    "where": "Only rows where",
+    "missing": "Codes for no answer",
+    "not_missing": "Codes that are answers",
+    "wide": "Columns of a wide table",
+    "pool": "Pool across",
+    "on": "Join on",
+    "exclude": "Leave out",
 }
 
 
@@ -51,10 +59,10 @@ def page_message(error: ChromindError) -> str:
     return re.sub(r"`([a-z_]\w*)=([^`]*)`", field, text)
 
 
-def attachment(content: bytes, name: str) -> Response:
+def attachment(content: bytes, name: str, kind: str | None = None) -> Response:
     """A download. `name` is the lab's own, never a user's."""
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return Response(content, headers=headers, media_type="application/octet-stream")
+    return Response(content, headers=headers, media_type=kind or "application/octet-stream")
 
 
 def table_attachment(table: pd.DataFrame, name: str) -> Response:

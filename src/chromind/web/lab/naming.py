@@ -19,9 +19,10 @@ from chromind.naming.experiments import numbered_seeds
 from chromind.parallel import Progress, counter
 from chromind.report.naming_maps import borders, cells
 from chromind.tables import plain_data
-from chromind.web.lab.jobs import Jobs
 from chromind.web.lab.messages import Colors, RequestBody, Seed, table_attachment
+from chromind.web.lab.state import Lab
 from chromind.web.lab.store import PictureStore
+from chromind.web.lab.workspace import FORMAT, Record, Workspace
 
 FindSurvey = Callable[[], naming.Survey | None]
 
@@ -30,7 +31,7 @@ class Comparison(RequestBody):
     palette: Colors = Field(default_factory=list)  # to be named in the vocabulary's words
 
 
-class Population(Comparison):
+class Population(RequestBody):
     """The models also take paths for their stimuli and graph, so a page may only choose."""
 
     model: Literal["belpaeme", "komarova"] = "belpaeme"
@@ -49,7 +50,7 @@ class Population(Comparison):
         shared = self.model_dump(include={"stimuli", "graph", "favor", "agents"})
         shared["observers"] = f"deutan={self.deutan_percent}%"
         if self.stimuli == "pictures":
-            if not (paths := [picture.path for picture in store.pictures()]):
+            if not (paths := [*map(store.path, store.pictures())]):
                 raise ChromindError("There are no pictures yet. Add some on the Pictures page.")
             shared["stimuli"] = naming.picture_colors(paths, progress=progress)
         if self.model == "belpaeme":
@@ -71,15 +72,15 @@ def survey_finder(data: PathLike | None) -> FindSurvey:
     return find
 
 
-def naming_routes(store: PictureStore, jobs: Jobs, find_survey: FindSurvey) -> APIRouter:
+def naming_routes(lab: Lab, find_survey: FindSurvey) -> APIRouter:
     router = APIRouter(prefix="/naming")
-    latest: dict[str, naming.Vocabulary] = {}
     downloading = threading.Lock()
 
     def kept(run_id: str) -> naming.Vocabulary:
-        if vocabulary := latest.get(run_id):
-            return vocabulary
-        raise ChromindError("The lab keeps only its latest run. Run this one again.")
+        stored = _read_run(lab.workspace, run_id)["vocabulary"]
+        stimuli = naming.Stimuli(**stored["stimuli"])
+        chances = np.array(stored["probabilities"])
+        return naming.Vocabulary(stored["language"], stimuli, (*stored["terms"],), chances, True)
 
     @router.get("/world/{stimuli}")
     def world(stimuli: Literal["wcs", "ring"]) -> dict[str, Any]:
@@ -88,21 +89,33 @@ def naming_routes(store: PictureStore, jobs: Jobs, find_survey: FindSurvey) -> A
     @router.post("/run")
     def start(population: Population) -> dict[str, str]:
         """The job's parts are the world, each moment of the run, and the vocabulary."""
+        run_id, store = secrets.token_hex(8), lab.store
 
         def work(progress: Progress) -> Iterator[dict[str, Any]]:
             world = naming.prepare(population.settings(store, progress))
-            yield {"world": _world(world.stimuli), "games": world.games}
+            made_by = population.model_dump() | {"pictures": len(store.pictures())}
+            parts = [{"world": _world(world.stimuli), "games": world.games, "population": made_by}]
+            yield parts[0]
             # The first run of an ensemble, which is what the command makes of this seed.
             [(_, seed)] = numbered_seeds(population.seed, 1)
             simulation = world.start(seed)
-            yield from _snapshots(simulation, progress)
-            vocabulary, run_id = simulation.vocabulary(f"{world.name} run 1"), secrets.token_hex(8)
-            latest.clear()
-            latest[run_id] = vocabulary
-            described = _described(vocabulary, world.stimuli, population.palette)
-            yield {"id": run_id, "vocabulary": described}
+            for moment in _snapshots(simulation, progress):
+                parts.append(moment)
+                yield moment
+            vocabulary = simulation.vocabulary(f"{world.name} run 1")
+            parts.append({"id": run_id, "vocabulary": _described(vocabulary, world.stimuli)})
+            _keep_run(store.workspace, run_id, parts, vocabulary)
+            yield parts[-1]
 
-        return jobs.start("naming", work)
+        return lab.jobs.start("naming", work, run_id)
+
+    @router.get("/{run_id}/parts")
+    def replay(run_id: str) -> list[Record]:
+        return _read_run(lab.workspace, run_id)["parts"]
+
+    @router.post("/{run_id}/names")
+    def name_palette(run_id: str, body: Comparison) -> list[Record]:
+        return _names(kept(run_id), body.palette)
 
     @router.post("/survey")
     def get_survey() -> None:
@@ -117,7 +130,9 @@ def naming_routes(store: PictureStore, jobs: Jobs, find_survey: FindSurvey) -> A
         if survey is None:
             return None
         name, gnid = naming.nearest_language(vocabulary, survey)
-        described = _described(survey.language(name), vocabulary.stimuli, body.palette)
+        language = survey.language(name)
+        described = _described(language, vocabulary.stimuli)
+        described["palette"] = _names(language, body.palette)
         usual = naming.language_baseline(survey, vocabulary.stimuli)["nearest_gnid"].mean()
         return plain_data(described | {"language": name, "gnid": gnid, "languages_gnid": usual})
 
@@ -126,6 +141,31 @@ def naming_routes(store: PictureStore, jobs: Jobs, find_survey: FindSurvey) -> A
         return table_attachment(kept(run_id).to_table(), "vocabulary.csv")
 
     return router
+
+
+def _keep_run(
+    workspace: Workspace, run_id: str, parts: list[Record], vocabulary: naming.Vocabulary
+) -> None:
+    """The run itself, and then the short record that lists it."""
+    stored = {
+        name: getattr(vocabulary, name)
+        for name in ("language", "stimuli", "terms", "probabilities")
+    }
+    content = plain_data({"parts": parts, "vocabulary": stored})
+    FORMAT.write(workspace.file("runs", run_id, ".run.json"), content)
+    population, colors = parts[0]["population"], parts[-1]["vocabulary"]["colors"]
+    name = f"{population['model'].title()}, seed {population['seed']}"
+    workspace.write("runs", run_id, {"name": name, "population": population, "colors": colors})
+
+
+def _read_run(workspace: Workspace, run_id: str) -> Record:
+    if not (path := workspace.file("runs", run_id, ".run.json")).exists():
+        raise ChromindError("That run has been deleted from the workspace.")
+    return FORMAT.read(path)
+
+
+def _names(vocabulary: naming.Vocabulary, palette: list[str]) -> list[Record]:
+    return plain_data(vocabulary.name(palette)) if palette else []
 
 
 def _snapshots(simulation: naming.Simulation, progress: Progress) -> Iterator[dict[str, Any]]:
@@ -154,13 +194,10 @@ def _map(stimuli: naming.Stimuli, labels: np.ndarray) -> dict[str, Any]:
     return {"labels": numbers, "colors": [*map(to_hex, naming.category_colors(stimuli, numbers))]}
 
 
-def _described(
-    vocabulary: naming.Vocabulary, stimuli: naming.Stimuli, palette: list[str]
-) -> dict[str, Any]:
+def _described(vocabulary: naming.Vocabulary, stimuli: naming.Stimuli) -> dict[str, Any]:
     labels = vocabulary.on(stimuli).argmax(axis=1)
     categories = _map(stimuli, labels)
     return categories | {
         "inks": [*map(ink_on, categories["colors"])],
         "terms": [vocabulary.terms[label] for label in np.unique(labels)],
-        "palette": vocabulary.name(palette) if palette else [],
     }

@@ -1,30 +1,60 @@
 """The Palettes page: read, design, vary, check and export."""
 
+import mimetypes
+from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Response
 from pydantic import Field
 
-from chromind.color import ink_on
+from chromind.color import hex_codes, ink_on
 from chromind.errors import ChromindError
 from chromind.palette import (
     EXPORT_FORMATS,
+    ChartPalette,
     Palette,
+    Requirements,
+    Theme,
+    chart_palette,
     check_palette,
     contrast_pairs,
     deficiency_views,
     design_palettes,
     load_model,
+    make_theme,
+    read_brief,
+    read_palette,
     split_colors,
     vary_palette,
 )
+from chromind.palette.design.legibility import parse_contrast
 from chromind.tables import plain_data
-from chromind.web.lab.messages import MAX_COLORS, Colors, RequestBody, Seed, attachment
+from chromind.web.lab.messages import (
+    MAX_COLORS,
+    Colors,
+    RequestBody,
+    Seed,
+    attachment,
+    page_message,
+)
+from chromind.web.lab.sources import find_source
+from chromind.web.lab.state import Lab
+
+ColorCount = Annotated[int, Query(ge=1, le=MAX_COLORS)]
 
 _OFFERED = 6
 
 
-class PaletteBody(RequestBody):
+class Options(RequestBody):
+    """What a design must meet, and what its variations and swaps then keep."""
+
+    lock: Colors = Field(default_factory=list)
+    contrast: Literal["AA", "AAA"] | None = None
+    cvd_safe: bool = False
+
+
+class PaletteBody(Options):
     """A palette as a page holds it."""
 
     colors: Colors
@@ -32,7 +62,9 @@ class PaletteBody(RequestBody):
     roles: list[str] = Field(default_factory=list)
 
     def palette(self) -> Palette:
-        return Palette(self.colors, self.shares, roles=self.roles)
+        ratio = parse_contrast(self.contrast or 1)
+        required = Requirements(hex_codes(self.lock), ratio, self.cvd_safe)
+        return Palette(self.colors, self.shares, roles=self.roles, requirements=required)
 
 
 class TextBody(RequestBody):
@@ -44,31 +76,53 @@ class ReadRequest(PaletteBody):
     avoid: str = ""
 
 
-class DesignRequest(RequestBody):
+class BriefBody(RequestBody):
     words: str
     avoid: str = ""
+
+
+class DesignRequest(Options, BriefBody):
     n: int = 5
-    lock: Colors = Field(default_factory=list)
-    contrast: Literal["AA", "AAA"] | None = None
-    cvd_safe: bool = False
     seed: Seed = 0
 
 
 class VaryRequest(PaletteBody):
-    lock: Colors = Field(default_factory=list)
     amount: float = 9
     seed: Seed = 0
 
 
-class ExportRequest(PaletteBody):
+class ProductRequest(PaletteBody):
+    """What to make of a palette. `steps` and `background` are a chart's."""
+
+    product: Literal["palette", "theme", "categorical", "sequential", "diverging"] = "palette"
+    steps: int | None = None
+    background: str = "white"
+
+    def make(self) -> Palette | Theme | ChartPalette:
+        if self.product == "palette":
+            return self.palette()
+        if self.product == "theme":
+            return make_theme(self.palette())
+        return chart_palette(self.palette(), self.product, self.steps, background=self.background)
+
+
+class ExportRequest(ProductRequest):
     format: Annotated[str, Field(max_length=20)]
+
+
+def file_palette(file: Path, n: int) -> dict[str, Any]:
+    """The `n` main colours of a picture or a logo, or all those in a palette's file."""
+    palette = read_palette(file, n)
+    if len(palette) > MAX_COLORS:
+        raise ChromindError(f"{file} has {len(palette)} colours. The lab shows up to {MAX_COLORS}.")
+    return palette_body(palette)
 
 
 def palette_body(palette: Palette) -> dict[str, Any]:
     return {"colors": palette.hex, "shares": palette.shares, "roles": palette.roles}
 
 
-def palette_routes() -> APIRouter:
+def palette_routes(lab: Lab) -> APIRouter:
     router = APIRouter(prefix="/palettes")
 
     @router.get("/words")
@@ -86,15 +140,35 @@ def palette_routes() -> APIRouter:
     @router.post("/read")
     def read(body: ReadRequest) -> dict[str, Any]:
         palette = body.palette()
-        if body.words.strip():
-            reading = check_palette(palette, body.words, avoid=body.avoid).to_dict()
-        else:
-            usable = {
-                "contrast": contrast_pairs(palette),
-                "deficiencies": deficiency_views(palette),
-            }
-            reading = palette.to_dict() | usable
+        reading = palette.to_dict()
+        try:
+            if body.words.strip():
+                reading = check_palette(palette, body.words, avoid=body.avoid).to_dict()
+        except ChromindError as error:  # the rest of the reading stands without the words
+            reading["refusal"] = page_message(error)
+        if "fit" not in reading:
+            reading["contrast"] = contrast_pairs(palette)
+            reading["deficiencies"] = deficiency_views(palette)
         return plain_data(reading | {"inks": [ink_on(code) for code in palette]})
+
+    @router.post("/brief")
+    def brief(body: BriefBody) -> dict[str, Any]:
+        return asdict(read_brief(body.words, avoid=body.avoid))
+
+    @router.get("/sources/{key}")
+    def source(key: str) -> Response:
+        path = find_source(lab.workspace, key)
+        kind = mimetypes.guess_type(path)[0] or ""
+        # An SVG may hold scripts. As an attachment it can be drawn, but not opened as a page.
+        return attachment(path.read_bytes(), path.name, kind if kind.startswith("image/") else None)
+
+    @router.get("/sources/{key}/palette")
+    def extract(key: str, n: ColorCount = 5) -> dict[str, Any]:
+        return file_palette(find_source(lab.workspace, key), n)
+
+    @router.post("/make")
+    def make(body: ProductRequest) -> dict[str, Any]:
+        return plain_data(body.make().to_dict())
 
     @router.post("/design")
     def design(brief: DesignRequest) -> list[dict[str, Any]]:
@@ -103,14 +177,12 @@ def palette_routes() -> APIRouter:
 
     @router.post("/vary")
     def vary(body: VaryRequest) -> list[dict[str, Any]]:
-        variations = vary_palette(
-            body.palette(), _OFFERED - 1, amount=body.amount, lock=body.lock, rng=body.seed
-        )
+        variations = vary_palette(body.palette(), _OFFERED - 1, amount=body.amount, rng=body.seed)
         return [*map(palette_body, variations)]
 
     @router.post("/export")
     def export(body: ExportRequest) -> Response:
-        content = body.palette().export(body.format)  # which refuses an unknown format
-        return attachment(content, f"palette.{EXPORT_FORMATS[body.format][0].lstrip('.')}")
+        content = body.make().export(body.format)  # which refuses an unknown format
+        return attachment(content, f"{body.product}.{EXPORT_FORMATS[body.format][0].lstrip('.')}")
 
     return router

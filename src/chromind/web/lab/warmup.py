@@ -14,7 +14,7 @@ import pandas as pd
 
 from chromind import cluster, draw_examples, evolve, measure, naming
 from chromind.errors import ChromindError
-from chromind.web.lab.pictures import SETTINGS
+from chromind.web.lab.features import SETTINGS
 
 
 @contextmanager

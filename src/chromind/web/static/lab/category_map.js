@@ -52,6 +52,6 @@ export function legend({ terms, colors, labels }, map) {
 }
 
 /** The palette of the Palettes page, in a vocabulary's words. A ring has no word for dark or pale. */
-export const named = ({ palette }, world) => palette.length > 0 && world.layout !== "ring" && h("div.named",
+export const named = (palette, world) => palette.length > 0 && world.layout !== "ring" && h("div.named",
   h("h3", "Your palette in these words"),
   h("ul", palette.map(({ hex, term }) => h("li", h("i", { style: `background: ${hex}`, title: hex }), term))));

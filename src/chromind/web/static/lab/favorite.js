@@ -1,13 +1,17 @@
 // The page Find my favourite: screens of six, and then the model's best guess.
 
 import { byId, h } from "../dom.js";
+import { KeptList, newKey, when } from "./kept.js";
+import { recall, remember } from "./memory.js";
 import { openPalette } from "./palettes.js";
 import { call, save } from "./server.js";
-import { completeWords, counted, fill, ignoreSecondClicks, newSeed, onSubmit, percent, recall, remember, reportingTo, strip } from "./widgets.js";
+import { capitalized, completeWords, counted, fill, ignoreSecondClicks, newSeed, onSubmit, percent, reportingTo, setValues, strip, valuesOf } from "./widgets.js";
 
 const SCREENS = 8, MORE_SCREENS = 4;
 const form = byId("search"), page = byId("favorite"), attempt = reportingTo("favorite-problem");
-let search, picks = [];
+
+/** The form's `settings` and, once started, the `search`, the `picks` made, its `step` and its `key` in the list. */
+const stored = () => ({ settings: {}, search: null, picks: [], ...recall("favorite") });
 
 const drawing = ({ svg, colors }, alt = "") => (colors ? strip(colors) : h("img", { src: `data:image/svg+xml,${encodeURIComponent(svg)}`, alt }));
 const described = ({ design, colors }) => colors?.join(" ") ?? `${design.style} in ${design.scheme} colours, density ${design.density}, tilted ${design.tilt_deg}°`;
@@ -20,19 +24,34 @@ function showPart(shown, focus) {
 }
 
 /** Go to the step that a search has reached. A second click meanwhile is not a second choice. */
-async function go(next, nextPicks = picks) {
+async function go(search, picks = stored().picks) {
   if (page.ariaBusy === "true") return;
   page.ariaBusy = true;
   await attempt(async () => {
-    const step = await call("favorite", next);
-    [search, picks] = [next, nextPicks];
-    remember("favorite", [search, picks]);
-    if (step.options) showOptions(step.options);
-    else showFavorite(step);
+    const step = await call("favorite", search), { key } = stored(), state = { search, picks, step, key: picks.length ? key : newKey() };
+    if (step.favorite) {
+      const name = favorites.records.find(({ id }) => id === key)?.name ?? (capitalized(search.words.trim()) || `A ${search.kind}`);
+      await favorites.keep(key, { name, state });
+    }
+    show(state);
   }).finally(() => (page.ariaBusy = false));
 }
 
-function showOptions(options) {
+function show(changes) {
+  remember("favorite", { ...stored(), ...changes });
+  restore();
+}
+
+export function restore() {
+  const { settings, search, picks, step } = stored();
+  setValues(form, search ?? settings);
+  byId("search-words").hidden = form.elements.kind.value !== "palette";
+  if (!search) showPart("search", form.querySelector(":checked"));
+  else if (step.options) showOptions(step.options, search, picks);
+  else showFavorite(step, search, picks);
+}
+
+function showOptions(options, search, picks) {
   const made = search.choices.length, designs = options.map(({ design }) => design);
   const choose = (choice) => go({ ...search, choices: [...search.choices, { designs, choice }] }, [...picks, options[choice]]);
   fill("question", "Which do you like best? ", h("span.muted", `${made + 1} of ${search.screens}`));
@@ -42,34 +61,51 @@ function showOptions(options) {
   showPart("choosing", byId("question"));
 }
 
-function showFavorite({ favorite, confidence, designs, most_screens }) {
+function showFavorite({ favorite, confidence, designs, most_screens }, search, picks) {
   const { colors, svg } = favorite, top = designs < 40 ? `your very favourite of the ${designs} on offer` : "among your top 5% of all on offer";
   fill("prize", drawing(favorite, described(favorite)), colors && h("p.codes", colors.map((color) => h("span", color.slice(1)))));
   fill("found-title", `Your favourite ${search.kind}`);
   fill("sureness", `After ${counted(picks.length, "choice")}, the model is ${percent(Math.min(confidence, 0.99))} sure that this is ${top}.`);
   fill("picks", picks.map((pick) => drawing(pick, described(pick))));
   fill("take", colors ? "Open in Palettes" : "Download as SVG");
-  byId("take").onclick = () => (colors ? openPalette({ colors }, "My favourite") : save(new Blob([svg], { type: "image/svg+xml" }), "favourite.svg"));
+  byId("take").onclick = () => (colors ? openPalette({ colors }, "My favourite", { words: search.words.trim() }) : save(new Blob([svg], { type: "image/svg+xml" }), "favourite.svg"));
   byId("more").hidden = search.screens + MORE_SCREENS > most_screens;
   showPart("found", byId("found-title"));
 }
 
+const favorites = new KeptList("favorites", {
+  attempt,
+  look: (record) => [drawing(record.state.step.favorite), when(record)],
+  open: ({ state }) => show(state),
+  onDelete: ({ id }) => id === stored().key && restart(),
+});
+
+const restart = () => show({ search: null, picks: [], step: null, settings: valuesOf(form) });
+
+export const enter = () => favorites.refresh().catch(() => {}); // the next click will say why
+
 export function start() {
-  const restart = () => {
-    remember("favorite", null);
-    showPart("search", form.querySelector(":checked"));
-  };
   ignoreSecondClicks(page);
   completeWords(form.elements.words);
-  form.onchange = () => (byId("search-words").hidden = form.elements.kind.value !== "palette");
-  onSubmit(form, () => go({ kind: form.elements.kind.value, words: form.elements.words.value, seed: newSeed(), screens: SCREENS, choices: [] }, []));
-  byId("back").onclick = () => (picks.length ? go({ ...search, choices: search.choices.slice(0, -1) }, picks.slice(0, -1)) : restart());
-  byId("more").onclick = () => go({ ...search, screens: search.screens + MORE_SCREENS });
-  byId("again").onclick = restart;
-  byId("choosing").onkeydown = ({ key, repeat, ctrlKey, metaKey, altKey }) => {
-    if (/^[1-9]$/.test(key) && !(repeat || ctrlKey || metaKey || altKey)) byId("options").children[key - 1]?.click();
+  form.onchange = () => {
+    byId("search-words").hidden = form.elements.kind.value !== "palette";
+    remember("favorite", { ...stored(), settings: valuesOf(form) });
   };
-  if (recall("favorite")) go(...recall("favorite"));
+  onSubmit(form, () => {
+    const { kind, words } = valuesOf(form);
+    go({ kind, words: kind === "palette" ? words : "", seed: newSeed(), screens: SCREENS, choices: [] }, []);
+  });
+  byId("back").onclick = () => {
+    const { search, picks } = stored();
+    if (picks.length) go({ ...search, choices: search.choices.slice(0, -1) }, picks.slice(0, -1));
+    else restart();
+  };
+  byId("more").onclick = () => go({ ...stored().search, screens: stored().search.screens + MORE_SCREENS });
+  byId("again").onclick = restart;
+  addEventListener("keydown", ({ key, repeat, ctrlKey, metaKey, altKey }) => {
+    const isChoosing = !page.hidden && !byId("choosing").hidden;
+    if (isChoosing && /^[1-9]$/.test(key) && !(repeat || ctrlKey || metaKey || altKey)) byId("options").children[key - 1]?.click();
+  });
   attempt(async () => {
     for (const kind of ["palette", "composition"]) {
       const { options } = await call("favorite", { kind, seed: 3 });

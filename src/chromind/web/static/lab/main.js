@@ -1,25 +1,42 @@
-// The lab's four pages. Each keeps its state while another is shown.
+// The lab's pages. Each may have `start` (once), `restore` (draw its stored state) and `enter`.
 
 import { byId } from "../dom.js";
 import * as favorite from "./favorite.js";
+import { catchUp } from "./memory.js";
 import * as naming from "./naming.js";
 import * as palettes from "./palettes.js";
 import * as pictures from "./pictures.js";
+import { ignoreSecondClicks } from "./widgets.js";
+import * as workspace from "./workspace.js";
 
-const pages = { palettes, pictures, naming, favorite };
+const pages = { palettes, pictures, naming, favorite, workspace };
 const started = new Set();
+let shown;
 
 function showPage() {
-  const asked = location.hash.slice(2), name = Object.hasOwn(pages, asked) ? asked : "palettes";
-  for (const link of document.querySelectorAll("nav a")) {
+  const asked = location.hash.slice(2);
+  shown = Object.hasOwn(pages, asked) ? asked : "palettes";
+  for (const dialog of document.querySelectorAll("dialog[open]")) dialog.close(); // or it would block the next page
+  for (const link of document.querySelectorAll("header a")) {
     const page = link.hash.slice(2);
-    byId(page).hidden = page !== name;
-    link.ariaCurrent = page === name ? "page" : null;
-    if (page === name) document.title = `${link.textContent} · Chromind lab`;
+    byId(page).hidden = page !== shown;
+    link.ariaCurrent = page === shown ? "page" : null;
+    if (page === shown) document.title = `${link.textContent} · Chromind lab`;
   }
-  if (!started.has(name)) pages[name].start();
-  started.add(name);
-  return byId(name);
+  if (!started.has(shown)) {
+    pages[shown].start();
+    pages[shown].restore?.();
+  }
+  started.add(shown);
+  pages[shown].enter?.();
+  return byId(shown);
+}
+
+async function followOtherTabs() {
+  const changed = await catchUp().catch(() => null); // the next click will say why
+  if (!changed) return;
+  for (const page of changed) if (started.has(page)) pages[page].restore();
+  pages[shown].enter?.();
 }
 
 history.replaceState(null, "", `/${location.hash}`); // the token is in a cookie by now
@@ -28,6 +45,8 @@ addEventListener("hashchange", () => {
   showPage().querySelector("h1").focus();
   scrollTo(0, 0);
 });
+addEventListener("focus", followOtherTabs);
+document.querySelectorAll("dialog").forEach(ignoreSecondClicks);
 
 // A file that is dropped anywhere must not replace the lab.
 for (const type of ["dragover", "dragleave", "drop"]) {

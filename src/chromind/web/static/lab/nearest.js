@@ -31,7 +31,7 @@ function language(found, world) {
   const map = new CategoryMap(world, `A map of the colour terms of ${found.language}`).paint({ ...found, terms: [] });
   return [
     h("p.score", h("b", found.language), h("span.muted", `Distance ${found.gnid.toFixed(2)}, where 0 is the same and 1 unrelated (gNID). A real language is ${found.languages_gnid.toFixed(2)} from its own nearest, on average.`)),
-    map.element, legend(found, map), named(found, world),
+    map.element, legend(found, map), named(found.palette, world),
     h("p.muted.credit", "From the World Color Survey, kept by Cook, Kay and Regier."),
   ];
 }

@@ -1,100 +1,105 @@
-// The Palettes page: one palette, the ways to change it, and the way back.
+// The Palettes page: the ways to change its state, and the controls and swatches that follow it.
 
 import { byId, h } from "../dom.js";
-import { showReading } from "./reading.js";
-import { call, download, upload } from "./server.js";
-import { capitalized, completeWords, copy, fill, knownWords, newSeed, onFiles, onMenu, onSubmit, recall, remember, reportingTo, strip } from "./widgets.js";
+import { onFiles } from "./files.js";
+import { KeptList, askName, newKey } from "./kept.js";
+import { attempt, change, current, isLast, onChange, required, stored, undo, withLocks } from "./palette_state.js";
+import { showProducts, startProducts } from "./products.js";
+import { briefTerms, showReading, unmet } from "./reading.js";
+import { Problem, call, upload } from "./server.js";
+import { capitalized, completeWords, copy, fill, newSeed, onSubmit, strip, toast } from "./widgets.js";
 
-const MOST_UNDONE = 100, MOST_ACROSS = 7;
-const brief = byId("brief"), check = byId("check"), swatches = byId("swatches");
-const attempt = reportingTo("palette-problem");
-const past = [], waiting = [];
-let now = recall("palettes"); // {palette, title, offers, words, avoid, locks, source}
-let picture; // the last file that was read, and its address in this tab
+const MOST_ACROSS = 7, TYPING_PAUSE_MS = 200;
+const form = byId("brief"), check = byId("check"), swatches = byId("swatches");
+const UNJUDGED = { words: "", avoid: "", typed: false };
 
-export const currentColors = () => now?.palette.colors ?? [];
+export const currentColors = () => current().palette?.colors ?? [];
 
-/** Go to this page with a palette from another. */
-export function openPalette(palette, title, source = "") {
-  change(() => own(palette, title, source));
+/** Go to this page with a palette from another, and the words that it was made for, if any. */
+export function openPalette(palette, title, { source = "", words = "" } = {}) {
+  change((now) => ({
+    ...own(now, palette, title, source), check: { ...UNJUDGED, words },
+    brief: { ...now.brief, ...(words && { words, avoid: "" }), ...(source && { n: 5 }) },
+  }));
   location.hash = "#/palettes";
 }
 
-const own = (palette, title, source = "") => ({ palette, title, source, offers: [], locks: [] });
+const own = (now, palette, title, source = "") =>
+  ({ palette, title, source, origin: source ? "picture" : "colors", pasted: "", offers: [], check: now.check.typed ? now.check : UNJUDGED });
 
-/** Apply what `next` gives, in the order asked. One that waits gives way to the next of its `kind`. */
-async function change(next, { kind, undoable = true } = {}) {
-  if (kind && waiting.length > 1 && waiting.at(-1).kind === kind) undoable = waiting.pop().undoable || undoable;
-  if (waiting.push({ next, kind, undoable }) > 1) return;
-  byId("palette-stage").ariaBusy = true;
-  for (; waiting.length; waiting.shift()) await attempt(() => apply(waiting[0])).catch(reportError);
-  byId("palette-stage").ariaBusy = false;
+const tidy = (words) => words.trim().replace(/[\s,;]+$/, "");
+function asked() {
+  const { words, avoid, n, contrast, cvd_safe } = form.elements;
+  return { words: tidy(words.value), avoid: tidy(avoid.value), n: +n.value, contrast: contrast.value, cvd_safe: cvd_safe.checked };
 }
 
-async function apply({ next, undoable }) {
-  const blank = { words: "", avoid: "", locks: [] }, changes = await next();
-  const { palette, words, avoid } = { ...blank, ...now, ...changes };
-  const reading = await call("palettes/read", { ...palette, words, avoid });
-  if (undoable && now && String(now.palette.colors) !== String(palette.colors)) past.push(now);
-  if (past.length > MOST_UNDONE) past.shift();
-  now = { ...blank, ...now, ...changes }; // a colour may have been locked meanwhile
-  show(reading);
+const isDesignOf = (now, brief) => now.palette && now.origin === "design" && JSON.stringify(now.brief) === JSON.stringify(brief);
+
+async function designed({ locks }, brief, seed = 0) {
+  const { words, avoid } = brief;
+  const offers = await call("palettes/design", { ...brief, contrast: brief.contrast || null, lock: locks, seed });
+  return { palette: offers[0], offers, brief, origin: "design", title: capitalized(words), source: "", pasted: "", check: { ...UNJUDGED, words, avoid } };
 }
 
-let designed = "";
-/** The same brief a second time asks for other palettes, if `again` allows. */
-function design({ again = true } = {}) {
-  change(async () => {
-    const { words, avoid, n, contrast, cvd_safe } = brief.elements;
-    const asked = { words: words.value.replace(/[\s,;]+$/, ""), avoid: avoid.value, n: +n.value, contrast: contrast.value || null, cvd_safe: cvd_safe.checked, lock: now?.locks ?? [] };
-    const isSame = JSON.stringify(asked) === designed;
-    if (isSame && !again) return {};
-    const offers = await call("palettes/design", { ...asked, seed: isSame ? newSeed() : 0 });
-    designed = JSON.stringify(asked);
-    return { palette: offers[0], offers, title: capitalized(asked.words.trim()), words: asked.words, avoid: asked.avoid, source: "" };
-  }, { kind: "design" });
+/** Design for the controls. If the palette already is that design, `again` asks for others. */
+function design({ again = false, gesture } = {}) {
+  const brief = asked(), seed = again && isDesignOf(current(), brief) ? newSeed() : 0;
+  clearTimeout(typing);
+  change((now) => (isDesignOf(now, brief) && !seed ? {} : designed(now, brief, seed)), { gesture });
 }
 
-const vary = () => change(async () => {
-  const variations = await call("palettes/vary", { ...now.palette, lock: now.locks, seed: newSeed() });
+let typing, typed = {};
+/** Follow the typing, unless it ends in half a word. Enter says what is wrong with that. */
+function designWhileTyping() {
+  clearTimeout(typing);
+  const mine = (typing = setTimeout(async () => {
+    const brief = asked(), gesture = typed;
+    const reading = await call("palettes/brief", { words: brief.words, avoid: brief.avoid }).catch(() => null);
+    if (mine !== typing || !reading || reading.ignored.some((word) => brief.words.toLowerCase().endsWith(word))) return;
+    if (JSON.stringify(brief) === JSON.stringify(asked())) design({ gesture });
+  }, TYPING_PAUSE_MS));
+}
+
+/** An option redoes a design, and Colours rereads a picture. The user's own colours stay. */
+function setOption({ target: { name } }) {
+  const value = asked()[name];
+  change(async (now) => {
+    const brief = { ...now.brief, [name]: value };
+    if (now.origin === "design") return designed(now, brief);
+    if (now.origin !== "picture" || name !== "n") return { brief };
+    return { brief, offers: [], palette: withLocks(await call(`palettes/sources/${now.source}/palette?n=${value}`), { ...now, palette: { colors: [] } }) };
+  });
+}
+
+const vary = () => change(async (now) => {
+  const variations = await call("palettes/vary", { ...required(now), seed: newSeed() });
   return { palette: variations[0], offers: [now.palette, ...variations] };
-}, { kind: "vary" });
-
-const recolor = (index, text, options) => change(async () => {
-  const [color] = (await call("palettes/parse", { text })).colors, old = now.palette.colors[index];
-  if (!old) return {}; // a shorter palette came meanwhile
-  const locks = now.locks.map((locked) => (locked === old ? color : locked));
-  return { palette: { ...now.palette, colors: now.palette.colors.with(index, color) }, locks };
-}, options);
-
-const readPicture = ([file]) => file && change(async () => {
-  const palette = await upload("palette", file, { n: brief.elements.n.value });
-  if (file !== picture?.file) {
-    URL.revokeObjectURL(picture?.source);
-    picture = { file, source: URL.createObjectURL(file) };
-  }
-  return own(palette, file.name, picture.source);
 });
 
-function toggleLock(index) {
-  const color = now.palette.colors[index];
-  now.locks = now.locks.includes(color) ? now.locks.filter((locked) => locked !== color) : [...now.locks, color];
-  showLocks();
-}
+const recolor = (index, text, options) => change(async ({ palette, locks }) => {
+  const { colors } = await call("palettes/parse", { text }), old = palette.colors[index];
+  if (colors.length > 1) throw new Problem(`“${text}” is ${colors.length} colours, and a swatch takes one.`);
+  if (!old) return {}; // a shorter palette came meanwhile
+  return { palette: { ...palette, colors: palette.colors.with(index, colors[0]) }, locks: locks.includes(old) ? [...locks, colors[0]] : locks };
+}, options);
+
+const readFile = ([file]) => change(async (now) => {
+  if (!file) throw new Problem("There are no pictures in that folder.");
+  const { palette, source } = await upload("palette", file, { n: now.brief.n });
+  return own(now, palette, file.name, source);
+});
+
+const toggleLock = (color) => change(({ locks }) => ({ locks: locks.includes(color) ? locks.filter((each) => each !== color) : [...locks, color] }));
 
 function newSwatch(index) {
   const swatch = byId("swatch").content.firstElementChild.cloneNode(true);
   const picker = swatch.querySelector("[type=color]"), hex = swatch.querySelector(".hex");
-  let dragging = false; // a whole drag is one step to undo
-  swatch.querySelector(".lock").onclick = () => toggleLock(index);
-  swatch.querySelector(".copier").onclick = () => copy(now.palette.colors[index]);
-  picker.oninput = () => {
-    recolor(index, picker.value, { kind: picker, undoable: !dragging });
-    dragging = true;
-  };
-  picker.onchange = () => (dragging = false);
+  let gesture = {}; // a whole drag is one step to undo
+  swatch.querySelector(".lock").onclick = () => toggleLock(currentColors()[index]);
+  swatch.querySelector(".copier").onclick = () => copy(currentColors()[index]);
+  picker.oninput = () => recolor(index, picker.value, { gesture });
+  picker.onchange = () => (gesture = {});
   hex.onchange = () => recolor(index, hex.value);
-  hex.onblur = () => waiting.length || (hex.value = hex.defaultValue);
   return swatch;
 }
 
@@ -105,87 +110,120 @@ function resize(parent, count, make) {
   return [...parent.children];
 }
 
-function showLocks() {
-  now.locks = now.locks.filter((color) => now.palette.colors.includes(color));
-  swatches.querySelectorAll(".lock").forEach((lock, index) => (lock.ariaPressed = now.locks.includes(now.palette.colors[index])));
-  remember("palettes", { ...now, source: "" });
-}
-
-/** Put a value in a field, unless the user is half-way through typing another. */
+/** Put a value in a field, unless the user is typing there. */
 function setField(input, value) {
-  input.defaultValue = value;
-  if (!input.dataset.typing) input.value = value;
+  if (!(input.dataset.typing && input === document.activeElement)) input.value = value;
 }
 
-function show(reading) {
-  const uneven = new Set(reading.colors.map(({ share }) => share)).size > 1;
-  const count = reading.colors.length;
+function showControls({ brief, check: { words }, pasted, origin }) {
+  const { n, contrast, cvd_safe } = form.elements;
+  for (const name of ["words", "avoid"]) setField(form.elements[name], brief[name]);
+  [n.value, contrast.value, cvd_safe.checked] = [brief.n, brief.contrast, brief.cvd_safe];
+  setField(byId("pasted"), pasted);
+  setField(check.elements.words, words);
+  fill("options-note", { colors: "Your own colours stay as they are. These apply to the next design.", picture: "Colours rereads the picture. The others apply to the next design." }[origin]);
+  showDesignButton();
+}
+
+const showDesignButton = () => fill("design-label", isDesignOf(current(), asked()) ? "Design six more" : "Design");
+
+function showSwatches({ locks }, { colors, inks }) {
+  const uneven = new Set(colors.map(({ share }) => share)).size > 1, count = colors.length;
   swatches.classList.toggle("many", count > MOST_ACROSS);
   swatches.style.setProperty("--across", Math.ceil(count / Math.ceil(count / MOST_ACROSS)));
   resize(swatches, count, newSwatch).forEach((swatch, index) => {
-    const { hex, name, role, share } = reading.colors[index], part = (selector) => swatch.querySelector(selector);
-    swatch.style.cssText = `background-color: ${hex}; color: ${reading.inks[index]}; --own: ${hex}`;
+    const { hex, name, role, share } = colors[index], part = (selector) => swatch.querySelector(selector);
+    swatch.style.cssText = `background-color: ${hex}; color: ${inks[index]}; --own: ${hex}`;
     part(".role").textContent = role ?? (uneven ? `${+(100 * share).toPrecision(2)}%` : "");
-    part(".name").textContent = capitalized(name);
+    part(".name").textContent = part(".name").title = capitalized(name);
     setField(part(".hex"), hex.slice(1));
     part(".hex").ariaLabel = `Colour ${index + 1}, ${name}`;
-    Object.assign(part("[type=color]"), { ariaLabel: `Adjust ${name}` }, waiting.length < 2 && { value: hex });
-    part(".lock").ariaLabel = `Lock ${name}`;
+    Object.assign(part("[type=color]"), { ariaLabel: `Adjust ${name}` }, isLast() && { value: hex });
+    Object.assign(part(".lock"), { ariaLabel: `Lock ${name}`, ariaPressed: locks.includes(hex) });
     part(".copier").ariaLabel = `Copy ${hex}`;
   });
-  showLocks();
+}
+
+function show(now, reading) {
+  if (isLast()) showControls(now); // or they already hold the next change
+  showSwatches(now, reading);
   resize(byId("offers"), now.offers.length, () => h("button", { type: "button" })).forEach((button, index) => {
-    const palette = now.offers[index];
-    button.replaceChildren(strip(palette.colors));
-    button.ariaLabel = `Palette ${index + 1}: ${palette.colors.join(" ")}`;
-    button.ariaPressed = String(palette.colors) === String(now.palette.colors);
-    button.onclick = () => change(() => ({ palette }));
+    const offer = now.offers[index], { colors } = withLocks(offer, now);
+    button.replaceChildren(strip(colors));
+    button.ariaLabel = `Palette ${index + 1}: ${colors.join(" ")}`;
+    button.ariaPressed = String(colors) === String(now.palette.colors);
+    button.onclick = () => change((latest) => ({ palette: withLocks(offer, latest) }));
   });
   fill("palette-title", now.title);
-  Object.assign(byId("palette-source"), { hidden: !now.source }, now.source && { src: now.source });
-  byId("undo").ariaDisabled = !past.length;
-  setField(check.elements.words, now.words);
+  fill("read-as", reading.brief && briefTerms(reading.brief));
+  fill("unmet", unmet(reading, now.brief).join(" "));
+  const source = byId("palette-source"), src = now.source && `/api/palettes/sources/${now.source}`;
+  if (src !== (source.getAttribute("src") ?? "")) Object.assign(source, { hidden: true, src });
+  byId("undo").ariaDisabled = !stored().past.length;
   showReading(reading, (old, better) => {
     check.querySelector("button").focus();
     recolor(now.palette.colors.indexOf(old), better);
   });
+  showProducts();
 }
 
-async function designIfKnown() {
-  const known = await knownWords(), typed = brief.elements.words.value.toLowerCase().match(/[^\s,;]+/g);
-  if (typed?.every((word) => known.includes(word))) design({ again: false });
+const kept = new KeptList("palettes", {
+  attempt,
+  look: ({ state }) => [strip(state.palette.colors), ""],
+  open({ name, state }) {
+    change(() => ({ ...state, title: name }));
+    byId("palette-stage").scrollIntoView({ block: "nearest" });
+  },
+});
+
+async function keep() {
+  const name = current().palette && (await askName("Keep this palette as", current().title));
+  if (!name) return;
+  change(async (now) => {
+    await kept.keep(newKey(), { name, state: now });
+    toast(`Kept as “${name}”`);
+    return { title: name };
+  });
 }
+
+export const restore = () => change((now) => (now.palette ? {} : designed(now, now.brief)));
+export const enter = () => kept.refresh().catch(() => {}); // the next click will say why
 
 export function start() {
-  for (const input of byId("palettes").querySelectorAll("[list]")) completeWords(input);
+  const page = byId("palettes"), { words, avoid } = form.elements;
+  onChange(show);
+  for (const input of page.querySelectorAll("[list]")) completeWords(input);
   byId("brief-options").open = matchMedia("(min-width: 861px)").matches;
-  onSubmit(brief, design);
-  brief.elements.words.addEventListener("input", designIfKnown);
-  for (const type of ["input", "change", "focusout"]) {
-    byId("palette-stage").addEventListener(type, ({ target }) => (target.dataset.typing = type === "input" ? "yes" : ""));
-  }
-  brief.elements.contrast.onchange = brief.elements.cvd_safe.onchange = () => design();
-  brief.elements.n.onchange = () => (picture && now.source === picture.source ? readPicture([picture.file]) : design());
+  page.addEventListener("input", ({ target }) => (target.dataset.typing = "yes"));
+  page.addEventListener("focusout", ({ target }) => (target.dataset.typing = ""));
+  swatches.addEventListener("change", ({ target }) => (target.dataset.typing = ""));
+
+  // Enter in a field asks for what the fields say. Only the button asks for other palettes.
+  onSubmit(form, () => design({ again: !document.activeElement.matches("input, select"), gesture: document.activeElement === words ? typed : undefined }));
+  form.addEventListener("input", showDesignButton);
+  words.addEventListener("input", designWhileTyping);
+  words.onfocus = () => (typed = {});
+  for (const name of ["n", "contrast", "cvd_safe"]) form.elements[name].onchange = setOption;
+  avoid.onchange = setOption;
   for (const idea of byId("ideas").children) {
     idea.onclick = () => {
-      brief.elements.words.value = idea.textContent;
-      design();
+      words.value = idea.textContent;
+      design({ again: true });
     };
   }
-  onSubmit(byId("own"), () => change(async () => own(await call("palettes/parse", { text: byId("pasted").value }), "Your colours")));
-  onSubmit(check, () => {
-    const words = check.elements.words.value;
-    change(() => ({ words, avoid: "" }));
+  onSubmit(byId("own"), () => {
+    const text = byId("pasted").value;
+    change(async (now) => ({ ...own(now, await call("palettes/parse", { text }), "Your colours"), pasted: text }));
   });
-  onFiles(byId("palettes"), byId("palette-file"), readPicture);
+  onSubmit(check, () => {
+    const text = tidy(check.elements.words.value);
+    change((now) => (text === now.check.words ? {} : { check: { words: text, avoid: "", typed: true } }));
+  });
+  onFiles(page, readFile);
   byId("palette-choose").onclick = () => byId("palette-file").click();
-  byId("palette-source").onerror = ({ target }) => (target.hidden = true); // such as HEIC
-  byId("vary").onclick = () => now && vary();
-  byId("undo").onclick = () => past.length && change(() => past.pop() ?? {}, { undoable: false });
-  onMenu(byId("exports"), (format) => now && attempt(() => (format ? download("palettes/export", { ...now.palette, format }) : copy(now.palette.colors.join(", ")))));
-
-  if (waiting.length) return; // another page has sent a palette
-  if (!now) return design();
-  if (now.words) [brief.elements.words.value, brief.elements.avoid.value] = [now.words, now.avoid];
-  change(() => ({}));
+  byId("palette-source").onload = ({ target }) => (target.hidden = false); // not a HEIC, or a palette's file
+  byId("vary").onclick = () => current().palette && vary();
+  byId("keep").onclick = keep;
+  byId("undo").onclick = undo;
+  startProducts();
 }

@@ -19,9 +19,10 @@ export function familyName(name) {
 export const measureName = (name) =>
   capitalized(name.replace(/^palette_/, "").replace(/_(0|45|90|135)$/, "_at_$1°").split("_").map((word) => WORDS[word] ?? word).join(" "));
 
-/** A measure's value, with the same decimals for every picture: three digits of the largest. */
-function figure(row, { name, low, high }) {
-  const decimals = Math.min(8, Math.max(0, 2 - Math.floor(Math.log10(Math.max(-low, high) || 1))));
+/** A measure's value, with the same decimals for every picture: three digits of a usual one, and more where it would show none. */
+function figure(row, { name, usual }) {
+  const first = (value) => -Math.floor(Math.log10(Math.abs(value) > 1e-8 ? Math.abs(value) : 1));
+  const decimals = Math.min(8, Math.max(0, 2 + first(usual), first(row[name])));
   return row[name]?.toFixed(decimals).replace(/^-(?=[0.]*$)/, "").replace("-", "−") ?? "–";
 }
 
@@ -70,7 +71,7 @@ export function details(picture, sheet) {
   ), () => {}); // the numbers stand without these
   const look = h("div.look", thumbnail(picture.id), paletteStrip(picture),
     h("div.chips", colors.map((color, index) => h("span", dot(color), `${color} `, h("span.muted", percent(shares[index]))))), seen);
-  if (!picture.row) return [look, h("p.muted", picture.failure ?? "It has not been measured yet.")];
+  if (!picture.row) return [look, h("p.muted", "It has not been measured yet.")];
   const families = Map.groupBy(sheet.features, ({ family }) => family);
   const ordered = [...new Set([...FIRST_OPEN, ...families.keys()])];
   return [look, h("div.measures",

@@ -1,10 +1,14 @@
 // The Pictures page: adding, measuring and arranging.
 
-import { ask, byId, h } from "../dom.js";
+import { ask, byId, h, sleep } from "../dom.js";
+import { onFiles } from "./files.js";
+import { confirmDelete } from "./kept.js";
+import { recall, remember } from "./memory.js";
 import { openPalette } from "./palettes.js";
 import { card, details, familyName, keepThumbnails, measureName, paletteOf, table } from "./picture_views.js";
-import { call, download, follow, startJob, upload } from "./server.js";
-import { Meter, counted, fill, ignoreSecondClicks, onFiles, onMenu, report, reportingTo } from "./widgets.js";
+import { addRatings, showRatings, startRatings } from "./ratings.js";
+import { Problem, Refusal, Unsendable, call, download, follow, pathOf, startJob, upload } from "./server.js";
+import { Meter, counted, fill, onMenu, reportingTo } from "./widgets.js";
 
 const VERDICTS = {
   "strong": "The classes lie far apart.",
@@ -13,60 +17,69 @@ const VERDICTS = {
   "unstable": "The classes change when a few pictures are left out.",
   "no natural gap": "There is no natural gap: read the classes as low and high.",
 };
-const REFRESH_MS = 1500, MOST_PROBLEMS = 5;
-const attempt = reportingTo("pictures-problem"), meter = new Meter(byId("pictures-meter"));
-const arrangement = byId("arrange").elements;
-let sheet = { pictures: [], features: [], classes: [] };
-let queue = Promise.resolve(), refreshes = 0, nextRefresh = 0;
+const REFRESH_MS = 1500, TABLE = /\.(csv|tsv|txt|xlsx?|xlsm|ods|sav|parquet|json)$/i;
+const attempt = reportingTo("pictures-problem"), meter = new Meter(byId("pictures-meter")), adding = new Meter(byId("adding-meter"));
+const arrangement = byId("arrange").elements, unsent = [];
+let sheet = { pictures: [], absent: [], features: [], classes: [], finished: true };
+let refreshes = 0, nextRefresh = 0;
 
-/** Do some work on the meter, after whatever came before. */
-function enqueue(label, work) {
-  queue = queue.then(() => attempt(() => meter.during(label, work))).catch(reportError);
-}
+const chosen = () => ({ measure: "colorfulness", classes: "", view: "gallery", ...recall("pictures") });
+const awaited = () => sheet.absent.filter(([, cause]) => !cause);
 
-/** Change the pictures, which may give a list of refusals, and then measure what is new. */
-const update = (label, before) => enqueue(label, async (signal) => {
-  const refused = (await before?.(signal)) ?? [];
-  await refresh();
-  showProblems(refused);
-  if (signal.aborted || sheet.finished) return;
-  meter.show({ label: "Measuring" });
-  await watch(await startJob("pictures/measure"), signal);
-  if (sheet.pictures.some(({ failure }) => failure)) showProblems(refused);
-});
-
-/** Show pictures as they are measured. If another tab takes the work over, follow that. */
-async function watch(job, signal) {
-  for (; job && !signal.aborted; job = sheet.job) {
-    await follow(job, signal, (state) => {
+/** Measure what is new, and show pictures as they are done. Another tab's work is followed likewise. */
+const measure = () => meter.element.hidden && attempt(() => meter.during("Measuring", async (signal) => {
+  while (!signal.aborted && !sheet.finished) {
+    const status = await follow(await startJob("pictures/measure"), signal, (state) => {
       meter.show(state);
       return refreshNowAndThen();
     });
     await refresh();
+    if (status === "cancelled") return;
   }
-}
+}).then(() => sheet.finished && adding.element.hidden && showRatings(sheet, { fit: true })));
 
-function showProblems(refused) {
-  const problems = [...refused, ...sheet.pictures.map(({ failure }) => failure).filter(Boolean)];
-  const rest = problems.splice(MOST_PROBLEMS).length;
-  report("pictures-problem", rest ? [...problems, `${rest} more could not be used either.`] : problems);
-}
+/** The server first learns what is coming, so that a set that is cut short never passes for whole. */
+const add = (dropped, input) => attempt(async () => {
+  const tables = dropped.filter(({ name }) => input?.id === "ratings-file" || TABLE.test(name)), files = dropped.filter((file) => !tables.includes(file));
+  const most = Number(document.body.dataset.mostPictures);
+  if (!dropped.length) throw new Problem("There are no pictures in that folder.");
+  if (files.length > most) throw new Problem(`That is ${counted(files.length, "picture")}, and a workspace holds up to ${most}. Use the command chromind measure.`);
+  if (tables.length > 1) throw new Problem("Drop one table of ratings at a time.");
+  if (files.length) {
+    await call("pictures/absent", { files: Object.fromEntries(files.map((file) => [pathOf(file), null])) });
+    unsent.push(...files);
+    send();
+  }
+  if (tables.length) await addRatings(tables[0], sheet, { fit: !files.length && sheet.finished });
+});
 
-const add = (files) => update("Adding pictures", async (signal) => {
-  const refused = new Set(files.length ? [] : ["There are no pictures in that folder."]);
-  onbeforeunload = (event) => event.preventDefault(); // the files not yet sent would be lost
-  try {
-    for (const [done, file] of files.entries()) {
-      if (signal.aborted) break;
-      meter.show({ done, total: files.length });
-      await upload("picture", file, {}, signal).catch((error) => signal.aborted || refused.add(error.message));
+/** Send the files that wait, whatever is being measured. Cancel leaves the rest waiting. */
+const send = () => adding.element.hidden && attempt(async () => {
+  const isWhole = await adding.during("Adding pictures", async (signal) => {
+    await refresh();
+    for (let done = 0; unsent.length && !signal.aborted; done++) {
+      adding.show({ done, total: done + unsent.length });
+      await upload("picture", unsent[0]).catch((error) => {
+        if (error instanceof Unsendable) return call("pictures/absent", { files: { [pathOf(unsent[0])]: error.cause } });
+        if (!(error instanceof Refusal)) throw error; // the server lists what it refuses
+      });
+      unsent.shift();
       await refreshNowAndThen();
     }
-  } finally {
-    onbeforeunload = null;
-  }
-  return refused;
+    return !signal.aborted;
+  });
+  await refresh();
+  if (isWhole && unsent.length) send();
+  else if (isWhole) measure();
 });
+
+function showAbsent() {
+  const refused = sheet.absent.filter(([, cause]) => cause), lost = adding.element.hidden && !unsent.length ? awaited() : [];
+  const lines = [...refused.map(([name, cause]) => `${name}: ${cause.replace(/\.$/, "")}.`), ...lost.map(([name]) => `${name}: it had not been added yet. Drop it again.`)];
+  byId("absent").hidden = !lines.length;
+  fill("absent-title", `${counted(lines.length, "file")} ${lines.length === 1 ? "is" : "are"} not in the table`);
+  if (byId("absent-files").textContent !== lines.join("")) fill("absent-files", lines.map((line) => h("li", line)));
+}
 
 /** Less often as the pictures grow in number, so that drawing it takes a tenth of the time at most. */
 async function refreshNowAndThen() {
@@ -74,12 +87,6 @@ async function refreshNowAndThen() {
   if (began < nextRefresh) return;
   await refresh();
   nextRefresh = began + Math.max(REFRESH_MS, 10 * (performance.now() - began));
-}
-
-/** Show the pictures as they are, after a reload or a visit to another tab. */
-async function catchUp() {
-  await refresh();
-  if (sheet.job && meter.element.hidden) enqueue("Measuring", (signal) => watch(sheet.job, signal));
 }
 
 async function refresh() {
@@ -91,42 +98,46 @@ async function refresh() {
   const { pictures, features, classes } = sheet, measured = pictures.filter(({ row }) => row).length;
   for (const feature of features) {
     const values = pictures.map(({ row }) => row?.[feature.name]).filter(Number.isFinite);
-    Object.assign(feature, { low: Math.min(...values), high: Math.max(...values) });
+    const sizes = values.map(Math.abs).filter((size) => size > 1e-8).sort((a, b) => a - b);
+    Object.assign(feature, { low: Math.min(...values), high: Math.max(...values), usual: sizes[(sizes.length - 1) >> 1] });
   }
   const split = classes.filter((found) => found.classes > 1);
   const families = [...new Set(features.map(({ family }) => family))].sort((a, b) => familyName(a).localeCompare(familyName(b)));
-  offer(arrangement.measure, "colorfulness", families.map((family) => h("optgroup", { label: familyName(family) },
+  offer(arrangement.measure, families.map((family) => h("optgroup", { label: familyName(family) },
     features.filter((feature) => feature.family === family).map(({ name }) => new Option(measureName(name), name)))));
   const none = split.length ? "Nothing" : classes.length ? "No classes found" : measured < sheet.fewest_to_class ? `Needs ${sheet.fewest_to_class} pictures` : "No classes yet";
-  offer(arrangement.classes, "", [new Option(none, ""), ...split.map(({ column, classes }) => new Option(`${familyName(column.slice(6))}: ${classes} classes`, column))]);
+  offer(arrangement.classes, [new Option(none, ""), ...split.map(({ column, classes }) => new Option(`${familyName(column.slice(6))}: ${classes} classes`, column))]);
   arrangement.classes.disabled = !split.length;
 
+  const count = pictures.length + awaited().length;
   const wasEmpty = byId("pictures-empty").contains(document.activeElement);
-  byId("pictures-empty").hidden = pictures.length > 0;
-  byId("pictures-actions").hidden = !pictures.length;
+  byId("pictures-empty").hidden = count > 0;
+  byId("pictures-actions").hidden = !count;
   byId("arrange").hidden = byId("pictures-download").hidden = !measured;
-  byId("pictures-rest").hidden = sheet.finished;
-  byId("pictures-download").lastChild.data = sheet.finished ? "Download table" : `Download ${measured} so far`;
-  const total = counted(pictures.length, "picture");
-  fill("pictures-summary", pictures.length && (measured < pictures.length ? `${measured} of ${total} measured` : `${total}, with ${features.length} measures and a palette each`));
+  byId("pictures-rest").hidden = sheet.finished && !unsent.length;
+  byId("pictures-download").lastChild.data = sheet.finished && measured === count ? "Download table" : `Download ${measured} so far`;
+  const total = counted(count, "picture");
+  showAbsent();
+  showRatings(sheet);
+  fill("pictures-summary", count && (measured < count ? `${measured} of ${total} measured` : `${total}, with ${features.length} measures and a palette each`));
   const focused = document.activeElement.closest("#collection button");
   arrange();
   if (focused) focusOn(focused.value, { preventScroll: true });
-  else if (wasEmpty && pictures.length) focusOn();
+  else if (wasEmpty && count) focusOn();
 }
 
 /** Focus a picture or, failing that, the heading. */
 const focusOn = (id, options) => (byId("collection").querySelector(`[value="${id}"]`) ?? byId("pictures").querySelector("h1")).focus(options);
 
-function offer(select, usual, options) {
-  const chosen = select.value || select.dataset.chosen || usual; // classes come and go
-  if (select.textContent === options.map(({ textContent }) => textContent).join("")) return; // it may be open
-  select.replaceChildren(...options);
-  select.value = chosen;
-  if (select.selectedIndex < 0) select.selectedIndex = 0;
+function offer(select, options) {
+  if (select.textContent !== options.map(({ textContent }) => textContent).join("")) select.replaceChildren(...options); // it may be open
 }
 
 function arrange() {
+  for (const name of ["measure", "classes", "view"]) {
+    if (arrangement[name].value !== chosen()[name]) arrangement[name].value = chosen()[name];
+    if (arrangement[name].selectedIndex < 0) arrangement[name].selectedIndex = 0; // classes come and go
+  }
   const measure = sheet.features.find(({ name }) => name === arrangement.measure.value);
   const classes = sheet.classes.find(({ column }) => column === arrangement.classes.value);
   const value = ({ row }) => row?.[measure.name] ?? -Number.MAX_VALUE;
@@ -148,43 +159,57 @@ async function open(picture) {
   const palette = paletteOf(picture);
   byId("picture-palette").hidden = !palette;
   const answer = await ask(byId("picture"));
-  focusOn(picture.id);
-  if (answer === "palette") openPalette(palette, picture.name, `/api/pictures/${picture.id}/thumbnail`);
-  if (answer === "remove") remove(`pictures/${picture.id}`);
+  if (!byId("pictures").hidden) focusOn(picture.id);
+  if (answer === "palette") attempt(async () => openPalette(palette, picture.name, { source: await call(`pictures/${picture.id}/source`, {}) }));
+  if (answer === "remove") alter(`pictures/${picture.id}`, undefined, "DELETE");
 }
 
-/** At once, whatever else is under way. */
-const remove = (path) => attempt(async () => {
-  await call(path, undefined, "DELETE");
+/** Change the pictures at once, whatever else is under way, and measure what needs it. */
+const alter = (...request) => attempt(async () => {
+  await call(...request);
   await refresh();
-  update("Measuring");
+  measure();
 });
 
+/** Show the pictures as they are, and follow any work on them. */
+export const enter = () => refresh().then(() => sheet.job && measure(), (error) => attempt(() => Promise.reject(error)));
+
+export const restore = () => sheet.number && refresh();
+
 export function start() {
-  onFiles(byId("pictures"), byId("pictures-file"), add);
-  byId("pictures-choose").onclick = byId("pictures-add").onclick = () => byId("pictures-file").click();
-  byId("pictures-examples").onclick = () => update("Drawing examples", () => call("pictures/examples", {}));
+  onFiles(byId("pictures"), add);
+  for (const button of byId("pictures").querySelectorAll("[data-opens]")) button.onclick = () => byId(button.dataset.opens).click();
+  byId("pictures-examples").onclick = () => adding.during("Drawing examples", () => alter("pictures/examples", {}));
   byId("pictures-rest").onclick = () => {
-    update("Measuring");
+    (unsent.length ? send : measure)();
     focusOn();
+  };
+  byId("absent-dismiss").onclick = () => {
+    focusOn();
+    attempt(() => call("pictures/absent", undefined, "DELETE").then(refresh));
   };
   byId("pictures-clear").onclick = async () => {
-    if ((await ask(byId("clearing"))) !== "yes") return;
+    if (!(await confirmDelete("all pictures", "Their measures go too. Your own files are not touched."))) return;
+    unsent.length = 0;
     meter.cancel();
+    while (!adding.element.hidden) await sleep(50); // one may be on its way
     focusOn();
-    remove("pictures");
+    alter("pictures", undefined, "DELETE");
   };
-  document.querySelectorAll("dialog").forEach(ignoreSecondClicks);
   byId("picture").addEventListener("click", ({ target }) => target === byId("picture") && target.close());
   onMenu(byId("tables"), (format) => attempt(() => download(`pictures/table.${format}`)));
-  arrangement.classes.onchange = ({ target }) => {
-    const telling = sheet.classes.find(({ column }) => column === target.value)?.differ_most_in;
-    if (sheet.features.some(({ name }) => name === telling)) arrangement.measure.value = telling;
+  byId("arrange").onchange = ({ target: { name, value } }) => {
+    const telling = name === "classes" && sheet.classes.find(({ column }) => column === value)?.differ_most_in;
+    sortBy({ [name]: value, ...(sheet.features.some((feature) => feature.name === telling) && { measure: telling }) });
   };
-  byId("arrange").onchange = ({ target }) => {
-    target.dataset.chosen = target.value;
-    arrange();
-  };
-  document.addEventListener("visibilitychange", () => document.hidden || catchUp().catch(() => {})); // the next click will say why
-  attempt(catchUp);
+  startRatings((feature) => {
+    sortBy({ measure: feature });
+    byId("arrange").scrollIntoView({ block: "nearest" });
+  });
+  addEventListener("beforeunload", (event) => unsent.length && event.preventDefault());
+}
+
+function sortBy(choices) {
+  remember("pictures", { ...chosen(), ...choices });
+  arrange();
 }

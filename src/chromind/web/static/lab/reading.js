@@ -8,24 +8,44 @@ const VISION = { protan: "No red cones", deutan: "No green cones", tritan: "No b
 /** `replace` is called with a colour and a better one, if the user takes the suggestion. */
 export function showReading(reading, replace) {
   const rated = reading.emotions.filter(({ basis }) => basis === "rated");
-  const estimated = reading.impressions.filter(({ basis }) => basis !== "rated");
+  const names = Object.fromEntries(reading.colors.map(({ hex, name }) => [hex, name]));
   byId("reading").hidden = false;
   fill("feelings", rated.slice(0, 5).map(({ word, score }) => bar(capitalized(word), score, score.toFixed(2))));
-  fill("estimated", estimated.map(({ word }) => h("span", word)));
-  fill("fit", reading.words ? fit(reading, replace) : h("p.muted", "Type the words that it should bring to mind, to see how well it does and which colour holds it back."));
+  fill("impressions", reading.impressions.length ? reading.impressions.map(({ word }) => h("span", word)) : h("span", "nothing stands out"));
+  fill("fit", reading.refusal ? h("p.problem", { role: "alert" }, reading.refusal) : reading.words ? fit(reading, replace) : h("p.muted", "Type the words that it should bring to mind, to see how well it does and which colour holds it back."));
   fill("poster", poster(reading));
   fill("contrast", contrast(reading.contrast));
   fill("vision", reading.deficiencies.map(({ kind, colors, confused }) => h("div",
     h("p", h("span", VISION[kind]), h(confused.length ? "span.badge.warning" : "span.badge.good", confused.length ? `${counted(confused.length, "pair")} alike` : "All distinct")),
     strip(colors),
+    confused.length > 0 && h("ul.alike", confused.map(([a, b]) => h("li", { title: `${a} and ${b}` }, dot(a), dot(b), h("span", `${capitalized(names[a])} and ${names[b]}`)))),
   )));
 }
 
-function fit({ fit, verdict, words, weakest, brief }, replace) {
+/** How a brief was read: each word that counts, with its colours, and those that were passed over. */
+export const briefTerms = ({ terms, ignored }) => [
+  h("span.muted", "Read as"),
+  ...terms.map(({ text, word, wanted, degree, colors }) => {
+    const before = (wanted ? ["a little ", "", "very "] : ["not too ", "not ", "not at all "])[1 + Math.sign(degree - 1)];
+    const written = text !== word.replaceAll("-", " ") && ` (${text})`;
+    return h(wanted ? "span.term" : "span.term.avoided", colors.slice(0, 3).map(dot), h("span", before + word, written));
+  }),
+  ignored.length > 0 && h("span.badge.warning", `Passed over: ${ignored.join(", ")}`),
+];
+
+/** The ticked options that the palette does not meet, as after an edit or when it is the user's own. */
+export function unmet({ contrast: pairs, deficiencies }, { contrast, cvd_safe }) {
+  const best = pairs[0]?.ratio ?? 1;
+  return [
+    best < ({ AA: 4.5, AAA: 7 }[contrast] ?? 1) && `Its best text contrast is ${best.toFixed(2)}, which is below ${contrast}.`,
+    cvd_safe && deficiencies.some(({ confused }) => confused.length) && "Some of its colours look alike with colour blindness.",
+  ].filter(Boolean);
+}
+
+function fit({ fit, verdict, words, weakest }, replace) {
   const { hex, name, replacement, replacement_name } = weakest;
   return [
     h("p.score", h("b", percent(fit)), h(verdict === "fits" ? "span.badge.good" : "span.badge.warning", capitalized(verdict)), h("span.muted", `It suits these words better than ${percent(fit)} of colours.${words.some(({ basis }) => basis !== "rated") ? " This is an estimate." : ""}`)),
-    h("p.muted", brief.summary),
     ...words.map(({ word, wanted, fit }) => bar(capitalized(wanted ? word : `not ${word}`), fit, percent(fit))),
     replacement && h("button.swap", { type: "button", onclick: () => replace(hex, replacement) },
       dot(hex), dot(replacement), h("span", name === replacement_name ? `Adjust the ${name}` : `Swap ${name} for ${replacement_name}`), h("b", percent(weakest.fit))),

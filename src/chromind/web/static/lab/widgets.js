@@ -17,6 +17,7 @@ export function svg(tag, attributes = {}, ...children) {
   return element;
 }
 
+export const icon = (name) => svg("svg", { class: "icon", "aria-hidden": true }, svg("use", { href: `/static/lab/icons.svg#${name}` }));
 export const dot = (color) => h("i.dot", { style: `background: ${color}` });
 
 /** Colours side by side, as wide as their shares. */
@@ -54,9 +55,11 @@ export function report(id, lines) {
   if (lines.length) byId(id).scrollIntoView({ block: "nearest" });
 }
 
-/** What a page keeps through a reload of its tab. */
-export const remember = (page, state) => sessionStorage.setItem(page, JSON.stringify(state));
-export const recall = (page) => JSON.parse(sessionStorage.getItem(page));
+/** A form's values by name, and the way to put them back. */
+export const valuesOf = (form) => Object.fromEntries(new FormData(form));
+export function setValues(form, values) {
+  for (const [name, value] of Object.entries(values)) if (form.elements[name]) form.elements[name].value = value;
+}
 
 export function onSubmit(form, work) {
   form.addEventListener("submit", (event) => {
@@ -78,8 +81,9 @@ export function onMenu(menu, choose) {
   menu.addEventListener("beforetoggle", () => {
     const { bottom, right } = opener.getBoundingClientRect();
     menu.style.top = `${bottom + scrollY + 6}px`;
-    menu.style.right = `${document.body.clientWidth - right}px`;
+    menu.style.right = `${document.body.clientWidth - Math.max(right, 260)}px`;
   });
+  menu.addEventListener("toggle", ({ newState }) => newState === "open" && menu.scrollIntoView({ block: "nearest" }));
   for (const button of menu.children) {
     button.onclick = () => {
       menu.hidePopover();
@@ -88,42 +92,8 @@ export function onMenu(menu, choose) {
   }
 }
 
-/** Call `take` with the files that are chosen in an input, or dropped or pasted on a page. */
-export function onFiles(page, input, take) {
-  input.onchange = () => {
-    const files = [...input.files];
-    input.value = "";
-    if (files.length) take(files);
-  };
-  addEventListener("drop", async (event) => {
-    if (page.hidden || !event.dataTransfer.files.length) return;
-    const { items, files } = event.dataTransfer;
-    const found = [...items].filter((item) => item.kind === "file").map((item, index) => {
-      const entry = item.webkitGetAsEntry();
-      return entry?.isDirectory ? picturesIn(entry) : files[index];
-    });
-    take((await Promise.all(found)).flat());
-  });
-  addEventListener("paste", ({ target, clipboardData: { files, types } }) => {
-    // Cells that are copied from a spreadsheet come as text and as a picture.
-    const isTyping = target.matches("input") && types.includes("text/plain");
-    if (!page.hidden && files.length && !isTyping) take([...files]);
-  });
-}
-
-async function picturesIn(folder) {
-  const reader = folder.createReader(), files = [];
-  for (let entries; (entries = await new Promise((done) => reader.readEntries(done, () => done([])))).length; ) {
-    for (const entry of entries.filter(({ name }) => !name.startsWith("."))) {
-      files.push(entry.isDirectory ? await picturesIn(entry) : await new Promise((done) => entry.file(done, () => done([]))));
-    }
-  }
-  const isPicture = ({ name, type }) => type.startsWith("image/") || /\.hei[cf]$/i.test(name);
-  return files.flat().filter(isPicture).sort((a, b) => a.name.localeCompare(b.name));
-}
-
 let wordList;
-export const knownWords = () => (wordList ??= call("palettes/words").catch(() => []));
+const knownWords = () => (wordList ??= call("palettes/words").catch(() => []));
 
 /** Offer endings for the last word in a field. */
 export function completeWords(input) {
@@ -152,7 +122,7 @@ export class Meter {
   show({ label, done = 0, total = 0 }) {
     if (label) this.label = label;
     const [name, count] = this.element.querySelectorAll("span"), progress = this.element.querySelector("progress");
-    const step = STEPS[this.label] ?? this.label;
+    const step = this.control?.signal.aborted ? "Stopping" : STEPS[this.label] ?? this.label;
     if (name.textContent !== step) [name.textContent, this.since] = [step, performance.now()];
     count.textContent = total > 1000 ? percent(done / total) : total > 1 ? `${done} of ${total}` : "";
     if (!done && performance.now() - this.since > 5000) count.textContent = "The first time can take a minute.";

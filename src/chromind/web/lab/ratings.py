@@ -1,0 +1,125 @@
+"""A table of ratings beside the pictures: how well their measures predict it, and which matter."""
+
+import secrets
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import pandas as pd
+from fastapi import APIRouter, Response
+
+from chromind import predict
+from chromind.errors import ChromindError
+from chromind.parallel import Progress
+from chromind.tables import plain_data, read_table, write_table
+from chromind.web.lab.features import Rows, as_table, rows_key
+from chromind.web.lab.messages import RequestBody, page_message, table_attachment
+from chromind.web.lab.state import Lab
+from chromind.web.lab.workspace import Record, Workspace
+
+
+class FitOptions(RequestBody):
+    """The options of `predict.fit` that its refusals may ask for, as they are typed."""
+
+    target: str = "rating"
+    where: str = ""
+    missing: str = ""
+    not_missing: str = ""
+    sheet: str = ""
+    wide: str = ""
+    pool: str = ""
+    on: str = ""
+    exclude: str = ""
+
+    def arguments(self) -> dict[str, Any]:
+        typed = {name: text.strip() for name, text in self.model_dump().items() if text.strip()}
+        lists = {"where": ";", "missing": ";", "not_missing": ";"} | dict.fromkeys(
+            ("wide", "pool", "on", "exclude"), ","
+        )
+        return {
+            name: [part.strip() for part in text.split(lists[name])] if name in lists else text
+            for name, text in typed.items()
+        }
+
+
+def keep_ratings(lab: Lab, file: Path, name: str) -> None:
+    """Put a table in the place of the one before, unless it cannot be read at all."""
+    columns = read_table(file, sheet="*" if file.suffix.startswith((".xls", ".ods")) else None)
+    key, before = secrets.token_hex(8), lab.workspace.keys("ratings")
+    file.replace(lab.workspace.file("ratings", key, f".original{file.suffix}"))
+    numbers = [*map(str, columns.select_dtypes("number"))]
+    record = {"name": name, "suffix": file.suffix, "columns": numbers}
+    lab.workspace.write("ratings", key, record | {"options": FitOptions().model_dump()})
+    for old in before:
+        lab.workspace.delete("ratings", old)
+
+
+def _table(workspace: Workspace) -> tuple[str, Record]:
+    return next(iter(workspace.records("ratings").items()), ("", {}))
+
+
+def _fit(file: Path, suffix: str, rows: Rows, options: FitOptions, progress: Progress) -> Record:
+    with TemporaryDirectory() as folder:  # so that messages name the two tables plainly
+        tables = [Path(folder, "pictures.csv"), Path(folder, f"ratings{suffix}")]
+        write_table(as_table(rows), tables[0])
+        shutil.copyfile(file, tables[1])
+        try:
+            fit = predict.fit(tables, **options.arguments(), progress=progress)
+        except ChromindError as error:
+            return {"refusal": page_message(error).replace(f"{folder}/", "")}
+    remarks = [page_message(ChromindError(str(each))) for each in (*fit.omissions, *fit.remarks)]
+    return {
+        "target": fit.target,
+        "scores": fit.scores,
+        "validation": fit.describe(),
+        "remarks": remarks,
+        "unused": fit.unused(),
+        "features": fit.feature_table() if len(fit.correlations) else [],
+    }
+
+
+def rating_routes(lab: Lab) -> APIRouter:
+    router = APIRouter(prefix="/ratings")
+
+    def current() -> Record:
+        """The table, with its result if that is of these pictures and these options."""
+        key, table = _table(lab.workspace)
+        result = lab.workspace.read("results", "ratings") or {}
+        of = [key, table.get("options"), rows_key(lab.features.rows())]
+        return table and table | {"result": result if result.get("of") == of else None}
+
+    @router.get("")
+    def view() -> Record | None:
+        return current() or None
+
+    @router.post("/fit")
+    def start(options: FitOptions) -> dict[str, str]:
+        workspace, rows = lab.workspace, lab.features.rows()
+        key, table = _table(workspace)
+        if not (table and rows):
+            raise ChromindError("This needs measured pictures and a table of their ratings.")
+        workspace.write("ratings", key, table | {"options": options.model_dump()})
+
+        def work(progress: Progress) -> None:
+            file = workspace.file("ratings", key, f".original{table['suffix']}")
+            result = _fit(file, table["suffix"], rows, options, progress)
+            of = [key, options.model_dump(), rows_key(rows)]
+            workspace.write("results", "ratings", plain_data(result) | {"of": of})
+
+        return lab.jobs.start("ratings", work)
+
+    @router.get("/features.csv")
+    def download() -> Response:
+        if not (features := (current().get("result") or {}).get("features")):
+            raise ChromindError("There is no model of these pictures' ratings yet.")
+        return table_attachment(pd.DataFrame(features), "features.csv")
+
+    @router.delete("")
+    def remove() -> None:
+        lab.jobs.cancel("ratings")
+        for key in lab.workspace.keys("ratings"):
+            lab.workspace.delete("ratings", key)
+        lab.workspace.delete("results", "ratings")
+
+    return router
