@@ -23,7 +23,7 @@ from timing import photograph, print_rows, seconds
 import chromind
 from chromind import Palette, naming
 from chromind.palette import check_palette, design_palettes, vary_palette
-from chromind.web.lab.pictures import SETTINGS
+from chromind.web.lab.features import SETTINGS
 
 COLORS = ["#3d405b", "#81b29a", "#f2cc8f", "#e07a5f", "#f4f1de"]
 WORDS = ["serene", "festive", "rugged", "nostalgic", "modern", "cheerful", "gloomy", "fresh", "shy"]
@@ -34,7 +34,14 @@ WARM_UP_S = 12
 def lab(wait_s=WARM_UP_S, **environment):
     """A client of a real server, the server's link and its process."""
     command = [sys.executable, "-m", "chromind", "lab", "--no-browser", "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | environment) as server:
+    with (
+        TemporaryDirectory() as workspace,
+        subprocess.Popen(
+            [*command, "--workspace", workspace],
+            stdout=subprocess.PIPE,
+            env=os.environ | environment,
+        ) as server,
+    ):
         try:
             link = json.loads(server.stdout.readline())["url"]
             with httpx.Client(base_url=link.partition("?")[0], timeout=300) as client:
@@ -99,7 +106,8 @@ _UNTIL_DRAWN = """async ([selector, words]) => {
     const start = performance.now(), element = document.querySelector(selector);
     if (words) element.form.elements.words.value = words;
     element.click();
-    do await new Promise(requestAnimationFrame); while (document.querySelector("[aria-busy=true]"));
+    do await new Promise(requestAnimationFrame);
+    while (document.querySelector(":is(.stage, .page)[aria-busy=true]"));
     return performance.now() - start;
 }"""
 

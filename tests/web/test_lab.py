@@ -3,7 +3,6 @@
 import io
 import shutil
 import socket
-import tempfile
 import threading
 import webbrowser
 from contextlib import nullcontext
@@ -20,9 +19,16 @@ from PIL import Image
 import chromind
 from chromind import ChromindError, Palette, naming
 from chromind.naming.languages.survey import ARCHIVE, CHIP_COLORS
-from chromind.palette import EXPORT_FORMATS, design_palettes, vary_palette
+from chromind.palette import (
+    EXPORT_FORMATS,
+    chart_palette,
+    contrast_pairs,
+    design_palettes,
+    make_theme,
+    vary_palette,
+)
 from chromind.tables import plain_data
-from chromind.web.lab import app, lab_app, pictures, store
+from chromind.web.lab import app, features, lab_app, store
 
 TOKEN = "atokenforthetests"
 COLORS = ["#264653", "#2a9d8f", "#e9c46a", "#f4a261", "#e76f51"]
@@ -35,10 +41,9 @@ def client_of(lab, token=TOKEN):
 
 @pytest.fixture
 def scratch(tmp_path, monkeypatch):
-    """The folder for temporary files."""
-    (tmp_path / "scratch").mkdir()
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "scratch"))
-    return tmp_path / "scratch"
+    """The usual workspace, in a folder of workspaces that is this test's own."""
+    monkeypatch.setenv("CHROMIND_WORKSPACES", str(tmp_path / "workspaces"))
+    return tmp_path / "workspaces" / "My work"
 
 
 @pytest.fixture
@@ -103,6 +108,10 @@ def files_in(folder):
     return [path for path in folder.rglob("*") if path.is_file()]
 
 
+def pictures_in(workspace):
+    return [*workspace.glob(".incoming*"), *files_in(workspace / "pictures")]
+
+
 def test_palettes_are_those_of_the_functions(client):
     options = {"avoid": "sad", "lock": ["#0a2540"], "contrast": "AAA"}
     designed = post(client, "palettes/design", words="calm", n=4, seed=3, **options)
@@ -122,10 +131,48 @@ def test_a_check_is_that_of_the_command(client, cli):
     assert leaves(reading) == pytest.approx(leaves(command), abs=2e-4)
 
 
-def test_a_picture_gives_its_palette_and_is_not_kept(client, examples, scratch):
+def test_themes_and_charts_are_those_of_the_functions(client):
+    body = {"colors": COLORS, "contrast": "AAA"}
+    chart = {"product": "diverging", "steps": 5, "background": "black"}
+    for asked, made in [
+        ({"product": "theme"}, make_theme(COLORS, "AAA")),
+        (chart, chart_palette(COLORS, "diverging", 5, background="black")),
+    ]:
+        assert post(client, "palettes/make", **body, **asked) == plain_data(made.to_dict())
+        for format in EXPORT_FORMATS:
+            exported = client.post("/api/palettes/export", json=body | asked | {"format": format})
+            assert exported.content == made.export(format)
+
+
+def test_vary_and_the_swap_keep_what_is_required(client):
+    body = {"colors": ["#ff0000", "#101010", "#f8f8f8"], "contrast": "AAA", "words": "calm"}
+    assert post(client, "palettes/read", **body)["weakest"]["hex"] == "#ff0000"
+    assert post(client, "palettes/read", **body, lock=["#ff0000"])["weakest"]["hex"] != "#ff0000"
+    for varied in post(client, "palettes/vary", colors=["#555555", "#ffffff"], contrast="AAA"):
+        assert contrast_pairs(varied["colors"])[0].ratio >= 7
+
+
+def test_pictures_logos_and_palette_files_give_palettes(client, examples):
     found = upload(client, examples[2].read_bytes(), kind="palette").json()
-    assert tuple(found["colors"]) == Palette.from_picture(examples[2]).hex
-    assert files_in(scratch) == []
+    assert tuple(found["palette"]["colors"]) == Palette.from_picture(examples[2]).hex
+    again = client.get(f"/api/palettes/sources/{found['source']}/palette?n=3").json()
+    assert tuple(again["colors"]) == Palette.from_picture(examples[2], 3).hex
+    css = upload(client, Palette(COLORS).export("css"), "brand.css", "palette").json()
+    assert css["palette"]["colors"] == COLORS
+    logo = (
+        b'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 1 1"><path d="M0 0h1v1H0z"/></svg>'
+    )
+    found = upload(client, logo, "Logo.SVG", "palette").json()
+    assert found["palette"]["colors"] == ["#000000"]
+    served = client.get(f"/api/palettes/sources/{found['source']}")
+    assert served.headers["content-disposition"].startswith("attachment")  # it may hold scripts
+    for name, content, kind, start in [
+        ("a.svg", logo, "picture", "a.svg: it is a vector drawing"),
+        ("a.pdf", b"%PDF-1.4", "picture", "a.pdf: it is a vector drawing"),
+        ("a.pdf", b"%PDF-1.4", "palette", "a.pdf: it is a vector drawing"),
+        ("b.svg", b"<svg", "palette", "b.svg"),
+    ]:
+        assert upload(client, content, name, kind).json()["detail"].startswith(start)
 
 
 def test_any_typed_text_is_read_or_explained(client):
@@ -165,13 +212,20 @@ def test_no_field_opens_a_path_or_fetches_an_address(client, examples):
 
 
 def test_the_table_is_that_of_the_commands(client, examples, cli, tmp_path):
-    for path in reversed(examples):  # the order of dropping does not matter
-        upload(client, path.read_bytes(), path.name)
+    art = tmp_path / "art"
+    names = [f"{style}/0{n}" for style in ("abstract", "abstract-2", "Cubist") for n in (1, 2, 3)]
+    for name, path in zip([*names, "z"], examples, strict=True):
+        (art / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, art / f"{name}{path.suffix}")
+    shutil.copy(examples[0], art / "Cubist" / "same.png")
+    for path in sorted(files_in(art), reverse=True):  # the order of dropping does not matter
+        upload(client, path.read_bytes(), path.relative_to(tmp_path).as_posix())
     assert finished(client, post(client, "pictures/measure"))["status"] == "done"
-    features, measured = ",".join(pictures.SETTINGS.features), tmp_path / "measured.csv"
-    cli("measure", examples[0].parent, "--features", features, "-o", measured)
+    families, measured = ",".join(features.SETTINGS.features), tmp_path / "measured.csv"
+    cli("measure", art, "--features", families, "-o", measured)
     cli("cluster", measured, "--by-family", "-o", tmp_path / "classed.csv")
-    assert_same_table(client.get("/api/pictures/table.csv"), tmp_path / "classed.csv")
+    served = client.get("/api/pictures/table.csv").content
+    assert served == (tmp_path / "classed.csv").read_bytes()
 
     view = client.get("/api/pictures").json()
     assert "class_tone" in [found["column"] for found in view["classes"]]
@@ -193,7 +247,8 @@ def test_a_name_is_only_a_label(client, scratch):
     )
     assert table["file"].tolist() == sorted([*names[:-1], "same (2).png"])
     assert "\n'=1+1.png," in client.get("/api/pictures/table.csv").text
-    assert {len(path.stem) for path in files_in(scratch.parent)} == {16}
+    assert {path.name.index(".") for path in pictures_in(scratch)} == {16}
+    assert all(path.is_relative_to(scratch) for path in files_in(scratch.parents[1]))
 
 
 def test_uploads_are_bounded_and_leave_nothing_behind(scratch, monkeypatch):
@@ -202,16 +257,15 @@ def test_uploads_are_bounded_and_leave_nothing_behind(scratch, monkeypatch):
     with lab_app(TOKEN) as lab, client_of(lab) as client:
         assert upload(client, bytes(200_001)).status_code == 413
         assert upload(client, iter([bytes(150_000)] * 2)).status_code == 413  # of no stated length
-        assert client.post("/api/palettes/parse", json={"text": " " * 100_000}).status_code == 413
+        assert client.put("/api/pages/naming", json={"text": " " * 2**21}).status_code == 413
         refusal = upload(client, b"words", "notes.png").json()["detail"]
         assert refusal.startswith("notes.png: it is empty, damaged or not a picture")
-        assert files_in(scratch) == []
+        assert pictures_in(scratch) == []
         replies = [upload(client, flat(color)) for color in ("red", "teal", "gold")]
         assert "up to 2 pictures" in replies[2].json()["detail"]
         client.delete("/api/pictures")
-        assert files_in(scratch) == []
+        assert pictures_in(scratch) == []
         assert upload(client, flat("gold")).status_code == 200
-    assert list(scratch.iterdir()) == []
 
 
 def test_cancelling_keeps_what_was_measured(client, cache, monkeypatch):
@@ -222,7 +276,7 @@ def test_cancelling_keeps_what_was_measured(client, cache, monkeypatch):
             cancelled.wait(30)
         return chromind.measure(*arguments, **options)
 
-    monkeypatch.setattr(pictures, "measure", held_back)
+    monkeypatch.setattr(features, "measure", held_back)
     monkeypatch.setattr("chromind.parallel.worker_count", lambda jobs: jobs or 1)
     for level in range(5):
         upload(client, flat((level, 0, 0)))
@@ -238,6 +292,73 @@ def test_cancelling_keeps_what_was_measured(client, cache, monkeypatch):
     assert rows[0]["file"] == "a (2).png"
     assert rows[2:] == [None] * 3
     assert files_in(cache / "unfinished") == []
+
+
+def test_the_workspace_outlasts_the_lab(tmp_path, examples):
+    paths = ["pages", "pictures", "pictures/table.csv", "kept/palettes", "kept/runs"]
+    with lab_app(TOKEN, workspace=tmp_path) as lab, client_of(lab) as client:
+        used, unused = (
+            upload(client, flat(color), kind="palette").json()["source"] for color in ("red", "tan")
+        )
+        client.put("/api/pages/palettes", json={"now": {"locks": COLORS[:1]}})
+        client.put("/api/kept/palettes/a1", json={"name": "Brand", "state": {"source": used}})
+        upload(client, examples[0].read_bytes(), "art/01.png")
+        upload(client, b"words", "art/notes.png")
+        finished(client, post(client, "pictures/measure"))
+        _, run = population(client, agents=2)
+        paths += [f"naming/{run['id']}/{part}" for part in ("parts", "vocabulary.csv")]
+        before = [client.get(f"/api/{path}").raise_for_status().content for path in paths]
+        with pytest.raises(ChromindError, match="Another lab"), lab_app(TOKEN, workspace=tmp_path):
+            pass
+    with lab_app(TOKEN, workspace=tmp_path) as lab, client_of(lab) as client:
+        assert [client.get(f"/api/{path}").content for path in paths] == before
+        assert [path.stem for path in files_in(tmp_path / "sources")] == [used] != [unused]
+        for path in ("kept/palettes", f"kept/runs/{run['id']}", "pictures"):
+            client.delete(f"/api/{path}")
+        left = {path.name for path in files_in(tmp_path)} - {".lock"}
+        assert left == {"workspace.json", "absent.json"}
+
+
+def test_a_workspace_never_harms_what_it_cannot_read(tmp_path):
+    def refusal(folder):
+        with pytest.raises(ChromindError) as caught, lab_app(TOKEN, workspace=folder):
+            pass
+        return str(caught.value)
+
+    (tmp_path / "workspace.json").write_text('{"format": "chromind-lab", "version": 99}')
+    assert "Upgrade Chromind" in refusal(tmp_path)
+    assert "holds other files" in refusal(tmp_path.parent)
+    (tmp_path / "workspace.json").write_text('{"format": "chromind-lab", "version": 1}')
+    (tmp_path / "pages").mkdir()
+    (tmp_path / "pages" / "naming.json").write_text('{"format": "chromi')
+    with lab_app(TOKEN, workspace=tmp_path) as lab, client_of(lab) as client:
+        assert client.get("/api/pages").json() == {}
+        assert "naming.json" in client.get("/api/workspace").json()["unreadable"][0]
+        client.put("/api/pages/naming", json={})
+    assert (tmp_path / "pages" / "naming.damaged").read_text() == '{"format": "chromi'
+
+
+def test_a_chosen_workspace_is_opened_next_time(scratch):
+    def folder(client):
+        return Path(client.get("/api/workspace").json()["folder"]).name
+
+    with lab_app(TOKEN) as lab, client_of(lab) as client:
+        old_tab = {"X-Workspace": lab.state.lab.workspace.id}
+        for name in ("../up", str(scratch), ".", "a/b"):
+            assert client.post("/api/workspace", json={"name": name}).status_code == 422
+        post(client, "workspace", name="Café 2")
+        assert client.put("/api/pages/naming", json={}, headers=old_tab).status_code == 409
+        with lab_app(TOKEN) as second:
+            assert folder(client_of(second)) == "My work 2"
+    with lab_app(TOKEN) as lab:
+        assert folder(client_of(lab)) == "Café 2"
+
+
+def test_a_busy_port_advises_only_an_option_that_the_lab_has(cli):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        message = cli("lab", "--port", taken.getsockname()[1]).err
+    assert "--port" in message
+    assert "--host" not in message
 
 
 def test_a_run_is_that_of_the_command(client, cli, tmp_path):

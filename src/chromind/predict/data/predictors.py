@@ -144,6 +144,8 @@ def _objection(
 ) -> str | None:
     if column == group:
         return "key"
+    if names.matching("palette_color_*", [column]):
+        return "colour codes, which are no categories"
     if family_of(column) or names.key_kind(column) == "context":
         return None
     if names.key_kind(column) or column in source.keys:

@@ -2,12 +2,12 @@
 
 import hashlib
 from contextlib import suppress
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from chromind import __version__
 from chromind.errors import ChromindError
 from chromind.features import MeasureSettings, cluster, list_features, measure
 from chromind.parallel import Progress, run_each
@@ -16,7 +16,8 @@ from chromind.web.lab.store import PictureStore, StoredPicture
 
 SETTINGS = MeasureSettings(("lin2024", "toolbox", "colorfulness", "symmetry", "palette"))
 
-_METHOD = f"{__version__} {SETTINGS.to_text()}"  # one table must not mix two releases' measures
+# One table must not mix the measures of two releases.
+_METHOD = f"{version('chromind')} {SETTINGS.to_text()}"
 _FEWEST_TO_CLASS = 10
 
 Rows = dict[str, dict[str, Any]]

@@ -9,7 +9,6 @@ import pandas as pd
 from fastapi import Response
 from pydantic import BaseModel, Field
 
-from chromind.errors import ChromindError
 from chromind.tables import write_table
 
 MAX_COLORS = 24
@@ -44,8 +43,8 @@ class RequestBody(BaseModel, extra="forbid", allow_inf_nan=False, str_max_length
     """A page's request. No field may reach a function that would take it for a path or a URL."""
 
 
-def page_message(error: ChromindError) -> str:
-    """An error in the pages' words: `k_sim=40` becomes “Alike within” set to 40."""
+def page_message(error: object) -> str:
+    """A message in the pages' words: `k_sim=40` becomes “Alike within” set to 40."""
 
     def field(found: re.Match[str]) -> str:
         name, value = found[1], found[2].strip("'\"")

@@ -1,5 +1,6 @@
 """A table of ratings beside the pictures: how well their measures predict it, and which matter."""
 
+import os
 import secrets
 import shutil
 from pathlib import Path
@@ -59,21 +60,23 @@ def _table(workspace: Workspace) -> tuple[str, Record]:
     return next(iter(workspace.records("ratings").items()), ("", {}))
 
 
-def _fit(file: Path, suffix: str, rows: Rows, options: FitOptions, progress: Progress) -> Record:
+def _fit(file: Path, table: Record, rows: Rows, options: FitOptions, progress: Progress) -> Record:
+    def worded(message: object) -> str:
+        return page_message(message).replace(tables[1].name, table["name"])
+
     with TemporaryDirectory() as folder:  # so that messages name the two tables plainly
-        tables = [Path(folder, "pictures.csv"), Path(folder, f"ratings{suffix}")]
+        tables = [Path(folder, "pictures.csv"), Path(folder, f"ratings{table['suffix']}")]
         write_table(as_table(rows), tables[0])
         shutil.copyfile(file, tables[1])
         try:
             fit = predict.fit(tables, **options.arguments(), progress=progress)
         except ChromindError as error:
-            return {"refusal": page_message(error).replace(f"{folder}/", "")}
-    remarks = [page_message(ChromindError(str(each))) for each in (*fit.omissions, *fit.remarks)]
+            return {"refusal": worded(str(error).replace(f"{folder}{os.sep}", ""))}
     return {
         "target": fit.target,
         "scores": fit.scores,
         "validation": fit.describe(),
-        "remarks": remarks,
+        "remarks": [*map(worded, (*fit.omissions, *fit.remarks))],
         "unused": fit.unused(),
         "features": fit.feature_table() if len(fit.correlations) else [],
     }
@@ -91,7 +94,8 @@ def rating_routes(lab: Lab) -> APIRouter:
 
     @router.get("")
     def view() -> Record | None:
-        return current() or None
+        table = current()
+        return table | {"job": lab.jobs.running("ratings")} if table else None
 
     @router.post("/fit")
     def start(options: FitOptions) -> dict[str, str]:
@@ -103,7 +107,7 @@ def rating_routes(lab: Lab) -> APIRouter:
 
         def work(progress: Progress) -> None:
             file = workspace.file("ratings", key, f".original{table['suffix']}")
-            result = _fit(file, table["suffix"], rows, options, progress)
+            result = _fit(file, table, rows, options, progress)
             of = [key, options.model_dump(), rows_key(rows)]
             workspace.write("results", "ratings", plain_data(result) | {"of": of})
 

@@ -43,18 +43,19 @@ export async function change(next, { gesture, undoing = false } = {}) {
 
 let reading;
 async function apply({ next, gesture, undoing }) {
-  let saving;
+  let saving, failed = true;
   try {
     const { now: before, past } = stored(), now = { ...before, ...(await next(before)) }, { words, avoid } = now.check;
     if (!now.palette) return;
     now.locks = [...new Set(now.locks)].filter((color) => now.palette.colors.includes(color));
     reading = await call("palettes/read", { ...required(now), words, avoid });
+    failed = false;
     if (JSON.stringify(now) === JSON.stringify(before) && !undoing) return;
     const isStep = before.palette && !(gesture && gesture === lastGesture);
     lastGesture = gesture;
     saving = remember("palettes", { ...stored(), now, past: undoing ? past.slice(0, -1) : isStep ? [...past, before].slice(-MOST_UNDONE) : past });
   } finally {
-    if (reading) show(current(), reading); // after a refusal too, so that no control keeps what was refused
+    if (reading) show(current(), reading, failed); // after a refusal too, so that no control keeps what was refused
     await saving;
   }
 }

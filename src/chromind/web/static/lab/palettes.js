@@ -115,11 +115,11 @@ function setField(input, value) {
   if (!(input.dataset.typing && input === document.activeElement)) input.value = value;
 }
 
-function showControls({ brief, check: { words }, pasted, origin }) {
+function showControls({ brief, check: { words }, pasted, origin }, failed) {
   const { n, contrast, cvd_safe } = form.elements;
-  for (const name of ["words", "avoid"]) setField(form.elements[name], brief[name]);
+  const texts = [[form.elements.words, brief.words], [form.elements.avoid, brief.avoid], [byId("pasted"), pasted]];
+  if (!failed) texts.forEach((pair) => setField(...pair)); // refused words stay, to be corrected
   [n.value, contrast.value, cvd_safe.checked] = [brief.n, brief.contrast, brief.cvd_safe];
-  setField(byId("pasted"), pasted);
   setField(check.elements.words, words);
   fill("options-note", { colors: "Your own colours stay as they are. These apply to the next design.", picture: "Colours rereads the picture. The others apply to the next design." }[origin]);
   showDesignButton();
@@ -144,8 +144,8 @@ function showSwatches({ locks }, { colors, inks }) {
   });
 }
 
-function show(now, reading) {
-  if (isLast()) showControls(now); // or they already hold the next change
+function show(now, reading, failed) {
+  if (isLast()) showControls(now, failed); // or they already hold the next change
   showSwatches(now, reading);
   resize(byId("offers"), now.offers.length, () => h("button", { type: "button" })).forEach((button, index) => {
     const offer = now.offers[index], { colors } = withLocks(offer, now);

@@ -47,9 +47,15 @@ function paletteStrip(picture) {
   return strip(colors, shares);
 }
 
+/** Where there is no room, the folders give way first. */
+function fileName({ name }) {
+  const end = name.lastIndexOf("/");
+  return h("span.file", end > 0 && h("small", name.slice(0, end)), h("bdi", name.slice(Math.max(0, end))));
+}
+
 export const card = (picture, measure, open) =>
   opener("picture", picture, open, paletteStrip(picture),
-    h("span.caption", h("span", picture.name), picture.row && h("b", figure(picture.row, measure))));
+    h("span.caption", fileName(picture), picture.row && h("b", figure(picture.row, measure))));
 
 /** The measures of one family, a row a picture. */
 export function table(pictures, sheet, measure, open) {
@@ -57,7 +63,7 @@ export function table(pictures, sheet, measure, open) {
   const head = h("tr", h("th", "Picture"), h("th", "Palette"),
     columns.map(({ name, meaning }) => h("th.number", { title: meaning, ariaSort: name === measure.name ? "descending" : null }, measureName(name))));
   const rows = pictures.map((picture) => h("tr",
-    h("td", opener("row", picture, open, h("span", picture.name))),
+    h("td", opener("row", picture, open, fileName(picture))),
     h("td", h("div", { role: "img", ariaLabel: paletteOf(picture)?.colors.join(" ") ?? "None" }, paletteStrip(picture))),
     columns.map((column) => h("td.number", picture.row ? figure(picture.row, column) : ""))));
   return h("div.card.scroll", h("table", h("thead", head), h("tbody", rows)));

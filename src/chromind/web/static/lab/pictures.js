@@ -94,7 +94,7 @@ async function refresh() {
   if (mine < sheet.number) return; // a later answer came first
   sheet = { ...answer, number: mine };
   keepThumbnails(sheet.pictures);
-  sheet.features = sheet.features.filter(({ name }) => !/^palette_(color|share)_/.test(name));
+  sheet.features = sheet.features.filter(({ name }) => !name.startsWith("palette_color_"));
   const { pictures, features, classes } = sheet, measured = pictures.filter(({ row }) => row).length;
   for (const feature of features) {
     const values = pictures.map(({ row }) => row?.[feature.name]).filter(Number.isFinite);

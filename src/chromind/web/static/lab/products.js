@@ -57,7 +57,7 @@ const COLUMNS = 14, ROWS = 8;
 function chartView({ kind, hex, least_difference }) {
   const width = 280 / hex.length;
   const bars = () => hex.map((fill, index) => {
-    const height = 105 + 50 * Math.cos(2.1 * index);
+    const height = 112 + 24 * Math.cos(2.4 * index) + 24 * Math.cos(0.5 * index);
     return svg("rect", { x: (index + 0.1) * width, y: 160 - height, width: 0.8 * width, height, rx: 3, fill });
   });
   const cells = () => Array.from({ length: COLUMNS * ROWS }, (_, index) => {

@@ -19,9 +19,11 @@ export async function addRatings(file, pictures, options) {
 
 /** The server gives a result only if it is of these pictures. `fit` makes one if there is none. */
 export async function showRatings(pictures, { fit = false } = {}) {
-  const mine = ++asks, before = table, answer = await call("ratings").catch(() => table);
+  const mine = ++asks, answer = await call("ratings").catch(() => table);
   if (fit && answer && !answer.result && pictures.pictures.length) fitModel(answer.options);
+  else if (answer?.job && meter.element.hidden) watch(() => answer.job); // as after a reload
   if (mine !== asks) return;
+  const before = table;
   [sheet, table] = [pictures, answer];
   byId("ratings").hidden = !table;
   if (!table || JSON.stringify(table) === JSON.stringify(before)) return;
@@ -35,8 +37,10 @@ export async function showRatings(pictures, { fit = false } = {}) {
     : result.refusal ? h("p.problem", { role: "alert" }, result.refusal) : [score(result), features(result)]);
 }
 
-const fitModel = (options) => attempt(() => meter.during("Fitting the model", async (signal) => {
-  const job = await startJob("ratings/fit", options);
+const fitModel = (options) => watch(() => startJob("ratings/fit", options));
+
+const watch = (start) => attempt(() => meter.during("Fitting the model", async (signal) => {
+  const job = await start();
   await showRatings(sheet);
   await follow(job, signal, (state) => meter.show({ ...state, label: "" }));
   await showRatings(sheet);
@@ -46,7 +50,7 @@ function score({ target, scores: { r, r_means, r2 }, validation, remarks, unused
   const predicts = r.low > Math.max(0, r.chance ?? 0), interval = ({ low, high }) => `95% interval ${signed(low)} to ${signed(high)}`;
   return h("div",
     h("p.score", h("b", `r = ${signed(r.value)}`), h(predicts ? "span.badge.good" : "span.badge.warning", predicts ? "Better than chance" : "Not clearly better than chance"),
-      h("span.muted", `Predicted against real “${target}”, on pictures that the model had not seen (${interval(r)}). R² is ${signed(r2.value)}.`)),
+      h("span.muted", `How well the model predicts “${target}” for pictures that it has not seen (${interval(r)}). R² is ${signed(r2.value)}.`)),
     r_means && h("p", `For the pictures’ mean ratings, r = ${signed(r_means.value)} (${interval(r_means)}).`),
     h("p.muted", validation),
     remarks.map((remark) => h("p.notice", remark)),
