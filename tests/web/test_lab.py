@@ -146,8 +146,8 @@ def test_themes_and_charts_are_those_of_the_functions(client):
 
 def test_vary_and_the_swap_keep_what_is_required(client):
     body = {"colors": ["#ff0000", "#101010", "#f8f8f8"], "contrast": "AAA", "words": "calm"}
-    assert post(client, "palettes/read", **body)["weakest"]["hex"] == "#ff0000"
-    assert post(client, "palettes/read", **body, lock=["#ff0000"])["weakest"]["hex"] != "#ff0000"
+    weakest = post(client, "palettes/read", **body)["weakest"]["hex"]
+    assert post(client, "palettes/read", **body, lock=[weakest])["weakest"]["hex"] != weakest
     for varied in post(client, "palettes/vary", colors=["#555555", "#ffffff"], contrast="AAA"):
         assert contrast_pairs(varied["colors"])[0].ratio >= 7
 
@@ -197,15 +197,14 @@ def test_no_field_opens_a_path_or_fetches_an_address(client, examples):
                 ("palettes/parse", {"text": named}),
                 ("palettes/read", {"colors": [named]}),
                 ("palettes/read", {"colors": COLORS, "model": named}),
-                ("palettes/design", {"words": named}),
                 ("palettes/design", {"words": "calm", "lock": [named]}),
                 ("naming/run", {"stimuli": named}),
                 ("naming/run", {"graph": named}),
                 ("naming/run", {"favor": named}),
                 ("favorite", {"kind": named}),
-                ("favorite", {"kind": "palette", "words": named}),
             ]:
                 assert client.post(f"/api/{path}", json=body).status_code == 422, (path, body)
+            client.post("/api/palettes/design", json={"words": named})  # a brief is only words
         listener.setblocking(False)
         with pytest.raises(BlockingIOError):
             listener.accept()

@@ -17,7 +17,7 @@ from playwright.sync_api import expect
 from chromind import Palette, draw_examples, predict
 from chromind.palette import chart_palette, design_palettes, make_theme
 
-PATIENCE_MS = int(__import__("os").environ.get("PAT", 180_000))  # the kernels may have to compile
+PATIENCE_MS = 180_000  # the kernels may have to compile
 MARKUP = "<img src=x onerror=throw(1)>"
 
 

@@ -4,7 +4,7 @@ import { pathOf } from "./server.js";
 
 const PICTURE_SUFFIXES = document.body.dataset.suffixes.split(" ");
 
-export const isPicture = ({ name }) => PICTURE_SUFFIXES.includes(name.slice(name.lastIndexOf(".")).toLowerCase());
+const isPicture = ({ name }) => PICTURE_SUFFIXES.includes(name.slice(name.lastIndexOf(".")).toLowerCase());
 
 /** In a folder, the same files count as for a command: pictures, by their endings, that are not hidden. */
 const counts = (file) => isPicture(file) && !pathOf(file).split("/").slice(1).some((part) => /^(\.|__MACOSX$|@eaDir$)/.test(part));

@@ -86,7 +86,7 @@ const recolor = (index, text, options) => change(async ({ palette, locks }) => {
 const readFile = ([file]) => change(async (now) => {
   if (!file) throw new Problem("There are no pictures in that folder.");
   const { palette, source } = await upload("palette", file, { n: now.brief.n });
-  return own(now, palette, file.name, source);
+  return own(now, palette, file.name, /\.(css|c?js|json|tokens|gpl|ase)$/i.test(file.name) ? "" : source); // a list of colours is not reread
 });
 
 const toggleLock = (color) => change(({ locks }) => ({ locks: locks.includes(color) ? locks.filter((each) => each !== color) : [...locks, color] }));
