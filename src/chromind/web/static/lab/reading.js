@@ -3,6 +3,7 @@
 import { byId, h } from "../dom.js";
 import { bar, capitalized, counted, dot, fill, percent, strip, svg } from "./widgets.js";
 
+const MOST_PAIRS = 3;
 const VISION = { protan: "No red cones", deutan: "No green cones", tritan: "No blue cones" };
 
 /** `replace` is called with a colour and a better one, if the user takes the suggestion. */
@@ -18,8 +19,13 @@ export function showReading(reading, replace) {
   fill("vision", reading.deficiencies.map(({ kind, colors, confused }) => h("div",
     h("p", h("span", VISION[kind]), h(confused.length ? "span.badge.warning" : "span.badge.good", confused.length ? `${counted(confused.length, "pair")} alike` : "All distinct")),
     strip(colors),
-    confused.length > 0 && h("ul.alike", confused.map(([a, b]) => h("li", { title: `${a} and ${b}` }, dot(a), dot(b), h("span", `${capitalized(names[a])} and ${names[b]}`)))),
+    confused.length > 0 && alike(confused, names),
   )));
+}
+
+function alike(pairs, names) {
+  const list = h("ul.alike", pairs.map(([a, b]) => h("li", { title: `${a} and ${b}` }, dot(a), dot(b), h("span", names[a] === names[b] ? `${a} and ${b}` : `${capitalized(names[a])} and ${names[b]}`))));
+  return pairs.length > MOST_PAIRS ? h("details", h("summary", "Show the pairs"), list) : list;
 }
 
 /** How a brief was read: each word that counts, with its colours, and those that were passed over. */
