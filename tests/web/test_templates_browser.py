@@ -68,6 +68,25 @@ def test_questions_scales_repeats_and_checks_from_consent_to_export(tmp_path, pa
     assert tables["screening"].loc[0, ["checks", "checks_failed"]].tolist() == [2, 0]
 
 
+@pytest.mark.parametrize(("language", "thousands"), [("de", "1.750"), ("en", "1,750")])
+def test_numbers_as_people_type_them(tmp_path, page, language, thousands):
+    typed = {"comma": "1,75", "point": "1.75", "thousands": thousands, "arabic": "٣٠"}
+    asked = "".join(f'[[questions]]\nname = "{n}"\ntext = "{n}"\nkind = "number"\n' for n in typed)
+    path = study_with(tmp_path, "rating", asked, 2, **QUICK) / "study.toml"
+    path.write_text(f'language = "{language}"\n{path.read_text("utf-8")}', "utf-8")
+    with Server(tmp_path) as server:
+        consent(page, server.url)
+        for name, text in (typed | {"point": "1.7.5"}).items():
+            page.get_by_label(name).press_sequentially(text)
+        press(page, "Continue")
+        assert page.inner_text("form .notice:visible") == "Please give a number."
+        page.get_by_label("point").fill(typed["point"])
+        press(page, "Continue")
+        press(page, "Start")
+    [answers] = export_study(tmp_path).tables["answers"].to_numpy().tolist()
+    assert answers == ["p001", 1.75, 1.75, 1750, 30]
+
+
 def test_questions_come_before_a_search_too(tmp_path, page):
     asked = '[[questions]]\nname = "age"\ntext = "Age?"\nkind = "number"'
     quick = {"calibrate": False, "screens": 1, "repeats": 1, "cross_ms": 50}

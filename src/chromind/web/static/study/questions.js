@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { paragraphs, show } from "./pages.js";
-import { say } from "./study.js";
+import { say, study } from "./study.js";
 
 const ticked = (inputs) => inputs.filter((input) => input.checked).map((input) => input.value);
 
@@ -11,6 +11,16 @@ function boxes(type, { name, required }, values) {
   const all = type === "radio" && !required ? [...values, ""] : values;
   const inputs = all.map((value) => h("input", { type, name, value }));
   return [inputs, inputs.map((input) => h("label", input, h("span", input.value || say("no_answer"))))];
+}
+
+/** A number with a point or a comma, or NaN. The study's language settles what 1,750 means. */
+function typedNumber(text) {
+  const plain = text.normalize("NFKC").trim().replace("−", "-").replace("٫", ".")
+    .replace(/[٠-٩۰-۹]/g, (digit) => digit.charCodeAt(0) % 16);
+  const usesComma = (0.5).toLocaleString(study.language).includes(",");
+  const grouped = usesComma ? /^-?[1-9]\d{0,2}([. ]\d{3})+(,\d+)?$/ : /^-?[1-9]\d{0,2}([, ]\d{3})+(\.\d+)?$/;
+  const bare = (grouped.test(plain) ? plain.replace(usesComma ? /[. ]/g : /[, ]/g, "") : plain).replace(",", ".");
+  return /^[-+]?(\d+\.?\d*|\.\d+)$/.test(bare) ? Number(bare) : NaN;
 }
 
 /** For each kind: its `content`, and `read()`, which gives the answer or null. */
@@ -32,10 +42,12 @@ const KINDS = {
     return { content, read: () => Number(ticked(inputs)[0]) || null };
   },
   number({ text, min, max }) {
-    const input = h("input", { type: "number", step: "any", ariaLabel: text });
-    const read = () => (input.value ? input.valueAsNumber : null);
+    // A field of type "number" would drop the comma from 1,75 in a browser that is set to English.
+    const inputMode = (min ?? -1) < 0 ? "text" : "decimal"; // a phone's digits have no minus
+    const input = h("input.number", { type: "text", inputMode, autocomplete: "off", maxLength: 20, ariaLabel: text });
+    const read = () => (input.value.trim() ? typedNumber(input.value) : null);
     const problem = () => {
-      if (input.validity.badInput) return say("number_needed");
+      if (Number.isNaN(read())) return say("number_needed");
       if (read() === null) return null;
       if (read() < (min ?? -Infinity)) return say("number_too_low", { least: min });
       return read() > (max ?? Infinity) ? say("number_too_high", { most: max }) : null;
