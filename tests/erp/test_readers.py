@@ -120,6 +120,16 @@ def test_a_cnt_file_is_read_at_its_own_width_only(tmp_path, n_channels, bits, st
         read_recording(path, Reading(cnt_bits=48 - bits))
 
 
+@pytest.mark.parametrize("bits", [16, 32])
+@pytest.mark.parametrize("stated", [2100, 4100, 7000])
+def test_a_whole_cnt_file_is_read_though_its_count_is_too_high(tmp_path, bits, stated):
+    counts = np.rint(np.random.default_rng(0).normal(0, 9, (4, 2000)).cumsum(axis=1))
+    content = bytearray(write_cnt(tmp_path / "a.cnt", counts, bits).read_bytes())
+    struct.pack_into("<i", content, 864, stated)
+    (tmp_path / "a.cnt").write_bytes(content)
+    np.testing.assert_allclose(whole(read_recording(tmp_path / "a.cnt")), counts, rtol=1e-6)
+
+
 def test_a_cnt_file_whose_signal_shows_no_width_needs_to_be_told(tmp_path):
     noise = np.random.default_rng(0).integers(-99, 99, (4, 9000))
     path = write_cnt(tmp_path / "a.cnt", noise, 16)

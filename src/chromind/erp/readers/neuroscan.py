@@ -1,7 +1,6 @@
 """Neuroscan CNT files, which do not say whether their samples have 16 or 32 bits."""
 
 import struct
-from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -22,15 +21,22 @@ def open_cnt(path: Path, bits: int | None) -> Continuous:
     """The recording, at the width that its signal shows or else at `bits`."""
     n_channels, promised, size, events, in_samples = _layout(path)
     room = size // (2 * n_channels)
-    if promised > room:
+    # With its table of events in place, the file is whole, and only the count is wrong. But a
+    # header that is wrong about that may be wrong about the blocks too, and would mix channels.
+    if promised > room and (size >= _OVERFLOW_BYTES or promised > 4 * room or _is_in_blocks(path)):
         raise ChromindError(
             f"its header promises {promised:,} samples, but it holds at most {room:,}. "
             "The header is wrong or the file is cut short. Export it again."
         )
-    read = partial(load_mne().io.read_raw_cnt, path)
-    few = promised < _FEWEST_SAMPLES and size < _OVERFLOW_BYTES
-    narrow = read(data_format="int16", recompute_n_samples=few)
-    shown = _width_shown(narrow) if 2 * promised <= room else 16
+
+    def read(width: int, recount: bool) -> Any:
+        options = {"data_format": f"int{width}", "recompute_n_samples": recount}
+        raw = load_mne().io.read_raw_cnt(path, **options)
+        held = room * 16 // width
+        return raw.crop(tmax=(held - 1) / raw.info["sfreq"]) if raw.n_times > held else raw
+
+    narrow = read(16, promised < _FEWEST_SAMPLES and size < _OVERFLOW_BYTES)
+    shown = _width_shown(narrow) or (16 if room / 2 < promised <= room else None)
     if bits and shown and bits != shown:
         raise ChromindError(f"its samples have {shown} bits, not {bits}. Remove cnt_bits.")
     if not (bits := bits or shown):
@@ -41,10 +47,10 @@ def open_cnt(path: Path, bits: int | None) -> Continuous:
     flags, samples = events[:, 0], events[:, 1]
     if not in_samples:
         samples = (samples - _SETUP_BYTES - _CHANNEL_BYTES * n_channels) // frame
-    raw = read(data_format=f"int{bits}")
+    raw = read(bits, False)
     # The stated count may be too low. Or it is right, and other data follows the samples.
     if raw.n_times < size // frame and path.stat().st_size < _OVERFLOW_BYTES:
-        whole = read(data_format=f"int{bits}", recompute_n_samples=True)
+        whole = read(bits, True)
         marked_later = size % frame == 0 and (samples > promised).any()
         raw = whole if marked_later or _goes_on(whole, promised) else raw
     source = continuous(raw)
@@ -72,6 +78,11 @@ def _layout(path: Path) -> tuple[int, int, int, np.ndarray, bool]:
     events = np.array(list(struct.iter_unpack("<3xBl" + "11x" * (kind != 1), table)), int)
     end = events_at if size < _OVERFLOW_BYTES else size
     return n_channels, promised, end - first, events.reshape(-1, 2), kind == 3
+
+
+def _is_in_blocks(path: Path) -> bool:
+    with path.open("rb") as file:
+        return bool(struct.unpack_from("<i", file.read(_SETUP_BYTES), 894)[0] > 1)
 
 
 def _goes_on(whole: Any, stated: int) -> bool:
