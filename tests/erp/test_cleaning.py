@@ -146,3 +146,21 @@ def test_ica_spares_an_effect_at_the_forehead_and_warns_where_it_cannot(mne, stu
     assert result.summary["estimate_uv"].item() == pytest.approx(-2, abs=0.6)  # at Fp1, Fpz, Fp2
     assert not any("no EOG" in note for note in result.notes)
     assert "no EOG channel" in analyze(mne, brain() + blinks(), eye_correction="ica").notes[-1]
+
+
+@pytest.mark.parametrize("size_uv", [10, 60])
+def test_a_large_response_in_one_channel_is_not_interpolated_away(mne, size_uv):
+    signal = np.random.default_rng(0).normal(0, 0.5, brain().shape)
+    for onset in ONSETS:
+        signal[CHANNELS.index("Fz"), onset + 20 : onset + 60] += size_uv
+    assert amplitude(analyze(mne, signal)) == pytest.approx(size_uv, abs=0.2)
+
+
+@pytest.mark.parametrize(("dead", "kept"), [(3, TRIALS - 3), (25, TRIALS)])
+def test_epochs_in_which_a_channel_was_dead_do_not_count_as_zero(mne, dead, kept):
+    signal = brain()
+    signal[CHANNELS.index("Fz"), ONSETS[-dead] - 70 :] = 0
+    result = analyze(mne, signal)
+    assert result.participants["kept"].item() == kept
+    assert amplitude(result) == pytest.approx(amplitude(analyze(mne, brain())), abs=1.6)
+    assert ("ann's flat channel Fz was interpolated." in result.notes) == (kept == TRIALS)

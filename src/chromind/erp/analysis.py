@@ -18,7 +18,7 @@ from chromind.erp.plan import Plan, make_plan
 from chromind.erp.preprocessing.participant import Participant, process_participant
 from chromind.erp.readers.formats import Held, recording_format
 from chromind.erp.readers.sources import find_recordings, metadata_table
-from chromind.erp.readers.trials import Design, marks_exclusions, read_design, trial_keys
+from chromind.erp.readers.trials import Design, exclusion_marks, read_design, trial_keys
 from chromind.erp.result import ErpResult
 from chromind.erp.settings import EVERYONE, Analysis, Processing, as_section
 from chromind.erp.statistics.contrasts import ContrastResult, summarize_contrast
@@ -93,8 +93,8 @@ def run_analysis(
     analysis = analysis.model_copy(update={"trials": settings})
     terms = [name for test in analysis.regression for name in (test.predictor, *test.covariates)]
     design = read_design(settings, folder, terms)
-    if marks_exclusions(design.trials, settings):
-        settings = settings.with_options({"where": "excluded!=true"})
+    if marks := exclusion_marks(design.trials, settings):
+        settings = settings.with_options({"where": f"excluded!={','.join(marks)}"})
         analysis = analysis.model_copy(update={"trials": settings})
         design = read_design(settings, folder, terms)
     plan = make_plan(analysis, design)

@@ -76,6 +76,8 @@ def _cleaning_notes(person: Participant) -> Iterator[str]:
     repairs, whose = person.repairs, f"{person.name}'s"
     if replaced := [name for name in repairs.noisy if name in repairs.interpolated]:
         yield f"{whose} noisy channel {abridged(replaced, 10)} was interpolated."
+    if flat := [n for n in repairs.interpolated if n not in repairs.noisy + person.montage.bad]:
+        yield f"{whose} flat channel {abridged(flat, 10)} was interpolated."
     if repairs.dropped:
         yield f"{whose} bad channel {abridged(repairs.dropped)} could not be interpolated."
     left = [name for name in repairs.noisy if name not in repairs.interpolated + repairs.dropped]

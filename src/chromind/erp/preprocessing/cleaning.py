@@ -15,7 +15,7 @@ from chromind.erp.channels import (
     placed_info,
 )
 from chromind.erp.preprocessing.ica import Components
-from chromind.erp.preprocessing.noisy import noisy_channels
+from chromind.erp.preprocessing.noisy import SHARE, noisy_channels
 from chromind.erp.readers.history import AVERAGE
 from chromind.erp.readers.recording import Recording
 from chromind.erp.settings import Processing
@@ -134,7 +134,7 @@ def clean_epochs(
     independent components of some channels.
     """
     scalp = montage.scalp
-    flat = _flat_channels(epochs, montage)
+    flat, is_flat = _flat_channels(epochs, montage)
     # One flat channel that is named as a reference is the amplifier's own.
     origin = [name for name in flat if name in montage.reference][:1]
     origin += map(channel_name, filter(None, [settings.recorded_reference]))
@@ -142,6 +142,7 @@ def clean_epochs(
     if unusable := [name for name in bad if name in montage.reference]:
         raise ChromindError(f"its reference channel {unusable[0]} is bad or flat. Choose another.")
     good = [name for name in montage.recorded if name not in bad + flat]
+    epochs[is_flat[:, list(map(scalp.index, good))].any(axis=1)] = np.nan  # a passing dropout
     noisy = []
     if settings.noisy_channels == "interpolate":
         found = noisy_channels(epochs, list(map(scalp.index, good)), settings.reject_uv)
@@ -170,17 +171,22 @@ def clean_epochs(
     return signal, analysed, Repairs(noisy, interpolated, dropped, components)
 
 
-def _flat_channels(epochs: np.ndarray, montage: Montage) -> list[str]:
-    """Channels with no signal. A recording whose signal is of an impossible size is refused."""
-    sample = epochs[:: 1 + len(epochs) // 24, : len(montage.recorded)]
-    spread = np.median(np.nan_to_num(sample.std(axis=2)), axis=0)
-    typical = np.quantile(spread, 0.75)
+def _flat_channels(epochs: np.ndarray, montage: Montage) -> tuple[list[str], np.ndarray]:
+    """Channels that often have no signal, and which are flat in each epoch.
+
+    A recording whose signal is of an impossible size is refused.
+    """
+    spread = epochs[:, : len(montage.recorded), :: 1 + epochs.shape[2] // 32].std(axis=2)
+    is_flat = spread < _FLAT_SD_UV
+    live = (spread >= _FLAT_SD_UV).any(axis=1)
+    typical = np.quantile(np.nanmedian(spread[live], axis=0), 0.75) if live.any() else 0
     if not _PLAUSIBLE_SD_UV[0] < typical < _PLAUSIBLE_SD_UV[1]:
         raise ChromindError(
             f"its signal varies by {typical:.2g} µV, where EEG varies by about 10. If the file "
             "misstates its unit, set recordings.scale to the factor that puts it right."
         )
-    return [name for name, sd in zip(montage.recorded, spread, strict=True) if sd < _FLAT_SD_UV]
+    shares = zip(montage.recorded, is_flat[live].mean(axis=0), strict=True)
+    return [name for name, share in shares if share > SHARE], is_flat
 
 
 def _interpolate(epochs: np.ndarray, montage: Montage, bad: list[str]) -> list[str]:

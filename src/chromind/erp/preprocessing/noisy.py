@@ -3,6 +3,7 @@
 import numpy as np
 
 LOUDER = 4  # times the standard deviation of the median channel
+QUIET_UV = 10  # a standard deviation that is usual for EEG, and so never loud
 SHARE = 0.1  # of the epochs
 CORRELATION = 0.7
 _FEWEST_CHANNELS = 9
@@ -22,8 +23,9 @@ def noisy_channels(epochs: np.ndarray, rows: list[int], limit_uv: float) -> list
         return []
     signal = signal[whole]
     signal -= np.sort(signal, axis=1)[:, [len(rows) // 2]]  # a reference that noise cannot move
-    spread = signal.std(axis=2)
-    loud = spread > LOUDER * np.median(spread, axis=1, keepdims=True)
+    # What comes back in every epoch is the response, however few channels show it.
+    spread = (signal - np.median(signal[:: 1 + len(signal) // 32], axis=0)).std(axis=2)
+    loud = spread > np.maximum(LOUDER * np.median(spread, axis=1, keepdims=True), QUIET_UV)
     if limit_uv:
         over = (np.maximum(epochs.max(axis=2), -epochs.min(axis=2)) > limit_uv)[whole][:, rows]
         loud |= over & (over.mean(axis=1, keepdims=True) < 0.25)

@@ -35,8 +35,9 @@ def open_cnt(path: Path, bits: int | None) -> Continuous:
         held = room * 16 // width
         return raw.crop(tmax=(held - 1) / raw.info["sfreq"]) if raw.n_times > held else raw
 
-    narrow = read(16, promised < _FEWEST_SAMPLES and size < _OVERFLOW_BYTES)
-    shown = _width_shown(narrow) or (16 if room / 2 < promised <= room else None)
+    few = promised < _FEWEST_SAMPLES and size < _OVERFLOW_BYTES
+    shown = 16 if promised == room else _width_shown(read(16, few))
+    shown = shown or (16 if room / 2 < promised < room else None)
     if bits and shown and bits != shown:
         raise ChromindError(f"its samples have {shown} bits, not {bits}. Remove cnt_bits.")
     if not (bits := bits or shown):
@@ -47,7 +48,7 @@ def open_cnt(path: Path, bits: int | None) -> Continuous:
     flags, samples = events[:, 0], events[:, 1]
     if not in_samples:
         samples = (samples - _SETUP_BYTES - _CHANNEL_BYTES * n_channels) // frame
-    raw = read(bits, False)
+    raw = read(bits, not promised)
     # The stated count may be too low. Or it is right, and other data follows the samples.
     if raw.n_times < size // frame and path.stat().st_size < _OVERFLOW_BYTES:
         whole = read(bits, True)

@@ -12,7 +12,14 @@ import pandas as pd
 from chromind.erp.readers.recording import marker_code
 from chromind.erp.settings import Trials
 from chromind.errors import ChromindError, blaming
-from chromind.io.keys import column_key, key_codes, match_keys, participant_key, picture_key
+from chromind.io.keys import (
+    as_typed,
+    column_key,
+    key_codes,
+    match_keys,
+    participant_key,
+    picture_key,
+)
 from chromind.stats.cells import NO_VALUE
 from chromind.tables import TableSource, find_column, numbers_in, read_table, read_tables
 
@@ -78,12 +85,12 @@ def read_design(settings: Trials, folder: Path, terms: Collection[str] = ()) -> 
     return Design(trials, None if people is None else people[people[_CHOSEN]], chosen, classes)
 
 
-def marks_exclusions(trials: pd.DataFrame | None, settings: Trials) -> bool:
-    """Whether rows are marked `excluded`, as in a study's export, and no setting speaks of it."""
+def exclusion_marks(trials: pd.DataFrame | None, settings: Trials) -> list[str]:
+    """How a column `excluded` says yes, as in a study's export, unless a setting speaks of it."""
     named = [column_key(re.split("!?=", text)[0]) for text in settings.where + settings.pool]
     if trials is None or "excluded" not in trials or "excluded" in named:
-        return False
-    return bool(trials["excluded"].astype(str).str.lower().eq("true").any())
+        return []
+    return sorted({as_typed(mark).lower() for mark in trials["excluded"].unique()} & {*_YES})
 
 
 def _load(
