@@ -46,10 +46,14 @@ class FitOptions(RequestBody):
 
 def keep_ratings(lab: Lab, file: Path, name: str) -> None:
     """Put a table in the place of the one before, unless it cannot be read at all."""
-    columns = read_table(file, sheet="*" if file.suffix.startswith((".xls", ".ods")) else None)
+    try:
+        numbers = [*map(str, read_table(file).select_dtypes("number"))]
+    except ChromindError as error:
+        if "`sheet=" not in str(error):  # the page has a field for that
+            raise
+        numbers = []
     key, before = secrets.token_hex(8), lab.workspace.keys("ratings")
     file.replace(lab.workspace.file("ratings", key, f".original{file.suffix}"))
-    numbers = [*map(str, columns.select_dtypes("number"))]
     record = {"name": name, "suffix": file.suffix, "columns": numbers}
     lab.workspace.write("ratings", key, record | {"options": FitOptions().model_dump()})
     for old in before:

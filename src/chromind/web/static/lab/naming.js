@@ -91,6 +91,7 @@ async function watch(job, signal) {
       meter.show(state);
       if (state.parts[0]?.world && stored().run !== job) store({ run: job });
       mine = take(state.parts, mine);
+      if (mine) mine.job = job;
       if (!state.parts.length || !mine.moments.length) return;
       if (stillness.matches) showMoment(0);
       else if (!playing) setPlaying(true);
@@ -160,7 +161,7 @@ async function namePalette() {
 async function showStored() {
   await runs.refresh();
   const { run: id } = stored();
-  if (id && id === run?.id) return;
+  if (id && id === (run?.live ? run.job : run?.id)) return;
   if (id && !runs.records.some((record) => record.id === id)) {
     const before = run;
     await meter.during("Setting up", (signal) => watch(id, signal));

@@ -179,7 +179,7 @@ export const restore = () => sheet.number && refresh();
 export function start() {
   onFiles(byId("pictures"), add);
   for (const button of byId("pictures").querySelectorAll("[data-opens]")) button.onclick = () => byId(button.dataset.opens).click();
-  byId("pictures-examples").onclick = () => adding.during("Drawing examples", () => alter("pictures/examples", {}));
+  byId("pictures-examples").onclick = () => adding.during("Drawing examples", () => alter("pictures/examples", {})).then(() => unsent.length && send());
   byId("pictures-rest").onclick = () => {
     (unsent.length ? send : measure)();
     focusOn();
