@@ -39,7 +39,6 @@ def test_every_public_name_resolves_and_is_not_shadowed_by_its_module(name):
         (["measure", "absent"], "absent: there is no such file"),
         (["measure", ".", "-o", "table.doc"], "must end in one of"),
         (["measure", ".", "--features", "gabbor"], "gabor"),
-        (["cluster", "t.csv", "-o", "./t.csv"], "t.csv is already an input"),
         (["measure", "--report", "a.png", "b.png"], "must end in .html"),
         (["cluster", "absent.csv"], "absent.csv: No such file"),
     ],

@@ -156,8 +156,14 @@ def _split(text: str) -> list[str]:
     if re.fullmatch(r"[0-9a-fA-F]{6}(-[0-9a-fA-F]{6})+", text):  # as in palette sites' links
         return text.split("-")
     parts = re.findall(r"(?:\([^()]*\)|[^,;\n])+", text)
-    words = r"[\w-]*\([^()]*\)|\S+"
-    return [c for part in parts for c in ([part] if is_color(part) else re.findall(words, part))]
+    return [color for part in parts for color in _side_by_side(part)]
+
+
+def _side_by_side(text: str) -> list[str]:
+    """Colours with only spaces between. Other text with brackets stays whole, for its message."""
+    words = re.findall(r"[\w-]*\([^()]*\)|\S+", text)
+    is_whole = is_color(text) or ("(" in text and not all(map(is_color, words)))
+    return [text] if is_whole else words
 
 
 def is_numeric(colors: object) -> bool:

@@ -52,7 +52,8 @@ def test_success_is_the_share_of_games_that_agents_would_win():
     simulation = prepare(Komarova(agents=3, favor="red=3", hot_spot="blue:8:2")).start(0)
     simulation.advance(100_000)
     world, agents = simulation.world, simulation.agent_vocabularies()
-    counted = [success_of(agent.modes, world.near, world.stimuli.weights) for agent in agents]
+    favorites = [agent.probabilities.argmax(axis=1) for agent in agents]  # ties go to the first
+    counted = [success_of(words, world.near, world.stimuli.weights) for words in favorites]
     assert simulation.snapshot()[0]["success"] == pytest.approx(np.mean(counted))
 
 
