@@ -17,7 +17,7 @@ Codes: TypeAlias = float | str | Iterable[float | str] | None
 
 _USUAL = np.array([77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 8888, 9998, 9999, 99999, 999999])
 SUSPECT_CODES = np.concatenate([_USUAL, -_USUAL, [-9, -66]])
-_SLIPS = (33, 44, 55, 66)  # a key that was pressed twice
+SLIPS = (33, 44, 55, 66)  # a key that was pressed twice
 _NO_ANSWER = re.compile(
     r"missing|refus|skipped|no (answer|response)|not (answered|applicable)|n.?t know|^n/?a$", re.I
 )
@@ -29,7 +29,7 @@ def suspect_code(
     """A usual code far outside the other values, or one labelled as no answer, and those values."""
     labelled = [code for code, label in meanings.items() if _NO_ANSWER.search(label)]
     coded = np.isin(values, [*SUSPECT_CODES, *labelled])
-    slips = np.isin(values, _SLIPS)
+    slips = np.isin(values, SLIPS)
     if slips.any() and len(values) >= 30 and not (np.abs(values[~coded & ~slips]) > 10).any():
         coded |= slips
     if not coded.any():

@@ -21,7 +21,7 @@ from chromind.stats import (
 )
 from chromind.study.questions.settings import Question
 from chromind.tables import read_table
-from chromind.tables.missing import SUSPECT_CODES
+from chromind.tables.missing import SLIPS, SUSPECT_CODES
 
 _TEST = ["df1", "df2", "F", "p"]
 _BY_PERSON = {f"by_person_{name}": name for name in _TEST} | {
@@ -29,7 +29,7 @@ _BY_PERSON = {f"by_person_{name}": name for name in _TEST} | {
 }
 _FEWEST_PEOPLE = 3
 
-REAL_CODES = SUSPECT_CODES.tolist()  # in stored data, a 99 is what somebody answered
+REAL_CODES = [*SUSPECT_CODES.tolist(), *SLIPS]  # in stored data, a 99 is what somebody answered
 
 
 @dataclass(frozen=True, repr=False)
