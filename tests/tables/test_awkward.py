@@ -9,7 +9,7 @@ from chromind import ChromindError, read_table
 from chromind.evolve import Gene, Space, learn_prior
 from chromind.naming import read_vocabularies
 from chromind.predict import fit
-from chromind.stats import mixed_model, rater_agreement
+from chromind.stats import mixed_model, rater_agreement, repeated_anova
 from chromind.tables import long_ratings, numbers_in, without_practice
 
 FORMULA = "rating ~ (1 | participant) + (1 | file)"
@@ -158,3 +158,54 @@ def test_a_missing_value_code_is_no_third_group(ratings):
     ratings["group"] = np.repeat([1, 1, 2, 2, 2, -99], 30)
     with pytest.raises(ChromindError, match="missing=-99"):
         mixed_model(ratings, "rating ~ factor(group) + (1 | participant)")
+
+
+def test_minus_one_is_a_code_only_below_a_scale_without_zero(ratings):
+    assert numbers_in(ratings.assign(rating=ratings["rating"] - 2), "rating").min() == -1
+    ratings.loc[5, "rating"] = -1
+    with pytest.raises(ChromindError, match="missing=-1"):
+        numbers_in(ratings, "rating")
+
+
+def test_a_labelled_value_beyond_the_scale_is_refused_in_any_language(ratings, tmp_path):
+    ratings.loc[5, "rating"] = 9
+    labels = {"rating": {1: "hässlich", 7: "schön", 9: "weiß nicht"}}
+    pyreadstat.write_sav(ratings, tmp_path / "t.sav", variable_value_labels=labels)
+    with pytest.raises(ChromindError, match="missing=9"):
+        rater_agreement(tmp_path / "t.sav")
+
+
+def test_the_condition_that_a_refusal_offers_works(ratings):
+    wide = ratings.pivot_table("rating", "participant", "file")
+    both = pd.concat([wide.add_suffix("_liking"), wide.add_suffix("_rt") + 300], axis=1)
+    both["DistributionChannel"] = ["preview"] + ["anonymous"] * 5
+    where = ["question=liking", "DistributionChannel!=preview"]
+    assert len(rater_agreement(both.reset_index(), where=where).raters) == 5
+    pictures = pd.DataFrame({"file": wide.columns, "x": np.random.default_rng(1).normal(size=30)})
+    result = fit([pictures, both.reset_index()], where=where, folds=3, jobs=1, importance=False)
+    assert len(result.predictions) == 150
+    space = Space([Gene("picture", list(wide.columns))], str)
+    assert learn_prior(space, both.reset_index(), where=where).people == 5
+
+
+def test_a_mean_rater_called_all_is_no_rater(ratings, tmp_path):
+    means = ratings.groupby("file", as_index=False)["rating"].mean().assign(participant="all")
+    pd.concat([ratings, means]).to_csv(tmp_path / "t.csv", index=False)
+    with pytest.raises(ChromindError, match="participant!=all"):
+        rater_agreement(tmp_path / "t.csv")
+    assert len(rater_agreement(tmp_path / "t.csv", where="participant!=all").raters) == 6
+
+
+def test_merged_cells_count_for_each_row(ratings, tmp_path):
+    ratings.set_index(["participant", "file"]).to_excel(tmp_path / "t.xlsx", startrow=2, startcol=1)
+    assert read_table(tmp_path / "t.xlsx").to_dict("list") == ratings.to_dict("list")
+
+
+def test_a_sheet_for_each_person_with_rows_for_instructions(tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        for person, pair in zip("abc", ([2, 5], [5, 7], [1, 5]), strict=True):
+            rows = {"key": ["space", "", ""], "hue": ["", "red", "blue"], "rating": [None, *pair]}
+            pd.DataFrame(rows).to_excel(book, sheet_name=person, index=False)
+    path = tmp_path / "t.xlsx"
+    result = repeated_anova(path, subject="sheet", within="hue", value="rating", sheet="*")
+    assert result.effects["F"][0] == pytest.approx(27)

@@ -27,6 +27,7 @@ from chromind.tables import (
     without_practice,
 )
 from chromind.tables.columns import column_if_any
+from chromind.tables.read import whole_tables
 
 Searched = Search | Sequence[Trial] | Sequence[Mapping[str, Any]]
 Earlier = TastePrior | TableSource | Iterable[Searched]
@@ -110,9 +111,10 @@ def rated_evidence(
     **reading: Unpack[TableOptions],
 ) -> list[Evidence]:
     """From each person in a table who did not give every design the same rating."""
-    table = read_table(source, sheet=reading.pop("sheet", None))
+    [table] = whole_tables([source], reading)
+    reading["sheet"] = None
     if space.names == ["picture"]:
-        table = long_ratings(table, space.genes[0].values, value)
+        table = long_ratings(table, space.genes[0].values, value, where=reading.get("where"))
     table = read_table(table, **reading)
     columns = [_column_of(gene, table) for gene in space.genes]
     used = [*columns, *as_list(pool)]

@@ -99,7 +99,7 @@ def apply(
     given: list[Any] = [sources] if _holds_pictures(sources) else listed(sources)
     pictures = [source for source in given if _holds_pictures(source)]
     others = [source for source in given if not _holds_pictures(source)]
-    tables = named_tables(others, reading.get("sheet")) if others or not pictures else {}
+    tables = named_tables(others, reading) if others or not pictures else {}
     failures: list[str] = []
     if pictures:
         tables |= _measure(model, pictures, failures, jobs, progress)

@@ -175,6 +175,11 @@ def repeated_anova(
     named = [*labels, value, *pool, *as_list(picture)]
     rows = read_table(table, require=named, text=labels, **reading)
     rows, notes = without_practice(rows, where=reading.get("where"), used=named)
+    # Logs such as PsychoPy's give instructions and breaks a row too.
+    if (blank := rows[value].isna() & rows[labels].isna().any(axis=1)).any() and not blank.all():
+        rows = rows[~blank].reset_index(drop=True)
+        rows.attrs["rows_chosen"] = True
+        notes.append(f"Rows with neither a {value} nor a cell were left out: {blank.sum():,}.")
     cells, averaged = cell_means(rows, subject, within, between, value, drop_incomplete)
     rows = rows[rows[value].notna()].reset_index(drop=True)
     picture = picture or picture_column(rows, cells, subject, value)

@@ -16,7 +16,7 @@ from chromind.tables.names import is_counter, is_person
 Codes: TypeAlias = float | str | Iterable[float | str] | None
 
 _USUAL = np.array([77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 8888, 9998, 9999, 99999, 999999])
-SUSPECT_CODES = np.concatenate([_USUAL, -_USUAL, [-9, -66]])
+SUSPECT_CODES = np.concatenate([_USUAL, -_USUAL, [-1, -9, -66]])
 SLIPS = (33, 44, 55, 66)  # a key that was pressed twice
 _NO_ANSWER = re.compile(
     r"missing|refus|skipped|no (answer|response)|not (answered|applicable)|n.?t know|^n/?a$", re.I
@@ -28,6 +28,7 @@ def suspect_code(
 ) -> tuple[float, np.ndarray] | None:
     """A usual code far outside the other values, or one labelled as no answer, and those values."""
     labelled = [code for code, label in meanings.items() if _NO_ANSWER.search(label)]
+    labelled += _beyond_anchors(values, meanings)
     coded = np.isin(values, [*SUSPECT_CODES, *labelled])
     slips = np.isin(values, SLIPS)
     if slips.any() and len(values) >= 30 and not (np.abs(values[~coded & ~slips]) > 10).any():
@@ -41,9 +42,21 @@ def suspect_code(
     return None
 
 
+def _beyond_anchors(values: np.ndarray, meanings: Mapping[float, str]) -> list[float]:
+    """A labelled 9 above a scale whose ends 1 and 7 are labelled, in whatever language."""
+    anchors = sorted(meanings)
+    if len(anchors) < 3 or anchors[-1] - anchors[-2] < 2:
+        return []
+    unused = not ((values > anchors[-2]) & (values < anchors[-1])).any()
+    evenly = len(set(np.diff(anchors))) == 1  # as 1, 5 and 9 are
+    return anchors[-1:] if unused and not evenly and anchors[-1] in (8, 9) else []
+
+
 def _is_far(code: float, rest: np.ndarray) -> bool:
     low, middle, high = np.quantile(rest, [0, 0.5, 1])
     size, gap = max(-low, high), max(low - code, code - high)
+    if code == -1:  # an ordinary number, unless whole numbers start above 0
+        return bool(len(rest) >= 30 and 1 <= low < high - 1 and not (rest % 1).any())
     if code < 0 <= low:  # but among gains of 0 to 20, -9 is a loss
         return bool(code < -9 or gap > high - low or low > 9)
     if code > 0 and high - middle > 3 * (middle - low):  # a long tail may well reach further

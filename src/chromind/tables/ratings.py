@@ -14,6 +14,7 @@ from chromind.options import Names, as_list
 from chromind.tables import names
 from chromind.tables.cells import retyped
 from chromind.tables.columns import column_among, column_if_any, find_column
+from chromind.tables.selection import Where, conditions
 from chromind.tables.summaries import is_statistic
 
 _FILE = re.compile(r"[^\s\"'<>=\[\],]+\.(?:jpe?g|png|gif|bmp|tiff?|webp|avif|heic|jp2|ppm)", re.I)
@@ -72,6 +73,7 @@ def long_ratings(
     value: str = "rating",
     *,
     wide: Names | None = None,
+    where: Where = None,
 ) -> pd.DataFrame:
     """Give exported ratings a row each. A table in no known layout comes back as it is.
 
@@ -89,6 +91,9 @@ def long_ratings(
     wide
         The columns that hold ratings, where their headings do not show it. They are raters if
         the table has a column of pictures, and otherwise pictures.
+    where
+        The conditions that will choose rows afterwards. They are not applied, but previews of a
+        Qualtrics survey are refused unless they say what becomes of them.
 
     Returns
     -------
@@ -103,7 +108,7 @@ def long_ratings(
     {'participant': ['p1', 'p1'], 'file': ['a.jpg', 'b.jpg'], 'rating': [3, 5]}
     """
     known = list(dict.fromkeys(map(as_typed, pictures)))
-    _refuse_previews(table)
+    _refuse_previews(table, where)
     table = _with_participant(table)
     if _is_trial_log(table):
         return _rated_trials(table, known, value)
@@ -142,10 +147,15 @@ def _refuse_other_raters(table: pd.DataFrame, raters: list[str]) -> None:
         )
 
 
-def _refuse_previews(table: pd.DataFrame) -> None:
+def _refuse_previews(table: pd.DataFrame, where: Where) -> None:
     """Qualtrics exports the researcher's own tries among the answers."""
     if channel := column_among(table, ["distributionchannel"]):
-        tries = table[channel].isin(["preview", "test"])
+        kinds = [
+            kind
+            for kind in ("preview", "test")
+            if not any(condition.decides(channel, kind) for condition in conditions(where))
+        ]
+        tries = table[channel].isin(kinds)
         if tries.any() and not tries.all():
             condition = f"{channel}!={','.join(table[channel][tries].unique())}"
             raise ChromindError(

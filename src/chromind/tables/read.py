@@ -134,6 +134,15 @@ def read_tables(
     return tables
 
 
+def whole_tables(sources: Sequence[TableSource], reading: TableOptions) -> list[pd.DataFrame]:
+    """Tables to reshape, with all their rows. `where` only settles rows that may be summaries."""
+    sheets = SheetChoice([str(name) for name in as_list(reading.get("sheet"))])
+    wanted = conditions(reading.get("where"))
+    tables = [_loaded(source, [], [], lambda _: True, sheets, wanted) for source in sources]
+    sheets.check_all_found()
+    return tables
+
+
 def is_table(source: object) -> bool:
     """Whether this is one table, and not several tables or a list of values.
 

@@ -12,7 +12,7 @@ from chromind.io.keys import as_typed, column_key, level_key
 from chromind.options import as_list
 from chromind.tables.columns import column_if_any
 
-Where: TypeAlias = str | Iterable[str] | Mapping[str, object] | None
+Where: TypeAlias = str | Iterable[str] | Iterable["Condition"] | Mapping[str, object] | None
 
 
 class Condition(NamedTuple):
@@ -36,6 +36,9 @@ def conditions(where: Where) -> list[Condition]:
         return [Condition(column, as_list(values) or [None]) for column, values in where.items()]
     parsed = []
     for text in as_list(where):
+        if isinstance(text, Condition):
+            parsed.append(text)
+            continue
         parts = re.fullmatch(r"([^=]*[^=!<>])(!=|==?)(.*)", str(text), re.DOTALL)
         if not parts:
             raise ChromindError(

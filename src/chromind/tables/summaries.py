@@ -14,7 +14,7 @@ _ANY = r"(grand |overall |sub)?"
 # Each statistic, as pandas names it, and what people call it.
 _STATISTICS = {
     "sum": rf"{_ANY}totals?|sum(me|a)?|gesamt|合计|合計",
-    "mean": rf"{_ANY}(mean|average|total)|avg|m|mittelwert|moyenne",
+    "mean": rf"{_ANY}(mean|average|total)|avg|m|all|overall|mittelwert|moyenne",
     "std": r"s\.?d|std|st(d|andard)?\.? ?dev(iation)?",
     "sem": r"sem?|st(d|andard)?\.? ?err(or)?",
     "var": r"var(iance)?",
@@ -25,7 +25,7 @@ _STATISTICS = {
 }
 _LABEL = rf"(?:{'|'.join(_STATISTICS.values())})[.:]?"
 # These may also be a person, a sex or a size, so their names alone raise no doubt.
-_ORDINARY = re.compile(r"m|n|sem?|var|count|min(imum)?|max(imum)?", re.I)
+_ORDINARY = re.compile(r"all|overall|m|n|sem?|var|count|min(imum)?|max(imum)?", re.I)
 _CODE = r"\d|\.\w"
 _CHECKED = 20  # rows with one label, and rows at the foot of the table
 

@@ -2,10 +2,17 @@
 
 import io
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from chromind.errors import ChromindError, abridged, unknown
 from chromind.io.keys import as_typed, column_key, level_key
@@ -39,6 +46,8 @@ def workbook_columns(
     data: bytes, expected: Collection[str], wanted: Callable[[str], bool], choice: SheetChoice
 ) -> pa.Table:
     """The wanted columns of the chosen sheets, or of the only one that could hold the data."""
+    if choice.asked:  # stacking adds this column
+        expected = [name for name in expected if column_key(name) != "sheet"]
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         visible = [
@@ -68,7 +77,21 @@ def _rows(book: CalamineWorkbook, name: str, expected: Collection[str]) -> Rows:
     """A sheet's cells as text, from its header down."""
     sheet = book.get_sheet_by_name(name, load_merged_cells=False).to_python()
     rows = [[cell if isinstance(cell, str) else as_typed(cell) for cell in row] for row in sheet]
-    return rows[find_header(rows[:ROWS_INSPECTED], expected) :]
+    header = find_header(rows[:ROWS_INSPECTED], expected)
+    if not all(map(all, rows[header:])):  # looking for merged cells reads the sheet again
+        _fill_merged(rows, book, name, header)
+    return rows[header:]
+
+
+def _fill_merged(rows: Rows, book: CalamineWorkbook, name: str, header: int) -> None:
+    """A cell that is merged over several rows, such as a person's name, belongs to each."""
+    with suppress(MergedCellsNotSupported):  # in ods
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        top, left = sheet.start or (0, 0)
+        for (first, column), (last, end) in sheet.merged_cell_ranges:
+            if first - top > header and column == end and 0 <= column - left < len(rows[0]):
+                for row in rows[first - top + 1 : last - top + 1]:
+                    row[column - left] = rows[first - top][column - left]
 
 
 def _serviceable(sheets: dict[str, Rows], expected: Collection[str]) -> dict[str, Rows]:

@@ -22,6 +22,8 @@ from chromind.tables import (
     read_tables,
     without_practice,
 )
+from chromind.tables.read import whole_tables
+from chromind.tables.selection import Where
 
 MAX_ROWS = 1_000_000
 
@@ -33,11 +35,11 @@ def listed(sources: object) -> list[Any]:
     return [sources] if is_table(sources) else as_list(sources)
 
 
-def named_tables(sources: Sequence[TableSource], sheet: Names | None) -> Tables:
+def named_tables(sources: Sequence[TableSource], reading: TableOptions) -> Tables:
     """Each table by a short name for messages."""
     short = Counter(Path(each).name for each in sources if isinstance(each, str | PathLike))
     tables = {}
-    for number, table in enumerate(read_tables(sources, sheet=sheet)):
+    for number, table in enumerate(whole_tables(sources, reading)):
         name, source = f"table {number + 1}", sources[number]
         if isinstance(source, str | PathLike):
             name = Path(source).name if short[Path(source).name] == 1 else str(source)
@@ -66,7 +68,7 @@ def read_ratings(
 
     Practice trials are left out, unless their column is among those `used`.
     """
-    given = named_tables(listed(sources), reading.get("sheet"))
+    given = named_tables(listed(sources), reading)
     column, scale = _find_target(given, target)
     if column and wide:
         raise ChromindError(f"There is a column {column}, so `wide=` needs another `target=`.")
@@ -79,7 +81,7 @@ def read_ratings(
         if column in table or (not column and (not wide or _has_any(table, wide))):
             others = [other for own, other in given.items() if own != name]
             with blaming(name):
-                tables[name] = _long(table, others, column or target, wide)
+                tables[name] = _long(table, others, column or target, wide, reading.get("where"))
             if not column and target in tables[name]:
                 read = abridged(c for c in table if c not in tables[name])
                 remarks.append(f"{name}: {target} is read from {read}.")
@@ -129,7 +131,7 @@ def _find_target(tables: Tables, target: str) -> tuple[str, Mapping[str, object]
 
 
 def _long(
-    table: pd.DataFrame, others: list[pd.DataFrame], target: str, wide: Names
+    table: pd.DataFrame, others: list[pd.DataFrame], target: str, wide: Names, where: Where
 ) -> pd.DataFrame:
     """A row for each rating. Key columns keep the user's names, which options may refer to."""
     pictures = [
@@ -139,7 +141,7 @@ def _long(
         if names.key_kind(column) == "picture"
         for picture in other[column].dropna().unique()
     ]
-    long = long_ratings(table, pictures, target, wide=wide)
+    long = long_ratings(table, pictures, target, wide=wide, where=where)
     renamed = {names.key_kind(c): c for c in table if c not in long}
     return long.rename(
         columns=lambda c: c if c in table or c == target else renamed.get(names.key_kind(c), c)

@@ -20,7 +20,8 @@ from chromind.stats.raters.reliability import (
     variance_components,
 )
 from chromind.stats.raters.screening import screen_raters
-from chromind.tables import TableOptions, TableSource, read_table, without_practice
+from chromind.tables import TableOptions, TableSource
+from chromind.tables.read import whole_tables
 
 _FORMS = {
     "ICC1": "other raters for each picture",
@@ -165,10 +166,9 @@ def rater_agreement(
     >>> found.icc["icc"].round(2).tolist()
     [0.17, 0.29, 0.71, 0.44, 0.62, 0.91]
     """
-    frame = read_table(table, **reading)
+    [frame] = whole_tables([table], reading)
     with blaming(table):
-        frame, notes = without_practice(frame, where=reading.get("where"), used=pool)
-        ratings = ratings_in(frame, value, rater, picture, time, wide, pool)
+        ratings = ratings_in(frame, value, rater, picture, time, wide, pool, reading)
     pairs = pd.Series(ratings.values).groupby([ratings.pictures, ratings.raters])
     cells = pairs.mean().rename_axis(["picture", "rater"]).reset_index(name="value")
     values, pictures, raters = (cells[name].to_numpy() for name in ("value", "picture", "rater"))
@@ -178,7 +178,7 @@ def rater_agreement(
     single, mean = intraclass(parts, parts.unshared)
     variance, shared = _sources(parts, pairs.size().to_numpy(), pairs.var().fillna(0).to_numpy())
     low, reliability, high = (max(float(mean[name]), 0) for name in ("low", "icc", "high"))
-    notes += ratings.notes
+    notes = list(ratings.notes)
     if repeated := (pairs.size() > 1).sum():
         notes.append(f"Repeated ratings of a picture by one person were averaged: {repeated:,}.")
     return RaterAgreement(

@@ -10,9 +10,20 @@ import pandas as pd
 from chromind.errors import ChromindError, abridged
 from chromind.io.keys import Key, as_typed, column_key, key_codes, participant_key, picture_key
 from chromind.options import Names, as_list
-from chromind.tables import column_among, find_column, long_ratings, numbers_in, refuse_unlike_rows
+from chromind.tables import (
+    TableOptions,
+    column_among,
+    find_column,
+    long_ratings,
+    numbers_in,
+    read_table,
+    refuse_unlike_rows,
+    without_practice,
+)
+from chromind.tables.columns import column_if_any
 from chromind.tables.names import is_person, is_picture, is_question
 from chromind.tables.pooling import refuse_copied_rows
+from chromind.tables.selection import conditions
 
 _TIME = re.compile(r"(?:\w+_)?(?:rt|(?:response|reaction)_(?:time|ms))(?:_ms|_s)?")
 _FEWEST_PICTURES = 3
@@ -39,11 +50,19 @@ def ratings_in(
     time: str | None,
     wide: Names | None,
     pool: Names | None,
+    reading: TableOptions,
 ) -> Ratings:
     """Find the columns, and refuse rows that are answers to different questions."""
+    # A condition on a column that only reshaping makes, such as `question`, has to wait for it.
+    wanted = conditions(reading.get("where"))
+    early = [each for each in wanted if column_if_any(table, each.column) is not None]
+    table = read_table(table, where=early, missing=reading.get("missing"))
     named = [find_column(table.columns, picture)] if picture else filter(is_picture, table.columns)
     known_pictures = [cell for name in named for cell in table[name].dropna().unique()]
-    table = long_ratings(table, known_pictures, value, wide=wide)
+    table = long_ratings(table, known_pictures, value, wide=wide, where=wanted)
+    late = [each for each in wanted if each not in early]
+    table = read_table(table, where=late, not_missing=reading.get("not_missing"))
+    table, notes = without_practice(table, where=wanted, used=pool)
     if picture and column_key(picture) not in map(column_key, table.columns):
         picture = "file"  # reshaping has renamed it
     if not column_among(table, [column_key(value)]):
@@ -61,7 +80,6 @@ def ratings_in(
     values = numbers_in(table, value)
     times = numbers_in(table, time, check_codes=False) if time else None
     rows = np.flatnonzero(~np.isnan(values))
-    notes = []
     if len(rows) < len(table):
         notes.append(f"Rows with no {value} were left out: {len(table) - len(rows):,}.")
     _refuse_two_questions(table.iloc[rows], pool)
