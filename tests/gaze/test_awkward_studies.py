@@ -42,6 +42,11 @@ def test_a_users_column_is_no_signal_for_a_word_in_its_name(column):
     assert dwell(samples(trial=range(4), **{column: "ABCD"}))[column].tolist() == list("ABCD")
 
 
+def test_a_second_clock_is_not_taken_for_trials():
+    table = samples(trial=range(4))
+    assert len(dwell(table.assign(unix_time=table["time"] // 1000))) == 4
+
+
 @pytest.mark.parametrize("box", [(0, 0, 0.5, 0.9), (-960, -400, 900, 900)])
 def test_areas_on_another_grid_are_refused(box):
     areas = pd.DataFrame([("L", *box)], columns=HALVES.columns)

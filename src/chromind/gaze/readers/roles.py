@@ -67,13 +67,13 @@ _KNOWN = re.compile(
 # What trackers and their software measure or log, as against what experimenters vary.
 _SIGNAL = re.compile(
     r".*(pupil|fixation|fixindex|sacc|blink|confid|calibr|aoi|interestarea|mouse|velocity|acceler"
-    r"|timestamp|resolution|pog|viewport|button|eyemovement|eventtype).*|.*(gaze|eye).*[xyz]"
-    r"|(date|clock|local|system|device|time).*|(left|right)?valid(ity)?(left|right)?"
+    r"|time|resolution|pog|viewport|button|eyemovement|eventtype).*|.*(gaze|eye).*[xyz]"
+    r"|(date|clock|local|system|device).*|(left|right)?valid(ity)?(left|right)?"
     r"|status|delay|cnt|frame|index|ungrouped|roi|area|unnamed\d*|[a-z]?[xyzv]"
 )
 # In a maker's export these are signals too. In a user's own, they may be left_image or gaze_cue.
 _MAKERS = re.compile(
-    r".*(gaze|eye|valid|time|date|event|position|distance|sample).*"
+    r".*(gaze|eye|valid|date|event|position|distance|sample).*"
     r"|(recording|studio|project|export|experiment|filter|left|right|cam|htarget|ip).*"
 )
 
