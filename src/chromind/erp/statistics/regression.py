@@ -154,7 +154,7 @@ def _regression(
         # residuals are enlarged, and they leave fewer degrees of freedom.
         residuals = by_picture - np.outer(leverage, slopes)
         of_pictures = (1 / np.maximum(1 - leverage, 1e-9)) @ residuals**2
-        df_pictures = max(1 / (leverage @ leverage) - 1, 1)
+        df_pictures = max(1 / float(leverage @ leverage) - 1, 1)
         variance, df = crossed_variance(variance, df, of_pictures, df_pictures, by_showing)
     z = normal_deviate(slopes, variance, df)
     edges = neighbors(adjacency, len(times))
