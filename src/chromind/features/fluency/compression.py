@@ -12,7 +12,9 @@ from chromind.features.settings import MeasureSettings
 
 def _measure(picture: Picture, _: MeasureSettings) -> Values:
     rgb = picture.view(rgb_levels)
-    return {"compression_ratio": len(imagecodecs.deflate_encode(rgb, 6, raw=True)) / rgb.size}
+    return {
+        "compression_ratio": len(imagecodecs.deflate_encode(rgb.tobytes(), 6, raw=True)) / rgb.size
+    }
 
 
 FAMILY = Family(

@@ -18,6 +18,7 @@ from chromind.io.kernels import kernel
 _BLUR_PX = 2.0  # enough to smooth the stairs of a slanted line
 _LEAST_SLOPE = 3.0  # grey levels a pixel after the blur, which a step of 16 levels reaches
 _RUN_PX = 40
+_MISSES_PX = 15  # each way, for crossings and for the wobble of a painted line
 _LEAST_COSINE = math.cos(math.radians(5))
 
 
@@ -37,15 +38,18 @@ def _edge_lengths(across: np.ndarray, down: np.ndarray, slopes: np.ndarray) -> t
                 continue
             run = 0
             for way in (-1, 1):
-                for step in range(1, _RUN_PX - run + 1):
+                step = misses = 0
+                while run < _RUN_PX and misses <= _MISSES_PX:
+                    step += 1
                     row, column = int(y + way * step * cos + 0.5), int(x - way * step * sin + 0.5)
                     if not (0 <= row < height and 0 <= column < width):
                         break
                     there = slopes[row, column]
                     along = across[row, column] * cos + down[row, column] * sin
                     if there < _LEAST_SLOPE / 2 or along < _LEAST_COSINE * there:
-                        break
-                    run += 1
+                        misses += 1
+                    else:
+                        run += 1
             length = 1 / max(abs(cos), abs(sin))  # a slanted edge has fewer pixels
             total += length
             straight += length * (run == _RUN_PX)
