@@ -15,7 +15,7 @@ import pandas as pd
 from timing import REFERENCE_DATA, command_cost, print_rows, seconds
 
 import chromind
-from chromind import naming, palette, predict, report, study
+from chromind import naming, palette, predict, report, stats, study
 
 RNG = np.random.default_rng(2718)
 
@@ -49,6 +49,39 @@ def training(rows):
     pd.DataFrame(ratings).to_csv("ratings.csv", index=False)
     work = partial(palette.train_model, "ratings.csv")
     return f"{rows:,} ratings", "palette train ratings.csv --save words.json", work
+
+
+def rated(people, pictures):
+    person, picture = np.indices((people, pictures)).reshape(2, -1)
+    rating = RNG.normal(size=people)[person] + RNG.normal(size=pictures)[picture]
+    table = {
+        "participant": person,
+        "file": [f"{n}.jpg" for n in picture],
+        "kind": np.array(["a", "b"])[picture % 2],
+    }
+    pd.DataFrame(table | {"rating": rating + RNG.normal(size=len(rating))}).to_csv(
+        "rated.csv", index=False
+    )
+    return f"{people} people × {pictures} pictures"
+
+
+def mixing(people):
+    formula = "rating~kind+(1+kind|participant)+(1|file)"
+    work = partial(stats.mixed_model, "rated.csv", formula)
+    return rated(people, people), f"mixed rated.csv --formula {formula}", work
+
+
+def agreeing(people):
+    return rated(people, people), "raters rated.csv", partial(stats.rater_agreement, "rated.csv")
+
+
+def theming(count):
+    colors = [f"{code:06x}" for code in RNG.integers(2**24, size=count)]
+    return (
+        f"{count} colours",
+        f"palette theme {' '.join(colors)}",
+        partial(palette.make_theme, colors),
+    )
 
 
 def running(runs):
@@ -88,6 +121,9 @@ def rows():
         (matching, 200, 20_000),
         (applying, 100, 100_000),
         (training, 1000, 100_000),
+        (mixing, 30, 300),
+        (agreeing, 30, 300),
+        (theming, 2, 12),
         (running, 2, 20),
         (sweeping, 5, 50),
         (scoring, 1, 110),
