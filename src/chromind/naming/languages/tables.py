@@ -174,7 +174,9 @@ def _term_column(table: pd.DataFrame) -> str:
     return found[0]
 
 
-def _terms(cells: pd.Series, reading: TableOptions) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _terms(
+    cells: pd.Series, lab: np.ndarray, reading: TableOptions
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each row's index into the spellings, those, and their codes: -1 where there is no answer."""
     spelt, written = pd.factorize(cells, use_na_sentinel=False)
     terms = pd.Series(written, dtype=object).fillna("").astype(str).str.strip().str.normalize("NFC")
@@ -185,7 +187,8 @@ def _terms(cells: pd.Series, reading: TableOptions) -> tuple[np.ndarray, np.ndar
     suspect = keys.isin(_NO_ANSWER_CODES) & ~keys.isin(["98", "998"]).any()
     # NA is a term among the survey's abbreviations, but among words it is how R writes a gap.
     gaps = terms.isin(_GAPS) & (np.bincount(spelt) > 2)
-    suspect |= gaps & (terms[~gaps].str.isupper().mean() < 0.5)
+    if gaps.any() and terms[~gaps].str.isupper().mean() < 0.5:
+        suspect |= gaps & (not _is_agreed_on(gaps.to_numpy()[spelt], lab))
     suspect &= ~keys.isin(missing + real)
     if suspect.any():
         code, row = terms[suspect].iloc[0], suspect.to_numpy()[spelt].argmax()
@@ -195,6 +198,13 @@ def _terms(cells: pd.Series, reading: TableOptions) -> tuple[np.ndarray, np.ndar
         )
     silent = keys.isin(missing) | terms.isin([*NO_ANSWER, ""])
     return spelt, terms.to_numpy(), pd.factorize(keys.mask(silent))[0]
+
+
+def _is_agreed_on(given: np.ndarray, lab: np.ndarray) -> bool:
+    """Whether an answer is mostly given for colours that it is the usual name of, as a term is."""
+    colors = distinct_colors(lab)[0]
+    times = np.bincount(colors, given)
+    return bool((times > np.bincount(colors) / 2)[colors[given]].mean() > 0.5)
 
 
 def _counts(table: pd.DataFrame, pool: list[str]) -> tuple[str | None, np.ndarray]:
@@ -221,8 +231,8 @@ def _languages(
     reading: TableOptions,
 ) -> Iterator[Vocabulary]:
     term = _term_column(table)
-    spelt, spellings, codes = _terms(table[term], reading)
     chips, lab = _places(table, survey, grid)
+    spelt, spellings, codes = _terms(table[term], lab, reading)
     prior, origin = (column_among(table, [column]) for column in ("prior", "origin"))
     language = column_among(table.drop(columns=pool), _LANGUAGE_COLUMNS)
     if language and (empty := table[language].isna()).any():
