@@ -26,6 +26,8 @@ MAX_PIXELS = 400_000_000
 # Pillow's own guard starts at 89 megapixels, below an ordinary museum scan.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+# Keep a photograph's worth of 16 MB blocks for the next one, as fresh memory is slow to touch.
+Image.core.set_blocks_max(max(Image.core.get_blocks_max(), 12))
 
 _TOO_LARGE = f"it has more than {MAX_PIXELS // 10**6} megapixels. Scale it down first"
 _SHARED_FILE = threading.Lock()  # a list may hold one Pillow image twice
