@@ -9,6 +9,7 @@ python benchmarks/pictures.py [scale]
 import os
 import sys
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
@@ -70,15 +71,15 @@ def peer(path, kernels):
 
 def lin2024_rows(folder, paintings):
     cv2.setNumThreads(1)
-    kernels = peer_kernels()
+    kernels, cpu = peer_kernels(), partial(seconds, repeats=3, clock=time.process_time)
     sizes = [(320, 240), (640, 900), (1024, 768), (1500, 1500), (1920, 1080), (700, 2000)]
     for label, paths in (
         ("Paintings, 500 px", paintings[:20]),
         ("Mixed, 0.1 to 2 MP", [photograph(folder / f"{w}.jpg", w, h) for w, h in sizes]),
         ("Photograph, 24 MP", [photograph(folder / "large.jpg", 6000, 4000)]),
     ):
-        theirs = seconds(lambda paths=paths: [peer(path, kernels) for path in paths], 3)
-        ours = seconds(partial(measure, paths, "lin2024", jobs=1), 3)
+        theirs = cpu(lambda paths=paths: [peer(path, kernels) for path in paths])
+        ours = cpu(partial(measure, paths, "lin2024", jobs=1))
         yield (
             label,
             round(1000 * theirs / len(paths)),

@@ -18,15 +18,20 @@ REFERENCE_DATA = Path(
 )
 
 
-def seconds(work: Callable[[], object], repeats: int = 5, warm_up: bool = True) -> float:
-    """The median time on the wall clock."""
+def seconds(
+    work: Callable[[], object],
+    repeats: int = 5,
+    warm_up: bool = True,
+    clock: Callable[[], float] = time.perf_counter,
+) -> float:
+    """The median time, by default on the wall clock."""
     if warm_up:
         work()
     times = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return statistics.median(times)
 
 
