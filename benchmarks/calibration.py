@@ -234,12 +234,8 @@ def raters(rng, effect):
     noise = rng.normal(size=len(trials)) * rng.uniform(0.6, 1.4, 12)[trials["participant"]]
     shared = effect * rng.normal(size=30)[trials["file"]]
     trials["rating"] = np.rint(4 + shared + rng.normal(size=12)[trials["participant"]] + noise)
-    return {
-        "`raters`: the raters agree": stats.rater_agreement(
-            trials, not_missing=-1
-        ).reliability_interval[0]
-        > 0
-    }
+    low, _ = stats.rater_agreement(trials, not_missing=-1).reliability_interval
+    return {"`raters`: the raters agree": low > 0}
 
 
 @check(effect=4, studies=150, quick=4)
