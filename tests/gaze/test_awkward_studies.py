@@ -91,9 +91,46 @@ def test_looks_at_a_later_screen_are_not_taken_for_looks_at_the_picture(screen):
 def test_a_persons_files_go_together_and_a_copy_counts_once(tmp_path):
     for name, onset in {"P1_free": 0, "P1_search": 4, "P2_free": 8, "P2_free - Copy": 8}.items():
         samples(onset, stimulus=PICTURES).to_csv(tmp_path / f"{name}.csv", index=False)
-    study = analyze_gaze_study(tmp_path, **SCREEN, jobs=1)
+    study = analyze_gaze_study(tmp_path, namesakes="same", **SCREEN, jobs=1)
     assert study.participants[["participant", "trials"]].to_numpy().tolist() == [
         ["P1", 8],
         ["P2", 4],
     ]
     assert "a copy of P2_free.csv" in study.failures["P2_free - Copy.csv"]
+
+
+@pytest.mark.parametrize(
+    ("names", "apart"),
+    [
+        ("young/p01 old/p01", "old/p01 young/p01"),
+        ("p01_old p01_young", "p01_old p01_young"),
+        ("young/anna/gaze young/ben/gaze old/cy/gaze", "old young_anna_gaze young_ben_gaze"),
+        ("p01_block1 p01_block2", None),
+        ("sub-01/ses-a/sub-01_task-x sub-01/ses-b/sub-01_task-y", None),
+    ],
+)
+def test_namesakes_are_one_person_only_if_that_is_said(tmp_path, names, apart):
+    for number, name in enumerate(names.split()):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        gaze = pd.DataFrame({"time": np.arange(0, 1000, 4), "x": 500 + number, "y": 500})
+        gaze.to_csv(tmp_path / f"{name}.csv", index=False)
+
+    def people(**options):
+        return sorted(analyze_gaze_study(tmp_path, **SCREEN, **options).participants["participant"])
+
+    if apart is None:
+        assert len(people()) == 1
+        return
+    with pytest.raises(ChromindError, match="both have a participant"):
+        people()
+    assert people(namesakes="different") == apart.split()
+    assert len(people(namesakes="same")) == len(names.split()) - 1
+
+
+def test_pro_labs_calibration_screen_is_no_stimulus():
+    time = np.arange(0, 3000, 4)
+    shown = np.array(["Eyetracker Calibration", "monet", "klee"])[time // 1000]
+    gaze = pd.DataFrame({"Recording timestamp": time, "Gaze point X": 500, "Gaze point Y": 500})
+    recording = read_recording(gaze.assign(**{"Presented Stimulus name": shown}), **SCREEN)
+    trials = analyze_gaze(recording).trial_table()
+    assert trials[["trial", "stimulus"]].to_numpy().tolist() == [[1, "monet"], [2, "klee"]]

@@ -69,6 +69,7 @@ def fixations(
     scene_camera: Flag = False,
     by: Names = None,
     pool: Pool = None,
+    namesakes: Literal["same", "different"] | None = None,
     tables: Annotated[Path | None, WRITTEN] = None,
     dwell: NewTable = None,
     picture: Path | None = None,
@@ -114,6 +115,8 @@ def fixations(
         Accept a head-mounted camera's positions. The screen options then describe its image.
     by
         More columns that tell trials apart. participant=COL also says what a column is.
+    namesakes
+        Whether recordings such as a/p01 and b/p01 are of the same person or of different people.
     areas
         A table of areas of interest (area, left, top, width, height), or Data Viewer's .ias.
     trials
@@ -156,6 +159,7 @@ def fixations(
         shown, facts, line = _of_recording(analysis, study)
     else:
         as_study = True
+        options["namesakes"] = namesakes
         study = gaze.analyze_gaze_study(
             paths, max_lost=max_lost, jobs=jobs, progress=show_progress, **options, **detection
         )

@@ -12,7 +12,7 @@ from chromind.gaze.readers import eyelink
 from chromind.gaze.readers.export import Export, open_log
 from chromind.gaze.readers.table import Request, read_sample_table
 from chromind.io.files import PathLike, from_common_folder
-from chromind.io.keys import natural_order
+from chromind.io.keys import natural_order, participant_key
 from chromind.io.outputs import MANIFEST, will_read
 from chromind.tables import TableSource, numbers_in, read_table
 
@@ -28,6 +28,11 @@ _COMPANION = re.compile(
 _PERSON = re.compile(
     r"(sub-[^\W_]+(?=_|$)|(?:p|pp|vp|sub|subj|subject|participant)[-_ ]?\d+|s[-_ ]?\d+"
     r"(?=$|[-_ ](?:run|block|ses|task|part|day|trial|gaze|samples|eyetrack)))(?:[-_ ].*)?",
+    re.IGNORECASE,
+)
+_SESSION = re.compile(
+    r"(?<![^\W_])(?:(?:ses|task|run|recording)-[^\W_]+"
+    r"|(?:ses|session|run|block|task|part|day|trial|visit)?[-_ ]?\d+)(?![^\W_])",
     re.IGNORECASE,
 )
 
@@ -115,3 +120,19 @@ def participant_in(name: str, among: Iterable[str] = ()) -> str:
     if others.count(PurePosixPath(name).name) < 2:
         return path.name
     return path.parts[0] if len(set(others)) == 1 else str(path)
+
+
+def person_at(name: str, participant: str) -> str:
+    """A participant with all in the recording's name that may tell them from a namesake.
+
+    That is any folder above theirs, and any word after their name that numbers no session.
+    """
+    path = PurePosixPath(re.sub(r"\.\w+(\.gz)?$", "", name))
+    for depth, part in enumerate(path.parts):
+        own = found[1] if (found := _PERSON.fullmatch(part)) else part
+        if participant_key(own) == participant_key(participant):
+            rest = "/".join(path.parts[depth:]).replace(own, "")
+            words = re.findall(r"[^\W_]+", _SESSION.sub("", rest))
+            above = [folder for folder in path.parts[:depth] if not folder.startswith("ses-")]
+            return "/".join([*above, "_".join([participant, *words])])
+    return "/".join([*path.parts[:-1], participant])

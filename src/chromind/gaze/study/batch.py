@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from chromind.errors import ChromindError, abridged
 from chromind.gaze.analysis import GazeAnalysis, analyze_gaze
 from chromind.gaze.areas import read_areas
 from chromind.gaze.fixations import Method
-from chromind.gaze.readers.files import copies_among, find_recordings, participant_in
+from chromind.gaze.readers.files import copies_among, find_recordings, participant_in, person_at
 from chromind.gaze.recording import NothingChosenError, read_recording
 from chromind.gaze.study.maps import picture_table, viewer_maps
 from chromind.gaze.tidy import OWNER, Columns, label_table, labelled, of_trials, stacked
@@ -160,6 +160,7 @@ def analyze_gaze_study(
     method: Method = "adaptive",
     min_duration_ms: float | None = None,
     dispersion_deg: float = 0.25,
+    namesakes: Literal["same", "different"] | None = None,
     jobs: int | None = None,
     progress: Progress = None,
     **options: Any,
@@ -174,6 +175,9 @@ def analyze_gaze_study(
         As for `analyze_gaze`.
     max_lost
         Trials that lose more than this share of their gaze stay only in the quality tables.
+    namesakes
+        Whether recordings such as `a/p01` and `b/p01` are of the `same` person or of `different`
+        people. Without it, they are refused.
     jobs
         How many cores to use. The default is all.
     progress
@@ -213,7 +217,7 @@ def analyze_gaze_study(
         label="Recordings",
         processes=size > _BYTES_WORTH_PROCESSES,
     )
-    return _gathered(dict(zip(files, results, strict=True)) | copies)
+    return _gathered(dict(zip(files, results, strict=True)) | copies, namesakes)
 
 
 def study_of(analysis: GazeAnalysis, max_lost: float = 1.0) -> GazeStudy:
@@ -251,7 +255,7 @@ def _summarized(analysis: GazeAnalysis, name: str, max_lost: float) -> _Part:
     )
 
 
-def _gathered(results: dict[str, _Part | ChromindError]) -> GazeStudy:
+def _gathered(results: dict[str, _Part | ChromindError], namesakes: str | None = None) -> GazeStudy:
     parts = {name: part for name, part in results.items() if isinstance(part, _Part)}
     errors = {name: error for name, error in results.items() if isinstance(error, ChromindError)}
     failures = {n: str(e) for n, e in errors.items() if not isinstance(e, NothingChosenError)}
@@ -272,6 +276,8 @@ def _gathered(results: dict[str, _Part | ChromindError]) -> GazeStudy:
     if any(timed.values()) and (untimed := [name for name in timed if not timed[name]]):
         notes["Unlike the others, these mark no onset, so whole trials were measured."] = untimed
     labels = _labels_of(list(parts.values()))
+    if namesakes != "same":
+        labels["participant"] = _told_apart(labels, may_differ=namesakes == "different")
     people = labels.drop_duplicates(["participant", "recording"])
     if len(shared := people[people.duplicated("participant", keep=False)]):
         own = shared.loc[shared["participant"] == shared["participant"].iloc[0], "recording"]
@@ -301,6 +307,21 @@ def _gathered(results: dict[str, _Part | ChromindError]) -> GazeStudy:
         picture_files={k: v for part in parts.values() for k, v in part.pictures.items()},
         _outlines={k: v for part in parts.values() for k, v in part.outlines.items()},
     )
+
+
+def _told_apart(labels: pd.DataFrame, may_differ: bool) -> pd.Series:
+    """Each trial's participant, with a longer name where the short one may be two people's."""
+    names, files = labels["participant"], labels["recording"]
+    longer = files.astype("str").combine(names.fillna(""), person_at).astype("str")
+    is_shared = longer.groupby(names).transform("nunique") > 1
+    if is_shared.any() and not may_differ:
+        name = names[is_shared].iloc[0]
+        first, second, *_ = files[names == name].groupby(longer).first()
+        raise ChromindError(
+            f"{first} and {second} both have a participant {name}. Give `namesakes='same'` if "
+            "they are sessions of one person, or `namesakes='different'` if they are two people."
+        )
+    return names.mask(is_shared, longer)
 
 
 def _labels_of(parts: list[_Part]) -> pd.DataFrame:

@@ -17,6 +17,7 @@ from chromind.io.keys import as_typed, column_key, key_codes
 _PERSON = ("participant", "session", "sheet", "eye")
 _SHORTEST_TRIAL_MS = 300  # a column that changes sooner describes the eyes, not the experiment
 _MOST_PEOPLE = 1000
+_CALIBRATION = "Eyetracker Calibration"  # what Tobii Pro Lab lists among the stimuli
 _TRIAL_ID = re.compile(r"TRIALID\b\s*(.*)", re.IGNORECASE)
 
 Rows = slice | np.ndarray
@@ -28,6 +29,10 @@ def split_trials(export: Export, eyes: list[str], pool: Sequence[str]) -> list[T
     is_seen = np.any([np.isfinite(eye[0]) for eye in positions], axis=0)
     _number_by_messages(export)
     labels = _filled(export.labels, is_seen)
+    if "stimulus" in labels and (is_calibration := labels["stimulus"].isin([_CALIBRATION])).any():
+        labels["stimulus"] = labels["stimulus"].mask(is_calibration)
+        is_seen &= ~is_calibration.to_numpy()
+        export.notes.append("The calibration screen is no stimulus, and was left out.")
     pieces = list(_pieces(labels, export.time_ms, is_seen))
     if not pieces:
         raise ChromindError("none of its samples belongs to a trial.")
