@@ -125,6 +125,7 @@ def eeg_study(rng, effect):
         "(the same contrast, by person)": tests["by_person_p"]["class_tone"] < ALPHA,
         "`erp`: the context contrast": not effect and tests["p"]["context"] < ALPHA,
         "`erp`: any contrast, adjusted": (tests["p_adjusted"] < ALPHA).any(),
+        "`erp`: any verdict": (result.verdicts["p_adjusted"] < ALPHA).any(),
         "`erp`: a cluster test of a class": by_class,
         "`erp`: a cluster test of the context": not effect and by_cue,
     }

@@ -343,6 +343,18 @@ def test_ant_cnt_is_told_from_neuroscan(tmp_path):
     pyeep.close(handle)
     found = read_recording(tmp_path / "a.cnt").read([0, 1, 2], 0, LENGTH)
     np.testing.assert_allclose(found, planted(), atol=0.01)
+    (tmp_path / "a.seg").write_text("NumberSegments=3\r\n44000.5 0.25 970\r\n44000.6 0.5 1000\r\n")
+    assert read_recording(tmp_path / "a.cnt").breaks == [430, 1400]
+
+
+def test_a_stop_in_curry_is_a_break_whatever_its_text(tmp_path):
+    from chromind.erp.readers.curry import _pauses
+
+    events = "200\t0\t2\t-1\t200\t200\r\n430\t0\t800001\t-1\t430\t430\r\n"
+    (tmp_path / "a.cdt.ceo").write_text(
+        f"NUMBER_LIST START_LIST\t# Do not edit!\r\n{events}NUMBER_LIST END_LIST\r\n"
+    )
+    assert _pauses(tmp_path / "a.cdt") == [430]
 
 
 def test_an_egi_folder_with_a_pause(tmp_path):

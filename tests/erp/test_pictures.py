@@ -37,3 +37,15 @@ def test_contrasts_and_clusters_generalize_to_pictures_unless_told_not_to(mne):
     assert strongest["p"] < 0.05 and strongest["t_sum"] > 0
     assert strongest["from_ms"] <= 300 <= strongest["to_ms"] and "Pz" in strongest["channels"]
     assert "participants and pictures" in both.methods and "pictures" not in people.methods
+
+
+def test_all_main_tests_share_one_error_rate(mne):
+    settings = calibration_data.eeg(np.random.default_rng(0), 5, people=8, pictures=12)
+    result = run_analysis(settings | {"statistics": {"adjust": "bonferroni"}}, jobs=1)
+    count = len(result.verdicts)
+    assert count >= len(result.contrasts) + len(result.cluster_tests) > len(result.contrasts)
+    test = result.cluster_tests[0]
+    for table in (result.verdicts, result.summary, test.clusters):
+        np.testing.assert_allclose(table["p_adjusted"], np.minimum(count * table["p"], 1))
+    np.testing.assert_allclose(test.p_adjusted, np.minimum(count * test.p, 1))
+    assert f"Across the {count} main tests" in result.methods

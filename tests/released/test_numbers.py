@@ -9,8 +9,8 @@ from small_runs import RUNS, SIMULATE_EEG, arguments, figures_in
 
 RECORDED = json.loads(Path(__file__).with_name("numbers.json").read_text())
 SIMULATED = ("/chance_silhouette",)  # the release took the mean of only five random draws
-# As the changelog says: the scores of character words, and a figure measured on designs.
-CHANGED = "^palette.*/character/|^reproduce/claims/7/checks/0/value"
+# As the changelog says: the family of p in erp, character words, and a figure measured on designs.
+CHANGED = "^erp.*/p_adjusted|^palette.*/character/|^reproduce/claims/7/checks/0/value"
 
 
 def flat(tree, path=""):

@@ -122,7 +122,8 @@ def _print_summary(result: ErpResult, model: Fit | None) -> None:
         print_table(result.summary[["contrast", "from_ms", "to_ms", *shown, "p_adjusted", "test"]])
     elif result.contrasts:
         print("Tests over the trials of one participant:")
-        print_table(result.tables()["participant_tests"].reindex(columns=["contrast", *shown]))
+        tests = result.tables()["participant_tests"].reindex(columns=["contrast", *shown])
+        print_table(tests.assign(p_adjusted=[c.summary["p_adjusted"] for c in result.contrasts]))
     for contrast in (contrast for contrast in result.contrasts if len(contrast.latencies)):
         print(printable(f"\nFractional-area latencies of {contrast.name}:"))
         print_table(contrast.latencies.drop(columns=["se_ms", "t", "df", "over"]))
@@ -130,7 +131,7 @@ def _print_summary(result: ErpResult, model: Fit | None) -> None:
         print(printable(f"\nStrongest clusters of {test.factor}, {test.comparison}:"))
         print_table(test.clusters.drop(columns="channels").head(3))
     if result.ratings:
-        print(printable(f"\nRatings: {result.ratings.sentences[0]}"))
+        print(printable(f"\nRatings: {result.describe_ratings()}"))
     if model:
         print(printable(f"\n{model.describe()}"))
         print_table(model.comparison)

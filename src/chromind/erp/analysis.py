@@ -24,6 +24,7 @@ from chromind.erp.settings import EVERYONE, Analysis, Processing, as_section
 from chromind.erp.statistics.contrasts import ContrastResult, summarize_contrast
 from chromind.erp.statistics.permutation import run_cluster_tests
 from chromind.erp.statistics.regression import run_regressions
+from chromind.erp.statistics.verdicts import adjust_together
 from chromind.erp.tally import component_table, event_table, participant_table, processing_notes
 from chromind.errors import ChromindError, abridged, unknown
 from chromind.io.files import PathLike
@@ -240,6 +241,8 @@ def _group_results(
     notes += not_run + remarks
     if not (contrasts or cluster_tests or regressions):
         raise ChromindError(notes[-1])
+    ratings, searches = _rating_test(people, analysis, notes), [*cluster_tests, *regressions]
+    verdicts, remarks = adjust_together(contrasts, searches, ratings, statistics.adjust)
     return ErpResult(
         analysis,
         inputs,
@@ -249,15 +252,16 @@ def _group_results(
         _single_trials(people, contrasts),
         contrasts,
         cluster_tests,
-        _rating_test(people, analysis, notes),
+        ratings,
         {name: people[0].positions[name] for name in channels if name in people[0].positions},
         describe_methods(
-            analysis, everyone, people, channels, contrasts, cluster_tests, regressions
+            analysis, everyone, people, channels, contrasts, cluster_tests, regressions, verdicts
         ),
-        notes,
+        notes + remarks,
         list(failed.values()),
         component_table(everyone),
         regressions,
+        verdicts,
         {
             person.name: partial(_epochs_again, job, person, channels, analysis, plan)
             for job in work

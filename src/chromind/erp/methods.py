@@ -1,7 +1,7 @@
 """The methods paragraph, written from what was done."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from importlib.metadata import version
 
 import numpy as np
@@ -25,6 +25,7 @@ def describe_methods(
     contrasts: Sequence[ContrastResult],
     cluster_tests: Sequence[ClusterResult],
     regressions: Sequence[RegressionResult],
+    verdicts: Sized,
 ) -> str:
     """A paragraph for a paper. `people` are those of `everyone` who were included."""
     rates = _listed(f"{person.rate_hz:g}" for person in people)
@@ -40,6 +41,8 @@ def describe_methods(
         *_tests(analysis, contrasts, cluster_tests),
         *_timing(analysis, contrasts),
         *map(_regression, regressions),
+        f"Across the {len(verdicts)} main tests, p was {ADJUSTMENTS[analysis.statistics.adjust]}."
+        * (len(verdicts) > 1),
     ]
     return " ".join(filter(None, sentences))
 
@@ -178,8 +181,7 @@ def _tests(
         )
     if any(contrast.planned and contrast.omnibus for contrast in contrasts):
         yield "A second ANOVA had channel as a further factor, and was followed up at each channel."
-    if any(contrast.planned for contrast in contrasts):
-        yield f"Across contrasts and across channels, p was {ADJUSTMENTS[settings.adjust]}."
+        yield f"Across channels, p was {ADJUSTMENTS[settings.adjust]}."
     for test in cluster_tests:
         yield (
             f"The difference {test.comparison} was tested from "
@@ -211,8 +213,7 @@ def _timing(analysis: Analysis, contrasts: Sequence[ContrastResult]) -> Iterable
     if over := [one.latencies["over"].iloc[0] for one in timed.values() if len(one.latencies)]:
         yield (
             "Latencies were measured on grand averages and compared by the jackknife (Miller et "
-            f"al., 1998), leaving out {_listed(over, 'or')} in turn; within a contrast, p was "
-            f"{ADJUSTMENTS[analysis.statistics.adjust]}."
+            f"al., 1998), leaving out {_listed(over, 'or')} in turn."
         )
 
 

@@ -21,7 +21,8 @@ from chromind.io.files import PathLike
 from chromind.io.keys import participant_key
 from chromind.io.outputs import output_folder
 from chromind.options import Names, as_list
-from chromind.stats import Anova, adjust_p
+from chromind.stats import ALPHA, Anova
+from chromind.stats.apa import apa_p
 from chromind.tables import write_table
 
 # What `write_tables` may write, so that a folder can be checked before the work.
@@ -32,7 +33,7 @@ TABLE_FILES = tuple(
         *("planned_effects", "planned_pairs", "omnibus_effects", "channel_tests", "clusters"),
         *("rating_effects", "mixed_pairs", "events", "single_trials", "components"),
         *("difference_waves", "participant_waveforms", "peaks", "latencies"),
-        *("regression_clusters", "regression_slopes"),
+        *("regression_clusters", "regression_slopes", "verdicts"),
     )
 )
 
@@ -67,6 +68,9 @@ class ErpResult(Displayed):
         With ICA, a row for each person and component: why it was removed or not, and its map in µV.
     regressions
         A `RegressionResult` for each that was run.
+    verdicts
+        The `p` of each contrast, latency shift and search for clusters, and of the ratings, with
+        `p_adjusted` for all of them together.
     """
 
     analysis: Analysis
@@ -84,6 +88,7 @@ class ErpResult(Displayed):
     failures: list[str]
     components: pd.DataFrame = field(default_factory=pd.DataFrame)
     regressions: list[RegressionResult] = field(default_factory=list)
+    verdicts: pd.DataFrame = field(default_factory=pd.DataFrame)
     _epochs: dict[str, Callable[[], Any]] = field(default_factory=dict)
 
     def describe(self) -> str:
@@ -101,17 +106,25 @@ class ErpResult(Displayed):
 
     @property
     def summary(self) -> pd.DataFrame:
-        """Each contrast's planned test, with p adjusted for the number of contrasts."""
+        """Each contrast's planned test, with p adjusted for all the `verdicts`."""
         rows = [
             {"contrast": c.name, "from_ms": c.window_ms[0], "to_ms": c.window_ms[1]}
             | {"channels": " ".join(c.channels)}
             | c.summary
             for c in self.contrasts
         ]
-        table = pd.DataFrame(
-            rows, columns=["contrast", "from_ms", "to_ms", "channels", "n", *SUMMARY, *BY_PERSON]
-        )
-        return table.assign(p_adjusted=adjust_p(table["p"], self.analysis.statistics.adjust))
+        first = ["contrast", "from_ms", "to_ms", "channels", "n"]
+        table = pd.DataFrame(rows, columns=[*first, *SUMMARY, *BY_PERSON, "p_adjusted"])
+        return table.assign(p_adjusted=table["p_adjusted"].where(table["p"].notna()))
+
+    def describe_ratings(self) -> str:
+        """The test of ratings by context in words, judged by its adjusted p. It may be empty."""
+        if not self.ratings or not len(own := self.verdicts.query("kind == 'ratings'")):
+            return ""
+        sentence, (p, adjusted) = self.ratings.sentences[0], own[["p", "p_adjusted"]].iloc[0]
+        if p < ALPHA <= adjusted:
+            sentence = sentence.replace("was significant", "was not significant after adjustment")
+        return f"{sentence} Adjusted for all main tests, {apa_p(adjusted)}."
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """Every result that has rows, by name. Simulated data is marked in a column."""
@@ -139,6 +152,7 @@ class ErpResult(Displayed):
             ),
             "regression_slopes": stacked({k: t.table() for k, t in slopes.items()}, "regression"),
             "rating_effects": self.ratings.table if self.ratings else pd.DataFrame(),
+            "verdicts": self.verdicts,
             "components": self.components,
             "events": self.events,
             "single_trials": self.single_trials,

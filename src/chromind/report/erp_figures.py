@@ -296,7 +296,7 @@ def plot_cluster_test(result: ErpResult, test: ClusterResult, *, ax: Axes | None
     limit = np.nanmax(np.abs(test.t.to_numpy()))
     image = ax.imshow(
         test.t,
-        alpha=np.where(test.p < ALPHA, 1, 0.25),
+        alpha=np.where(test.p_adjusted < ALPHA, 1, 0.25),
         cmap="RdBu_r",
         vmin=-limit,
         vmax=limit,

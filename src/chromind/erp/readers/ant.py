@@ -7,7 +7,9 @@ import numpy as np
 from chromind.erp.channels import load_mne
 from chromind.erp.readers.objects import Continuous, continuous, note_table
 from chromind.erp.readers.recording import microvolts_in
-from chromind.errors import import_extra
+from chromind.errors import ChromindError, import_extra
+
+_DISCONTINUITY = "__"
 
 
 def open_ant(path: Path) -> Continuous:
@@ -27,10 +29,24 @@ def open_ant(path: Path) -> Continuous:
             code = "BAD_impedance"
         elif (condition or "").lower().startswith("amplifier "):
             code = condition
+        elif code == _DISCONTINUITY:
+            code = "boundary"
         elif condition or description:
             code = " ".join(filter(None, [code, condition, description])).replace("/", " ")
         times.append(sample / rate)
         durations.append(length / rate)
         texts.append(code)
     source.notes = note_table(times, durations, texts)
+    source.breaks = _segment_starts(path.with_suffix(".seg"), signal.shape[1])
     return source
+
+
+def _segment_starts(path: Path, length: int) -> list[int]:
+    """The file lists the date, fraction of a second and length of each segment but the first."""
+    if not path.is_file():
+        return []
+    lines = [line.split() for line in path.read_text("latin-1").splitlines() if "=" not in line]
+    starts = length - np.cumsum([int(words[2]) for words in reversed(lines) if words])
+    if (starts < 0).any():
+        raise ChromindError(f"{path.name} lists more samples than the recording has.")
+    return [int(start) for start in starts]

@@ -13,6 +13,7 @@ from chromind.erp.channels import channel_name, load_mne
 from chromind.erp.readers.ant import open_ant
 from chromind.erp.readers.bids import is_in_bids, with_sidecars
 from chromind.erp.readers.brainvision import open_brainvision
+from chromind.erp.readers.curry import open_curry
 from chromind.erp.readers.edf import as_read_whole, open_edf
 from chromind.erp.readers.eeglab import open_eeglab
 from chromind.erp.readers.neuroscan import open_cnt
@@ -20,7 +21,7 @@ from chromind.erp.readers.objects import Continuous, continuous, from_epochs, fr
 from chromind.erp.readers.recording import Recording
 from chromind.erp.readers.streams import read_muse, read_xdf
 from chromind.erp.settings import Reading, as_section, is_mne_object
-from chromind.errors import ChromindError, import_extra
+from chromind.errors import ChromindError
 from chromind.io.files import PathLike
 from chromind.options import checked
 
@@ -187,11 +188,7 @@ def _open_as(kind: str, path: Path, reading: Reading) -> Continuous | Recording:
         case "EEGLAB":
             return open_eeglab(path)
         case "Curry":
-            import_extra("curryreader", "eeg")
-            opened = mne.io.read_raw_curry(path)
-            if isinstance(opened, mne.BaseEpochs):
-                return from_epochs(path, opened, _curry_epoch_start_s(path))
-            return continuous(opened)
+            return open_curry(path)
         case "FIF" if mne.what(path) == "epochs":
             return from_epochs(path, mne.read_epochs(path, proj=False))
         case "EGI":
@@ -207,13 +204,3 @@ def _open_as(kind: str, path: Path, reading: Reading) -> Continuous | Recording:
     if kind == "GDF":
         source.notes["text"] = source.notes["text"].replace(_GDF_EVENTS)
     return source
-
-
-def _curry_epoch_start_s(path: Path) -> float:
-    """MNE starts Curry's epochs at 0, whatever the header says."""
-    headers = (path.with_suffix(suffix) for suffix in (".cdt.dpa", ".cdt.dpo", ".dap"))
-    header = next(header for header in headers if header.exists()).read_bytes()
-    offset = re.search(rb"TriggerOffsetUsec\s*=\s*(\S+)", header)
-    if offset is None:
-        raise ChromindError("it holds epochs, but its header does not say where they start.")
-    return float(offset[1]) / 1e6

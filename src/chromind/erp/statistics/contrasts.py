@@ -24,7 +24,7 @@ from chromind.erp.statistics.waveforms import (
 )
 from chromind.errors import ChromindError, abridged
 from chromind.io.display import Displayed
-from chromind.stats import Anova, adjust_p, repeated_anova
+from chromind.stats import Anova, repeated_anova
 from chromind.stats.pictures import model_of_trials, picture_column
 
 SUMMARY = ["comparison", "estimate_uv", "ci_low", "ci_high", "df1", "df2", "F", "epsilon", "p"]
@@ -178,8 +178,6 @@ def _timing(
             f"{at_edge} of {len(of_levels)} peaks lie at the window's edge. Widen it to find them."
         )
     latencies = latency_table(contrast, waves, statistics.generalize == "both")
-    if len(latencies):
-        latencies["p_adjusted"] = adjust_p(latencies["p"], statistics.adjust)
     measured = latencies.dropna(subset="se_ms")["level"].tolist() if len(latencies) else []
     if len(waves.people) > 1 and (lost := [x for x in waves.levels if x not in measured]):
         notes.append(

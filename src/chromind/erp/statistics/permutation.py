@@ -36,6 +36,7 @@ class ClusterResult(Displayed):
         The numbers of participants and of permutations.
     clusters
         `from_ms`, `to_ms`, `channels`, `t_sum` and `p` of each cluster, the smallest p first.
+        `p_adjusted` also allows for the analysis's other tests.
     t
         The t values, as channels × times in ms.
     p
@@ -56,6 +57,12 @@ class ClusterResult(Displayed):
     p: np.ndarray
     between: bool = False
     pictures: int = 0
+
+    @property
+    def p_adjusted(self) -> np.ndarray:
+        """For each value of `t`, the adjusted p of its cluster, or 1."""
+        own = self.clusters.sort_values("p")
+        return np.append(own["p_adjusted"], 1.0)[np.searchsorted(own["p"], self.p)]
 
     def _summary(self) -> tuple[str, pd.DataFrame]:
         return f"{self.factor}, {self.comparison}, in {self.n} participants", self.clusters.head(5)

@@ -57,6 +57,7 @@ class RegressionResult(ClusterResult):
     def table(self) -> pd.DataFrame:
         """A row for each channel and time: `slope_uv`, `se_uv`, `z` and the p of its cluster."""
         maps = {"slope_uv": self.slopes, "se_uv": self.se, "z": self.t, "cluster_p": self.p}
+        maps["cluster_p_adjusted"] = self.p_adjusted
         points = pd.MultiIndex.from_product(self.t.axes, names=["channel", "time_ms"])
         return pd.DataFrame({k: np.ravel(map_) for k, map_ in maps.items()}, points).reset_index()
 
