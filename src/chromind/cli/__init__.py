@@ -65,6 +65,7 @@ def _usage() -> str:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. Return 0 if done, 1 if some inputs failed, 2 if nothing was done."""
     atexit.register(gc.freeze)  # or Python would search all the libraries for garbage as it ends
+    gc.set_threshold(50_000)  # and again and again as it imports them
     spell_out_unencodable()
     try:
         _shelter_matplotlib()

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 import numpy as np
@@ -31,7 +32,12 @@ def column_key(name: object) -> str:
 
 def level_key(value: object) -> str:
     """A label without what typing changes: case, spacing, a full stop, the zeros of 07 and 7.0."""
-    text = _folded(value)
+    return _bare(as_typed(value))
+
+
+@lru_cache(maxsize=2**14)  # every test of an analysis asks about the same few labels
+def _bare(label: str) -> str:
+    text = _folded(label)
     return re.sub(r"^(-?)0*(\d+)(?:[.,]0)?$", r"\1\2", text.rstrip(".") or text)
 
 

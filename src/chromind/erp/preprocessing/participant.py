@@ -171,7 +171,8 @@ def _process(
         weights[:, keep] = shares
         return weights
 
-    windows = {contrast.window_ms for contrast in plan.contrasts}
+    windows = list({contrast.window_ms: None for contrast in plan.contrasts})
+    amplitudes = (signal @ _averaging(times_ms, windows))[keep]
     differences = []
     for test in plan.cluster_tests:
         if test.factor in plan.between:  # groups differ in their averages over conditions
@@ -197,7 +198,7 @@ def _process(
         repairs,
         trials.assign(status=status, channel=worst_channel),
         spare,
-        {w: signal[..., window_slice(times_ms, w)].mean(axis=2)[keep] for w in windows},
+        {window: amplitudes[..., column] for column, window in enumerate(windows)},
         {c.name: _waves(signal, channels, c, average(c.factors), keep) for c in plan.contrasts},
         differences,
         signal[keep] if plan.keep_signal else None,
@@ -205,6 +206,14 @@ def _process(
         if over_pictures or plan.regressions
         else None,
     )
+
+
+def _averaging(times_ms: np.ndarray, windows: list[tuple[float, float]]) -> np.ndarray:
+    """Times × windows: the weights that give every window's mean in one pass."""
+    weights = np.zeros((len(times_ms), len(windows)))
+    for column, window in enumerate(windows):
+        weights[window_slice(times_ms, window), column] = 1
+    return weights / weights.sum(axis=0)
 
 
 def _decompose(

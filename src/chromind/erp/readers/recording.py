@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -111,6 +112,7 @@ class Recording(Displayed):
         }
 
 
+@lru_cache(maxsize=4096, typed=True)
 def marker_code(label: object) -> str:
     """The number that was sent, without a format's wrapping (`Stimulus/S  4`), or else the text."""
     text = re.sub(r"^(Stimulus|Response|Comment)/", "", str(label).strip())

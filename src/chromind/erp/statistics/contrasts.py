@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import fdtrc, stdtr, stdtrit
 
 from chromind.erp.plan import PlannedContrast
 from chromind.erp.preprocessing.participant import Participant, cell_numbers
@@ -248,13 +248,10 @@ def _over_trials(
     notes: list[str],
 ) -> Anova:
     """The ANOVA with the mixed model of its single trials, if they call for one."""
-    trials = pd.concat(
-        person.kept.filter(["file", *contrast.factors]).assign(
-            participant=person.name,
-            amplitude_uv=person.amplitudes_at(contrast.window_ms, named).mean(axis=1),
-        )
-        for person in people
-    ).dropna(subset=contrast.factors)
+    amplitudes = [person.amplitudes_at(contrast.window_ms, named).mean(axis=1) for person in people]
+    trials = pd.concat(person.kept.filter(["file", *contrast.factors]) for person in people)
+    trials["participant"] = np.repeat([p.name for p in people], [len(p.kept) for p in people])
+    trials = trials.assign(amplitude_uv=np.concatenate(amplitudes)).dropna(subset=contrast.factors)
     trials = trials.join(groups.drop(columns=contrast.factors, errors="ignore"), on="participant")
     trials = trials.reset_index(drop=True)
     roles = (planned.cells, "participant", "amplitude_uv")
@@ -295,27 +292,33 @@ def _test_over_trials(
     contrast: PlannedContrast, person: Participant, named: list[str]
 ) -> dict[str, Any]:
     """Student's t between two levels or against zero, or F among more levels."""
-    values = pd.Series(person.amplitudes_at(contrast.window_ms, named).mean(axis=1))
+    values = person.amplitudes_at(contrast.window_ms, named).mean(axis=1)
     if not contrast.factors:
-        return _against_zero(values)
-    levels = dict(list(values.groupby(person.kept[contrast.factors[-1]].array)))
-    df1, df2 = len(levels) - 1, sum(map(len, levels.values())) - len(levels)
+        return _against_zero(pd.Series(values))
+    factor = person.kept[contrast.factors[-1]].array
+    values, codes = values[factor.codes >= 0], factor.codes[factor.codes >= 0]
+    levels, level, sizes = np.unique(codes, return_inverse=True, return_counts=True)
+    df1, df2 = len(levels) - 1, len(values) - len(levels)
     if df1 < 1 or df2 < 1:
         return {}
+    means = np.bincount(level, values) / sizes
+    variance = np.sum((values - means[level]) ** 2) / df2
     if df1 > 1:
-        f, p = stats.f_oneway(*levels.values())
-        return {"comparison": f"{len(levels)} levels", "df1": df1, "df2": df2, "F": f, "p": p}
-    (first, a), (second, b) = levels.items()
-    return _t_row(f"{second} − {first}", b.mean() - a.mean(), stats.ttest_ind(b, a))
+        f = sizes @ (means - values.mean()) ** 2 / df1 / variance
+        test = {"df1": df1, "df2": df2, "F": f, "p": fdtrc(df1, df2, f)}
+        return {"comparison": f"{len(levels)} levels"} | test
+    first, second = factor.categories[levels]
+    error = np.sqrt(variance * np.sum(1 / sizes))
+    return _t_row(f"{second} − {first}", means[1] - means[0], error, df2)
 
 
 def _against_zero(values: pd.Series) -> dict[str, Any]:
     if len(values) < 2:
         return {"comparison": "against 0", "estimate_uv": values.mean()}
-    return _t_row("against 0", values.mean(), stats.ttest_1samp(values, 0))
+    return _t_row("against 0", values.mean(), values.sem(), len(values) - 1)
 
 
-def _t_row(comparison: str, estimate: float, test: Any) -> dict[str, Any]:
-    t = test.statistic
-    values = (comparison, estimate, *test.confidence_interval(), 1, int(test.df), t**2, 1.0)
-    return dict(zip(SUMMARY, (*values, test.pvalue), strict=True)) | {"t": t}
+def _t_row(comparison: str, estimate: float, error: float, df: int) -> dict[str, Any]:
+    t, margin = estimate / error, stdtrit(df, 0.975) * error
+    values = (comparison, estimate, estimate - margin, estimate + margin, 1, df, t**2, 1.0)
+    return dict(zip(SUMMARY, (*values, 2 * stdtr(df, -abs(t))), strict=True)) | {"t": t}
