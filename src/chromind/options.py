@@ -47,20 +47,25 @@ def checked(target: Checked) -> Checked:
     """
     function = target.__init__ if inspect.isclass(target) else target
     signature = inspect.signature(function)
+    named = {name: p for name, p in signature.parameters.items() if not _is_variadic(p)}
+    positional = [name for name, p in named.items() if p.kind is not p.KEYWORD_ONLY]
+
+    def allowed(name: str, value: Any) -> Any:
+        if (parameter := named.get(name)) is None or _is_default(value, parameter.default):
+            return value
+        return _validated(value, parameter, target.__module__)
 
     @functools.wraps(function)
     def checking(*args: Any, **kwargs: Any) -> Any:
         if known := kwargs and _keywords(function):
             for name in kwargs.keys() - known:
                 raise unknown("option", name, known)
-        call = signature.bind(*args, **kwargs)
-        for name, value in call.arguments.items():
-            parameter = signature.parameters[name]
-            if type(value) is not type(parameter.default) or not _equal(value, parameter.default):
-                call.arguments[name] = _validated(value, parameter, target.__module__)
+        args = (*map(allowed, positional, args), *args[len(positional) :])
+        kwargs = {name: allowed(name, value) for name, value in kwargs.items()}
         try:
-            return function(*call.args, **call.kwargs)
+            return function(*args, **kwargs)
         except (TypeError, AttributeError, LookupError, ValueError) as error:
+            call = signature.bind(*args, **kwargs)
             for name, value in () if isinstance(error, ChromindError) else call.arguments.items():
                 if wanted := _wanted_instead(value, signature.parameters[name], target.__module__):
                     given = repr(value) if isinstance(value, _PLAIN) else type(value).__name__
@@ -126,12 +131,13 @@ def _resolved(annotation: Any, module: str) -> Any:
     return annotation
 
 
-def _equal(value: object, default: object) -> bool:
-    return value is default or (isinstance(value, int | float | str) and value == default)
+def _is_default(value: object, default: object) -> bool:
+    alike = type(value) is type(default) and isinstance(value, int | float | str)
+    return value is default or (alike and value == default)
 
 
 def _validated(value: Any, parameter: inspect.Parameter, module: str) -> Any:
-    if _is_variadic(parameter) or (adapter := _adapter(parameter.annotation, module)) is None:
+    if (adapter := _adapter(parameter.annotation, module)) is None:
         return value
     try:
         return adapter.validate_python(value)
