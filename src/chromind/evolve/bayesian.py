@@ -104,11 +104,17 @@ def _batch_ucb(
     leaders = softmax(2 * mean)
     shared = covariance @ leaders
     gaps = covariance - shared[:, None] - shared + leaders @ shared
+    variance = gaps.diagonal()
+    seen: list[tuple[np.ndarray, float]] = []  # only the chosen rows are ever brought up to date
     chosen: list[int] = []
     for _ in range(min(count, len(mean))):
         optimism_sd = assumed.optimism_sd if chosen or not assumed.keeps_leader else 0
-        bound = mean + optimism_sd * np.sqrt(gaps.diagonal().clip(0))
+        bound = mean + optimism_sd * np.sqrt(np.maximum(variance, 0))
         bound[chosen] = -np.inf
         chosen.append(best := int(bound.argmax()))
-        gaps = gaps - np.outer(gaps[best], gaps[best]) / (gaps[best, best] + _NOISE_VARIANCE)
+        row = gaps[best]
+        for earlier, spread in seen:
+            row = row - earlier[best] * earlier / spread
+        seen.append((row, spread := row[best] + _NOISE_VARIANCE))
+        variance = variance - row * row / spread
     return chosen

@@ -45,14 +45,17 @@ def matched_moments(
     gradient, curvature, _ = laplace(mean, covariance, draws)
     # Halfway between the mode's curvature and the prior's, so that the long tail is reached.
     spread = np.linalg.cholesky(identity - root.mT @ curvature @ root / 2)
-    z = np.vecmat(gradient, root)[..., None] + spread @ points
-    logits = mean[..., None] + root @ z
+    z = spread @ points
+    z += np.vecmat(gradient, root)[..., None]
+    logits = root @ z
+    logits += mean[..., None]
     logits -= logits.max(axis=1, keepdims=True)
-    fit = draws @ logits - draws.sum() * np.log(np.exp(logits).sum(axis=1))
-    log_weights = fit + ((points**2).sum(axis=0) - (z**2).sum(axis=1)) / 2
+    fit = draws @ logits - draws.sum() * np.log(np.exp(logits, out=logits).sum(axis=1))
+    log_weights = fit + ((points**2).sum(axis=0) - np.einsum("hdp,hdp->hp", z, z)) / 2
     weights = softmax(log_weights)
     center = np.matvec(z, weights)
-    variance = z * weights[:, None] @ z.mT - center[..., None] * center[:, None]
+    variance = np.multiply(z, weights[:, None], out=logits) @ z.mT
+    variance -= center[..., None] * center[:, None]
     inverse_root = np.linalg.inv(root)
     log_total = log_weights.max(axis=1) - np.log(weights.max(axis=1) * _POINTS)
     return (

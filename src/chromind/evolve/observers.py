@@ -25,11 +25,13 @@ POSITION_LOGITS = (0.78, 0.37, 0.15, -0.95, -0.49, -0.68, 0.19, 0.64)
 Taste = Literal["genes", "ideal", "weakest", "arbitrary", "none"]
 TASTES = get_args(Taste)
 
+_TURNS = np.linspace(0, 1, len(POSITION_LOGITS) + 1)
 _POSITION_SD = 0.3  # between people
 _LATENCY_MS, _LATENCY_LOG_SD = 520, 0.22
 _LOOK_MS, _LOOK_LOG_SD = 213, 0.47
 _GAP_MS = 78
 _SURVEYED = 5000
+_TABULATED = 1000
 
 Utility = Callable[[np.ndarray], np.ndarray]
 
@@ -70,8 +72,8 @@ class Observer(Displayed):
         self, designs: Sequence[Design], duration_ms: float = 1500, bonus: np.ndarray | float = 0
     ) -> Looks:
         """The looks at a ring of designs. `bonus` is logits for following an instruction."""
-        turns = np.arange(len(designs)) / len(designs)
-        position = np.interp(turns, np.arange(8) / 8, self.position_logits, period=1)
+        round_ring = np.append(self.position_logits, self.position_logits[0])
+        position = np.interp(np.arange(len(designs)) / len(designs), _TURNS, round_ring)
         shares = softmax(self.gaze_beta * self.utility(designs) + bonus + position)
         count = math.ceil(duration_ms / 150) + 2
         durations = _LOOK_MS * self.rng.lognormal(0, _LOOK_LOG_SD, count)
@@ -152,7 +154,17 @@ def simulated_observer(
         return (raw(genotypes) - mean) / sd + (planted(genotypes) if planted else 0)
 
     position = rng.normal(POSITION_LOGITS, _POSITION_SD)
-    return Observer(space, utility, gaze_beta, choice_beta, position, rng)
+    return Observer(space, _tabulated(space, utility), gaze_beta, choice_beta, position, rng)
+
+
+def _tabulated(space: Space, utility: Utility) -> Utility:
+    """In a small space the same few designs come up again and again, so they are looked up."""
+    if space.size > _TABULATED:
+        return utility
+    every = np.indices(space.lengths.tolist()).reshape(len(space.genes), -1).T
+    table = utility(every)
+    strides = space.size // space.lengths.cumprod()
+    return lambda genotypes: table[genotypes @ strides]
 
 
 def _random_taste(space: Space, taste: str, rng: np.random.Generator) -> Utility:

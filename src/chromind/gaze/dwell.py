@@ -44,8 +44,11 @@ class Areas:
 
     def _hits(self, x_px: ArrayLike, y_px: ArrayLike) -> np.ndarray:
         """Which areas each point counts for: the one it is located in, and those round that."""
-        counted = np.vstack([self._within | np.eye(len(self), dtype=bool), [False] * len(self)])
-        return counted[self.locate(x_px, y_px)]
+        return self._counted[self.locate(x_px, y_px)]
+
+    @cached_property
+    def _counted(self) -> np.ndarray:
+        return np.vstack([self._within | np.eye(len(self), dtype=bool), [False] * len(self)])
 
 
 @checked

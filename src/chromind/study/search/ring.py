@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -54,9 +54,7 @@ class Ring:
 
     def areas(self, screen: gaze.Screen) -> gaze.Areas:
         """The areas of interest, with the cross in the middle of `screen`."""
-        pixels = np.array([screen.width_px, screen.height_px])
-        px_per_mm = pixels / [screen.width_mm, screen.height_mm]
-        return gaze.areas_around(pixels / 2 + self.centers_mm * px_per_mm, self.area_mm * px_per_mm)
+        return _areas(self, screen)
 
     def dwell_ms(
         self,
@@ -80,3 +78,10 @@ class Ring:
             return None
         fixations = gaze.detect_fixations(*samples, screen, method=method)
         return gaze.measure_dwell(fixations, self.areas(screen), start_ms, end_ms).dwell_ms
+
+
+@lru_cache(maxsize=1024)
+def _areas(ring: Ring, screen: gaze.Screen) -> gaze.Areas:
+    pixels = np.array([screen.width_px, screen.height_px])
+    px_per_mm = pixels / [screen.width_mm, screen.height_mm]
+    return gaze.areas_around(pixels / 2 + ring.centers_mm * px_per_mm, ring.area_mm * px_per_mm)
