@@ -37,29 +37,41 @@ def choose_workspace(page, link, name):
     page.request.post(link.replace("?", "api/workspace?"), data={"name": name})
 
 
-@pytest.fixture
-def lab(page, link, tmp_path):
-    """The lab's first page, in a new workspace."""
-    origin, requested = link.partition("?")[0], []
-    page.on("request", lambda request: requested.append(request.url))
-    page.emulate_media(reduced_motion="reduce")
+@pytest.fixture(scope="module")
+def tab(browser, link):
+    """One tab for all, with its scripts' errors and its requests to any other address."""
+    page, faults = browser.new_page(), []
+    ours = (origin := link.partition("?")[0], f"blob:{origin}")
+    page.on("pageerror", faults.append)
+    page.on("request", lambda request: request.url.startswith(ours) or faults.append(request.url))
     page.set_default_timeout(PATIENCE_MS)
+    return page, faults
+
+
+@pytest.fixture
+def lab(tab, link, tmp_path):
+    """The lab's first page, in a new workspace."""
+    page, faults = tab
+    faults.clear()
+    page.bring_to_front()
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.emulate_media(reduced_motion="reduce")
     choose_workspace(page, link, tmp_path.name)
     page.goto(link)
     settled(page)
     assert "token" not in page.url
     yield page
-    assert [url for url in requested if not url.removeprefix("blob:").startswith(origin)] == []
+    page.unroute_all(behavior="ignoreErrors")
+    assert faults == []
 
 
 @pytest.fixture
 def restart(lab, link, tmp_path):
-    """Leave the page, and have the lab close the workspace and read it from the disk again."""
+    """Have the lab close the workspace and read it from the disk, and load the page anew."""
 
     def again():
         place = lab.evaluate("location.hash")
-        lab.wait_for_load_state("networkidle")
-        lab.goto("about:blank")
+        lab.evaluate("import('/static/lab/memory.js').then((memory) => memory.catchUp())")  # saved
         for name in ("Elsewhere", tmp_path.name):
             choose_workspace(lab, link, name)
         lab.goto(link + place)
@@ -267,7 +279,8 @@ def test_palettes_are_kept_by_name_and_made_into_themes(lab, restart):
     lab.click("#deleting [value=yes]")
     lab.wait_for_selector("#holdings >> text=0 kept palettes")
     enter(lab, "#workspace-name", "Client A")
-    lab.wait_for_selector("#workspace-link >> text=Client A")
+    lab.wait_for_selector("#workspaces li:has(.badge) >> text=Client A")
+    expect(lab.locator("#workspace-link")).to_have_text("Client A")
 
 
 def test_slow_answers_lose_no_edit(lab):
@@ -421,13 +434,26 @@ def test_an_outlier_does_not_hide_the_other_values(lab):
     expect(lab.locator(".caption b")).to_have_text(["5.00000", "0.00789", "0.00456", "0.00123"])
 
 
-def test_dropped_ratings_give_the_functions_model(lab, restart, tmp_path):
-    paths = small_pictures(tmp_path / "art", 24)
+def test_cancelled_measuring_goes_on_and_ratings_give_the_functions_model(lab, restart, tmp_path):
+    def cancel_at_once(route):
+        lab.click("#pictures-meter button")
+        route.continue_()
+        cancelled.append(route)
+
+    paths, cancelled = small_pictures(tmp_path / "art", 24), []
     liking = np.linspace(1, 5, 24) + np.random.default_rng(0).normal(0, 0.3, 24)  # simulated
     ratings = pd.DataFrame({"picture": [path.stem for path in paths], "liking": liking.round(1)})
     ratings.to_csv(tmp_path / "survey.csv", sep=";", decimal=",", index=False)
     lab.click("nav [href='#/pictures']")
+    lab.route("**/pictures/measure", cancel_at_once, times=1)
     drop(lab, tmp_path / "art")
+    while not cancelled:
+        lab.wait_for_timeout(100)
+    lab.wait_for_selector("#pictures-rest")
+    stored = lab.request.get(lab.url.replace("#/", "api/")).json()["pictures"]
+    done = sum(bool(each["row"]) for each in stored)
+    expect(lab.locator("#pictures-summary")).to_have_text(f"{done} of 24 pictures measured")
+    lab.click("#pictures-rest")
     drop(lab, tmp_path / "survey.csv")
     lab.wait_for_selector("#model .problem >> text=liking")
     enter(lab, "[name=target]", "liking")
