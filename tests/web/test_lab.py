@@ -267,7 +267,8 @@ def test_uploads_are_bounded_and_leave_nothing_behind(scratch, monkeypatch):
         assert upload(client, flat("gold")).status_code == 200
 
 
-def test_cancelling_keeps_what_was_measured(client, cache, monkeypatch):
+def test_cancelling_keeps_what_was_measured(client, tmp_path, monkeypatch):
+    monkeypatch.setenv("CHROMIND_CACHE", str(cache := tmp_path / "cache"))
     first, cancelled = threading.Semaphore(1), threading.Event()
 
     def held_back(*arguments, **options):

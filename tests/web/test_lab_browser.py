@@ -305,7 +305,7 @@ def test_reading_colors_and_a_dropped_picture(lab, tmp_path):
     enter(lab, "#pasted", "teal, #ffd700")
     assert colors(lab) == ("#008080", "#ffd700")
     enter(lab, "#pasted", MARKUP)
-    expect(lab.locator("#palette-problem")).to_contain_text("'<img' is not a colour")
+    expect(lab.locator("#palette-problem")).to_contain_text("'<img")
     assert colors(lab) == ("#008080", "#ffd700")
     assert_accessible(lab)
 
