@@ -91,3 +91,18 @@ def test_a_pictures_mean_does_not_depend_on_whose_subset_it_fell_in(tmp_path):
     stimuli = analyze_ratings(tmp_path).stimuli  # the pictures hardly differ
     assert stimuli["mean"].std() < 0.35 and stimuli["raw_mean"].std() > 0.7
     assert stimuli["mean"].mean() == pytest.approx(stimuli["raw_mean"].mean())
+
+
+def test_a_cue_passes_neither_for_taste_nor_for_a_pictures_merit(tmp_path):
+    study_with(tmp_path, "rating", "", 8, practice=0, blocks=1, repeats=4, points=9)
+    rng = np.random.default_rng(0)
+
+    def respond(step):
+        return responses(step, 2 + 4 * (step["cue"] == "Genuine") + int(rng.integers(2)))
+
+    with run_study(tmp_path) as runner:
+        for _ in range(5):  # the two groups are unequal
+            take_part(runner, respond)
+    found = analyze_ratings(tmp_path)
+    assert found.stimuli["mean"].std() < 0.8 * found.stimuli["raw_mean"].std()
+    assert found.agreement.variance.set_index("source")["variance"]["individual taste"] < 0.3

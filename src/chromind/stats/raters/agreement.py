@@ -169,7 +169,7 @@ def rater_agreement(
     [frame] = whole_tables([table], reading)
     with blaming(table):
         ratings = ratings_in(frame, value, rater, picture, time, wide, pool, reading)
-    pairs = pd.Series(ratings.values).groupby([ratings.pictures, ratings.raters])
+    pairs = pd.Series(ratings.values - ratings.shifts).groupby([ratings.pictures, ratings.raters])
     cells = pairs.mean().rename_axis(["picture", "rater"]).reset_index(name="value")
     values, pictures, raters = (cells[name].to_numpy() for name in ("value", "picture", "rater"))
     if (np.bincount(pictures) > 1).sum() < 2 or np.ptp(values) == 0:

@@ -10,6 +10,7 @@ import pandas as pd
 from chromind.errors import ChromindError, abridged
 from chromind.io.keys import Key, as_typed, column_key, key_codes, participant_key, picture_key
 from chromind.options import Names, as_list
+from chromind.stats.raters.cues import cue_shifts
 from chromind.tables import (
     TableOptions,
     column_among,
@@ -40,6 +41,7 @@ class Ratings:
     times: np.ndarray | None
     time_column: str | None
     notes: list[str]
+    shifts: np.ndarray  # what each rating's cue added to it
 
 
 def ratings_in(
@@ -100,7 +102,12 @@ def ratings_in(
     if np.ptp(values[rows]) == 0:
         raise ChromindError(f"Every {value} is {values[rows[0]]:g}, so agreement is undefined.")
     times = None if times is None else times[rows]
-    return Ratings(values[rows], raters, pictures, names, times, time, notes)
+    shifts, cue = np.zeros(len(rows)), column_among(table, ("context", "cue", "condition"))
+    if cue and column_key(cue) not in map(column_key, as_list(pool)):
+        shifts = cue_shifts(values[rows], table[cue].iloc[rows], raters, pictures)
+    if shifts.any():
+        notes.append(f"The mean effect of {cue} was taken off, so that it does not pass for taste.")
+    return Ratings(values[rows], raters, pictures, names, times, time, notes, shifts)
 
 
 def _key_column(

@@ -27,6 +27,7 @@ def screen_raters(ratings: Ratings, cells: pd.DataFrame) -> pd.DataFrame:
             "longest_run": _commonest(runs, ratings.raters),
         }
     )
+    table.loc[table["sd"] == 0, ["r", "r_low", "r_high"]] = np.nan  # whatever the cues took off
     # In a table that was sorted by rating, a run says nothing about the order of the answers.
     in_order = ~(own.is_monotonic_increasing | own.is_monotonic_decreasing)
     long_run = in_order & (table["longest_run"] >= np.maximum(_RUN, table["ratings"] / 2))

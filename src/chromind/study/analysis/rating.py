@@ -12,6 +12,7 @@ from chromind.errors import ChromindError
 from chromind.io.display import Displayed
 from chromind.options import checked
 from chromind.stats import Anova, RaterAgreement, crossed_model, rater_agreement
+from chromind.stats.raters.cues import cue_shifts
 from chromind.study.analysis.findings import selection_note
 from chromind.study.analysis.quality import Quality, data_quality
 from chromind.study.analysis.rating_tests import REAL_CODES, RatingTests, rating_tests
@@ -36,8 +37,8 @@ class RatingAnalysis(Displayed):
     trials
         A row a `rating`, with its picture's classes and its person's answers.
     stimuli
-        A row a stimulus: `n`, and the `mean` with its 95% interval. Where people rated subsets,
-        it allows for how kind its raters were, and `raw_mean` does not.
+        A row a stimulus: `n`, and the `mean` with its 95% interval. It allows for unequal shares of
+        the cues and, with subsets, for how kind its raters were. `raw_mean` then does not.
     tests
         The tests of the cue and the classes, over people and pictures.
     classes
@@ -183,10 +184,15 @@ def analyze_ratings(
         )
         notes = remarks + tests.notes
         means = mean_ratings(trials, keys)
-        if settings.trials.per_person and (kindness := _kindness(trials, keys)) is not None:
-            fair = mean_ratings(trials.assign(rating=trials["rating"] - kindness), keys)
-            means = fair.assign(raw_mean=means["mean"])
+        fair = trials
+        if "context" in tests.models and (shifts := _uneven_cues(trials, keys)) is not None:
+            fair = fair.assign(rating=fair["rating"] - shifts)
+            notes.append("The stimuli had unequal shares of the cues, which each mean allows for.")
+        if settings.trials.per_person and (kindness := _kindness(fair, keys)) is not None:
+            fair = fair.assign(rating=fair["rating"] - kindness)
             notes.append("People rated subsets, so each mean allows for how kind its raters were.")
+        if fair is not trials:
+            means = mean_ratings(fair, keys).assign(raw_mean=means["mean"])
         found = (means, tests.by_person, tests.classes, quality, notes, tests)
         agreement = _agreement(rows, keys)
         return RatingAnalysis(data.folder, settings, trials, *found, sample, agreement, {}, index)
@@ -198,12 +204,20 @@ def analyze_ratings(
 
 def _by_stimulus(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     stimulus = rows[keys[0]].str.cat(rows[keys[1:]], sep=" ") if keys[1:] else rows[keys[0]]
-    return rows[["participant", "rating", "response_ms"]].assign(file=stimulus)
+    return rows.filter(["participant", "context", "rating", "response_ms"]).assign(file=stimulus)
+
+
+def _uneven_cues(trials: pd.DataFrame, keys: list[str]) -> np.ndarray | None:
+    """What its cue added to each rating, unless that evens out over the stimuli."""
+    table = _by_stimulus(trials, keys)
+    raters, pictures = (pd.factorize(table[side])[0] for side in ("participant", "file"))
+    shifts = cue_shifts(table["rating"].to_numpy(float), table["context"], raters, pictures)
+    return shifts if np.ptp(np.bincount(pictures, shifts) / np.bincount(pictures)) > 1e-9 else None
 
 
 def _kindness(trials: pd.DataFrame, keys: list[str]) -> np.ndarray | None:
     """For each trial, its rater's intercept in a crossed model (the BLUP, by backfitting)."""
-    table = _by_stimulus(trials, keys)
+    table = _by_stimulus(trials, keys).drop(columns="context", errors="ignore")
     try:
         variance = crossed_model(table, value="rating").variances.set_index("group")["variance"]
     except ChromindError:  # too few ratings to tell raters from pictures
