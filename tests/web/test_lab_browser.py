@@ -170,8 +170,8 @@ def test_a_lock_holds_through_offers_the_swap_and_a_pictures_colors(lab, tmp_pat
     locked = colors(lab)[1]
     lab.click("li:nth-child(2) .lock")
     lab.click("#offers button >> nth=4")
-    assert colors(lab)[1] == locked
-    expect(lab.locator("li:nth-child(2) .lock")).to_have_attribute("aria-pressed", "true")
+    place = colors(lab).index(locked)
+    expect(lab.locator(".lock").nth(place)).to_have_attribute("aria-pressed", "true")
 
     enter(lab, "#pasted", "red, lightblue, ivory")
     settled(lab)
@@ -191,6 +191,28 @@ def test_a_lock_holds_through_offers_the_swap_and_a_pictures_colors(lab, tmp_pat
     lab.select_option("#brief [name=n]", "2")
     assert len(colors(lab)) == 2
     assert rarest in colors(lab)
+
+
+def test_an_offer_keeps_the_ticked_options_with_the_locks_in_it(lab):
+    lab.select_option("[name=contrast]", "AAA")
+    lab.check("[name=cvd_safe]")
+    settled(lab)
+    darkest = Palette(colors(lab)).lab[:, 0].argmin()
+    enter(lab, f"li:nth-child({darkest + 1}) .hex", "#b0a090")  # no offer reaches AAA with this
+    lab.click(f"li:nth-child({darkest + 1}) .lock")
+    expect(lab.locator("#unmet")).to_contain_text("below AAA")
+    offer = lab.locator("#offers button").nth(1)
+    offer.click()
+    assert "#b0a090" in colors(lab)
+    assert lab.text_content("#unmet") == ""
+    assert offer.get_attribute("aria-label").endswith(" ".join(colors(lab)))
+
+
+def test_a_lock_takes_the_place_of_its_near_twin(lab):
+    merged = lab.evaluate("""import('/static/lab/palette_state.js').then(({ withLocks }) =>
+        withLocks({ colors: ["#88c5b1", "#dbb03d"] },
+                  { palette: { colors: ["#000000", "#8bc5b0"] }, locks: ["#8bc5b0"] }).colors)""")
+    assert merged == ["#8bc5b0", "#dbb03d"]
 
 
 def test_options_leave_the_users_own_colors(lab, restart, tmp_path):
@@ -289,11 +311,13 @@ def test_slow_answers_lose_no_edit(lab):
     for place, color in enumerate(["navy", "gold", "teal"], 1):
         lab.fill(f"li:nth-child({place}) .hex", color)
         lab.keyboard.press("Enter")
+    lab.click("li:nth-child(1) .lock")
     lab.fill("li:nth-child(4) .hex", "tom")
     held[0].continue_()
     settled(lab)
     lab.keyboard.type("ato\n")
     assert colors(lab) == ("#000080", "#ffd700", "#008080", "#ff6347", before[4])
+    expect(lab.locator("li:nth-child(1) .lock")).to_have_attribute("aria-pressed", "true")
 
     lab.route("**/api/**", lambda route: route.abort())
     lab.click("#vary")

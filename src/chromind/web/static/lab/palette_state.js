@@ -5,7 +5,7 @@ import { recall, remember } from "./memory.js";
 import { Problem, call } from "./server.js";
 import { counted, reportingTo } from "./widgets.js";
 
-const MOST_UNDONE = 100;
+const MOST_UNDONE = 100, TWIN_DISTANCE = 24; // in sRGB levels
 const FIRST = {
   palette: null, // {colors, shares, roles}
   origin: "design", // or "picture" or "colors"
@@ -62,16 +62,17 @@ async function apply({ next, gesture, undoing }) {
 
 export const undo = () => stored().past.length && change(() => stored().past.at(-1), { undoing: true });
 
-/** Another palette with the locked colours in it: each in its own place, or for its nearest. */
+/** Another palette with the locked colours in it: each for its near twin, in its own place, or for its nearest. */
 export function withLocks(other, { palette, locks }) {
   const colors = [...other.colors];
   if (locks.length > colors.length) throw new Problem(`${locks.length} colours are locked, but this would give only ${counted(colors.length, "colour")}.`);
   for (const lock of locks.filter((color) => !colors.includes(color))) {
     const free = [...colors.keys()].filter((index) => !locks.includes(colors[index]) || colors.indexOf(colors[index]) < index);
     const own = colors.length === palette.colors.length ? palette.colors.indexOf(lock) : -1;
-    colors[free.includes(own) ? own : free.sort((a, b) => distance(colors[a], lock) - distance(colors[b], lock))[0]] = lock;
+    const [nearest] = free.toSorted((a, b) => distance(colors[a], lock) - distance(colors[b], lock));
+    colors[free.includes(own) && distance(colors[nearest], lock) > TWIN_DISTANCE ? own : nearest] = lock;
   }
   return { ...other, colors };
 }
 
-const distance = (a, b) => Math.hypot(...[1, 3, 5].map((at) => parseInt(a.substr(at, 2), 16) - parseInt(b.substr(at, 2), 16)));
+export const distance = (a, b) => Math.hypot(...[1, 3, 5].map((at) => parseInt(a.substr(at, 2), 16) - parseInt(b.substr(at, 2), 16)));

@@ -3,7 +3,7 @@
 import { byId, h } from "../dom.js";
 import { onFiles } from "./files.js";
 import { KeptList, askName, newKey } from "./kept.js";
-import { attempt, change, current, isLast, onChange, required, stored, undo, withLocks } from "./palette_state.js";
+import { attempt, change, current, distance, isLast, onChange, required, stored, undo, withLocks } from "./palette_state.js";
 import { showProducts, startProducts } from "./products.js";
 import { briefTerms, showReading, unmet } from "./reading.js";
 import { Problem, call, upload } from "./server.js";
@@ -71,6 +71,17 @@ function setOption({ target: { name } }) {
   });
 }
 
+/** Take an offer. If the locks would break what is ticked, it gives way to the likest design that has them. */
+const choose = (offer) => change(async (now) => {
+  const palette = withLocks(offer, now), isAsOffered = String(palette.colors) === String(offer.colors);
+  if (isAsOffered || now.origin !== "design" || !unmet(await call("palettes/read", required({ ...now, palette })), now.brief).length) return { palette };
+  const { offers: designs } = await designed(now, now.brief, newSeed());
+  const gap = ({ colors }) => colors.reduce((sum, color, index) => sum + distance(color, palette.colors[index]), 0);
+  const [likest] = designs.toSorted((a, b) => gap(a) - gap(b));
+  toast("Designed again around your locks, to meet your options");
+  return { palette: likest, offers: now.offers.map((each) => (String(each.colors) === String(offer.colors) ? likest : each)) };
+});
+
 const vary = () => change(async (now) => {
   const variations = await call("palettes/vary", { ...required(now), seed: newSeed() });
   return { palette: variations[0], offers: [now.palette, ...variations] };
@@ -89,13 +100,17 @@ const readFile = ([file]) => change(async (now) => {
   return own(now, palette, file.name, /\.(css|c?js|json|tokens|gpl|ase)$/i.test(file.name) ? "" : source); // a list of colours is not reread
 });
 
-const toggleLock = (color) => change(({ locks }) => ({ locks: locks.includes(color) ? locks.filter((each) => each !== color) : [...locks, color] }));
+// By its place, since a colour that has just been typed may still be on its way.
+const toggleLock = (index) => change(({ palette, locks }) => {
+  const color = palette.colors[index];
+  return { locks: locks.includes(color) ? locks.filter((each) => each !== color) : [...locks, color] };
+});
 
 function newSwatch(index) {
   const swatch = byId("swatch").content.firstElementChild.cloneNode(true);
   const picker = swatch.querySelector("[type=color]"), hex = swatch.querySelector(".hex");
   let gesture = {}; // a whole drag is one step to undo
-  swatch.querySelector(".lock").onclick = () => toggleLock(currentColors()[index]);
+  swatch.querySelector(".lock").onclick = () => toggleLock(index);
   swatch.querySelector(".copier").onclick = () => copy(currentColors()[index]);
   picker.oninput = () => recolor(index, picker.value, { gesture });
   picker.onchange = () => (gesture = {});
@@ -152,7 +167,7 @@ function show(now, reading, failed) {
     button.replaceChildren(strip(colors));
     button.ariaLabel = `Palette ${index + 1}: ${colors.join(" ")}`;
     button.ariaPressed = String(colors) === String(now.palette.colors);
-    button.onclick = () => change((latest) => ({ palette: withLocks(offer, latest) }));
+    button.onclick = () => choose(offer);
   });
   fill("palette-title", now.title);
   fill("read-as", reading.brief && briefTerms(reading.brief));
