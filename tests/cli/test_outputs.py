@@ -20,6 +20,7 @@ MEASURE = "measure pictures --features tone --jobs 1"
 
 @pytest.fixture(scope="module")
 def originals(tmp_path_factory):
+    pytest.importorskip("mne")
     folder = tmp_path_factory.mktemp("originals")
     shutil.copytree(STORED, folder, dirs_exist_ok=True)
     write_inputs(folder)

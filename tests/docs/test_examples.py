@@ -71,6 +71,9 @@ def run(cli, capsys, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda p: p.relative_to(DOCS).as_posix())
 def test_the_examples_run(page, run):
+    if page.stem in ("erp", "recordings", "eeg"):
+        pytest.importorskip("mne")
+
     def follow(block):
         printed = run(block) if is_run(block) else None
         if printed is None or block["shown"] is None:

@@ -26,6 +26,7 @@ def near(value):
 @pytest.mark.parametrize("name", RUNS)
 def test_no_number_moves(released, cli, name):
     if name == "erp":
+        pytest.importorskip("mne")
         assert cli(*SIMULATE_EEG.split()).status == 0
         settings = Path("eeg/analysis.toml")
         settings.write_text(
