@@ -23,8 +23,7 @@ def pair_differences(lab: np.ndarray) -> np.ndarray:
 
 def deficient_differences(srgb: np.ndarray) -> np.ndarray:
     """`pair_differences` for each kind of dichromat, along a new first axis."""
-    seen = np.stack([simulate_deficiency(srgb, kind) for kind in DEFICIENCIES])
-    return pair_differences(srgb_to_lab(seen))
+    return pair_differences(as_everyone_sees(srgb)[1:])
 
 
 def as_everyone_sees(srgb: np.ndarray) -> np.ndarray:
