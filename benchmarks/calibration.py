@@ -33,7 +33,7 @@ TRUE_MODEL = (
 class Check(NamedTuple):
     run: object
     effect: float
-    studies: int  # of nulls; a third as many have the effect
+    studies: int  # of nulls; a third as many, up to 200, have the effect
     quick: int  # in CI
 
 
@@ -51,12 +51,23 @@ def rating_study(rng, effect):
     tests = study.rating_tests(trials, CLASSES, groups=2).effects
     p, by_person = p_values(tests), p_values(tests, "by_person_p")
     return {
-        "`study report`: a class of pictures": p["class_tone"] < ALPHA,
-        "(the same, by person)": by_person["class_tone"] < ALPHA,
-        "`study report`: a class with three levels": not effect and p["class_lbp"] < ALPHA,
         "`study report`: the cue": p["context"] < ALPHA,
-        "`study report`: cue × class": not effect and p["context:class_tone"] < ALPHA,
+        "(a class of pictures, by person)": by_person["class_tone"] < ALPHA,
+        "`study report`: a class with three levels": not effect and p["class_lbp"] < ALPHA,
         "`study report`: any verdict on ratings": (tests["p_adjusted"] < ALPHA).any(),
+    }
+
+
+@check(effect=0.6, studies=2000, quick=20)
+def picture_class(rng, effect):
+    """The report's model of one column of classes alone, which is quick enough to run often."""
+    trials = simulated.ratings(rng, effect)
+    p = p_values(
+        stats.crossed_model(trials, value="rating", factors=["context", "class_tone"]).effects
+    )
+    return {
+        "`study report`: a class of pictures": p["class_tone"] < ALPHA,
+        "`study report`: cue × class": not effect and p["context:class_tone"] < ALPHA,
     }
 
 
@@ -269,7 +280,7 @@ def main():
         _, effect, studies, _ = CHECKS[name]
         studies = round(studies * given.scale)
         null = verdicts(name, 0, studies, given.jobs).mean()
-        power = verdicts(name, effect, max(studies // 3, 1), given.jobs).mean()
+        power = verdicts(name, effect, np.clip(studies // 3, 1, 200), given.jobs).mean()
         rows += [
             (k, studies, f"{null[k]:.1%}", f"{power[k]:.0%}" if power[k] else "")
             for k in null.index

@@ -119,6 +119,30 @@ def test_a_singular_fit_is_said_and_simplified_unless_asked_not_to():
     assert again.effects["p"].to_numpy() == pytest.approx(simpler.effects["p"].to_numpy(), rel=0.01)
 
 
+@pytest.mark.parametrize(
+    ("formula", "printed"),
+    [
+        ("rating ~ factor(level) + (factor(level) | person) + (1 | artwork)", "~ factor(level) +"),
+        ("rating ~ factor(cue) + (1 | person) + (1 | artwork)", "~ cue +"),
+        ("rating ~ size + (size + I(size^2) + cue | person) + (1 | artwork)", "center(size)"),
+        ("rating ~ `a b` + (center(`a b`) || person) + (1 | artwork)", "center(`a b`) ||"),
+        (None, "center(size)"),
+    ],
+)
+def test_the_printed_formula_fits_the_same_model(formula, printed):
+    table = simulated().assign(level=lambda t: t["artwork"] % 4, **{"a b": lambda t: t["size"]})
+    roles = {"factors": "level", "covariates": "size", "sampled": ["person", "artwork"]}
+    first = (
+        mixed_model(table, formula, pool="cue")
+        if formula
+        else crossed_model(table, value="rating", **roles)
+    )
+    again = mixed_model(table, first.formula, pool="cue")
+    assert printed in first.formula and again.formula == first.formula
+    assert again.reml == pytest.approx(first.reml, abs=1e-3)
+    assert again.effects[["F", "df2"]].to_numpy() == near(first.effects[["F", "df2"]])
+
+
 def test_an_unconverged_fit_is_never_reported(monkeypatch):
     monkeypatch.setitem(reml.OPTIONS, "maxiter", 1)
     with pytest.raises(ChromindError, match="did not converge"):
@@ -143,6 +167,7 @@ def test_what_a_formula_overlooks_is_said():
         ("rating ~ cue", "needs a random term"),
         ("rating ~ cue + (1 | person", "cannot be read"),
         ("rating ~ log(size) + (1 | person)", "cannot be read"),
+        ("rating ~ center(size) + (1 | person)", "in random terms only"),
         ("rating ~ cuee + (1 | person)", "cue"),
         ("rating ~ cue:style + (1 | person)", "without"),
         ("rating ~ size*cue:style + (1 | person)", r"with \* or with :"),

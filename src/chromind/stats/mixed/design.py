@@ -1,6 +1,6 @@
 """From a table to the columns of a linear model."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -23,10 +23,11 @@ def model_rows(table: pd.DataFrame, formula: Formula) -> tuple[pd.DataFrame, lis
     """The complete rows of the formula's columns, each as floats or as categories, and notes."""
     columns: dict[str, np.ndarray | pd.Categorical] = {}
     for name in dict.fromkeys([formula.value, *formula.predictors, *formula.groups]):
-        if name == formula.value or not _is_factor(table[name], formula):
-            columns[name] = numbers_in(table, name)
-        else:
+        declared = name in {*formula.factors, *formula.groups}
+        if name != formula.value and (declared or holds_labels(table[name])):
             columns[name] = categories_in(table, name)
+        else:
+            columns[name] = numbers_in(table, name)
     rows = pd.DataFrame(columns)
     lacking = rows.isna().sum()
     notes = [f"Rows with no {name} were left out: {n:,}." for name, n in lacking.items() if n]
@@ -54,8 +55,9 @@ def _refuse_stray_level(cells: pd.Series) -> None:
         )
 
 
-def _is_factor(cells: pd.Series, formula: Formula) -> bool:
-    if cells.name in {*formula.factors, *formula.groups} or cells.dtype in (bool, "category"):
+def holds_labels(cells: pd.Series) -> bool:
+    """Whether a formula takes this column as a factor without being told to."""
+    if cells.dtype in (bool, "category"):
         return True
     if str(cells.name).partition("_")[0].lower() == "class":  # as `cluster` numbers its classes
         return True
@@ -105,31 +107,31 @@ class Design:
         self,
         terms: Sequence[Term],
         *,
-        centered: bool,
+        centered: Collection[str] = (),
         orthonormal: bool = False,
         at: Mapping[str, np.ndarray] | None = None,
     ) -> tuple[np.ndarray, list[str], list[Term]]:
         """The terms' columns, with the name and the term of each.
 
         A factor has a column for each level but the first, as in R, or `orthonormal` contrasts.
-        When `centered`, each column is taken from its mean over the levels or the rows, so that a
-        term's coefficients are averages over the other predictors. `at` replaces the rows by some
-        predictors' codes or values, with every other at its center.
+        A `centered` predictor is taken from its mean over the levels or the rows, so that other
+        terms' coefficients are averages over it. `at` replaces the rows by some predictors' codes
+        or values, with every other at its center.
         """
         n = len(self.rows) if at is None else len(next(iter(at.values())))
 
         def coded(name: str, term: Term) -> Iterable[tuple[str, np.ndarray]]:
-            cells, power = self.rows[name], term.count(name)
+            cells, power, shift = self.rows[name], term.count(name), name in centered
             if not is_factor(self.rows, name):
                 values = cells.to_numpy() if at is None else at.get(name, np.full(n, cells.mean()))
-                return [(term_name((name,) * power), (values - centered * cells.mean()) ** power)]
+                return [(term_name((name,) * power), (values - shift * cells.mean()) ** power)]
             if power > 1 or len(levels := self.levels(name)) > MAX_COEFFICIENTS:
                 raise ChromindError(f"{name} has too many labels, or labels where numbers belong.")
             coding = np.eye(len(levels))
             if orthonormal:
                 coding = dct(coding, axis=0, norm="ortho")[1:]
             elif has_margin(terms, term, name):
-                coding = coding[1:] - centered / len(levels)
+                coding = coding[1:] - shift / len(levels)
             codes = cells.cat.codes.to_numpy() if at is None else at.get(name)
             found = np.zeros((len(coding), n)) if codes is None else coding[:, codes]
             return zip((name + level for level in levels[-len(coding) :]), found, strict=True)
@@ -151,7 +153,11 @@ class Design:
         """The block without its correlations. `0 + a` stood for the intercept and a's contrasts."""
         means = [tuple(n for n in term if not is_factor(self.rows, n)) for term in block.terms]
         terms = tuple(sorted(dict.fromkeys([*means, *block.terms]), key=len))
-        return Block(terms, block.group, correlated=False, centered=() in terms)
+        centered = self.numbers(terms) if () in terms else block.centered
+        return Block(terms, block.group, correlated=False, centered=centered)
+
+    def numbers(self, terms: Iterable[Term]) -> frozenset[str]:
+        return frozenset(n for term in terms for n in term if not is_factor(self.rows, n))
 
 
 def whitening(columns: np.ndarray) -> np.ndarray:

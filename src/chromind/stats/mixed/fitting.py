@@ -14,6 +14,7 @@ from chromind.stats.mixed.design import (
     Design,
     dependent_columns,
     group_codes,
+    holds_labels,
     is_factor,
     whitening,
 )
@@ -36,7 +37,13 @@ def fit_model(
 ) -> MixedModel:
     """Fit a model. A singular or unconverged one loses its correlations, then its idle terms."""
     design, notes = Design(rows), list(notes)
-    x, labels, owners = design.columns(formula.fixed, centered=True)
+    numbered = {
+        name
+        for name in formula.predictors
+        if is_factor(rows, name) and not holds_labels(pd.Series(design.levels(name), name=name))
+    }
+    formula = replace(formula, factors=frozenset(numbered))  # the rest need no factor() in print
+    x, labels, owners = design.columns(formula.fixed, centered=formula.predictors)
     if len(rows) <= len(labels) + 1:
         raise ChromindError(f"{len(rows):,} rows are too few for {len(labels)} coefficients.")
     for index in np.flatnonzero(dependent_columns(x)):
@@ -50,9 +57,7 @@ def fit_model(
         problem = "was singular" if fit.converged else "did not converge"
         random = tuple(design.uncorrelated(b) if b in troubled else b for b in formula.random)
         formula = replace(formula, random=random)
-        centered = any(
-            not is_factor(rows, n) for b in random if b.centered for n in sum(b.terms, ())
-        )
+        centered = any(block.centered for block in random)
         notes.append(
             f"The fit {problem}, so the correlations in {' and '.join(map(str, troubled))} were "
             f"removed{', with numbers taken from their means' * centered}."
@@ -156,7 +161,7 @@ def _coded(block: Block, design: Design) -> _Coded:
 
 def _as_in_r(design: Design, formula: Formula, x: np.ndarray) -> np.ndarray:
     """The weights that turn centered coefficients into those at the first levels and at 0."""
-    q, r = np.linalg.qr(design.columns(formula.fixed, centered=False)[0])
+    q, r = np.linalg.qr(design.columns(formula.fixed)[0])
     return np.linalg.solve(r, q.T @ x)
 
 

@@ -1,7 +1,8 @@
 """A model's formula, in the notation of R's lme4."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ Term = tuple[str, ...]
 
 _EXAMPLE = "rating ~ class + (1 + class | person) + (1 | picture)"
 _NAME = r"`[^`]+`|[\w.]+"
+_CENTERED = "\0"  # begins the name that stands for center(x), which mixedlm cannot read
 
 
 class Block(NamedTuple):
@@ -25,10 +27,14 @@ class Block(NamedTuple):
     terms: tuple[Term, ...]
     group: Term
     correlated: bool = True
-    centered: bool = False  # whether its numbers are taken from their means
+    centered: frozenset[str] = frozenset()  # the numbers that are taken from their means
 
     def __str__(self) -> str:
-        terms = [str(int(() in self.terms)), *(_written(term) for term in self.terms if term)]
+        return self.written(frozenset())
+
+    def written(self, factors: frozenset[str]) -> str:
+        marks = dict.fromkeys(self.centered, "center") | dict.fromkeys(factors, "factor")
+        terms = [str(int(() in self.terms)), *(_written(t, marks) for t in self.terms if t)]
         bar = "|" if self.correlated or self.terms == ((),) else "||"
         return f"({' + '.join(terms)} {bar} {_written(self.group)})"
 
@@ -50,8 +56,11 @@ class Formula:
         return _names(block.group for block in self.random)
 
     def __str__(self) -> str:
-        fixed = [_written(term) for term in self.fixed[1:]] or ["1"]
-        return f"{_written((self.value,))} ~ {' + '.join([*fixed, *map(str, self.random)])}"
+        """The text that `parse_formula` reads as the same model."""
+        marks = dict.fromkeys(self.factors, "factor")
+        fixed = [_written(term, marks) for term in self.fixed[1:]] or ["1"]
+        random = [block.written(self.factors) for block in self.random]
+        return f"{_written((self.value,))} ~ {' + '.join([*fixed, *random])}"
 
 
 def parse_formula(text: str, columns: Sequence[str]) -> Formula:
@@ -59,7 +68,11 @@ def parse_formula(text: str, columns: Sequence[str]) -> Formula:
     import mixedlm
 
     marked = rf"\b(?:factor|as\.factor|C)\(\s*({_NAME})\s*\)"
-    plain = re.sub(r"(I\([^()]*)\^", r"\1**", re.sub(marked, r"\1", text))
+    plain = re.sub(marked, r"\1", text)
+    plain = re.sub(
+        rf"\bcenter\(\s*({_NAME})\s*\)", lambda m: f"`{_CENTERED}{m[1].strip('`')}`", plain
+    )
+    plain = re.sub(r"(I\([^()]*)\^", r"\1**", plain)
     try:
         parsed = mixedlm.parse_formula(plain)
     except ValueError as error:
@@ -75,18 +88,27 @@ def parse_formula(text: str, columns: Sequence[str]) -> Formula:
         if hasattr(part, "variables"):
             return tuple(name for one in dict.fromkeys(part.variables) for name in names(one))
         if isinstance(part, str):
-            return (find_column(columns, part),)
+            return (part,)
         return names(part.name) * getattr(part, "exponent", 1) if hasattr(part, "name") else ()
 
+    def spelt(typed: Iterable[str]) -> Term:
+        return tuple(find_column(columns, name.removeprefix(_CENTERED)) for name in typed)
+
     def terms(parts: Iterable[Any], intercept: bool) -> tuple[Term, ...]:
-        distinct = {tuple(sorted(term)): term for term in map(names, parts) if term}
+        distinct = {tuple(sorted(term)): term for term in map(spelt, map(names, parts)) if term}
         return ((),) * intercept + tuple(sorted(distinct.values(), key=len))
 
+    def centered(parts: Iterable[Any]) -> frozenset[str]:
+        return frozenset(spelt(n for part in parts for n in names(part) if n[0] == _CENTERED))
+
+    if centered([parsed.response, *parsed.fixed.terms]):
+        raise ChromindError("Use center() in random terms only. Effects are tested at the means.")
     blocks = [
         Block(
             terms(one.expr, one.has_intercept),
-            sum(map(names, one.grouping_factors), ()),
+            spelt(sum(map(names, one.grouping_factors), ())),
             one.correlated,
+            centered(one.expr),
         )
         for one in parsed.random
     ]
@@ -130,12 +152,14 @@ def term_name(term: Term) -> str:
     return ":".join(n + f"^{term.count(n)}" * (term.count(n) > 1) for n in dict.fromkeys(term))
 
 
-def _written(term: Term) -> str:
-    quoted = [name if name.isidentifier() else f"`{name}`" for name in term]
-    return ":".join(
-        f"I({name}^{quoted.count(name)})" if quoted.count(name) > 1 else name
-        for name in dict.fromkeys(quoted)
-    )
+def _written(term: Term, marks: Mapping[str, str] = {}) -> str:
+    """A term in a formula. `marks` gives the function, such as `factor`, around some names."""
+    parts = []
+    for name, power in Counter(term).items():
+        text = name if name.isidentifier() else f"`{name}`"
+        text = f"{marks[name]}({text})" if name in marks else text
+        parts.append(f"I({text}^{power})" if power > 1 else text)
+    return ":".join(parts)
 
 
 def _names(terms: Iterable[Term]) -> list[str]:

@@ -10,7 +10,7 @@ import pandas as pd
 from chromind.errors import ChromindError, abridged
 from chromind.options import Names, as_list, checked
 from chromind.stats.cells import sparse_subjects
-from chromind.stats.mixed.design import group_codes, is_factor, model_rows
+from chromind.stats.mixed.design import Design, group_codes, is_factor, model_rows
 from chromind.stats.mixed.fitting import fit_model
 from chromind.stats.mixed.formula import Block, Formula, Term, parse_formula, term_name
 from chromind.stats.mixed.result import MixedModel
@@ -162,7 +162,7 @@ def _supported(rows: pd.DataFrame, unit: Term, fixed: tuple[Term, ...]) -> Block
             f"Each level has only one {unit[0]}, so an effect cannot be told from that {unit[0]}."
         )
     slopes = _possible_slopes(rows, unit, fixed) if len(unit) == 1 else []
-    return Block(((), *slopes), unit, correlated=False, centered=True)
+    return Block(((), *slopes), unit, correlated=False, centered=Design(rows).numbers(slopes))
 
 
 def _possible_slopes(rows: pd.DataFrame, unit: Term, fixed: tuple[Term, ...]) -> list[Term]:

@@ -115,9 +115,7 @@ class MixedModel(Displayed):
 
     def _estimate(self, name: str) -> dict[str, Any]:
         """A number's slope at its mean, or the difference between two levels, with its interval."""
-        owners = self._design.columns(
-            self._formula.fixed, centered=True, at={name: np.zeros(1, int)}
-        )[2]
+        owners = self._design.columns(self._formula.fixed, at={name: np.zeros(1, int)})[2]
         test = self._fit.t_tests(np.eye(len(owners))[[owners.index((name,))]])
         label = " − ".join(self.levels[name][::-1]) if name in self.levels else "b"
         return {"label": label} | {key: test[key][0] for key in ("estimate", "ci_low", "ci_high")}
@@ -200,7 +198,8 @@ class MixedModel(Displayed):
             n: pd.Index(levels[n]).get_indexer(grid[n]) if n in levels else grid[n].to_numpy()
             for n in named
         }
-        return grid, self._design.columns(self._formula.fixed, centered=True, at=at)[0]
+        formula = self._formula
+        return grid, self._design.columns(formula.fixed, centered=formula.predictors, at=at)[0]
 
     def _summary(self) -> tuple[str, pd.DataFrame]:
         table = self.effects.loc[:, :"p"] if len(self.effects) else self.variances
