@@ -319,6 +319,31 @@ def test_the_workspace_outlasts_the_lab(tmp_path, examples):
         assert left == {"workspace.json", "absent.json"}
 
 
+def test_a_tab_cannot_store_over_a_state_that_it_has_not_seen(client):
+    def put(saved, after):
+        return client.put(
+            "/api/pages/naming", params={"after": after}, json={"saved": saved}
+        ).json()
+
+    assert [put("a", ""), put("b", "a"), put("c", "a"), put("d", "")] == [True, True, False, False]
+    assert client.get("/api/pages").json() == {"naming": {"saved": "b"}}
+
+
+@pytest.mark.parametrize(
+    ("ratings", "message"),
+    [
+        ("Bild,rating\n1,3\n2,4", "Umfrage.csv needs a column called “file”"),
+        ("file,rating\nx.png,3\ny.png,4", "No row of the table of measures matches Umfrage.csv"),
+    ],
+)
+def test_messages_on_ratings_name_only_what_the_user_knows(client, ratings, message):
+    upload(client, flat("red"))
+    finished(client, post(client, "pictures/measure"))
+    upload(client, ratings.encode(), "Umfrage.csv", "ratings")
+    finished(client, post(client, "ratings/fit"))
+    assert message in client.get("/api/ratings").json()["result"]["refusal"]
+
+
 def test_a_workspace_never_harms_what_it_cannot_read(tmp_path):
     def refusal(folder):
         with pytest.raises(ChromindError) as caught, lab_app(TOKEN, workspace=folder):

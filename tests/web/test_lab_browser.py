@@ -71,12 +71,16 @@ def restart(lab, link, tmp_path):
 
     def again():
         place = lab.evaluate("location.hash")
-        lab.evaluate("import('/static/lab/memory.js').then((memory) => memory.catchUp())")  # saved
+        saved(lab)
         for name in ("Elsewhere", tmp_path.name):
             choose_workspace(lab, link, name)
         lab.goto(link + place)
 
     return again
+
+
+def saved(page):
+    page.evaluate("import('/static/lab/memory.js').then((memory) => memory.catchUp())")
 
 
 def settled(page):
@@ -124,6 +128,8 @@ def drop(page, path):
 
 def assert_accessible(page):
     """By axe-core's rules, and with nothing to scroll sideways on a phone."""
+    page.wait_for_function("""() => [...document.querySelectorAll("#theme, #chart")].every(
+        (made) => made.ariaBusy !== "true" && getComputedStyle(made).opacity === "1")""")  # unfaded
     found = Axe().run(page)
     assert found.violations_count == 0, found.generate_report()
     page.set_viewport_size({"width": 360, "height": 740})
@@ -162,8 +168,30 @@ def test_design_lock_vary_undo_and_export(lab):
 
     enter(lab, "li:nth-child(1) .hex", "navy")
     assert colors(lab) == ("#000080", *designed.hex[1:])
+    saved(lab)
     lab.reload()
     assert colors(lab)[0] == "#000080"
+
+
+def test_a_window_without_the_focus_does_not_overwrite_another(lab, link, page, tmp_path):
+    saved(lab)
+    page.goto(link)  # Playwright gives no page a focus event
+    settled(page)
+    enter(lab, "#pasted", "navy, gold")
+    settled(lab)
+    saved(lab)
+    drop(page, draw_examples(tmp_path, 1)[0])
+    page.wait_for_selector("#palette-source:visible")
+    page.click("#undo")
+    assert colors(page) == ("#000080", "#ffd700")
+
+    enter(page, "#pasted", "teal")
+    settled(page)
+    saved(page)
+    lab.click("#vary")
+    expect(lab.locator("#unsaved")).to_contain_text("Another window had changed this page")
+    expect(lab.locator(".hex")).to_have_count(1)
+    assert colors(lab) == ("#008080",)
 
 
 def test_a_lock_holds_through_offers_the_swap_and_a_pictures_colors(lab, tmp_path):

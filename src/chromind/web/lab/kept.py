@@ -1,8 +1,10 @@
 """Routes to the workspace: where it is, each page's state, and the lists of what is kept."""
 
+import threading
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter
+from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
 from chromind.errors import ChromindError
@@ -26,7 +28,7 @@ class Kept(BaseModel, extra="allow"):
 
 
 def workspace_routes(lab: Lab) -> APIRouter:
-    router = APIRouter()
+    router, remembering = APIRouter(), threading.Lock()
 
     @router.get("/workspace")
     def describe() -> dict[str, Any]:
@@ -45,12 +47,17 @@ def workspace_routes(lab: Lab) -> APIRouter:
         lab.choose(body.name.strip())
 
     @router.get("/pages")
-    def states() -> dict[str, Record]:
-        return lab.workspace.records("pages")
+    def states() -> JSONResponse:
+        return JSONResponse(lab.workspace.records("pages"))
 
     @router.put("/pages/{page}")
-    def remember(page: Page, state: Record) -> None:
-        lab.workspace.write("pages", page, state)
+    def remember(page: Page, state: Record, after: str = "") -> bool:
+        """Store a state, unless the one that it comes `after` has been replaced by another tab."""
+        with remembering:
+            if (lab.workspace.read("pages", page) or {}).get("saved", "") != after:
+                return False
+            lab.workspace.write("pages", page, state)
+            return True
 
     @router.get("/kept/{kind}")
     def listed(kind: Listed) -> list[Record]:

@@ -1,6 +1,7 @@
 """A table of ratings beside the pictures: how well their measures predict it, and which matter."""
 
 import os
+import re
 import secrets
 import shutil
 from pathlib import Path
@@ -18,6 +19,8 @@ from chromind.web.lab.features import Rows, as_table, rows_key
 from chromind.web.lab.messages import RequestBody, page_message, table_attachment
 from chromind.web.lab.state import Lab
 from chromind.web.lab.workspace import Record, Workspace
+
+_NO_PICTURES = "needs a column called “file” that names the pictures. Rename that column."
 
 
 class FitOptions(RequestBody):
@@ -66,7 +69,13 @@ def _table(workspace: Workspace) -> tuple[str, Record]:
 
 def _fit(file: Path, table: Record, rows: Rows, options: FitOptions, progress: Progress) -> Record:
     def worded(message: object) -> str:
-        return page_message(message).replace(tables[1].name, table["name"])
+        """Of the two files, the user knows only their own, and by another name."""
+        text = page_message(message).replace(f"{folder}{os.sep}", "")
+        if "no key column" in text:
+            text = f"{tables[1].name} {_NO_PICTURES}"
+        text = re.sub(f"^{tables[0].name}", "The table of measures", text)
+        text = text.replace(tables[0].name, "the table of measures")
+        return text.replace(tables[1].name, table["name"])
 
     with TemporaryDirectory() as folder:  # so that messages name the two tables plainly
         tables = [Path(folder, "pictures.csv"), Path(folder, f"ratings{table['suffix']}")]
@@ -75,7 +84,7 @@ def _fit(file: Path, table: Record, rows: Rows, options: FitOptions, progress: P
         try:
             fit = predict.fit(tables, **options.arguments(), progress=progress)
         except ChromindError as error:
-            return {"refusal": worded(str(error).replace(f"{folder}{os.sep}", ""))}
+            return {"refusal": worded(error)}
     return {
         "target": fit.target,
         "scores": fit.scores,

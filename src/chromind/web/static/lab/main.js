@@ -2,7 +2,7 @@
 
 import { byId } from "../dom.js";
 import * as favorite from "./favorite.js";
-import { catchUp } from "./memory.js";
+import { catchUp, onCatchingUp } from "./memory.js";
 import * as naming from "./naming.js";
 import * as palettes from "./palettes.js";
 import * as pictures from "./pictures.js";
@@ -32,12 +32,10 @@ function showPage() {
   return byId(shown);
 }
 
-async function followOtherTabs() {
-  const changed = await catchUp().catch(() => null); // the next click will say why
-  if (!changed) return;
+onCatchingUp((changed) => {
   for (const page of changed) if (started.has(page)) pages[page].restore();
   pages[shown].enter?.();
-}
+});
 
 history.replaceState(null, "", `/${location.hash}`); // the token is in a cookie by now
 showPage();
@@ -45,7 +43,8 @@ addEventListener("hashchange", () => {
   showPage().querySelector("h1").focus();
   scrollTo(0, 0);
 });
-addEventListener("focus", followOtherTabs);
+addEventListener("focus", catchUp);
+addEventListener("drop", catchUp, { capture: true }); // which gives a window no focus
 document.querySelectorAll("dialog").forEach(ignoreSecondClicks);
 
 // A file that is dropped anywhere must not replace the lab.

@@ -3,8 +3,10 @@
 import { call } from "./server.js";
 import { fill } from "./widgets.js";
 
-const states = await call("pages"), unsaved = new Set();
-let writing = Promise.resolve(), writes = 0;
+const OVERTAKEN = "Another window had changed this page, and its work is now shown. Please make your last change again.";
+
+const states = await call("pages"), known = { ...states }, unsaved = new Set(); // `known` is what the workspace last had
+let writing = Promise.resolve(), catching, show;
 
 export const recall = (page) => states[page];
 
@@ -12,30 +14,35 @@ export const recall = (page) => states[page];
 export function remember(page, state) {
   states[page] = { ...state, saved: new Date().toISOString() };
   unsaved.add(page);
-  writes++;
-  return (writing = writing.then(async () => {
-    try {
-      for (const each of [...unsaved]) {
-        const sent = states[each];
-        await call(`pages/${each}`, sent, "PUT");
-        if (sent === states[each]) unsaved.delete(each);
-      }
-      fill("unsaved");
-    } catch (error) {
-      fill("unsaved", `Your last change has not been saved. ${error.message}`);
-    }
-  }));
+  return (writing = writing.then(write).catch((error) => fill("unsaved", `Your last change has not been saved. ${error.message}`)));
 }
 
-/** Take over what another tab has stored, and give the names of those pages. */
-export async function catchUp() {
-  const before = writes;
+/** The server takes a state only from a tab that knew the one before. */
+async function write() {
+  for (const page of [...unsaved]) {
+    const sent = states[page];
+    const isTaken = await call(`pages/${page}?${new URLSearchParams({ after: known[page]?.saved ?? "" })}`, sent, "PUT");
+    fill("unsaved", !isTaken && OVERTAKEN);
+    if (!isTaken || sent === states[page]) unsaved.delete(page);
+    if (isTaken) known[page] = sent;
+    else catchUp();
+  }
+}
+
+/** `draw` is given the names of the pages that another tab has changed. */
+export const onCatchingUp = (draw) => (show = draw);
+export const caughtUp = () => catching;
+
+/** Take over what other tabs have stored or deleted. */
+export const catchUp = () => (catching = takeOver().catch(() => {})); // the next click will say why
+
+async function takeOver() {
   await writing;
-  const stored = await call("pages");
-  if (writes !== before) return [];
-  const changed = Object.keys(stored).filter((page) => !unsaved.has(page) && stored[page].saved !== states[page]?.saved);
-  for (const page of changed) states[page] = stored[page];
-  return changed;
+  const before = { ...states }, stored = await call("pages");
+  const isUntouched = (page) => !unsaved.has(page) && states[page] === before[page];
+  const changed = Object.keys({ ...stored, ...states }).filter((page) => isUntouched(page) && stored[page]?.saved !== states[page]?.saved);
+  for (const page of changed) known[page] = states[page] = stored[page];
+  show(changed);
 }
 
 addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());

@@ -1,7 +1,7 @@
 // The Palettes page's one state, and the way back. Everything that the page shows follows from it.
 
 import { byId } from "../dom.js";
-import { recall, remember } from "./memory.js";
+import { caughtUp, recall, remember } from "./memory.js";
 import { Problem, call } from "./server.js";
 import { counted, reportingTo } from "./widgets.js";
 
@@ -43,8 +43,9 @@ export async function change(next, { gesture, undoing = false } = {}) {
 
 let reading;
 async function apply({ next, gesture, undoing }) {
-  let saving, failed = true;
+  let failed = true;
   try {
+    await caughtUp();
     const { now: before, past } = stored(), now = { ...before, ...(await next(before)) }, { words, avoid } = now.check;
     if (!now.palette) return;
     now.locks = [...new Set(now.locks)].filter((color) => now.palette.colors.includes(color));
@@ -53,10 +54,9 @@ async function apply({ next, gesture, undoing }) {
     if (JSON.stringify(now) === JSON.stringify(before) && !undoing) return;
     const isStep = before.palette && !(gesture && gesture === lastGesture);
     lastGesture = gesture;
-    saving = remember("palettes", { ...stored(), now, past: undoing ? past.slice(0, -1) : isStep ? [...past, before].slice(-MOST_UNDONE) : past });
+    remember("palettes", { ...stored(), now, past: undoing ? past.slice(0, -1) : isStep ? [...past, before].slice(-MOST_UNDONE) : past });
   } finally {
     if (reading) show(current(), reading, failed); // after a refusal too, so that no control keeps what was refused
-    await saving;
   }
 }
 

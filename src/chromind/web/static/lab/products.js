@@ -1,11 +1,12 @@
 // What a palette can be made into: files, a light and a dark theme, and colours for charts.
 
-import { byId, h } from "../dom.js";
+import { byId, h, sleep } from "../dom.js";
 import { remember } from "./memory.js";
 import { attempt, current, required, stored } from "./palette_state.js";
 import { Problem, call, download } from "./server.js";
 import { copy, fill, onMenu, setValues, svg, valuesOf } from "./widgets.js";
 
+const REST_MS = 100;
 const form = byId("chart-options"), drawn = {};
 
 const chartOptions = () => ({ ...stored().chart, steps: +stored().chart.steps || null });
@@ -21,12 +22,14 @@ export function showProducts() {
   draw("chart", chartView);
 }
 
-/** One request at a time. If the palette changes meanwhile, only the latest is drawn. */
+/** One request at a time, and only for a palette that has come to rest, so that no change waits for it. */
 async function draw(id, view) {
   const wanted = () => JSON.stringify(REQUESTS[id]()), element = byId(id);
   if (element.ariaBusy === "true") return;
   for (let asked; (asked = wanted()) !== drawn[id]?.asked; ) {
     element.ariaBusy = true;
+    await sleep(REST_MS);
+    if (asked !== wanted() || byId("palette-stage").ariaBusy === "true") continue;
     const made = await call("palettes/make", JSON.parse(asked)).catch((error) => error);
     drawn[id] = { asked, made };
     if (asked === wanted()) fill(id, made instanceof Problem ? h("p.problem", made.message) : view(made));
