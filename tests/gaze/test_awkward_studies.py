@@ -134,3 +134,63 @@ def test_pro_labs_calibration_screen_is_no_stimulus():
     recording = read_recording(gaze.assign(**{"Presented Stimulus name": shown}), **SCREEN)
     trials = analyze_gaze(recording).trial_table()
     assert trials[["trial", "stimulus"]].to_numpy().tolist() == [[1, "monet"], [2, "klee"]]
+
+
+@pytest.mark.parametrize("column", ["image_file", "Bild"])
+def test_versions_of_one_item_are_different_stimuli(column):
+    in_columns = samples(item=[1, 1, 2, 2], **{column: PICTURES})
+    variables = lambda n: {0: "var item 1", 4: f"var {column} {PICTURES[n]}"}  # noqa: E731
+    for table in (in_columns, samples(0, variables, trial=range(4))):
+        assert dwell(table)["stimulus"].tolist() == PICTURES
+
+
+@pytest.mark.parametrize("labels", [{"trial": [1, 2, 1, 2]}, {"image": PICTURES[:2] * 2}])
+def test_people_under_an_unknown_heading_are_not_pooled(labels):
+    table = samples(Proband="aabb", **labels)
+    with pytest.raises(ChromindError, match="by='participant=proband'"):
+        dwell(table)
+    assert dwell(table, by="participant=proband")["participant"].tolist() == list("aabb")
+    for options in ({"pool": "Proband"}, {"participant": "p01"}):
+        assert dwell(table, **options)["proband"].tolist() == list("aabb")
+
+
+@pytest.mark.parametrize("column", ["stim_onset_time", "image.started", "stimulus_onset_ms"])
+def test_a_column_of_onsets_is_not_passed_over(column):
+    onsets = {"trial": range(4), column: [1000, 4000, 7000, 10_000]}
+    plain = samples(1000, trial=range(4))
+    for table, options in ((samples(1000, **onsets), {}), (plain, {"trials": onsets})):
+        with pytest.raises(ChromindError, match="may say when the stimulus came"):
+            dwell(table, **options)
+        assert dwell(table, onset="none", **options)["first_look_ms"].between(1250, 1270).all()
+
+
+def test_onsets_that_count_from_each_trials_start_are_refused():
+    with pytest.raises(ChromindError, match="trial 1 runs from 3000 to 5996 ms"):
+        dwell(samples(trial=range(4)), trials={"trial": range(4), "onset_ms": [1000] * 4})
+
+
+def test_a_cross_that_every_trial_loads_is_not_the_stimulus():
+    def messages(n):
+        cross, picture = (f"!V IMGLOAD FILL {name}" for name in ("plus.png", PICTURES[n]))
+        return {0: cross, 500: "image_onset", 2900: picture}
+
+    assert dwell(samples(500, messages, trial=range(4)))["stimulus"].tolist() == PICTURES
+
+
+@pytest.mark.parametrize(
+    ("columns", "cause"),
+    [
+        ({"start_ms": [0, 1000]}, "'start_ms' cannot be used"),
+        ({"Rotation": [0, 45]}, "'Rotation' cannot be used"),
+        ({"right": [100, 1100]}, "disagree"),
+        ({"area": ["L", None]}, "row 2 needs a name"),
+    ],
+)
+def test_what_would_change_an_area_is_not_passed_over(columns, cause):
+    with pytest.raises(ChromindError, match=cause):
+        dwell(samples(), HALVES.assign(**columns))
+
+
+def test_a_screens_sides_in_the_wrong_order_are_refused():
+    with pytest.raises(ChromindError, match="width first"):
+        read_recording(samples(), **SCREEN | {"screen_cm": (29.7, 52.8)})

@@ -192,3 +192,17 @@ def test_pro_labs_events_name_the_stimuli_where_no_column_does():
     rows = pd.concat([gaze, pd.DataFrame(events)]).sort_values("Recording timestamp")
     table = analyze(rows).trial_table()
     assert table[["stimulus", "shown_ms"]].to_numpy().tolist() == [["monet", 800], ["klee", 995]]
+
+
+@pytest.mark.parametrize("texts", [["SYNCTIME 80"], ["80 DISPLAY ON", "SYNCTIME 80"]])
+def test_the_delay_after_synctime_is_subtracted(tmp_path, texts):
+    file = asc(tmp_path, [(380, text) for text in texts])
+    assert analyze(file).recording.trials[0].start_ms == 10_300
+
+
+def test_real_displays_last_whole_frames_once_delays_are_subtracted(reference_data):
+    """The screen ran at 60 Hz. With the delays added or ignored, the times fall between frames."""
+    files = sorted(reference_data.glob("gaze/exports/eyelink/*.asc.gz"))
+    trials = [trial for file in files for trial in read_recording(file, **GEOMETRY).trials]
+    frames = np.array([np.ptp(trial.window_ms) for trial in trials]) * 60 / 1000
+    assert len(frames) >= 20 and np.abs(frames - frames.round()).max() < 0.15

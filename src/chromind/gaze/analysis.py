@@ -9,7 +9,7 @@ from chromind.errors import ChromindError, abridged, blaming
 from chromind.gaze.areas import Area, read_areas
 from chromind.gaze.fixations import MIN_DURATION_MS, Fixations, Method, detect_fixations
 from chromind.gaze.measures import TrialEvents
-from chromind.gaze.readers.roles import is_picture_name, label_of
+from chromind.gaze.readers.roles import find, is_picture_name, label_of
 from chromind.gaze.recording import Recording
 from chromind.gaze.tidy import label_table, labelled, of_trials
 from chromind.gaze.trials.trial import fact_named, rows_about
@@ -18,6 +18,7 @@ from chromind.io.keys import as_typed
 from chromind.tables import TableSource
 
 _SLOWEST_HZ = 10
+_UNSUPPORTED = "(start|end|stop|onset|offset)(time|frame)?|rotation|angle|ori|anchor|margin|padding"
 
 
 @dataclass(frozen=True, repr=False)
@@ -197,6 +198,11 @@ def _area_keys(table: pd.DataFrame, recording: Recording) -> dict[str, str]:
             keys[column] = name
     names = table["area"].map(lambda area: area.name)
     for column in cells.columns.difference(list(keys)):
+        if find([column], _UNSUPPORTED) and cells[column].dropna().astype(bool).any():
+            raise ChromindError(
+                f"the areas' column {column!r} cannot be used. An area holds for the whole trial, "
+                "as an upright box from its top left or as a polygon. Remove that column."
+            )
         is_label = label_of(column) or cells[column].map(is_picture_name).any()
         groups = cells[column].groupby([names, *(cells[key] for key in keys)], dropna=False)
         could_matter = cells[column].nunique() > 1 or len(facts) > 1

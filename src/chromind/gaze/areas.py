@@ -140,6 +140,8 @@ def _areas_in(table: pd.DataFrame) -> pd.DataFrame:
     left, top, width, height, right, bottom = (
         numbers_in(cells, side, check_codes=False) for side in _GEOMETRY[:6]
     )
+    if (np.abs([left + width - right, top + height - bottom]) > 1).any():
+        raise ChromindError("its width and height disagree with right and bottom. Keep one pair.")
     right, bottom = np.fmin(right, left + width), np.fmin(bottom, top + height)
     boxes = np.column_stack([left, top, right, bottom]).reshape(-1, 2, 2)
     areas = []
@@ -147,6 +149,8 @@ def _areas_in(table: pd.DataFrame) -> pd.DataFrame:
         corners = np.array(re.findall(_NUMBER, as_typed(own.points)), float)
         shape = level_key(own.shape) or ("polygon" if len(corners) else "rectangle")
         frame = level_key(own.relative_to) or "screen"
+        if not as_typed(label):
+            raise ChromindError(f"data row {row + 1} needs a name in the column {name!r}.")
         if shape not in _SHAPES:
             raise unknown("shape", own.shape, ("rectangle", "ellipse", "polygon"))
         if frame not in ("screen", "picture"):

@@ -15,6 +15,7 @@ from chromind.options import as_list
 Pair = tuple[float, float]
 
 _CORNER_PX = 30  # degrees and fractions stay below this, and nobody watches a screen's corner
+_MOST_STRETCH = 1.5  # 4:3 pixels on a 16:9 panel are stretched by 1.33
 _MOST_INSPECTED = 100_000
 _CENTERED: tuple[Units, ...] = ("norm", "height")
 _PSYCHOPY = "`units='px'`, `units='height'`, `units='norm'`, `units='deg'` or `units='cm'`"
@@ -59,6 +60,11 @@ def screen_of(
         raise ChromindError(
             f"a screen {cm[0]:g} cm wide at {distance_cm:g} cm would fill {width_deg:.0f} degrees. "
             "Give both `screen_cm=` and `distance_cm=` in centimetres."
+        )
+    if not 1 / _MOST_STRETCH < (px[0] / px[1]) / (cm[0] / cm[1]) < _MOST_STRETCH:
+        raise ChromindError(
+            f"a screen of {px[0]:g}x{px[1]:g} pixels cannot measure {cm[0]:g}x{cm[1]:g} cm. "
+            "Give `screen_cm=` for the same area, with the width first."
         )
     return screen
 

@@ -13,13 +13,13 @@ import pyarrow as pa
 from chromind.errors import ChromindError, abridged, unknown
 from chromind.gaze.placement import Fit, Placement, picture_size
 from chromind.gaze.positions import Pair, eyes_to_use, in_pixels, screen_of, size_of
-from chromind.gaze.readers.files import participant_in, read_export
+from chromind.gaze.readers.files import is_person, participant_in, read_export
 from chromind.gaze.readers.layouts import Origin, Units
 from chromind.gaze.readers.roles import is_picture_name
 from chromind.gaze.readers.table import Request
 from chromind.gaze.screen import Screen
 from chromind.gaze.trials.messages import WHOLE, with_messages
-from chromind.gaze.trials.splitting import split_trials
+from chromind.gaze.trials.splitting import refuse_hidden_people, split_trials
 from chromind.gaze.trials.table import has_times, with_trial_table
 from chromind.gaze.trials.trial import Trial, fact_named, same
 from chromind.io.display import Displayed
@@ -184,10 +184,13 @@ def read_recording(
         units = "fraction" if fractions else units
         in_pixels(export, [export.eyes[eye] for eye in eyes], screen, units, origin, y_axis)
         found = split_trials(export, eyes, request.pool)
+        if not is_person(participant):
+            refuse_hidden_people(found, request.pool)
         if not onset and (export.marks_onsets or (table is not None and has_times(table))):
             onset = WHOLE
         folder = (path or Path()).parent
-        found, remarks, doubt = with_messages(found, onset, offset, screen, folder)
+        own = [*map(str, export.others), *map(str, () if table is None else table)]
+        found, remarks, doubt = with_messages(found, onset, offset, screen, folder, own)
         notes += remarks
         if table is not None:
             found, remarks = with_trial_table(found, table, participant, Path(name).name)

@@ -20,7 +20,10 @@ _BYTES_AT_ONCE = 2**23
 _FIELDS = 7  # the time, then x, y and the pupil of up to two eyes
 _KEYWORDS = (b"MSG", b"START", b"END", b"SAMPLES", b"PUPIL")
 # A number before a message's text says how long before its timestamp the event happened.
-_MESSAGE = re.compile(r"MSG\s+(\d+(?:\.\d+)?)\s+(?:(-?\d+)\s+(?=\S))?(.*)")
+# SR Research's templates put the same number after SYNCTIME.
+_MESSAGE = re.compile(
+    r"MSG\s+(\d+(?:\.\d+)?)\s+(?:(-?\d+)\s+(?=\S)|(?=SYNCTIME\s+(\d{1,3})\s*$))?(.*)"
+)
 _COORDS = re.compile(r"\b(?:GAZE|DISPLAY)_COORDS[\s=]+" + r"\s+".join([r"(-?[\d.]+)"] * 4))
 _RATE = re.compile(r"\bRATE\s+([\d.]+)")
 _VALIDATION = re.compile(r"!CAL VALIDATION .*\b(LEFT|RIGHT) .*ERROR\s+(\d+\.\d+) avg")
@@ -49,8 +52,8 @@ def read_eyelink(path: Path) -> Export:
         elif line.startswith("PUPIL"):
             export.pupil_unit = "area_au" if "AREA" in line else "diameter_au"
         elif message := _MESSAGE.match(line):
-            time = float(message[1]) - float(message[2] or 0)
-            _take_message(export, Message(kept, time, message[3].strip()))
+            time = float(message[1]) - float(message[2] or message[3] or 0)
+            _take_message(export, Message(kept, time, message[4].strip()))
         if running and end > start:
             # Calibration messages run on into lines that start with a digit, and a crash cuts one.
             whole = counts[start:end] > 3 * len(eyes)

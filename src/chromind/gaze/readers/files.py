@@ -106,6 +106,11 @@ def _is_recording(path: Path, root: Path) -> bool:
     )
 
 
+def is_person(name: str) -> bool:
+    """Whether a name is plainly one participant's, such as p01 or sub-01."""
+    return bool(_PERSON.fullmatch(name))
+
+
 def participant_in(name: str, among: Iterable[str] = ()) -> str:
     """The person that a recording's name stands for, given the names of the study's others.
 

@@ -1,7 +1,7 @@
 """What the other columns of a table of samples mean. Names are as `name_and_unit` gives."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from chromind.gaze.readers.layouts import LAYOUTS, name_and_unit
@@ -24,6 +24,8 @@ LABELS = {
     "sheet": "sheet",
     "eye": "eye",
 }
+STIMULUS = "stim(?:ulus|uli)?|image|img|picture|pic|painting|photo|scene|target"
+ONSET = f"onset(time)?|({STIMULUS}){{1,2}}(onset|on|start|started)(time)?"
 SENSOR = "sensor|type|source|stream|device"
 # An event's column, and the one that holds its value.
 EVENTS = {
@@ -82,7 +84,8 @@ def is_wanted(column: str, foreign: str | None = None) -> bool:
     """Whether a column is worth reading. Most of an export's columns are signals of no use here."""
     name = name_and_unit(column)[0]
     is_makers = _MAKERS.fullmatch(name) and not (foreign and re.fullmatch(foreign, str(column)))
-    return bool(_KNOWN.fullmatch(name) or not (is_makers or _SIGNAL.fullmatch(name)))
+    is_signal = is_makers or _SIGNAL.fullmatch(name)
+    return bool(_KNOWN.fullmatch(name) or re.fullmatch(ONSET, name) or not is_signal)
 
 
 def is_unknown(column: str, foreign: str | None = None) -> bool:
@@ -112,6 +115,16 @@ def find(columns: Iterable[str], pattern: str | None) -> str | None:
 def label_of(column: str) -> str | None:
     """What we call this column, if it tells trials apart."""
     return next((label for label, pattern in LABELS.items() if find([column], pattern)), None)
+
+
+def picture_among(cells: Mapping[str, object]) -> str | None:
+    """The one column that names a picture's file, unless another is called the stimulus.
+
+    It comes before a column such as `item`, which several versions of a picture may share.
+    """
+    files = [name for name, cell in cells.items() if is_picture_name(cell)]
+    is_stated = find(cells, "stimulus|presentedstimulusname")
+    return files[0] if len(files) == 1 and not is_stated else None
 
 
 def is_picture_name(text: object) -> bool:

@@ -223,8 +223,16 @@ def _labels(table: pd.DataFrame, request: Request) -> dict[str, str]:
         label, _, name = given.rpartition("=")
         labels[column_key(label or name)] = find_column(table.columns, name)
     pooled = set(map(column_key, request.pool))
+    firsts = {
+        str(name): cells[cells.first_valid_index()]
+        for name, cells in table.items()
+        if roles.label_of(name) == "stimulus" or roles.is_unknown(str(name))
+        if column_key(name) not in pooled and name not in labels.values() and cells.notna().any()
+    }
+    picture = roles.picture_among(firsts)
     for label, pattern in roles.LABELS.items():
-        for column in find_all(table.columns, pattern):
+        ahead = [picture] if picture and label == "stimulus" else []
+        for column in [*ahead, *find_all(table.columns, pattern)]:
             is_free = column not in labels.values() and not {label, column_key(column)} & pooled
             if is_free and table[column].notna().any():
                 labels[column_key(column) if label in labels else label] = column
@@ -236,18 +244,7 @@ def _labels(table: pd.DataFrame, request: Request) -> dict[str, str]:
         and table[session].nunique() > 1
     ):
         labels = {"participant": labels.pop("session")} | labels
-    texts = table.select_dtypes(["str", object]).drop(
-        columns=list(labels.values()), errors="ignore"
-    )
-    shown = [
-        name
-        for name, cells in texts.items()
-        if roles.is_unknown(str(name)) and column_key(name) not in pooled
-        if any(map(roles.is_picture_name, cells.dropna().iloc[:1]))
-    ]
-    return (
-        labels | {"stimulus": labels.get("stimulus", str(shown[0]))} if len(shown) == 1 else labels
-    )
+    return labels
 
 
 def _is_psychopy(units: pd.Series) -> bool:

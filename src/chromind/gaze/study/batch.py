@@ -284,7 +284,8 @@ def _gathered(results: dict[str, _Part | ChromindError], namesakes: str | None =
         note = f"Files of one participant's name, such as {abridged(own, 2)}, count as one person."
         notes[note] = list(dict.fromkeys(shared["recording"]))
     # Only the maps need to tell two showings of one picture apart, and they need little else.
-    viewers = labels.reindex(columns=["participant", "stimulus"]).assign(showing=labels.index)
+    viewers = labels.reindex(columns=["participant", "stimulus"]).astype("category")
+    viewers["showing"] = labels.index
     firsts = np.cumsum([0, *(len(part.labels) for part in parts.values())])
     tables = {}
     for kind in ("quality", *_OF_RECORDINGS):

@@ -19,21 +19,21 @@ def viewer_maps(looks: pd.DataFrame) -> np.ndarray:
 
 def _maps(looks: pd.DataFrame) -> tuple[pd.Index, np.ndarray]:
     looks = looks[looks["across"].between(0, 1) & looks["down"].between(0, 1)]
-    cells = (np.arange(GRID) + 0.5) / GRID
-
-    def blurred(place: str, size: str) -> np.ndarray:
-        away_deg = (cells - looks[[place]].to_numpy()) * looks[[size]].to_numpy()
-        weights = np.exp(-0.5 * (away_deg / BLUR_DEG) ** 2)
-        return weights / weights.sum(axis=1, keepdims=True)
-
-    across, down = blurred("across", "width_deg"), blurred("down", "height_deg")
-    down *= looks[["duration_ms"]].to_numpy()
     who, viewers = pd.factorize(looks["participant"], use_na_sentinel=False)
+    values = looks[["across", "width_deg", "down", "height_deg", "duration_ms"]].to_numpy()
     maps = np.empty((len(viewers), GRID, GRID), np.float32)
     for number in range(len(viewers)):
-        grid = down[who == number].T @ across[who == number]
+        across, width, down, height, duration = values[who == number].T[..., None]
+        grid = (duration * _blurred(down, height)).T @ _blurred(across, width)
         maps[number] = grid / grid.sum()
     return viewers, maps
+
+
+def _blurred(place: np.ndarray, size_deg: np.ndarray) -> np.ndarray:
+    """Each fixation's Gaussian along one side of the grid."""
+    away_deg = ((np.arange(GRID) + 0.5) / GRID - place) * size_deg
+    weights = np.exp(-0.5 * (away_deg / BLUR_DEG) ** 2)
+    return weights / weights.sum(axis=1, keepdims=True)
 
 
 def picture_table(looks: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:

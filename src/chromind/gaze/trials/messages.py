@@ -5,7 +5,7 @@ The `!V` messages are those of EyeLink Data Viewer's protocol.
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
@@ -14,7 +14,7 @@ import numpy as np
 from chromind.errors import ChromindError, abridged
 from chromind.gaze.areas import Area, area_of_line, read_ias
 from chromind.gaze.placement import Placement
-from chromind.gaze.readers.roles import is_picture_name
+from chromind.gaze.readers.roles import ONSET, STIMULUS, find, is_picture_name
 from chromind.gaze.screen import Screen
 from chromind.gaze.trials.trial import Trial, with_variables
 
@@ -22,7 +22,7 @@ Event = tuple[float, str]
 
 WHOLE = "none"  # as `onset=` or `offset=`, it says that no message marks it
 
-_THING = r"(?:(?:stim(?:ulus|uli)?|image|img|picture|pic|painting|photo|scene|target)[ _-]?){1,2}"
+_THING = rf"(?:(?:{STIMULUS})[ _-]?){{1,2}}"
 _OTHER_SCREEN = "fix|cross|mask|blank|rating|question|response|feedback|instruction"
 _VARIABLE = r"(?:!V TRIAL_VAR|var)\s+"  # the second is OpenSesame's
 _WORD_END = r"(?![^\W_])[ _:=-]*"
@@ -46,27 +46,43 @@ _NO_SCREEN = (
 )
 _NO_ONSET = rf"{_NO_SCREEN}|.*(resp|end|stop|off|time_?out|fix)"
 _TOBII_ONSETS = ("ImageStimulusStart", "ImageStart")  # whose value names the stimulus
+_FROM_START = "to count from the start of each trial"
 _AT_ONCE_MS = 50  # messages this close are about one screen
 _SHORTEST_SHOWING_MS = 300
 
 
 def with_messages(
-    trials: list[Trial], onset: str | None, offset: str | None, screen: Screen, folder: Path
+    trials: list[Trial],
+    onset: str | None,
+    offset: str | None,
+    screen: Screen,
+    folder: Path,
+    columns: Iterable[str],
 ) -> tuple[list[Trial], list[str], str]:
-    """The trials as their messages describe them, notes, and any doubt about the time on show."""
+    """The trials as their messages describe them, notes, and any doubt about the time on show.
+
+    `columns` are the user's own, in the file and in the table of trials.
+    """
     starts, notes = _onset_pattern(trials, onset)
     ends = None if WHOLE in (offset, offset or onset) else _pattern(offset) if offset else _OFFSET
     if offset and ends and not any(_matching(trial.messages, ends) for trial in trials):
         raise _no_such("offset", offset, trials)
+    loaded = [{m.string for _, m in _matching(trial.messages, _IMAGE)} for trial in trials]
+    fixtures = set.intersection(*filter(None, loaded)) if any(loaded) else set()
     described, unmarked = [], []
     for trial in trials:
         showings = list(_showings(trial, starts, ends))
         unmarked += [trial.name] * (not showings)
-        described += [_described(showing, screen, folder) for showing in showings]
+        described += [_described(showing, screen, folder, fixtures) for showing in showings]
     if unmarked:
         notes.append(f"Left out, for want of an onset message: {abridged(unmarked, 3)}.")
     if not (starts or onset):
-        doubt = _doubt(described, "onset", _NO_ONSET, "to count from the start of each trial")
+        doubt = _doubt(described, "onset", _NO_ONSET, _FROM_START)
+        if not doubt and (column := find([*columns, *described[0].variables], ONSET)):
+            doubt = (
+                f"{column!r} may say when the stimulus came. Give those times as onset_ms, on the "
+                f"recording's clock, in `trials=TABLE`, or give `onset={WHOLE!r}` {_FROM_START}."
+            )
     elif starts and not offset and not any(_matching(t.messages, _OFFSET) for t in trials):
         doubt = _doubt(described, "offset", _NO_SCREEN, "if the stimulus stayed")
     else:
@@ -196,10 +212,10 @@ def _own_messages(
     ]
 
 
-def _described(trial: Trial, screen: Screen, folder: Path) -> Trial:
+def _described(trial: Trial, screen: Screen, folder: Path, fixtures: set[str]) -> Trial:
     variables: dict[str, object] = {}
     areas: list[Area] = []
-    images: list[Event] = []
+    images: list[tuple[float, str]] = []  # each with its time from the onset
     for time, text in trial.messages:
         if found := re.match(r"(?i)TRIALID\s+(.+)", text):
             variables["trial_id"] = _typed(found[1])
@@ -210,13 +226,13 @@ def _described(trial: Trial, screen: Screen, folder: Path) -> Trial:
             areas += read_ias(path) if path.is_file() else []
         elif found := re.match(r"(?i)!V IAREA\s+((?:RECTANGLE|ELLIPSE|FREEHAND)\s.+)", text):
             areas.append(area_of_line(found[1]))
-        elif found := re.match(_IMAGE + "(.+)", text):
-            images.append((time, found[1]))
+        elif re.match(_IMAGE, text):
+            images.append((abs(time - trial.window_ms[0]), text))
     if images:
-        delays = [abs(time - trial.window_ms[0]) for time, _ in images]
-        shown = {
-            t for (_, t), d in zip(images, delays, strict=True) if d < min(delays) + _AT_ONCE_MS
-        }
+        # An image that every trial loads, and not at the onset, is a cross or a mask.
+        likely = [(d, text) for d, text in images if d < _AT_ONCE_MS or text not in fixtures]
+        nearest = min(likely or images)[0]
+        shown = {text for delay, text in images if 0 <= delay - nearest < _AT_ONCE_MS}
         names, places = zip(*(_image(text, screen) for text in sorted(shown)), strict=True)
         labels = trial.labels | {"stimulus": trial.labels.get("stimulus", " + ".join(names))}
         trial = replace(trial, labels=labels, placement=places[0] if len(names) == 1 else None)
@@ -231,7 +247,7 @@ def _typed(text: str) -> object:
 
 def _image(text: str, screen: Screen) -> tuple[str, Placement | None]:
     """The picture and its place, from FILL path, or TOP_LEFT or CENTER path x y [width height]."""
-    anchor, _, rest = text.partition(" ")
+    anchor, _, rest = re.sub(_IMAGE, "", text).partition(" ")
     path = re.sub(r"(\s+-?[\d.]+){0,4}\s*$", "", rest, count=1)
     numbers = [float(number) for number in re.findall(r"-?\d+\.?\d*", rest[len(path) :])]
     parts = PureWindowsPath(path.strip()).parts

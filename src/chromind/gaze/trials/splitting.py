@@ -1,7 +1,7 @@
 """Keeping people, trials and stimuli apart."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -208,12 +208,30 @@ def _variables(export: Export, owner: np.ndarray, pool: Sequence[str]) -> list[s
         few = len(levels) <= min(_MOST_PEOPLE, len(time) / 20)
         is_interleaved = few and is_tied.mean() > 0.3 and is_new[is_tied].mean() > 0.99
         if is_blocked or is_interleaved:
-            raise ChromindError(
-                f"column {name!r} ({abridged(map(as_typed, levels))}) may tell people, trials or "
-                f"pictures apart. Keep them apart with `by={name!r}` or, to say what they are, "
-                f"`by={f'participant={name}'!r}`. If it does not, give `pool={name!r}`."
-            )
+            raise _unexplained(str(name), levels)
     return steady
+
+
+def refuse_hidden_people(trials: list[Trial], pool: Sequence[str]) -> None:
+    """A variable may name people if each of its values has a run of the same trials or pictures."""
+    if "participant" in trials[0].labels:
+        return
+    labels = pd.DataFrame([trial.labels for trial in trials]).drop(columns="part", errors="ignore")
+    shown = _codes(labels, ["stimulus"] if "stimulus" in labels else None)
+    pooled = set(map(column_key, pool))
+    for name in (name for name in trials[0].variables if name not in pooled):
+        codes, levels = pd.factorize(pd.Series([trial.variables.get(name) for trial in trials]))
+        in_runs = np.count_nonzero(np.diff(codes)) == len(levels) - 1
+        if in_runs and set(shown[codes == 0]) & set(shown[codes > 0]) and len(set(shown)) > 1:
+            raise _unexplained(name, levels)
+
+
+def _unexplained(column: str, values: Iterable[object]) -> ChromindError:
+    return ChromindError(
+        f"column {column!r} ({abridged(map(as_typed, values))}) may tell people, trials or "
+        f"pictures apart. Keep them apart with `by={column!r}` or, to say what they are, "
+        f"`by={f'participant={column}'!r}`. If it does not, give `pool={column!r}`."
+    )
 
 
 def _validation_error(export: Export, row: int, eyes: list[str]) -> float:

@@ -15,6 +15,7 @@ from chromind.tables import numbers_in
 
 _TIMES = {"start": "(onset|start)(time)?", "end": "(offset|end|stop)(time)?", "span": "duration"}
 _OVERLAP_MS = 50  # a nominal duration may outlast the real one by a few frames
+_LATE_MS = 500  # how long after an onset without an end the recording may begin
 
 
 def has_times(table: pd.DataFrame) -> bool:
@@ -53,7 +54,15 @@ def with_trial_table(
     for trial, is_about in zip(trials, about, strict=True):
         if starts is not None and ends is not None:
             first, last = trial.samples.time_ms.min(), trial.samples.time_ms.max()
-            is_about &= (starts < last) & ~(ends <= first)
+            is_named = is_about.any() and "trial" in map(label_of, keys.values())
+            is_about &= (starts < last) & (
+                np.where(np.isnan(ends), starts + _LATE_MS, ends) > first
+            )
+            if is_named and not is_about.any() and "part" not in trial.labels:
+                raise ChromindError(
+                    f"{trial.name} runs from {first:.0f} to {last:.0f} ms, and the trial table's "
+                    "times for it lie elsewhere. Give them on the recording's clock."
+                )
         rows = np.flatnonzero(is_about)
         missing += [trial.name or "the recording"] * (not len(rows))
         if starts is None or ends is None:

@@ -11,7 +11,7 @@ import pandas as pd
 from chromind.errors import ChromindError, abridged
 from chromind.gaze.areas import Area
 from chromind.gaze.placement import Placement
-from chromind.gaze.readers.roles import is_picture_name, label_of
+from chromind.gaze.readers.roles import LABELS, find, label_of, picture_among
 from chromind.gaze.samples import Samples
 from chromind.io.keys import (
     as_typed,
@@ -70,10 +70,10 @@ class Trial:
 def with_variables(trial: Trial, variables: Facts) -> Trial:
     """The trial with more variables. One that names the person or the picture becomes a label."""
     labels, others = dict(trial.labels), dict(trial.variables)
-    pictures = sum(map(is_picture_name, variables.values()))
+    stimulus = picture_among(variables) or find(variables, LABELS["stimulus"])
+    roles = {find(variables, LABELS["participant"]): "participant", stimulus: "stimulus"}
     for name, value in variables.items():
-        label = "stimulus" if pictures == 1 and is_picture_name(value) else label_of(name)
-        if label in ("participant", "stimulus") and label not in labels and as_typed(value):
+        if (label := roles.get(name)) and label not in labels and as_typed(value):
             labels[label] = value
         elif name not in labels:
             others[name] = value
