@@ -12,7 +12,7 @@ from chromind import MeasureSettings, measure
 from chromind.compositions import Composition
 from chromind.features.lin2024.basics import framed_gray
 from chromind.features.lin2024.composition import blank_cells
-from chromind.features.lin2024.gabor import ASPECT, SIGMA_PX, gabor_responses
+from chromind.features.lin2024.gabor import ASPECT, SIGMA_PX, gabor_envelopes, gabor_responses
 from chromind.features.lin2024.lbp import pattern_codes
 from chromind.features.picture import Picture
 
@@ -92,6 +92,20 @@ def test_gabor_equals_a_convolution_with_scikit_images_kernel(values, wavelength
     energy = np.square(np.unique_counts(strength.round()).counts / strength.size).sum()
     measured = values(GRAY, "gabor", **bank).filter(like="gabor_").tolist()
     assert measured == pytest.approx([strength.mean(), strength.var(), energy], rel=1e-3)
+
+
+@pytest.mark.parametrize(("wavelength", "angle"), [(4, 0), (6, 45), (12, 90), (32, 135), (64, 20)])
+def test_gabor_envelopes_give_the_amplitude_of_stripes_where_they_are(wavelength, angle):
+    y, x = np.mgrid[:600, :500]
+    phase = x * np.cos(np.radians(angle)) - y * np.sin(np.radians(angle))
+    amplitude = 20 + 0.1 * y
+    stripes = np.rint(128 + amplitude * np.cos(2 * np.pi * phase / wavelength)).astype(np.uint8)
+    bank = MeasureSettings(
+        gabor_wavelengths_px=(wavelength,), gabor_angles_deg=(angle, (angle + 90) % 180)
+    )
+    along, across = (found[20:-20, 20:-20] for found in gabor_envelopes(stripes, bank, 6))
+    np.testing.assert_allclose(along / amplitude[3::6, :1][20:-20], 1, rtol=0.05)
+    assert np.all(across < along)
 
 
 @pytest.mark.parametrize(("ground", "figure"), [(240, 10), (10, 240)])

@@ -8,7 +8,7 @@ from PIL import Image
 
 from chromind.features.lin2024.basics import framed_gray
 from chromind.features.lin2024.composition import blank_cells
-from chromind.features.lin2024.gabor import gabor_responses
+from chromind.features.lin2024.gabor import gabor_envelopes
 from chromind.features.lin2024.tone import tone_histogram
 from chromind.features.picture import Picture
 from chromind.features.settings import MeasureSettings
@@ -39,7 +39,7 @@ def picture_views(
     }
     if detailed:
         views["preview"] = _jpeg_uri(preview)
-        views["quadtree"] = _jpeg_uri(quadtree_image(gray, settings.min_cell_px))
+        views["quadtree"] = _jpeg_uri(quadtree_image(preview, gray, settings.min_cell_px))
         views["gabor"] = _jpeg_uri(gabor_sheet(gray, settings))
     return views
 
@@ -57,9 +57,9 @@ def _within(image: Image.Image, side_px: int) -> Image.Image:
     return image.resize(size, Image.Resampling.HAMMING, reducing_gap=2)
 
 
-def quadtree_image(gray: np.ndarray, min_cell_px: int) -> Image.Image:
-    """The picture, faded, with its blank cells drawn over it."""
-    image = _within(Image.fromarray(gray // 2 + 120), _PREVIEW_PX)
+def quadtree_image(preview: Image.Image, gray: np.ndarray, min_cell_px: int) -> Image.Image:
+    """The preview, faded, with the blank cells of `gray` drawn over it."""
+    image = Image.fromarray(np.asarray(preview.convert("L")) // 2 + 120)
     scales = np.tile(np.divide(image.size[::-1], gray.shape), 2)
     cell = np.zeros(image.size[::-1], np.int32)
     _number_cells(np.rint(blank_cells(gray, min_cell_px) * scales).astype(int), cell)
@@ -80,18 +80,7 @@ def _number_cells(cells: np.ndarray, numbers: np.ndarray) -> None:
 def gabor_sheet(gray: np.ndarray, settings: MeasureSettings) -> Image.Image:
     """The strength of each response, a column a wavelength and a row an angle, on one scale."""
     step = -(-max(gray.shape) // _TILE_PX)
-    tops = np.arange(0, len(gray), step)
-
-    def rows_for(wavelength: float) -> np.ndarray:
-        """Two rows stand for each of the tile's: a quarter wave apart, they miss no stripe."""
-        return np.minimum((tops[:, None] + [0, round(wavelength / 4)]).ravel(), len(gray) - 1)
-
-    tiles = np.array(
-        [
-            np.asarray(Image.fromarray(np.abs(response)).reduce((step, 2)))
-            for response in gabor_responses(gray, settings, rows_for)
-        ]
-    )
+    tiles = np.array(list(gabor_envelopes(gray, settings, step)))
     shades = np.sqrt(np.minimum(tiles / max(np.quantile(tiles[:, ::2, ::2], 0.999), 1), 1))
     framed = np.pad(shades, [(0, 0), (1, 1), (1, 1)], constant_values=1)
     columns = framed.reshape(len(settings.gabor_wavelengths_px), -1, framed.shape[2])

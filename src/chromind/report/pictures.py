@@ -117,11 +117,12 @@ def _classes(values: pd.DataFrame, jobs: int | None) -> list[dict[str, Any]]:
 
 def _typical_rows(found: Classes, column: str, features: list[str]) -> list[list[int]]:
     """For each class, the rows nearest its centre."""
-    scores = found.table[features] / found.table[features].std()
-    return [
-        ((members - members.mean()) ** 2).sum(axis=1).nsmallest(_TYPICAL_SHOWN).index.tolist()
-        for _, members in scores.groupby(found.table[column])
-    ]
+    values = found.table[features].to_numpy(float)
+    scores, typical = values / np.nanstd(values, axis=0), []
+    for rows in found.table.groupby(column).indices.values():
+        distances = np.square(scores[rows] - scores[rows].mean(axis=0)).sum(axis=1)
+        typical.append(rows[distances.argsort(kind="stable")[:_TYPICAL_SHOWN]].tolist())
+    return typical
 
 
 def _worth_detail(values: pd.DataFrame, classes: list[dict[str, Any]]) -> set[int]:

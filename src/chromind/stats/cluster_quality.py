@@ -12,9 +12,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from chromind.stats.twostep import nearest_cluster, row_sums, sum_by, two_step
+from chromind.stats.twostep import exact_classes, nearest_cluster, row_sums, sum_by
 
 STABLE = 0.7
+LEAST_SILHOUETTE = 0.25  # Kaufman and Rousseeuw's "no substantial structure"
 _SAMPLE_ROWS = 2000
 _REFIT_ROWS = 500
 _BATCH, _MOST_DRAWS = 12, 600
@@ -59,22 +60,28 @@ def chance_silhouette(
     def simulated() -> float:
         cloud = _skewed(rng.normal(size=(rows, len(root))) @ root, skewness)
         kinds = indicators[rng.choice(len(scores), rows, replace=False)]
-        return silhouette(cloud, kinds, _refit(cloud, kinds, count))
+        return silhouette(
+            cloud, kinds, exact_classes(row_sums(cloud, kinds), cloud.shape[1], count)
+        )
 
     def to_beat(draws: np.ndarray) -> float:
         return float(draws.mean() + max(_MARGIN, _SDS * draws.std(ddof=1)))
 
     # The bar has an SD in it, which makes it about twice as uncertain as a mean.
-    draws = _until_sure(simulated, lambda draws: (observed - to_beat(draws)) / 2)
+    decisive = observed > LEAST_SILHOUETTE
+    draws = _until_sure(simulated, lambda draws: (observed - to_beat(draws)) / 2, decisive)
     return float(draws.mean()), to_beat(draws)
 
 
-def stability(scores: np.ndarray, indicators: np.ndarray, labels: np.ndarray) -> float:
+def stability(
+    scores: np.ndarray, indicators: np.ndarray, labels: np.ndarray, decisive: bool
+) -> float:
     """The mean adjusted Rand index with classes found again from part of the rows.
 
     Each refit takes 80% of the rows (at most 500) and as many classes. NaN for one class.
+    `decisive` says whether the verdict depends on it.
     """
-    count = int(labels.max()) + 1
+    count, width = int(labels.max()) + 1, scores.shape[1]
     if count < 2:
         return math.nan
     rng, sample = np.random.default_rng(0), _evenly(len(labels))
@@ -83,10 +90,10 @@ def stability(scores: np.ndarray, indicators: np.ndarray, labels: np.ndarray) ->
     def agreement() -> float:
         part = rng.choice(len(labels), min(round(0.8 * len(labels)), _REFIT_ROWS), replace=False)
         sums = row_sums(scores[part], indicators[part])
-        refit = sum_by(_refit(scores[part], indicators[part], count), sums)
-        return adjusted_rand(labels[sample], nearest_cluster(singles, refit, scores.shape[1]))
+        refit = sum_by(exact_classes(sums, width, count), sums)
+        return adjusted_rand(labels[sample], nearest_cluster(singles, refit, width))
 
-    return float(_until_sure(agreement, lambda draws: draws.mean() - STABLE).mean())
+    return float(_until_sure(agreement, lambda draws: draws.mean() - STABLE, decisive).mean())
 
 
 def adjusted_rand(first: np.ndarray, second: np.ndarray) -> float:
@@ -99,10 +106,13 @@ def adjusted_rand(first: np.ndarray, second: np.ndarray) -> float:
     return 1.0 if a == b == both else (both - expected) / ((a + b) / 2 - expected)
 
 
-def _until_sure(draw: Callable[[], float], margin: Callable[[np.ndarray], float]) -> np.ndarray:
+def _until_sure(
+    draw: Callable[[], float], margin: Callable[[np.ndarray], float], decisive: bool
+) -> np.ndarray:
     """Draw until the margin by which a verdict holds is several standard errors."""
     draws = np.array([draw() for _ in range(_BATCH)])
-    while len(draws) < _MOST_DRAWS and abs(margin(draws)) < _SURE * draws.std() / len(draws) ** 0.5:
+    most = _MOST_DRAWS if decisive else _BATCH
+    while len(draws) < most and abs(margin(draws)) < _SURE * draws.std() / len(draws) ** 0.5:
         draws = np.r_[draws, [draw() for _ in range(_BATCH)]]
     return draws
 
@@ -117,8 +127,3 @@ def _skewed(normal: np.ndarray, skewness: np.ndarray) -> np.ndarray:
     variation = np.where(np.abs(variation) < 1e-6, 1e-6, variation)
     sigma = np.sign(variation) * np.sqrt(np.log1p(variation**2))
     return np.expm1(sigma * normal - sigma**2 / 2) / variation
-
-
-def _refit(scores: np.ndarray, indicators: np.ndarray, count: int) -> np.ndarray:
-    distinct = len({row.tobytes() for row in np.hstack([scores, indicators]) + 0.0})
-    return two_step(scores, indicators, min(count, distinct)).labels

@@ -71,7 +71,7 @@ def two_step(
     if len(singles) > EXACT_ROWS:
         seeds = np.random.default_rng(rng).choice(len(singles), _SUBCLUSTERS, replace=False)
         leaf = nearest_cluster(singles, singles[seeds], width)
-    leaves = sum_by(leaf, singles, counts)
+    leaves = sum_by(leaf, singles * counts[:, None])
 
     merges, distances = _agglomerate(leaves.copy(), width)
     distances = distances[::-1]  # from the merge that leaves one cluster
@@ -88,17 +88,29 @@ def two_step(
     return TwoStep(labels[inverse], bic[:MAX_AUTOMATIC_CLASSES], ratios)
 
 
+def exact_classes(singles: np.ndarray, width: int, count: int) -> np.ndarray:
+    """The classes of `two_step`, in no order, for a known count and a few rows from `row_sums`."""
+    merges, _ = _agglomerate(singles.copy(), width)
+    return nearest_cluster(singles, sum_by(_cut(merges, count), singles), width)
+
+
 def row_sums(scores: np.ndarray, indicators: np.ndarray) -> np.ndarray:
     """Each row as a cluster of one."""
     return np.hstack([np.ones((len(scores), 1)), scores, scores**2, indicators])
 
 
-def sum_by(labels: np.ndarray, clusters: np.ndarray, copies: np.ndarray | int = 1) -> np.ndarray:
-    """Merge the clusters that share a label, taking so many copies of each."""
-    _, compact = np.unique(labels, return_inverse=True)
-    sums = np.zeros((compact.max() + 1, clusters.shape[1]))
-    np.add.at(sums, compact, clusters * np.reshape(copies, (-1, 1)))
-    return sums
+def sum_by(labels: np.ndarray, clusters: np.ndarray) -> np.ndarray:
+    """Merge the clusters that share a label, in the order of the labels."""
+    sums = np.zeros((labels.max() + 1, clusters.shape[1]))
+    _add_by(labels, clusters, sums)
+    return sums[sums[:, 0] > 0]
+
+
+@kernel
+def _add_by(labels: np.ndarray, clusters: np.ndarray, sums: np.ndarray) -> None:
+    for i in range(len(labels)):
+        for k in range(clusters.shape[1]):
+            sums[labels[i], k] += clusters[i, k]
 
 
 def _choose_count(bic: np.ndarray, ratios: np.ndarray) -> int:
@@ -125,7 +137,7 @@ def _cost_of(cluster: np.ndarray, width: int) -> float:
     return _cost(cluster[None], 0, np.zeros((1, len(cluster))), 0, width)
 
 
-@kernel(fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy", forceinline=True)
 def _cost(first: np.ndarray, i: int, second: np.ndarray, j: int, width: int) -> float:
     """Minus the log-likelihood of `first[i]` and `second[j]` as one cluster."""
     count = first[i, 0] + second[j, 0]

@@ -20,7 +20,13 @@ from chromind.features.classes.columns import (
 from chromind.io.display import Displayed
 from chromind.options import Count, Names, checked
 from chromind.parallel import Progress, run_each
-from chromind.stats.cluster_quality import STABLE, chance_silhouette, silhouette, stability
+from chromind.stats.cluster_quality import (
+    LEAST_SILHOUETTE,
+    STABLE,
+    chance_silhouette,
+    silhouette,
+    stability,
+)
 from chromind.stats.twostep import two_step
 from chromind.tables import TableOptions, TableSource, read_table
 
@@ -64,13 +70,16 @@ class Solution:
         """In a word, by chance, stability and Kaufman and Rousseeuw's bands of silhouette."""
         if len(self.sizes) == 1:
             return "one class"
-        # Categories alone always part cleanly, so there is no chance level to beat.
-        chance = self.silhouette_to_beat if self.continuous else 0
-        if self.silhouette <= max(0.25, chance):
+        if not _has_gap(self.silhouette, self.silhouette_to_beat, bool(self.continuous)):
             return "no natural gap"
         if self.stability < STABLE:
             return "unstable"
         return "weak" if self.silhouette <= 0.5 else "fair" if self.silhouette <= 0.7 else "strong"
+
+
+def _has_gap(observed: float, to_beat: float, any_continuous: bool) -> bool:
+    """Categories alone always part cleanly, so they have no chance level to beat."""
+    return observed > max(LEAST_SILHOUETTE, to_beat if any_continuous else 0)
 
 
 @dataclass(frozen=True, repr=False)
@@ -238,7 +247,9 @@ def _solve(
         silhouette=apart,
         chance_silhouette=chance,
         silhouette_to_beat=to_beat,
-        stability=stability(scores, indicators, found.labels),
+        stability=stability(
+            scores, indicators, found.labels, _has_gap(apart, to_beat, not numbers.empty)
+        ),
         bic=found.bic.tolist(),
         distance_ratios=found.distance_ratios.tolist(),
     )

@@ -6,7 +6,7 @@ columns that it touches go through the first pass of the inverse transform.
 
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -24,8 +24,7 @@ ASPECT = 0.5
 _MARGIN_PX = 50  # four standard deviations of the envelope's long axis
 _SPREAD = 2 * (math.pi * SIGMA_PX) ** 2  # the envelope's spectrum is exp(-_SPREAD f²)
 _CUTOFF = 14.0  # exp(-14) is below single precision
-
-_Rows = Callable[[float], np.ndarray] | None
+_REACH = math.sqrt(_CUTOFF / _SPREAD)  # in cycles a pixel, along the stripes' normal
 
 _STATISTICS = {
     "mean": ("Mean strength of stripes", "0 to about 160"),
@@ -38,33 +37,66 @@ def _bank(settings: MeasureSettings) -> list[tuple[float, float]]:
     return list(itertools.product(settings.gabor_wavelengths_px, settings.gabor_angles_deg))
 
 
-def gabor_responses(
-    gray: np.ndarray, settings: MeasureSettings, rows_for: _Rows = None
-) -> Iterator[np.ndarray]:
-    """The signed response in grey levels, for each wavelength and within it each angle.
-
-    `rows_for` is given the wavelength, and can pick the rows to compute.
-    """
-    for response in _with_margins(gray, settings, rows_for):
+def gabor_responses(gray: np.ndarray, settings: MeasureSettings) -> Iterator[np.ndarray]:
+    """The signed response in grey levels, for each wavelength and within it each angle."""
+    for response in _with_margins(gray, settings):
         yield response[:, _MARGIN_PX : _MARGIN_PX + gray.shape[1]]
 
 
-def _with_margins(
-    gray: np.ndarray, settings: MeasureSettings, rows_for: _Rows = None
-) -> Iterator[np.ndarray]:
-    height, width = gray.shape
+def _with_margins(gray: np.ndarray, settings: MeasureSettings) -> Iterator[np.ndarray]:
     rows, columns = (_fast_length(side + 2 * _MARGIN_PX) for side in gray.shape)
-    margins = [(_MARGIN_PX, rows - height - _MARGIN_PX), (_MARGIN_PX, columns - width - _MARGIN_PX)]
-    # Without a `norm`, NumPy's forward transform works in double precision.
-    spectrum = fft.rfft2(np.pad(gray, margins, "reflect") - np.float32(gray.mean()), norm="ortho")
+    spectrum = _half_spectrum(gray, _MARGIN_PX, (rows, columns))
+    fy, fx = np.arange(rows) / rows, np.arange(spectrum.shape[1]) / columns
     halfway = np.zeros_like(spectrum)
     for wavelength, angle in _bank(settings):
-        first, band = _filtered_band(spectrum, columns, 1 / wavelength, math.radians(angle))
-        touched = halfway[:, first : first + band.shape[1]]
-        fft.ifft(band, axis=0, norm="ortho", out=touched)
-        wanted = halfway[_MARGIN_PX : _MARGIN_PX + height]
-        yield fft.irfft(wanted[rows_for(wavelength)] if rows_for else wanted, columns, norm="ortho")
-        touched[:] = 0
+        frequency, cos, sin = _carrier(wavelength, angle)
+        reach = _REACH * math.hypot(cos, ASPECT * sin)
+        first = max(0, int((abs(frequency * cos) - reach) * columns))
+        passed = slice(first, int((abs(frequency * cos) + reach) * columns) + 1)
+        band = _filtered(spectrum, first, fy, fx[passed], frequency, cos, sin)
+        fft.ifft(band, axis=0, norm="ortho", out=halfway[:, passed])
+        yield fft.irfft(halfway[_MARGIN_PX : _MARGIN_PX + len(gray)], columns, norm="ortho")
+        halfway[:, passed] = 0
+
+
+def gabor_envelopes(gray: np.ndarray, settings: MeasureSettings, step: int) -> Iterator[np.ndarray]:
+    """The amplitude of each response, in the middle of each block of `step` pixels a side.
+
+    It is the modulus of the analytic signal, which varies slowly, so a small window of the
+    spectrum round the stripes' frequency gives it.
+    """
+    skipped = -(-_MARGIN_PX // step)
+    height, width = (-(-side // step) for side in gray.shape)
+    sizes = [_fast_length(side + 2 * skipped) for side in (height, width)]
+    rows, columns = (step * size for size in sizes)
+    half = _half_spectrum(gray, skipped * step - step // 2, (rows, columns))
+    twins = np.roll(half[::-1, (columns - 1) // 2 : 0 : -1], 1, axis=0).conj()
+    spectrum = np.hstack([half, twins])
+    for wavelength, angle in _bank(settings):
+        frequency, cos, sin = _carrier(wavelength, angle)
+        y, x = (
+            np.arange(size) + round(frequency * part * step * size) - size // 2
+            for size, part in zip(sizes, (sin, cos), strict=True)
+        )
+        window = spectrum.take(y, 0, mode="wrap").take(x, 1, mode="wrap")
+        band = _filtered(window, 0, y / rows, x / columns, frequency, cos, sin)
+        band[(y * sin / rows)[:, None] <= -x * cos / columns] = 0  # the negative frequencies
+        signal = fft.ifft(fft.ifft(band, axis=0, norm="ortho")[skipped:][:height], norm="ortho")
+        yield np.abs(signal[:, skipped : skipped + width]) * (2 / step)
+
+
+def _carrier(wavelength: float, angle_deg: float) -> tuple[float, float, float]:
+    """The stripes' frequency, cosine and sine. Rows run down, so angles turn the other way."""
+    return 1 / wavelength, math.cos(math.radians(angle_deg)), -math.sin(math.radians(angle_deg))
+
+
+def _half_spectrum(gray: np.ndarray, margin: int, shape: tuple[int, int]) -> np.ndarray:
+    """Of the picture mirrored outwards to `shape`, with `margin` pixels above and to the left."""
+    margins = [
+        (margin, whole - side - margin) for whole, side in zip(shape, gray.shape, strict=True)
+    ]
+    # Without a `norm`, NumPy's forward transform works in double precision.
+    return fft.rfft2(np.pad(gray, margins, "reflect") - np.float32(gray.mean()), norm="ortho")
 
 
 def _fast_length(least: int) -> int:
@@ -73,38 +105,38 @@ def _fast_length(least: int) -> int:
 
 
 @kernel(fastmath={"contract"})
-def _filtered_band(
-    spectrum: np.ndarray, columns: int, frequency: float, angle: float
-) -> tuple[int, np.ndarray]:
-    """The columns of the half spectrum that the filter passes, filtered, and the first's index."""
-    rows = len(spectrum)
-    cos, sin = math.cos(angle), -math.sin(angle)  # rows run down, so angles turn the other way
-    reach = math.sqrt(_CUTOFF / _SPREAD)
-    reach_x = reach * math.hypot(cos, ASPECT * sin)
-    reach_y = reach * math.hypot(sin, ASPECT * cos)
-    first = max(0, int((abs(frequency * cos) - reach_x) * columns))
-    last = min(columns // 2, int((abs(frequency * cos) + reach_x) * columns))
-    band = np.zeros((rows, last + 1 - first), np.complex64)
-    fx, factors = np.empty(band.shape[1]), np.empty(band.shape[1], np.float32)
+def _filtered(
+    spectrum: np.ndarray,
+    first: int,
+    fy: np.ndarray,
+    fx: np.ndarray,
+    frequency: float,
+    cos: float,
+    sin: float,
+) -> np.ndarray:
+    """The columns of a spectrum from `first` on, whose frequencies are `fx`, times the filter."""
+    band = np.zeros((len(fy), len(fx)), np.complex64)
+    dx, factors = np.empty(len(fx)), np.empty(len(fx), np.float32)
 
     # Taking away some of the envelope itself leaves a filter that ignores even brightness.
     leak = math.exp(-_SPREAD * frequency**2)
     alias_x, alias_y = _wrapped(2 * frequency * cos), _wrapped(2 * frequency * sin)
     gain = 1 + math.exp(-_falloff(alias_x, alias_y, cos, sin)) - 2 * leak**2
+    reach_y = _REACH * math.hypot(sin, ASPECT * cos)
     for center, weight in ((frequency, 1.0), (-frequency, 1.0), (0.0, -2 * leak)):
         for column in range(len(fx)):
-            fx[column] = _wrapped((first + column) / columns - center * cos)
-        for row in range(rows):
-            fy = _wrapped(row / rows - center * sin)
-            if abs(fy) > reach_y or abs(weight) < 1e-9:
+            dx[column] = _wrapped(fx[column] - center * cos)
+        for row in range(len(fy)):
+            dy = _wrapped(fy[row] - center * sin)
+            if abs(dy) > reach_y or abs(weight) < 1e-9:
                 continue
             for column in range(len(fx)):
-                factors[column] = weight / gain * _decay(_falloff(fx[column], fy, cos, sin))
+                factors[column] = weight / gain * _decay(_falloff(dx[column], dy, cos, sin))
             source, target = spectrum[row][first:], band[row]
             for column in range(len(fx)):
                 value, factor = source[column], factors[column]
                 target[column] += np.complex64(complex(factor * value.real, factor * value.imag))
-    return first, band
+    return band
 
 
 @kernel(inline="always")
