@@ -137,6 +137,8 @@ def _is_default(value: object, default: object) -> bool:
 
 
 def _validated(value: Any, parameter: inspect.Parameter, module: str) -> Any:
+    if parameter.annotation is type(value) and isinstance(value, str | int):
+        return value  # without waiting for pydantic to load
     if (adapter := _adapter(parameter.annotation, module)) is None:
         return value
     try:

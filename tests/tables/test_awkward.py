@@ -209,3 +209,35 @@ def test_a_sheet_for_each_person_with_rows_for_instructions(tmp_path):
     path = tmp_path / "t.xlsx"
     result = repeated_anova(path, subject="sheet", within="hue", value="rating", sheet="*")
     assert result.effects["F"][0] == pytest.approx(27)
+
+
+@pytest.mark.parametrize("options", [{"where": "task=liking"}, {"missing": -99}])
+def test_items_1_1_and_1_10_stay_apart_when_rows_are_chosen_or_codes_declared(read, options):
+    text = "item,task,rating\n1.1,liking,3\n1.10,liking,4\n"
+    assert read(text, **options)["item"] == ["1.1", "1.10"]
+
+
+def test_none_is_a_level_as_people_type_it_and_no_value_as_python_writes_it(read):
+    table = read("noise,rating\nnone,3\n10,None\n20,5\n")
+    assert table["noise"] == ["none", "10", "20"]
+    assert table["rating"] == pytest.approx([3, np.nan, 5], nan_ok=True)
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("only", [None, lambda name: name != "comment"])
+def test_cells_that_start_with_a_quotation_mark_swallow_no_row(read, end, only):
+    rows = ["person,comment,rating", "a,,1", 'b,"so so,2', 'c,"dull,3', "d,,4"]
+    with pytest.raises(ChromindError, match="line 3 is never closed"):
+        read(end.join(rows), only=only)
+    rows[2:4] = [f'b,"so{end}so",2', 'c,a 24" screen,3']
+    assert read(end.join(rows), only=only)["rating"] == [1, 2, 3, 4]
+
+
+def test_a_cell_may_hold_a_whole_recording(read):
+    assert read(f"person,audio,rating\na,{'x' * 200_000},1\nb,,2\n")["rating"] == [1, 2]
+
+
+def test_empty_text_in_json_is_missing(read):
+    table = read('[{"hue": "red", "rating": 1}, {"hue": "", "rating": ""}]')
+    assert pd.isna(table["hue"][1])
+    assert numbers_in(pd.DataFrame(table), "rating") == pytest.approx([1, np.nan], nan_ok=True)

@@ -25,6 +25,11 @@ def ratings(name, labels):
         ("viewing_time", [50, 2000]),
         ("block", ["liking", "order"]),
         ("session", ["before", "after"]),
+        ("block", ["1_liking", "2_order"]),
+        ("block", ["喜欢", "复杂"]),
+        ("item", ["beauty", "interest", "liking", "order"]),
+        ("question_key", ["liking", "order"]),
+        ("question", list(range(1, 16))),
     ],
 )
 def test_different_things_are_refused_under_any_name(name, labels):
@@ -40,6 +45,7 @@ def test_different_things_are_refused_under_any_name(name, labels):
         ("Block", [1, 2]),
         ("block", ["A", "B"]),
         ("trials.thisRepN", [0, 1, 2]),
+        ("block", ["Block 1a", "block 2b"]),
         ("part", ["run 1", "run 2"]),
         ("date", ["2026-05-01", "2026-05-08"]),
     ],
@@ -59,3 +65,8 @@ def test_questions_that_differ_between_people_are_refused():
     table["question"] = np.where(table["person"] < "p3", "liking", "order")
     with pytest.raises(ChromindError, match="where='question=liking'"):
         refuse_unlike_rows(table, KEYS, known="rating")
+
+
+def test_items_are_pictures_where_no_other_column_names_them():
+    table = ratings("hue", ["red", "blue"]).rename(columns={"file": "item"})
+    assert refuse_unlike_rows(table, ["person", "hue"], known="rating") is None

@@ -9,13 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from chromind.errors import ChromindError
-from chromind.io.keys import column_key
+from chromind.io.keys import column_key, level_key
+from chromind.tables.names import is_person, is_picture
 
 # Only a column of numbers loses these: elsewhere "NA" is Namibia, or a colour term.
 _SPREADSHEET_ERRORS = ["#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#null!"]
-_MISSING = pa.array(
-    ["na", "n/a", "nan", "-nan", "null", "none", "-", "–", ".", "?", *_SPREADSHEET_ERRORS]
-)
+_MISSING = pa.array(["na", "n/a", "nan", "-nan", "null", "-", "–", ".", "?", *_SPREADSHEET_ERRORS])
 _GROUP_MARKS = "[ '’\xa0\u202f]"
 
 
@@ -54,8 +53,18 @@ def typed_columns(
                 if len(possible) == 1
                 else _settle(name, cells[name], evidence, separator)
             )
-            typed[name] = _to_numbers(cells[name], mark)
+            numbers = _to_numbers(cells[name], mark)
+            if not ((is_person(name) or is_picture(name)) and _merges(cells[name], numbers)):
+                typed[name] = numbers
     return typed
+
+
+def _merges(cells: pa.ChunkedArray, numbers: pa.ChunkedArray) -> bool:
+    """Whether different names are the same as numbers, as items 1.1 and 1.10 are."""
+    if numbers.type != pa.float64():
+        return False
+    names = cells.filter(numbers.is_valid()).unique().to_pylist()
+    return bool(len(set(map(level_key, names))) > pc.count_distinct(numbers).as_py())
 
 
 def has_decimal_points(
@@ -67,7 +76,8 @@ def has_decimal_points(
 
 
 def _without_missing(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    missing = pc.is_in(pc.ascii_lower(column), _MISSING)
+    # Python writes None for no value. A person types none for a level, as in noise of none, 5, 10.
+    missing = pc.or_(pc.is_in(pc.ascii_lower(column), _MISSING), pc.equal(column, "None"))
     if pc.any(missing).as_py():
         column = pc.if_else(missing, None, column)
     if _has(column, "\uff10".encode()[:2]):  # full-width digits, from an East Asian keyboard

@@ -1,6 +1,6 @@
 """Finding a column by the name that a person typed, and getting numbers out of it."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from fnmatch import fnmatchcase
 
 import numpy as np
@@ -8,10 +8,12 @@ import pandas as pd
 
 from chromind.errors import ChromindError, unknown
 from chromind.io.keys import as_typed, column_key
+from chromind.options import checked
 from chromind.tables.missing import suspect_code
 
 
-def find_column(columns: Iterable[str], name: str) -> str:
+@checked
+def find_column(columns: Iterable[str], name: Hashable) -> str:
     """The column that a typed name means. An unknown name is refused with the likely ones.
 
     Parameters
@@ -27,7 +29,7 @@ def find_column(columns: Iterable[str], name: str) -> str:
     """
     known = list(columns)
     if name in known:
-        return name
+        return known[known.index(name)]
     matches = [column for column in known if column_key(column) == column_key(name)]
     if len(matches) > 1:
         raise ChromindError(f"{name!r} could mean any of the columns {matches}. Spell it exactly.")
@@ -36,6 +38,7 @@ def find_column(columns: Iterable[str], name: str) -> str:
     return matches[0]
 
 
+@checked
 def column_among(table: pd.DataFrame, names: Iterable[str]) -> str | None:
     """The first of these columns that the table has, however it spells it.
 
@@ -60,7 +63,8 @@ def column_if_any(table: pd.DataFrame, name: str) -> str | None:
     return find_column(table.columns, name) if known else None
 
 
-def numbers_in(table: pd.DataFrame, column: str, *, check_codes: bool = True) -> np.ndarray:
+@checked
+def numbers_in(table: pd.DataFrame, column: Hashable, *, check_codes: bool = True) -> np.ndarray:
     """A column as floats. A word, or a missing-value code such as -99, is refused with its cell.
 
     Parameters

@@ -8,7 +8,6 @@ from itertools import islice
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
 from chromind.errors import ChromindError
@@ -44,13 +43,24 @@ def delimited_columns(
 
     kept = [index for index, name in enumerate(header) if wanted(name.strip())]
     body = _parse(pa.py_buffer(data)[start:], separator, len(header), kept, rows_above)
-    if data.count(b'"', start) % 2 and any(map(_spans_lines, body.columns)):
-        raise ChromindError("a quotation mark is never closed, so rows run together. Close it.")
+    if kept and (quotes := data.count(b'"', start)):
+        breaks = max(data.count(end, start, -2) for end in b"\r\n")  # but not the last row's
+        if quotes % 2 or breaks >= len(body):
+            _refuse_open_quote(data[start:].decode(), separator, rows_above)
     return body.rename_columns([header[index] for index in kept]), separator
 
 
-def _spans_lines(column: pa.ChunkedArray) -> bool:
-    return bool(pc.any(pc.match_substring_regex(column, r"[\r\n]")).as_py())
+def _refuse_open_quote(body: str, separator: str, above: int) -> None:
+    """Arrow lets a cell that merely starts with a quotation mark swallow the rows below it."""
+    rows, line = csv.reader(io.StringIO(body, newline=""), delimiter=separator, strict=True), 0
+    try:
+        for _ in rows:
+            line = rows.line_num
+    except csv.Error as error:
+        raise ChromindError(
+            f"a quotation mark in line {above + line + 1} is never closed at the end of its cell, "
+            "so rows may run together. Close it or remove it."
+        ) from error
 
 
 def _parse(body: pa.Buffer, separator: str, width: int, kept: list[int], above: int) -> pa.Table:

@@ -13,12 +13,11 @@ import pyarrow.compute as pc
 
 from chromind.errors import ChromindError
 from chromind.io.files import decode_text
-from chromind.io.keys import column_key, level_key
+from chromind.io.keys import column_key
 from chromind.tables.cells import has_decimal_points, typed_columns
 from chromind.tables.delimited import delimited_columns
 from chromind.tables.labels import Labels, spss_table
 from chromind.tables.layout import are_units, is_footnote, looks_like_data
-from chromind.tables.names import is_person, is_picture
 from chromind.tables.selection import Condition
 from chromind.tables.summaries import summary_rows
 from chromind.tables.workbook import SheetChoice, workbook_columns
@@ -91,7 +90,7 @@ def _typed_format(data: bytes) -> pd.DataFrame | None:
     if data.startswith(b"PAR1") and b"\0" in data:
         table = pd.read_parquet(io.BytesIO(data))
     elif _JSON.match(data):
-        table = pd.DataFrame(json.loads(data))
+        table = pd.DataFrame(json.loads(data)).replace("", None)
     elif _MARKUP.match(data):
         raise ChromindError("this is a web page or XML. Open it and save the table as xlsx or csv.")
     else:
@@ -148,17 +147,7 @@ def _typed(cells: pa.Table, text: Collection[str], separator: str) -> pd.DataFra
     for name, column in typed.items():
         if column.type == pa.string():  # so that a name from macOS equals one that was typed
             typed[name] = pc.utf8_normalize(column, "NFC")
-        elif (is_person(name) or is_picture(name)) and _merges(columns[name], column):
-            typed[name] = columns[name]
     table = pa.table(typed).to_pandas()
     if separator == "," and has_decimal_points(columns, typed):
         table.attrs["decimal_points"] = True  # for `retyped`
     return table
-
-
-def _merges(cells: pa.ChunkedArray, numbers: pa.ChunkedArray) -> bool:
-    """Whether different names are the same as numbers, as items 1.1 and 1.10 are."""
-    if numbers.type != pa.float64():
-        return False
-    names = cells.filter(numbers.is_valid()).unique().to_pylist()
-    return bool(len(set(map(level_key, names))) > pc.count_distinct(numbers).as_py())

@@ -16,6 +16,8 @@ _UNIT = re.compile(
 )
 _FOOTNOTE = re.compile(r"(?i)(notes?|sources?)[.:]\s|[*#†]+\s")
 
+csv.field_size_limit(2**31 - 1)  # jsPsych keeps a recording, or a trial's gaze, in one cell
+
 
 def split_rows(text: str, separator: str) -> Iterator[list[str]]:
     """The cells of each row of delimited text."""

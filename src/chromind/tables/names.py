@@ -12,7 +12,9 @@ _REPEAT = (
 _COUNTER = re.compile(
     rf"(?:\w+_)?this_?(?:rep|trial)?_?(?:n|index)|(?:n_)?(?:{_REPEAT}_?)+{_NUMBERING}"
 )
-_QUESTION = re.compile(rf"(?:task|question|measure|scale|dimension|instruction|prompt){_NUMBERING}")
+_QUESTION = re.compile(
+    rf"(?:task|question|measure|scale|dimension|instruction|prompt){_NUMBERING}(?:_?(?:key|label))?"
+)
 _PERSON = re.compile(
     r"(?:participant(?:_private|_public)?|subject|subj|sub|person|rater|observer|judge|user|worker"
     rf"|respondent|speaker|pp|vp){_NUMBERING}|id|pid|response_?id|prolific_pid"
@@ -20,7 +22,7 @@ _PERSON = re.compile(
 _PICTURE = re.compile(rf"(?:picture|image|img|stimulus|stim|item|file|photo|painting){_NUMBERING}")
 _OUTCOME = re.compile(
     r"(?:\w+_)?(?:(?:in)?correct|corr|acc|accuracy|response|resp|answer|choice|keys?|key_press"
-    r"|button|button_pressed|rt|rejected|timed_out|comments?|notes?)"
+    r"|button|button_pressed|rt|rejected|timed_out|comments?|notes?|remarks?)"
 )
 
 
@@ -51,4 +53,4 @@ def is_picture(name: object) -> bool:
 
 def is_outcome(name: object) -> bool:
     """Whether it records what a participant did, such as `correct` or `key_press`."""
-    return bool(_OUTCOME.fullmatch(column_key(name)))
+    return bool(_OUTCOME.fullmatch(column_key(name))) and not is_question(name)

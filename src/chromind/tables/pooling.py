@@ -1,19 +1,23 @@
 """Refusing to pool rows that may be different things."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError, abridged
 from chromind.io.keys import as_typed, column_key, key_codes
-from chromind.options import Names, as_list
+from chromind.options import Names, as_list, checked
 from chromind.tables import names
 from chromind.tables.columns import find_column
 
 MAX_LABELS = 12
+_ORDINAL = re.compile(r"\d+|[a-z]|[ivx]+|first|second|third|last")
 _MIN_COPIES = 12  # fewer repeats may all agree by chance
 _MIN_ITEMS = 4  # fewer pictures than this are conditions, not a sample of pictures
 
 
+@checked
 def refuse_unlike_rows(
     table: pd.DataFrame, keys: Names, *, known: Names = (), pool: Names | None = None
 ) -> None:
@@ -48,19 +52,13 @@ def refuse_unlike_rows(
     _refuse_questions_between_people(table, passed)
     if not len(table) or groups.max() + 1 == len(table):
         return
-    units = {
-        name: codes
-        for name in table
-        if name not in keys and (names.is_person(name) or names.is_picture(name))
-        if (codes := key_codes(table[name].astype(str))).max() + 1 >= _MIN_ITEMS
-        or names.is_person(name)
-    }
-    pooled = [key_codes(table[name]) for name in table if column_key(name) in _keys(pool)]
+    pooled = _people_and_pictures(table, keys)
+    pooled += [key_codes(table[name]) for name in table if column_key(name) in _keys(pool)]
     for name, cells in table.items():
         if column_key(name) in passed or names.is_outcome(name):
             continue
         labels = _few_labels(cells)
-        if labels is None or any(_determines(unit, labels) for unit in [*units.values(), *pooled]):
+        if labels is None or any(_determines(unit, labels) for unit in pooled):
             continue
         if _splits(groups, labels, pd.api.types.is_numeric_dtype(cells)):
             same = f" for the same {' and '.join(map(str, keys))}" if keys else ""
@@ -94,12 +92,28 @@ def _unlike(cells: pd.Series, what: str) -> ChromindError:
     )
 
 
+def _people_and_pictures(table: pd.DataFrame, keys: list[str]) -> list[np.ndarray]:
+    """The codes of each column of people or of pictures that an analysis will average over."""
+    pictures = [name for name in table if names.is_picture(name)]
+    # Beside another column of pictures, the items are those of a questionnaire.
+    pictures = [name for name in pictures if not column_key(name).startswith("item")] or pictures
+    return [
+        codes
+        for name in table
+        if name not in keys and (names.is_person(name) or name in pictures)
+        if (codes := key_codes(table[name].astype(str))).max() + 1 >= _MIN_ITEMS
+        or names.is_person(name)
+    ]
+
+
 def _numbers_repeats(name: object, cells: pd.Series) -> bool:
-    """Whether it counts blocks or trials. Blocks called `liking` and `order` are two questions."""
+    """Whether it counts blocks or trials. Blocks `1_liking` and `2_order` are two questions."""
     if not names.is_counter(name):
         return False
-    labels = pd.Series(cells.dropna().unique()[:100]).map(as_typed)
-    return bool(labels.str.contains(r"(?i)\d|^(?:[a-z]|[ivx]+|first|second|third|last)$").all())
+    labels = [column_key(label) for label in cells.dropna().unique()[:100]]
+    wordings = {tuple(re.findall(r"[^\W\d_]{3,}", label)) for label in labels}
+    is_numbered = len(wordings) == 1 and all(re.search(r"\d", label) for label in labels)
+    return is_numbered or all(map(_ORDINAL.fullmatch, labels))
 
 
 def _refuse_questions_between_people(table: pd.DataFrame, passed: set[str]) -> None:
@@ -129,7 +143,8 @@ def _few_labels(cells: pd.Series) -> np.ndarray | None:
     cells = cells.astype(str) if cells.dtype == object else cells
     distinct = cells.dropna().unique()
     # Questions may be many, but a column of many numbers is a measurement.
-    most = MAX_LABELS * (1 if pd.api.types.is_numeric_dtype(cells) else 4)
+    may_be_measured = pd.api.types.is_numeric_dtype(cells) and not names.is_question(cells.name)
+    most = MAX_LABELS * (1 if may_be_measured else 4)
     if not 0 < len(distinct) <= min(most, max(2, len(cells) // 2)):
         return None
     return None if all(map(names.is_numbered_repeat, distinct)) else key_codes(cells)

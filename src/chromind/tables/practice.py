@@ -7,7 +7,7 @@ import pandas as pd
 
 from chromind.errors import ChromindError
 from chromind.io.keys import column_key, level_key
-from chromind.options import Names, as_list
+from chromind.options import Names, as_list, checked
 from chromind.tables.selection import Where, conditions
 
 _YES, _NO = ("true", "yes", "y", "1"), ("false", "no", "n", "0", "")
@@ -20,6 +20,7 @@ _MOST_PHASES = 48
 _PHASE = re.compile(rf"{_PRACTICE}_?\d*")
 
 
+@checked
 def without_practice(
     table: pd.DataFrame, *, where: Where = None, used: Names | None = None
 ) -> tuple[pd.DataFrame, list[str]]:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from chromind.errors import ChromindError, abridged
 from chromind.io.keys import as_typed, column_key, match_keys, picture_key
-from chromind.options import Names, as_list
+from chromind.options import Names, as_list, checked
 from chromind.tables import names
 from chromind.tables.cells import retyped
 from chromind.tables.columns import column_among, column_if_any, find_column
@@ -23,6 +23,7 @@ _RATER = re.compile(
 )
 
 
+@checked
 def long_table(table: pd.DataFrame, columns: Names, name: str, value: str) -> pd.DataFrame:
     """Stack the columns of a wide table into one, with their headings in another.
 
@@ -67,6 +68,7 @@ def _fits(column: object, pattern: str) -> bool:
     return fnmatchcase(column_key(column), column_key(pattern))
 
 
+@checked
 def long_ratings(
     table: pd.DataFrame,
     pictures: Iterable[object] = (),

@@ -26,6 +26,7 @@ _FORMATS = (".csv", ".tsv", ".xlsx", ".parquet", ".json")
 _XLSX_ROWS, _XLSX_COLUMNS = 1_048_575, 16_384
 
 
+@checked
 def check_table_path(path: PathLike) -> None:
     """Refuse a path that `write_table` could not write, before the work is done.
 
