@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from chromind.color.spaces import lab_to_lch, lch_to_lab, linear_to_srgb, srgb_to_linear
+from chromind.color.spaces import lab_to_lch, lch_to_lab, linear_to_srgb, srgb_to_linear, triples
 
 _TO_CONES = np.array(
     [
@@ -34,7 +34,7 @@ def srgb_to_oklch(srgb: np.ndarray) -> np.ndarray:
     numpy.ndarray
         Shape (..., 3).
     """
-    return lab_to_lch(100 * np.cbrt(srgb_to_linear(srgb) @ _TO_CONES.T) @ _TO_OKLAB.T)
+    return lab_to_lch(100 * np.cbrt(triples(srgb_to_linear(srgb)) @ _TO_CONES.T) @ _TO_OKLAB.T)
 
 
 def oklch_to_srgb(oklch: np.ndarray) -> np.ndarray:
@@ -50,7 +50,7 @@ def oklch_to_srgb(oklch: np.ndarray) -> np.ndarray:
     numpy.ndarray
         Shape (..., 3).
     """
-    return np.rint(linear_to_srgb(_linear(np.maximum(oklch, [0, 0, -np.inf]))) * 255) / 255
+    return np.rint(linear_to_srgb(_linear(np.maximum(triples(oklch), [0, 0, -np.inf]))) * 255) / 255
 
 
 def most_chroma(lightness: np.ndarray, hue: np.ndarray | float) -> np.ndarray:

@@ -85,7 +85,10 @@ def _identity(path: PathLike) -> object:
 
 
 def _taken(path: PathLike) -> ChromindError:
-    return ChromindError(f"{path} is already an input or an output. Choose another name.")
+    return ChromindError(
+        f"{path} is already an input or an output. Choose another name, outside any folder that "
+        "the command reads."
+    )
 
 
 def check_folder(folder: PathLike, names: Iterable[str]) -> set[str]:

@@ -151,4 +151,4 @@ def reproduction_report(reproduction: Reproduction, path: PathLike) -> None:
     path
         The HTML file to write.
     """
-    write_page(path, "reproduce.html", result=reproduction, works=WORKS)
+    write_page(path, "reproduce.html", result=reproduction, counts=reproduction.counts, works=WORKS)
