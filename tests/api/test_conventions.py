@@ -7,20 +7,17 @@ import re
 from pathlib import Path
 
 import pytest
+from public_names import PACKAGES, public_names
 
 import chromind
 from chromind.cli import COMMANDS
 from chromind.cli.output import with_flags
 
-PARTS = "features predict palette naming evolve gaze study erp stats papers report tables color"
-PACKAGES = ["chromind", *(f"chromind.{part}" for part in PARTS.split())]
 SOURCE = Path(chromind.__file__).parent
 
 
 def public_functions(package):
-    module = importlib.import_module(package)
-    values = {name: getattr(module, name) for name in module.__all__}
-    return {name: value for name, value in values.items() if inspect.isfunction(value)}
+    return {name: each for name, each in public_names(package).items() if inspect.isfunction(each)}
 
 
 def section(function, title):

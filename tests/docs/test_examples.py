@@ -11,7 +11,8 @@ examples save replaces the page's images/PAGE-NAME.png.
 import os
 import re
 import shlex
-from difflib import SequenceMatcher
+from decimal import Decimal
+from itertools import zip_longest
 from pathlib import Path
 
 import pytest
@@ -24,6 +25,8 @@ BLOCK = re.compile(
     r"(?:\n\n```text\n(?P<shown>.*?)^```)?",
     re.M | re.S,
 )
+NUMBER = r"-?(?:\d+(?:,\d{3})*(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?"
+TOKEN = re.compile(rf"#[0-9a-f]{{6}}|{NUMBER}|\w+")
 REFRESH = bool(os.environ.get("CHROMIND_REFRESH_DOCS"))
 
 
@@ -81,7 +84,7 @@ def test_the_examples_run(page, run):
         lines, shown = [line.rstrip() for line in printed.splitlines()], block["shown"].splitlines()
         if shown[-1:] == ["..."]:
             lines = [*lines[: len(shown) - 1], "..."]
-        assert REFRESH or likeness(lines, shown) > 0.7, f"The page's output is stale:\n{printed}"
+        assert REFRESH or not disagreements(lines, shown), f"The page is stale:\n{printed}"
         return block[0][: block.start("shown") - block.start()] + "\n".join([*lines, "```"])
 
     text = BLOCK.sub(follow, page.read_text("utf-8"))
@@ -92,10 +95,35 @@ def test_the_examples_run(page, run):
                 shrink(name, DOCS / "images" / f"{page.stem}-{name}")
 
 
-def likeness(*outputs):
-    """Of the words alone, since numbers may differ between processors and libraries' versions."""
-    words = [re.findall(r"\b[^\W\d]+\b", " ".join(lines)) for lines in outputs]
-    return SequenceMatcher(None, *words, autojunk=False).ratio()
+def tokens(lines):
+    return TOKEN.findall("\n".join(lines).replace("−", "-"))
+
+
+def disagreements(printed, shown):
+    """Words must be the same. Processors may move a number by 2%, or its last decimal by one."""
+
+    def agree(new, old):
+        if not all(re.fullmatch(NUMBER, token) for token in (new, old)):
+            return new == old
+        new, old = (Decimal(token.replace(",", "")) for token in (new, old))
+        last_decimal = Decimal(10) ** place if (place := old.as_tuple().exponent) < 0 else 0
+        return abs(new - old) <= max(abs(old) / 50, last_decimal)
+
+    pairs = zip_longest(tokens(printed), tokens(shown), fillvalue="")
+    return [(new, old) for new, old in pairs if not agree(new, old)]
+
+
+def test_a_stale_word_or_number_is_noticed():
+    shown = ["#193661 was significant for 1,200 ratings, b = −0.486, p = .002"]
+    assert not disagreements([shown[0].replace(".486", ".485").replace(".002", ".003")], shown)
+    for old, new in [
+        ("was", "was not"),
+        ("1,200", "1,100"),
+        ("−", ""),
+        (".002", ".02"),
+        ("61", "62"),
+    ]:
+        assert disagreements([shown[0].replace(old, new)], shown), new
 
 
 def shrink(source, target):

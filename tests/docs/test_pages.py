@@ -4,10 +4,10 @@ import runpy
 from pathlib import Path
 
 import pytest
+from public_names import PACKAGES, public_names
 
 ROOT = Path(__file__).parents[2]
 PAGES = sorted(ROOT.glob("docs/**/*.md"))
-PARTS = "features predict palette naming evolve gaze study erp stats papers report tables color"
 
 
 def test_the_list_of_features_is_up_to_date():
@@ -26,10 +26,8 @@ def test_the_reference_has_every_public_name():
     described = [name.rsplit(".", 1) for name in re.findall(r"(?m)^::: (\S+)", text)]
     values = [getattr(importlib.import_module(package), name) for package, name in described]
     missing = []
-    for name in ["chromind", *(f"chromind.{part}" for part in PARTS.split())]:
-        package = importlib.import_module(name)
-        for public in package.__all__:
-            value = getattr(package, public)
+    for package in PACKAGES:
+        for name, value in public_names(package).items():
             is_ours = getattr(value, "__module__", "").startswith("chromind") and callable(value)
-            missing += [f"{name}.{public}"] * (is_ours and value not in values)
+            missing += [f"{package}.{name}"] * (is_ours and value not in values)
     assert missing == []
