@@ -344,6 +344,19 @@ def test_messages_on_ratings_name_only_what_the_user_knows(client, ratings, mess
     assert message in client.get("/api/ratings").json()["result"]["refusal"]
 
 
+def test_a_refusal_of_ratings_names_a_field_that_mends_it(client):
+    for number in range(12):
+        upload(client, flat((20 * number, 90, 90)), f"{number}.png")
+    finished(client, post(client, "pictures/measure"))
+    rows = [f"{n}.png,{lamp},{n % 5 + len(lamp)}" for n in range(12) for lamp in ("on", "off")]
+    upload(client, "\n".join(["file,lamp,rating", *rows]).encode(), "r.csv", "ratings")
+    finished(client, post(client, "ratings/fit"))
+    assert "“Conditions”" in client.get("/api/ratings").json()["result"]["refusal"]
+    assert 'Conditions <input type="text" name="context"' in client.get("/").text
+    finished(client, post(client, "ratings/fit", context="lamp"))
+    assert "scores" in client.get("/api/ratings").json()["result"]
+
+
 def test_a_workspace_never_harms_what_it_cannot_read(tmp_path):
     def refusal(folder):
         with pytest.raises(ChromindError) as caught, lab_app(TOKEN, workspace=folder):

@@ -77,6 +77,11 @@ def simulate(
             print(printable("\n".join(power.sentences)), end="\n\n")
             print_table(power.table.round(2))
         return
+    if isinstance(study, studying.NamingStudy):
+        raise ChromindError(
+            "A naming study cannot be simulated. Try it yourself with: "
+            f"chromind study serve {folder} --pilot"
+        )
     if pictures or studies or len(people) > 1:
         raise ChromindError("--pictures, --studies and several --participants are for ratings.")
     with on_scheduler(scheduler):

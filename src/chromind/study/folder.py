@@ -161,6 +161,7 @@ def stored_settings(stored: dict[str, Any]) -> AnySettings:
     return TEMPLATES[current_settings(stored)["template"]].settings.model_validate(stored)
 
 
+@checked
 def check_outputs(study: PathLike, *outputs: PathLike | None) -> None:
     """Refuse to write over a study's data, or over a file that its `study.toml` names.
 

@@ -96,6 +96,7 @@ def has_people(folder: StudySource) -> bool:
         return any(person.trials for person in store.participants())
 
 
+@checked
 def template_of(folder: StudySource) -> str:
     """The template of a study's data or, while it has none, of its file.
 

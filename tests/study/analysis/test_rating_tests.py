@@ -4,6 +4,7 @@ import pytest
 from scipy import stats
 
 from chromind.study import rating_tests
+from chromind.study.questions.settings import Question
 
 
 def simulated(people=10, pictures=24, cue=0.0, seed=0):
@@ -41,6 +42,22 @@ def test_the_cue_and_the_classes_share_one_error_rate():
     assert effects["effect"].tolist() == ["context", "class", "context:class"]
     assert effects["p_adjusted"][0] == pytest.approx(2 * effects["p"][0])
     assert effects["p_adjusted"][1:].min() == pytest.approx(min(1, 4 * effects["p"][1:].min()))
+
+
+def test_a_finding_on_a_question_gives_its_size_however_small_the_unit():
+    trials = simulated(people=12).eval("income = 10_000 * participant")
+    trials["rating"] += trials["income"] / 5000
+    trials["wealth"] = np.where(trials["participant"] < 6, "Low", "High")
+    questions = [
+        Question(name="income", text="?", kind="number"),
+        Question(name="wealth", text="?", kind="choice", options=["Low", "High"]),
+    ]
+    tests = rating_tests(trials, factors=questions, by_person=False)
+    own = trials.groupby("income")["rating"].mean()
+    slope, means = np.polyfit(own.index, own, 1)[0], trials.groupby("wealth")["rating"].mean()
+    assert tests.estimates("income")["estimate"].item() == pytest.approx(slope, rel=0.01)
+    assert dict(tests.estimates("wealth")["estimate"]) == pytest.approx(dict(means), abs=0.01)
+    assert "depended on income (for each unit more: 0.000" in tests.factor_findings()[0]
 
 
 def test_a_class_of_one_picture_each_gets_no_verdict():

@@ -53,6 +53,16 @@ def test_the_report_finds_the_term_that_a_group_lacks(named, cli):
     assert trained["term"].tolist() == [nearest_focal(color) for color in trained["color"]]
 
 
+def test_a_tie_is_marked_and_not_settled_by_the_alphabet(tmp_path):
+    study_with(tmp_path, "naming", "", source=None, colors=["red", "pink"], per_person=None)
+    with run_study(tmp_path) as runner:
+        for names in ({"#ff0000": "blood"}, {}):
+            take_part(runner, lambda step, n=names: responses(step, n.get(step["color"], "red")))
+    analysis = analyze_naming(tmp_path)
+    assert analysis.stimuli[["term", "tied"]].to_numpy().tolist() == [["red", True], ["red", False]]
+    assert "Terms tied for 1 of the colours" in " ".join(analysis.notes)
+
+
 def test_a_users_own_colours_and_words_are_scored(tmp_path, cli):
     (tmp_path / "mine.csv").write_text("Hex\n" + "\n".join(FOCAL))
     study_with(tmp_path, "naming", "", source='"mine.csv"', per_person=None, words=["NA", "1"])

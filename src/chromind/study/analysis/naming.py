@@ -38,6 +38,7 @@ class NamingAnalysis(Displayed):
         many `colors` it is the commonest, and the mean `color` that it was given to.
     stimuli
         A row a colour: `n` names, the commonest `term`, and its share of them (`agreement`).
+        Of terms that are `tied`, it is the one that the whole study used most.
     factors
         For each question that is a factor, whether the use of terms depends on the answer.
     """
@@ -115,6 +116,10 @@ def analyze_naming(
     sample = describe_sample(data, people, keep_excluded)
     tests = factor_tests(_profiles(trials), sample.answers, data.settings.factors, rng)
     notes = selection_note(where) + sample.notes
+    if tied := stimuli["tied"].sum():
+        notes.append(
+            f"Terms tied for {tied} of the colours. Each got the one that was used most overall."
+        )
     main = data.stimuli[~data.stimuli["practice"]]
     if clipped := (~main["in_gamut"]).sum():
         notes.append(
@@ -136,8 +141,12 @@ def _commonest(trials: pd.DataFrame) -> pd.DataFrame:
     counts = trials.groupby([*_patch(trials), "term"], as_index=False).size()
     counts["n"] = counts.groupby(_patch(trials))["size"].transform("sum")
     counts["agreement"] = counts.pop("size") / counts["n"]
-    best = counts.groupby(_patch(trials))["agreement"].idxmax()
-    return counts.loc[best].reset_index(drop=True)
+    best = counts.groupby(_patch(trials))["agreement"].transform("max")
+    counts = counts[counts["agreement"] == best]
+    counts["tied"] = counts.duplicated(_patch(trials), keep=False)
+    uses = counts["term"].map(trials["term"].value_counts())
+    chosen = uses.groupby([counts[name] for name in _patch(trials)]).idxmax()
+    return counts.loc[chosen].reset_index(drop=True)
 
 
 def _terms(trials: pd.DataFrame, stimuli: pd.DataFrame) -> pd.DataFrame:

@@ -76,6 +76,14 @@ class RatingTests(Displayed):
             self.models["context"].pairs("context") if "context" in self.models else pd.DataFrame()
         )
 
+    def estimates(self, question: str) -> pd.DataFrame:
+        """The mean rating for each answer to a question or, for a number, the slope."""
+        model = self.models[question]
+        slope = model.coefficients.query("term == @question")
+        if len(slope):
+            return slope.set_axis(["for each unit more"])
+        return model.means(question).set_index(question).rename(columns={"mean": "estimate"})
+
     def cue_finding(self, means: str) -> str:
         """The verdict on the cue, with its `means` in words."""
         if "context" not in self.models:
@@ -100,8 +108,11 @@ class RatingTests(Displayed):
             verdict = (
                 "depended on" if row["p_adjusted"] < ALPHA else "could not be shown to depend on"
             )
-            what = "The cue's effect" if cue else "Ratings"
-            said.append(f"{what} {verdict} {name}: {apa_test(row[[*_TEST, 'p_adjusted']])}.")
+            what = f"The cue's effect {verdict} {name}" if cue else f"Ratings {verdict} {name}"
+            if not cue:
+                sizes = self.estimates(name)["estimate"].items()
+                what += f" ({abridged([f'{label}: {size:.3g}' for label, size in sizes], 8)})"
+            said.append(f"{what}: {apa_test(row[[*_TEST, 'p_adjusted']])}.")
         return said
 
     def _summary(self) -> tuple[str, pd.DataFrame]:

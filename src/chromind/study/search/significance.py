@@ -29,6 +29,7 @@ _DRAWS = 4000
 _TEST_COLUMNS = ["family", "participant", *CELL, "units", "effect", "p", "p_adjusted"]
 
 
+@checked
 def excess_attention(study: Study, screens: pd.DataFrame) -> pd.DataFrame:
     """For each run and gene value that it showed, the summed `excess`, and the run's `screens`.
 

@@ -25,7 +25,7 @@ from chromind.web.lab.messages import page_message
 from chromind.web.lab.naming import naming_routes, survey_finder
 from chromind.web.lab.palettes import palette_routes
 from chromind.web.lab.pictures import picture_routes
-from chromind.web.lab.ratings import rating_routes
+from chromind.web.lab.ratings import FitOptions, rating_routes
 from chromind.web.lab.state import Lab
 from chromind.web.lab.uploads import upload_routes
 from chromind.web.lab.warmup import warm_up
@@ -108,7 +108,8 @@ def _page_routes(lab: Lab, key: Token, unused_ticket: str | None) -> APIRouter:
                 locked = templates.get_template("locked.html").render()
                 return HTMLResponse(locked, refusal.status_code, refusal.headers)
         facts = {"limits": limits, "workspace": lab.workspace, "suffixes": sorted(PICTURE_SUFFIXES)}
-        response = HTMLResponse(templates.get_template("lab.html").render(facts))
+        html = templates.get_template("lab.html").render(facts, fit_options=FitOptions.model_fields)
+        response = HTMLResponse(html)
         key.remember(request, response, "/")
         return response
 

@@ -1,6 +1,7 @@
 """What all requests, errors and downloads have in common."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -28,14 +29,6 @@ _FIELDS = {
     "graph": "They talk to",
     "favor": "They often see",
     "rng": "Seed",
-    "target": "Column to predict",
-    "where": "Only rows where",
-    "missing": "Codes for no answer",
-    "not_missing": "Codes that are answers",
-    "wide": "Columns of a wide table",
-    "pool": "Pool across",
-    "on": "Join on",
-    "exclude": "Leave out",
 }
 
 
@@ -43,12 +36,12 @@ class RequestBody(BaseModel, extra="forbid", allow_inf_nan=False, str_max_length
     """A page's request. No field may reach a function that would take it for a path or a URL."""
 
 
-def page_message(error: object) -> str:
+def page_message(error: object, labels: Mapping[str, str] = _FIELDS) -> str:
     """A message in the pages' words: `k_sim=40` becomes “Alike within” set to 40."""
 
     def field(found: re.Match[str]) -> str:
         name, value = found[1], found[2].strip("'\"")
-        label = _FIELDS.get(name, name.replace("_", " ").capitalize())
+        label = labels.get(name, name.replace("_", " ").capitalize())
         value = {"True": "on", "False": "off"}.get(value, value)
         return f"“{label}” set to {value}" if value else f"“{label}”"
 

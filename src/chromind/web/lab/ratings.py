@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 from fastapi import APIRouter, Response
+from pydantic import Field
 
 from chromind import predict
 from chromind.errors import ChromindError
@@ -26,25 +27,28 @@ _NO_PICTURES = "needs a column called “file” that names the pictures. Rename
 class FitOptions(RequestBody):
     """The options of `predict.fit` that its refusals may ask for, as they are typed."""
 
-    target: str = "rating"
-    where: str = ""
-    missing: str = ""
-    not_missing: str = ""
-    sheet: str = ""
-    wide: str = ""
-    pool: str = ""
-    on: str = ""
-    exclude: str = ""
+    target: str = Field("rating", title="Column to predict")
+    where: str = Field("", title="Only rows where", examples=["task=beauty; age!=17"])
+    missing: str = Field("", title="Codes for no answer", examples=["-99; 999"])
+    not_missing: str = Field("", title="Codes that are answers", examples=["99"])
+    sheet: str = Field("", title="Sheet", examples=["Sheet2"])
+    wide: str = Field("", title="Columns of a wide table", examples=["Q1, Q2"])
+    context: str = Field("", title="Conditions", examples=["lighting"])
+    pool: str = Field("", title="Pool across", examples=["session"])
+    on: str = Field("", title="Join on", examples=["file"])
+    exclude: str = Field("", title="Leave out", examples=["rt, age"])
 
     def arguments(self) -> dict[str, Any]:
         typed = {name: text.strip() for name, text in self.model_dump().items() if text.strip()}
-        lists = {"where": ";", "missing": ";", "not_missing": ";"} | dict.fromkeys(
-            ("wide", "pool", "on", "exclude"), ","
-        )
+        lists = dict.fromkeys(("where", "missing", "not_missing"), ";")
+        lists |= dict.fromkeys(("wide", "context", "pool", "on", "exclude"), ",")
         return {
             name: [part.strip() for part in text.split(lists[name])] if name in lists else text
             for name, text in typed.items()
         }
+
+
+_LABELS = {name: field.title or name for name, field in FitOptions.model_fields.items()}
 
 
 def keep_ratings(lab: Lab, file: Path, name: str) -> None:
@@ -70,7 +74,7 @@ def _table(workspace: Workspace) -> tuple[str, Record]:
 def _fit(file: Path, table: Record, rows: Rows, options: FitOptions, progress: Progress) -> Record:
     def worded(message: object) -> str:
         """Of the two files, the user knows only their own, and by another name."""
-        text = page_message(message).replace(f"{folder}{os.sep}", "")
+        text = page_message(message, _LABELS).replace(f"{folder}{os.sep}", "")
         if "no key column" in text:
             text = f"{tables[1].name} {_NO_PICTURES}"
         text = re.sub(f"^{tables[0].name}", "The table of measures", text)
