@@ -290,6 +290,24 @@ def test_eeglab_epochs_with_several_events_match_a_trial_table(tmp_path):
 @pytest.mark.parametrize("stated", [0, 5, 1100, LENGTH])
 @pytest.mark.parametrize("bits", [16, 32])
 def test_neuroscan_is_read_whole_whatever_its_count_and_a_stop_is_a_break(tmp_path, stated, bits):
+    path = write_cnt(tmp_path / "a.cnt", [(0, 0xE0, 430)], stated, bits)
+    recording = read_recording(path)
+    assert (recording.n_samples, recording.breaks) == (LENGTH, [430])
+    assert len(analyze(path).single_trials) == 9
+
+
+@pytest.mark.parametrize("table", [1, 2, 3])
+def test_neuroscan_events_fall_on_the_same_samples_in_each_kind_of_table(tmp_path, table):
+    # A rejected block, a response, and a stimulus that came with a button held.
+    extra = [(0, 0xC0, 350), (0, 0xD0, 650), (0, 0x02, 2200), (7, 0x01, 2301)]
+    recording = read_recording(path := write_cnt(tmp_path / "a.cnt", extra, table=table))
+    assert recording.markers["sample"].tolist() == [*ONSETS, 2199, 2300]
+    assert recording.markers["code"].tolist()[-2:] == ["KeyPad Response 2", "7"]
+    assert recording.bad_spans == [(349, 649)]
+    assert len(analyze(path).single_trials) == 8
+
+
+def write_cnt(path, extra, stated=LENGTH, bits=16, table=2):
     header = bytearray(900 + 75 * 3)
     header[:11] = b"Version 3.0"
     slow = 3 * np.sin(np.arange(LENGTH) * 2 * np.pi / 7)  # shows the width, and averages to zero
@@ -300,16 +318,13 @@ def test_neuroscan_is_read_whole_whatever_its_count_and_a_stop_is_a_break(tmp_pa
         struct.pack_into("<10s9x2f", header, 900 + 75 * index, name.encode(), index, index**2)
         struct.pack_into("<f8xf", header, 959 + 75 * index, 2.048, 1)
     events = [*((code, 0, onset + 1) for code, onset in zip(CODES, ONSETS, strict=True))]
-    table = b"".join(
-        struct.pack("<HxBl11x", code, flags, len(header) + at * 3 * bits // 8)
-        for code, flags, at in [*events, (0, 0xE0, 430)]
+    origin, frame = (0, 1) if table == 3 else (len(header), 3 * bits // 8)
+    rows = b"".join(
+        struct.pack("<HxBl" + "11x" * (table > 1), code, flags, origin + at * frame)
+        for code, flags, at in [*events, *extra]
     )
-    (path := tmp_path / "a.cnt").write_bytes(
-        header + samples + struct.pack("<Bll", 2, len(table), 0) + table
-    )
-    recording = read_recording(path)
-    assert (recording.n_samples, recording.breaks) == (LENGTH, [430])
-    assert len(analyze(path).single_trials) == 9
+    path.write_bytes(header + samples + struct.pack("<Bll", table, len(rows), 0) + rows)
+    return path
 
 
 def test_egi_simple_binary(tmp_path):
@@ -320,16 +335,27 @@ def test_egi_simple_binary(tmp_path):
     check(path, events={"conditions": {"a": "DIN1", "b": "DIN2"}}, contrast=contrast)
 
 
-def test_gdf_with_a_new_segment(tmp_path):
+@pytest.mark.parametrize(
+    ("marks", "kept"),
+    [
+        ({430: 0x7FFE}, 9),
+        ({350: 0x0300, 351: 0x03FF, 550: 0x0300}, 9),  # rejected before its picture appears
+        ({350: 0x03FF, 750: 0x83FF}, 8),
+        ({350: 0x0103, 750: 0x8103}, 8),
+        ({430: 0x0103}, 10),
+    ],
+)
+def test_gdf_with_a_new_segment_or_a_rejection(tmp_path, marks, kept):
     header = b"GDF 1.25" + b"X X".ljust(160) + b"2020010110000000"
     header += struct.pack("<q44xq3I", 1024, 24, 1, 1, 3)
     header += b"".join(name.encode().ljust(16) for name in NAMES) + b" " * 240 + b"uV      " * 3
     header += np.repeat([-300.0, 300], 3).tobytes() + np.repeat([-30000, 30000], 3).tobytes()
     header += b" " * 240 + np.repeat([RATE, 3], 3).astype("<i4").tobytes() + bytes(96)
     records = np.rint(100 * planted()).astype("<i2").reshape(3, 24, RATE).swapaxes(0, 1)
-    events = struct.pack("<B3sI11I11H", 1, b"d\0\0", 11, *ONSETS + 1, 431, *CODES, 0x7FFE)
+    n, places = 10 + len(marks), np.array([*ONSETS, *marks]) + 1
+    events = struct.pack(f"<B3sI{n}I{n}H", 1, b"d\0\0", n, *places, *CODES, *marks.values())
     (path := tmp_path / "a.gdf").write_bytes(header + records.tobytes() + events)
-    check(path, 9)
+    check(path, kept)
 
 
 def test_ant_cnt_is_told_from_neuroscan(tmp_path):
@@ -345,16 +371,6 @@ def test_ant_cnt_is_told_from_neuroscan(tmp_path):
     np.testing.assert_allclose(found, planted(), atol=0.01)
     (tmp_path / "a.seg").write_text("NumberSegments=3\r\n44000.5 0.25 970\r\n44000.6 0.5 1000\r\n")
     assert read_recording(tmp_path / "a.cnt").breaks == [430, 1400]
-
-
-def test_a_stop_in_curry_is_a_break_whatever_its_text(tmp_path):
-    from chromind.erp.readers.curry import _pauses
-
-    events = "200\t0\t2\t-1\t200\t200\r\n430\t0\t800001\t-1\t430\t430\r\n"
-    (tmp_path / "a.cdt.ceo").write_text(
-        f"NUMBER_LIST START_LIST\t# Do not edit!\r\n{events}NUMBER_LIST END_LIST\r\n"
-    )
-    assert _pauses(tmp_path / "a.cdt") == [430]
 
 
 def test_an_egi_folder_with_a_pause(tmp_path):

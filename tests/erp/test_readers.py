@@ -49,6 +49,17 @@ def test_real_files_give_their_documented_values(cli, formats, name):
         assert found["first_values_uv"][0] == pytest.approx(first, abs=0.005)
 
 
+def test_curry_marks_impedance_checks_bad_blocks_and_stops(formats, tmp_path):
+    assert read_recording(formats / "curry/Float.cdt").bad_spans == [(1500, 3000)]
+    for file in (formats / "curry").glob("Float.*"):
+        (tmp_path / file.name).write_bytes(file.read_bytes())
+    events = tmp_path / "Float.cdt.ceo"
+    edited = events.read_bytes().replace(b"700010", b"700000")
+    events.write_bytes(edited.replace(b"465\t 0\t 2\t", b"465\t 0\t 800001\t"))
+    recording = read_recording(tmp_path / "Float.cdt")
+    assert (recording.bad_spans, recording.breaks) == ([(1500, 3000)], [465])
+
+
 def test_details_of_real_files(formats):
     scan = read_recording(formats / "cnt/scan41_short.cnt")
     np.testing.assert_allclose(scan.markers["time_s"], [0.8325, 2.525, 4.16, 5.81, 7.46, 7.6725])

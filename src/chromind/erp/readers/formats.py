@@ -16,6 +16,7 @@ from chromind.erp.readers.brainvision import open_brainvision
 from chromind.erp.readers.curry import open_curry
 from chromind.erp.readers.edf import as_read_whole, open_edf
 from chromind.erp.readers.eeglab import open_eeglab
+from chromind.erp.readers.gdf import open_gdf
 from chromind.erp.readers.neuroscan import open_cnt
 from chromind.erp.readers.objects import Continuous, continuous, from_epochs, from_raw
 from chromind.erp.readers.recording import Recording
@@ -59,7 +60,6 @@ _SIGNATURES = {
     ".dat": {b"BCI2000V": "BCI2000", b"HeaderLen": "BCI2000"},
 }
 _HEADERS = {".dat": (".vhdr", ".ahdr", ".lay"), ".eeg": (".vhdr", ".ahdr")}
-_GDF_EVENTS = {str(0x7FFE): "boundary", str(0x03FF): "BAD_trial"}  # from BioSig's table of codes
 
 
 @dataclass(frozen=True)
@@ -200,7 +200,6 @@ def _open_as(kind: str, path: Path, reading: Reading) -> Continuous | Recording:
             return open_ant(path)
         case "BrainVision":
             return open_brainvision(path)
-    source = continuous(mne.io.read_raw(path))
-    if kind == "GDF":
-        source.notes["text"] = source.notes["text"].replace(_GDF_EVENTS)
-    return source
+        case "GDF":
+            return open_gdf(path)
+    return continuous(mne.io.read_raw(path))

@@ -6,15 +6,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from chromind.erp.channels import load_mne
-from chromind.erp.readers.objects import Continuous, continuous
+from chromind.erp.readers.objects import Continuous, continuous, note_table
 from chromind.errors import ChromindError
 
 _SETUP_BYTES, _CHANNEL_BYTES = 900, 75
 _FEWEST_SAMPLES, _SAMPLES_INSPECTED = 1000, 20_000
-_OVERFLOW_BYTES = 2e9  # in larger files, the position of the events is wrong
-_BREAK_FLAGS = (0xB, 0xE)  # a DC correction, and a stop or start of the recording
+_OVERFLOW_BYTES = 2e9  # in larger files, MNE cannot count the samples
+# The upper half of an event's flags, as Neuroscan's sethead.h and EEGLAB's importer name them.
+_DC_RESET, _REJECT, _ACCEPT, _STOP = 0xB, 0xC, 0xD, 0xE
 
 
 def open_cnt(path: Path, bits: int | None) -> Continuous:
@@ -45,7 +47,8 @@ def open_cnt(path: Path, bits: int | None) -> Continuous:
             "its signal does not show whether samples have 16 or 32 bits. Set cnt_bits."
         )
     frame = n_channels * bits // 8
-    flags, samples = events[:, 0], events[:, 1]
+    # Where events count samples, MNE takes the header off as well, which makes them early.
+    samples = events[:, 3]
     if not in_samples:
         samples = (samples - _SETUP_BYTES - _CHANNEL_BYTES * n_channels) // frame
     raw = read(bits, not promised)
@@ -55,14 +58,32 @@ def open_cnt(path: Path, bits: int | None) -> Continuous:
         marked_later = size % frame == 0 and (samples > promised).any()
         raw = whole if marked_later or _goes_on(whole, promised) else raw
     source = continuous(raw)
-    source.breaks = samples[np.isin(flags >> 4, _BREAK_FLAGS)].tolist()
+    source.notes = _notes(events, samples, raw.n_times, raw.info["sfreq"])
+    source.breaks = samples[np.isin(events[:, 2] >> 4, [_DC_RESET, _STOP])].tolist()
     return source
+
+
+def _notes(events: np.ndarray, samples: np.ndarray, length: int, rate_hz: float) -> pd.DataFrame:
+    """Stimuli and responses under MNE's names, and each stretch from a reject to an accept."""
+    rows, accepts = [], samples[events[:, 2] >> 4 == _ACCEPT]
+    for (stimulus, key, flags, _), sample in zip(events, samples, strict=True):
+        at, pad = max(sample - 1, 0), flags & 0xF
+        if flags >> 4 == _REJECT:
+            rows.append((at, accepts[accepts >= sample].min(initial=length + 1) - sample, "BAD"))
+        if stimulus or not (pad or key or flags >> 4 in (_REJECT, _ACCEPT)):
+            rows.append((at, 0, str(stimulus)))
+        elif pad or key:
+            rows.append((at, 0, f"KeyPad Response {pad}" if pad else f"Keyboard Response {key}"))
+    table = pd.DataFrame(rows, columns=["at", "samples", "text"])
+    table = table[table["at"] < length]
+    return note_table(table["at"] / rate_hz, table["samples"] / rate_hz, table["text"])
 
 
 def _layout(path: Path) -> tuple[int, int, int, np.ndarray, bool]:
     """The numbers of channels, of samples in the header and of bytes of signal, and the events.
 
-    Each event has flags and a place, which counts samples if the last value is true, else bytes.
+    Each event has a stimulus, a key, flags and a place, which counts samples if the last value is
+    true, else bytes.
     """
     with path.open("rb") as file:
         setup = file.read(_SETUP_BYTES)
@@ -73,12 +94,16 @@ def _layout(path: Path) -> tuple[int, int, int, np.ndarray, bool]:
         size, first = path.stat().st_size, _SETUP_BYTES + _CHANNEL_BYTES * n_channels
         if events_at > size:
             raise ChromindError("it ends before its table of events. Copy or export it again.")
+        events_at += (size - events_at) // 2**32 * 2**32  # the header has only its lower 32 bits
         file.seek(events_at)
         kind, length = struct.unpack("<Bl4x", file.read(9))
-        table = file.read(length) if size < _OVERFLOW_BYTES else b""
-    events = np.array(list(struct.iter_unpack("<3xBl" + "11x" * (kind != 1), table)), int)
-    end = events_at if size < _OVERFLOW_BYTES else size
-    return n_channels, promised, end - first, events.reshape(-1, 2), kind == 3
+        if kind not in (1, 2, 3):
+            raise ChromindError(
+                "its table of events is not where its header says. Export it again."
+            )
+        table = file.read(length)
+    events = np.array(list(struct.iter_unpack("<HBBl" + "11x" * (kind != 1), table)), int)
+    return n_channels, promised, events_at - first, events.reshape(-1, 4), kind == 3
 
 
 def _is_in_blocks(path: Path) -> bool:
