@@ -32,7 +32,7 @@ def measure(raw, code, **processing):
     settings = {
         "recordings": {"files": {"one": raw}},
         "events": {"codes": code},
-        "processing": {"reference": "recorded", "min_kept": 0} | processing,
+        "processing": {"reference": "recorded", "min_kept": 0, "max_eye_loss": 1} | processing,
         "contrast": {"name": "P3", "window_ms": [300, 500], "channels": ["Fpz", "Pz"]},
     }
     try:

@@ -1,5 +1,7 @@
 """ICA and noisy channels, against a known clean signal and against MNE."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -123,7 +125,8 @@ def test_a_noisy_channel_is_treated_as_if_it_had_been_marked_bad(mne, share, ref
 
 def test_blinks_make_no_channel_noisy_nor_hide_one(mne):
     assert not analyze(mne, brain() + blinks()).participants["interpolated"].item()
-    result = analyze(mne, brain() + blinks() + noise(["Fp1", "O2"]), eye_correction="ica")
+    signal = brain() + blinks() + noise(["Fp1", "O2"])
+    result = analyze(mne, signal, eye_correction="ica", max_eye_loss=1)
     assert result.participants[["kept", "interpolated"]].iloc[0].tolist() == [TRIALS, "Fp1 O2"]
 
 
@@ -135,17 +138,35 @@ def test_noisy_channels_that_are_not_replaced_are_named(mne):
     assert "too many to interpolate" in many.notes[0]
 
 
-def test_ica_spares_an_effect_at_the_forehead_and_warns_where_it_cannot(mne, study):
+def corrected(study, **processing):
+    contrast = {"window_ms": [200, 1000], "factors": "context"}
     settings = {
         "recordings": {"files": str(study / "eeg/{participant}.vhdr")},
         "trials": {"table": str(study / "trials.csv")},
-        "processing": {"eye_correction": "ica"},
+        "processing": processing,
+        "contrast": [
+            contrast | {"name": "front", "channels": ["Fpz", "Fp2"]},
+            contrast | {"name": "back", "channels": "Pz"},
+        ],
     }
-    result = erp.run_analysis(settings, jobs=1)
+    return erp.run_analysis(settings, jobs=1)
+
+
+def test_ica_with_an_eog_spares_an_effect_at_the_forehead(study):
+    result = corrected(study, eye_correction="ica")
     assert result.participants["included"].all()
-    assert result.summary["estimate_uv"].item() == pytest.approx(-2, abs=0.6)  # at Fp1, Fpz, Fp2
-    assert not any("no EOG" in note for note in result.notes)
-    assert "no EOG channel" in analyze(mne, brain() + blinks(), eye_correction="ica").notes[-1]
+    assert result.summary["estimate_uv"][0] == pytest.approx(-2, abs=0.6)
+    assert not result.failures
+
+
+@pytest.mark.parametrize("method", ["ica", "regression"])
+def test_a_contrast_that_eye_correction_would_take_away_is_refused(study, method):
+    result = corrected(study, eye_correction=method, eye_channels="Fp1")
+    assert result.summary["contrast"].tolist() == ["back"]
+    assert "Contrast front is refused" in result.failures[0]
+    allowed = corrected(study, eye_correction=method, eye_channels="Fp1", max_eye_loss=1)
+    stated = int(re.search(r"front, eye correction would take up to (\d+)%", allowed.methods)[1])
+    assert 1 - allowed.summary["estimate_uv"][0] / -2 == pytest.approx(stated / 100, abs=0.25)
 
 
 @pytest.mark.parametrize("size_uv", [10, 60])

@@ -151,6 +151,14 @@ def test_slopes_equal_mnes_regression_and_the_planted_one_is_found(mne, result):
     assert "regressed on texture, with context held constant" in result.methods
 
 
+def test_a_regression_that_rests_on_a_few_pictures_says_so(mne, result):
+    assert result.regressions[0].effective_pictures > PICTURES / 4
+    assert not any("extreme pictures" in note for note in result.notes)
+    study = planted(mne) | {"contrast": []}
+    study["trials"]["features"]["Texture"] = np.exp(3 * TEXTURE)
+    assert any("extreme pictures" in note for note in erp.run_analysis(study, jobs=1).notes)
+
+
 def test_clusters_equal_mnes(mne):
     data = gaussian_filter(np.random.default_rng(0).normal(size=(9, 40, 6)), (0, 1, 1))
     adjacency = sparse.coo_array(np.eye(6, k=1) + np.eye(6, k=-1))

@@ -2,10 +2,13 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from chromind import ChromindError
 from chromind.erp import run_analysis
 from chromind.erp.channels import choose_positions, placed_info
+from chromind.erp.preprocessing.epochs import filter_kernel
 
 SCALP = ["Fp1", "Fp2", "F3", "F4", "C3", "Cz", "C4", "P3", "Pz", "P4", "O1", "O2"]
 ONSETS = [0.25, 3, 3.5, 4.1, *range(8, 36, 3), 38.9]  # at both ends, overlapping and apart
@@ -180,3 +183,16 @@ def test_one_recording_under_two_names_is_refused(signal, save_fif, analyze):
     save_fif("a", signal, MARKERS), save_fif("b", signal, MARKERS)
     with pytest.raises(ChromindError, match="hold the same signal"):
         analyze("*.fif")
+
+
+@given(
+    st.sampled_from([100, 128, 250, 256, 500, 512, 1000, 1024, 2048]),
+    st.sampled_from([0, 0.05, 0.1, 0.3, 0.5, 1, 2.5, 4]),
+    st.sampled_from([0, 5, 8, 12.5, 20, 30, 40, 45, 49]),
+)
+def test_the_filter_is_that_of_mne(mne, rate, high_pass, low_pass):
+    edges = (high_pass or None, low_pass or None)
+    expected = mne.filter.create_filter(None, rate, *edges, verbose="error")
+    found = filter_kernel(rate, high_pass, low_pass)
+    zeros = (len(expected) - len(found)) // 2  # MNE may add one at each end
+    np.testing.assert_allclose(np.pad(found, zeros), expected, atol=1e-12)

@@ -25,7 +25,13 @@ from chromind.erp.statistics.contrasts import ContrastResult, summarize_contrast
 from chromind.erp.statistics.permutation import run_cluster_tests
 from chromind.erp.statistics.regression import run_regressions
 from chromind.erp.statistics.verdicts import adjust_together
-from chromind.erp.tally import component_table, event_table, participant_table, processing_notes
+from chromind.erp.tally import (
+    component_table,
+    event_table,
+    eye_loss,
+    participant_table,
+    processing_notes,
+)
 from chromind.errors import ChromindError, abridged, unknown
 from chromind.io.files import PathLike
 from chromind.io.keys import level_key, participant_key
@@ -51,7 +57,8 @@ def run_analysis(
 ) -> ErpResult:
     """Take recordings to amplitudes and statistics.
 
-    A participant who cannot be processed is listed in `failures`, and the rest go on.
+    A participant who cannot be processed, or a contrast that is refused, is listed in `failures`,
+    and the rest go on.
 
     Parameters
     ----------
@@ -116,7 +123,9 @@ def run_analysis(
         if not everyone:
             others = f" The other {len(failed) - 1} failed too." if len(failed) > 1 else ""
             raise ChromindError(next(iter(failed.values())) + others)
-        return _group_results(analysis, inputs, plan, work, everyone, groups, left_out, failed, rng)
+        return _group_results(
+            analysis, inputs, plan, work, everyone, groups, left_out, failed, rng, jobs
+        )
 
 
 def _assign(analysis: Analysis, folder: Path, design: Design) -> tuple[list[_Job], dict[str, str]]:
@@ -201,6 +210,7 @@ def _group_results(
     left_out: dict[str, str],
     failed: dict[str, str],
     rng: np.random.Generator | int | None,
+    jobs: int | None,
 ) -> ErpResult:
     for name, codes in analysis.events.conditions.items():
         if not any((person.trials["condition"] == name).any() for person in everyone):
@@ -227,20 +237,32 @@ def _group_results(
         raise ChromindError("The participants have no channel in common.")
     notes = plan.notes + processing_notes(everyone, participants, channels, failed, plan.levels)
 
-    contrasts, statistics, generator = [], analysis.statistics, np.random.default_rng(rng)
+    statistics, generator = analysis.statistics, np.random.default_rng(rng)
     bootstrap, flips = generator.spawn(2)
-    for planned in plan.contrasts:
-        if contrast := summarize_contrast(planned, people, channels, groups, statistics, bootstrap):
+    summaries = run_each(
+        lambda job: summarize_contrast(job[0], people, channels, groups, statistics, job[1]),
+        zip(plan.contrasts, bootstrap.spawn(len(plan.contrasts)), strict=True),
+        jobs=jobs,
+    )
+    contrasts, refused, most = [], [], analysis.processing.max_eye_loss
+    for planned, contrast in zip(plan.contrasts, summaries, strict=True):
+        if not contrast:
+            notes.append(f"Contrast {planned.name} was not run: it has no usable channel or trial.")
+        elif (loss := min(eye_loss(people, contrast.channels), 1)) > most:
+            refused.append(
+                f"Contrast {planned.name} is refused: eye correction could take {loss:.0%} "
+                f"of an effect at {abridged(contrast.channels)}. Test it with eye_correction = "
+                '"none", or raise max_eye_loss to accept that.'
+            )
+        else:
             contrasts.append(contrast)
             notes += [f"Contrast {contrast.name}: {note}" for note in contrast.notes]
-        else:
-            notes.append(f"Contrast {planned.name} was not run: it has no usable channel or trial.")
     cluster_tests, not_run = run_cluster_tests(plan, people, channels, groups, generator)
     over_pictures = statistics.generalize == "both"
     regressions, remarks = run_regressions(plan.regressions, people, channels, over_pictures, flips)
     notes += not_run + remarks
     if not (contrasts or cluster_tests or regressions):
-        raise ChromindError(notes[-1])
+        raise ChromindError((refused or notes)[-1])
     ratings, searches = _rating_test(people, analysis, notes), [*cluster_tests, *regressions]
     verdicts, remarks = adjust_together(contrasts, searches, ratings, statistics.adjust)
     return ErpResult(
@@ -258,7 +280,7 @@ def _group_results(
             analysis, everyone, people, channels, contrasts, cluster_tests, regressions, verdicts
         ),
         notes + remarks,
-        list(failed.values()),
+        [*failed.values(), *refused],
         component_table(everyone),
         regressions,
         verdicts,

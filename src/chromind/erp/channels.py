@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from chromind.errors import import_extra
+from chromind.options import checked
 
 Positions = Mapping[str, np.ndarray]
 
@@ -78,6 +79,7 @@ def placed_info(channels: Sequence[str], positions: Positions) -> Any:
     return mne.create_info(list(channels), 1000, "eeg").set_montage(montage, verbose="error")
 
 
+@checked
 def scalp_map_info(positions: Positions) -> Any:
     """Describe channels to MNE as scalp maps are drawn, with Fpz and Oz on the equator.
 

@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 import numpy as np
 
-from chromind.erp.preprocessing import ica, noisy
+from chromind.erp.preprocessing import cleaning, ica, noisy
 from chromind.erp.preprocessing.participant import Participant
 from chromind.erp.readers.history import AVERAGE, History
 from chromind.erp.settings import Analysis, Processing
@@ -14,6 +14,7 @@ from chromind.erp.statistics.contrasts import ContrastResult
 from chromind.erp.statistics.peaks import BOOTSTRAPS
 from chromind.erp.statistics.permutation import ClusterResult
 from chromind.erp.statistics.regression import RegressionResult
+from chromind.erp.tally import NOTABLE_LOSS, eye_loss
 from chromind.stats import ADJUSTMENTS, CORRECTIONS
 
 
@@ -39,6 +40,7 @@ def describe_methods(
         *_signal(analysis.processing, analysis.events.delay_ms, people),
         _rejection(analysis.processing, everyone, people),
         *_tests(analysis, contrasts, cluster_tests),
+        *_losses(people, contrasts),
         *_timing(analysis, contrasts),
         *map(_regression, regressions),
         f"Across the {len(verdicts)} main tests, p was {ADJUSTMENTS[analysis.statistics.adjust]}."
@@ -196,6 +198,16 @@ def _tests(
             )
     if any(test.between for test in cluster_tests):
         yield "Between groups, participants were permuted, with Welch's t as a normal deviate."
+
+
+def _losses(people: Sequence[Participant], contrasts: Sequence[ContrastResult]) -> Iterable[str]:
+    for contrast in contrasts:
+        if (loss := eye_loss(people, contrast.channels)) > NOTABLE_LOSS:
+            yield (
+                f"At the channels of {contrast.name}, eye correction would take up to {loss:.0%} "
+                "of a response with a Gaussian map "
+                f"(SD {_listed(map(str, cleaning.RESPONSE_SD_CM), 'or')} cm)."
+            )
 
 
 def _timing(analysis: Analysis, contrasts: Sequence[ContrastResult]) -> Iterable[str]:

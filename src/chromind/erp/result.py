@@ -63,7 +63,7 @@ class ErpResult(Displayed):
     methods
         A paragraph for a paper.
     notes, failures
-        What a reader must know about the data, and why anyone could not be processed.
+        What a reader must know about the data, and why a person or a contrast was refused.
     components
         With ICA, a row for each person and component: why it was removed or not, and its map in µV.
     regressions

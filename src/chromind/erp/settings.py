@@ -197,6 +197,7 @@ class Processing(Section):
     exclude: Names = Field(default_factory=list)
     eye_correction: Annotated[Literal["none", "regression", "ica"], AnyCase] = "none"
     eye_channels: Names = Field(default_factory=list)
+    max_eye_loss: float = Field(default=0.25, gt=0, le=1)
     ica_components: int = Field(default=20, ge=2, le=256)
     ica_correlation: float = Field(default=0.4, gt=0, le=1)
     ica_seed: int = Field(default=0, ge=0, lt=2**32)

@@ -11,6 +11,7 @@ from chromind.errors import abridged
 from chromind.io.keys import natural_order
 
 STATUSES = ("kept", "over limit", "marked bad", "no signal", "no marker")
+NOTABLE_LOSS = 0.1
 
 
 def participant_table(
@@ -72,6 +73,11 @@ def stacked(parts: dict[str, pd.DataFrame], key: str = "contrast") -> pd.DataFra
     return pd.concat(parts, names=[key, None]).reset_index(0).reset_index(drop=True)
 
 
+def eye_loss(people: Sequence[Participant], channels: Sequence[str]) -> float:
+    """The share of a response at these channels that eye correction takes, on average."""
+    return float(np.mean([[p.repairs.eye_loss[name] for name in channels] for p in people]))
+
+
 def _cleaning_notes(person: Participant) -> Iterator[str]:
     repairs, whose = person.repairs, f"{person.name}'s"
     if replaced := [name for name in repairs.noisy if name in repairs.interpolated]:
@@ -112,12 +118,10 @@ def processing_notes(
         notes += _cleaning_notes(person)
     included = set(participants["participant"][participants["included"]])
     people = [person for person in everyone if person.name in included]
-    no_eog = [p for p in people if p.repairs.components and {*p.montage.eyes} <= {*p.montage.scalp}]
-    if no_eog:
+    if dimmed := [name for name in channels if eye_loss(people, [name]) > NOTABLE_LOSS]:
         notes.append(
-            f"ICA had no EOG channel for {abridged(p.name for p in no_eog)}, so it may have "
-            "removed most of any effect at the forehead too. Check such an effect with "
-            'eye_correction = "none".'
+            f"Eye correction may take over {NOTABLE_LOSS:.0%} of a response that peaks at "
+            f"{abridged(dimmed, 10)}, which makes effects there look smaller."
         )
     for factor in factors:
         if blank := sum(person.kept[factor].isna().sum() for person in people):

@@ -26,6 +26,7 @@ _FOREHEAD = ("Fp1", "Fpz", "Fp2")  # these often show blinks better than an EOG 
 _FEWEST_TO_INTERPOLATE = 8
 _PLAUSIBLE_SD_UV = (0.2, 5000)
 _FLAT_SD_UV = 1e-6
+RESPONSE_SD_CM = (4, 8)  # of a narrow and a broad response's map, which falls off as a Gaussian
 _MOST_NOISY = 0.25  # of the channels; with more, too little is left to interpolate from
 
 
@@ -54,6 +55,7 @@ class Repairs:
     interpolated: list[str]
     dropped: list[str]
     components: Components | None
+    eye_loss: dict[str, float]  # the share of a response at each channel that eye correction takes
 
 
 def plan_montage(runs: Sequence[Recording], settings: Processing, bad: Sequence[str]) -> Montage:
@@ -98,7 +100,7 @@ def plan_montage(runs: Sequence[Recording], settings: Processing, bad: Sequence[
         reference,
         [name for name in recorded if name in marked],
         [typed for typed, name in ignored.items() if name],
-        choose_positions(recorded + restored, first.positions),
+        choose_positions([*first.channels_of("eeg"), *reference, *restored], first.positions),
     )
 
 
@@ -149,10 +151,14 @@ def clean_epochs(
         noisy = [scalp[row] for row in found]
     if len(noisy) <= _MOST_NOISY * len(good):
         bad += [name for name in noisy if name not in montage.reference]
-    components = None
+    components, loss = None, dict.fromkeys(scalp, 0.0)
     if settings.eye_correction == "ica":  # before interpolation, which adds no information
         components = decompose([name for name in good if name not in bad])
         components.remove(epochs, list(map((scalp + montage.eyes).index, components.channels)))
+        loss |= _loss(components.projection, components.channels, components.channels, montage)
+        shares = np.array([loss[name] for name in scalp])
+        _interpolate(shares[None], montage, bad)
+        loss = dict(zip(scalp, shares, strict=True))
     interpolated = _interpolate(epochs, montage, bad)
     dropped = [name for name in bad if name not in interpolated]
 
@@ -167,8 +173,25 @@ def clean_epochs(
         epoch[: len(rows)] = epoch[rows] - (epoch[reference_rows].mean(axis=0) if reference else 0)
     signal = epochs[:, : len(rows)]
     if settings.eye_correction == "regression":
-        _regress_out(signal, eyes, cells)
-    return signal, analysed, Repairs(noisy, interpolated, dropped, components)
+        loss |= _loss(_regress_out(signal, eyes, cells), analysed, montage.eyes, montage)
+    return signal, analysed, Repairs(noisy, interpolated, dropped, components, loss)
+
+
+def _loss(
+    weights: np.ndarray, channels: list[str], sources: list[str], montage: Montage
+) -> dict[str, float]:
+    """The most that subtracting `weights @ sources` takes from a response at each channel.
+
+    A correction cannot tell the eyes from a response whose map is like theirs.
+    """
+    here, there = (
+        np.array([montage.positions.get(name, [np.nan] * 3) for name in names])
+        for names in (channels, sources)
+    )
+    apart_cm = 100 * np.linalg.norm(here[:, None] - there, axis=2)
+    maps = np.exp(-0.5 * np.divide.outer(apart_cm, RESPONSE_SD_CM) ** 2)
+    maps = np.where(np.isnan(maps), (np.array(channels)[:, None] == sources)[..., None], maps)
+    return dict(zip(channels, np.einsum("cs,csw->cw", weights, maps).max(axis=1), strict=True))
 
 
 def _flat_channels(epochs: np.ndarray, montage: Montage) -> tuple[list[str], np.ndarray]:
@@ -206,8 +229,8 @@ def _interpolate(epochs: np.ndarray, montage: Montage, bad: list[str]) -> list[s
     return [name for name in placed if name in bad]
 
 
-def _regress_out(signal: np.ndarray, eyes: np.ndarray, cells: np.ndarray) -> None:
-    """Gratton, Coles and Donchin's correction, in place.
+def _regress_out(signal: np.ndarray, eyes: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """Gratton, Coles and Donchin's correction, in place. It gives the weights, channels × eyes.
 
     The weights are fitted to what is left once each condition's average is taken out, so that
     brain responses that reach the eye channels do not bias them.
@@ -223,3 +246,4 @@ def _regress_out(signal: np.ndarray, eyes: np.ndarray, cells: np.ndarray) -> Non
     weights = np.linalg.lstsq(np.einsum("eat,ebt->ab", residual, residual), shared)[0]
     for epoch, eye in zip(signal, eyes, strict=True):
         epoch -= weights.T @ eye
+    return weights.T

@@ -6,13 +6,13 @@ from functools import cache
 import numpy as np
 from scipy import fft
 
-from chromind.erp.channels import load_mne
 from chromind.erp.readers.recording import Recording
 from chromind.erp.settings import Processing
 from chromind.errors import ChromindError
 
 _SAMPLES_AT_ONCE = 8192  # unless the filter or the epoch is longer
 _VALUES_AT_ONCE = 2**22
+_HAMMING_WIDTH = 3.3  # the width of transition times the number of taps
 
 
 def epoch_offsets(epoch_ms: tuple[float, float], rate_hz: float) -> np.ndarray:
@@ -33,16 +33,30 @@ def window_slice(times_ms: np.ndarray, window_ms: tuple[float, float]) -> slice:
 
 @cache
 def filter_kernel(rate_hz: float, high_pass_hz: float, low_pass_hz: float) -> np.ndarray:
-    """MNE's default zero-phase FIR filter."""
+    """MNE's default zero-phase FIR filter, whose own design takes 0.4 s to import."""
     if max(low_pass_hz, high_pass_hz) >= rate_hz / 2:
         raise ChromindError(
             f"a recording at {rate_hz:g} Hz can be filtered only below {rate_hz / 2:g} Hz. "
             "Lower low_pass_hz, or set it to 0."
         )
-    if not (low_pass_hz or high_pass_hz):
-        return np.ones(1)
-    design = load_mne().filter.create_filter
-    return design(None, rate_hz, high_pass_hz or None, low_pass_hz or None, verbose="error")
+    kernel = np.ones(1)
+    if low_pass_hz:
+        width = min(max(low_pass_hz / 4, 2), rate_hz / 2 - low_pass_hz)
+        kernel = _windowed_sinc((low_pass_hz + width / 2) / rate_hz, width / rate_hz)
+    if high_pass_hz:
+        width = min(max(high_pass_hz / 4, 2), high_pass_hz)
+        slow = _windowed_sinc((high_pass_hz - width / 2) / rate_hz, width / rate_hz)
+        size = max(len(kernel), len(slow))
+        kernel, slow = (np.pad(part, (size - len(part)) // 2) for part in (kernel, slow))
+        kernel -= slow
+    return kernel
+
+
+def _windowed_sinc(cutoff: float, width: float) -> np.ndarray:
+    """A low-pass filter, from its cutoff and its width of transition in cycles a sample."""
+    half = round(_HAMMING_WIDTH / width) // 2
+    taps = np.sinc(2 * cutoff * np.arange(-half, half + 1)) * np.hamming(2 * half + 1)
+    return taps / taps.sum()
 
 
 def epoch_faults(recording: Recording, samples: np.ndarray, offsets: np.ndarray) -> np.ndarray:

@@ -27,6 +27,12 @@ class Components:
     unmixing: np.ndarray  # components × channels
     table: pd.DataFrame  # component, variance_share, eye_channel, r, at_eyes, kurtosis, removed
 
+    @property
+    def projection(self) -> np.ndarray:
+        """Channels × channels: the weights that give what `remove` subtracts."""
+        removed = self.table["removed"].to_numpy()
+        return self.mixing[:, removed] @ self.unmixing[removed]
+
     def remove(self, epochs: np.ndarray, rows: list[int]) -> None:
         """Subtract the eyes' components from these rows of the epochs, in place."""
         removed = self.table["removed"].to_numpy()

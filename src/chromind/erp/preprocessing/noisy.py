@@ -17,7 +17,9 @@ def noisy_channels(epochs: np.ndarray, rows: list[int], limit_uv: float) -> list
     """
     if len(rows) < _FEWEST_CHANNELS:
         return []
-    signal = epochs[..., :: max(1, epochs.shape[2] // _SAMPLES)][:, rows].astype(np.float32)
+    signal = (
+        epochs[..., :: max(1, epochs.shape[2] // _SAMPLES)].astype(np.float32).take(rows, axis=1)
+    )
     whole = np.isfinite(signal).all(axis=(1, 2))
     if not whole.any():
         return []

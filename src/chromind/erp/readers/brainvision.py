@@ -5,16 +5,22 @@ import re
 from pathlib import Path
 
 from chromind.erp.channels import load_mne
-from chromind.erp.readers.objects import Continuous, continuous
+from chromind.erp.readers.objects import Continuous, continuous, note_table
 from chromind.errors import ChromindError
 
 
 def open_brainvision(path: Path) -> Continuous:
     """The recording, with a break at each of its segments."""
     parts = _parts(path)
-    source = continuous(load_mne().io.read_raw_brainvision(path, overrides=parts))
-    source.options = {"overrides": parts}
-    if markers := parts.get("marker_fname"):
+    # Annotations are read apart, since `Raw` takes longer to copy them than to read the header.
+    mne, options = load_mne(), {"overrides": parts | {"marker_fname": False}}
+    raw, markers = mne.io.read_raw_brainvision(path, **options), parts.get("marker_fname")
+    source = continuous(raw)
+    source.options = options
+    if markers:
+        found = mne.read_annotations(markers, raw.info["sfreq"])
+        notes = note_table(found.onset, found.duration, list(found.description))
+        source.notes = notes[notes["time_s"] < raw.duration]
         # MNE drops the first New Segment, even where it is not at the first sample.
         segments = re.findall(rb"(?m)^Mk\d+=New Segment,[^,]*,(\d+)", markers.read_bytes())
         source.breaks = [int(position) - 1 for position in segments]

@@ -54,7 +54,7 @@ def continuous(raw: Any) -> Continuous:
     return Continuous(
         raw,
         notes,
-        lambda picks, start, stop: raw.get_data(np.array(picks), start, stop),
+        lambda picks, start, stop: raw[np.array(picks), start:stop][0],
         {name: partial(_channel_values, raw, name) for name in names},
     )
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.ndimage import minimum_filter1d
 
 from chromind.erp.channels import channel_kind
 from chromind.erp.readers.recording import Recording, marker_table, microvolts_in
@@ -101,6 +100,8 @@ def _steady_times(stamps: np.ndarray, rate: float) -> tuple[np.ndarray, list[int
     pyxdf fits one line across gaps of up to a second or more, which moves markers by up to as
     much. Here a gap is any jump in the stamps that lasts, where jitter is soon made up.
     """
+    from scipy.ndimage import minimum_filter1d  # slow to import, and only XDF needs it
+
     if len(stamps) < 2:
         raise ChromindError("its EEG stream has only one sample.")
     index = np.arange(len(stamps))

@@ -35,6 +35,7 @@ from chromind.errors import ChromindError, abridged
 _THRESHOLD = ndtri(0.975)
 _SPARE_TRIALS = 3  # beyond the number of coefficients
 _FLIPS_AT_ONCE = 64
+_FEW_PICTURES = 0.2  # of those shown; a normally distributed feature is worth a third or more
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -48,11 +49,14 @@ class RegressionResult(ClusterResult):
     slopes, se
         The mean of people's slopes and its standard error, as channels × times, in µV for each unit
         of the predictor.
+    effective_pictures
+        How many pictures of equal weight would carry the slope as well. A skewed predictor has few.
     """
 
     covariates: list[str]
     slopes: pd.DataFrame
     se: pd.DataFrame
+    effective_pictures: float
 
     def table(self) -> pd.DataFrame:
         """A row for each channel and time: `slope_uv`, `se_uv`, `z` and the p of its cluster."""
@@ -90,7 +94,14 @@ def run_regressions(
         used = [test.predictor, *test.covariates]
         if blank := sum(person.kept[used].isna().any(axis=1).sum() for person in fitted):
             notes.append(f"{about} leaves out trials that lack a value: {blank:,}.")
-        if over_pictures and not results[-1].pictures:
+        result = results[-1]
+        if result.effective_pictures < _FEW_PICTURES * result.pictures:
+            notes.append(
+                f"{about} rests on a few extreme pictures, worth about "
+                f"{result.effective_pictures:.0f} of the {result.pictures}, so it may miss a real "
+                "slope. The predictor's logarithm or ranks would spread the weight."
+            )
+        if over_pictures and not result.pictures:
             notes.append(
                 f"{about} holds for these stimuli alone: the trial table's `file` does not name "
                 "a sample of pictures that people shared."
@@ -147,7 +158,7 @@ def _regression(
         leverage += np.bincount(own, slope**2, len(used)) / (slope @ slope) / len(people)
         used[own[basis.any(axis=1)]] = True
 
-    slopes, samples = by_person.sum(axis=0), [by_person]
+    slopes, samples, effective = by_person.sum(axis=0), [by_person], 1 / float(leverage @ leverage)
     variance, df = len(people) * by_person.var(axis=0, ddof=1), np.array(len(people) - 1)
     if picture is not None:
         samples.append(by_picture[used])
@@ -155,7 +166,7 @@ def _regression(
         # residuals are enlarged, and they leave fewer degrees of freedom.
         residuals = by_picture - np.outer(leverage, slopes)
         of_pictures = (1 / np.maximum(1 - leverage, 1e-9)) @ residuals**2
-        df_pictures = max(1 / float(leverage @ leverage) - 1, 1)
+        df_pictures = max(effective - 1, 1)
         variance, df = crossed_variance(variance, df, of_pictures, df_pictures, by_showing)
     z = normal_deviate(slopes, variance, df)
     edges = neighbors(adjacency, len(times))
@@ -182,6 +193,7 @@ def _regression(
         covariates=test.covariates,
         slopes=slope_map,
         se=se,
+        effective_pictures=effective,
     )
 
 
