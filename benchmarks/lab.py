@@ -67,6 +67,11 @@ def upload(client, kind, content, name):
     return client.post(f"upload/{kind}", params={"name": name}, content=content).raise_for_status()
 
 
+def read_and_check():
+    palette = Palette(COLORS)
+    return palette.emotions, palette.impressions, check_palette(palette, "serene")
+
+
 def palettes():
     """Each request, and the call behind it."""
     with TemporaryDirectory() as folder:
@@ -75,7 +80,7 @@ def palettes():
         cases = {
             "Read and check": (
                 lambda: post(client, "palettes/read", colors=COLORS, words="serene"),
-                lambda: check_palette(Palette(COLORS), "serene").to_dict(),
+                read_and_check,
             ),
             "Design six palettes": (
                 lambda: post(client, "palettes/design", words="serene"),

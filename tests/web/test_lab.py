@@ -128,7 +128,9 @@ def test_a_check_is_that_of_the_command(client, cli):
     reading = post(client, "palettes/read", colors=COLORS, words="calm, safe")
     assert reading.pop("inks")[0] == "#ffffff"
     command = cli("palette", "check", *COLORS, "--words", "calm,safe", "--json").json
-    assert leaves(reading) == pytest.approx(leaves(command), abs=2e-4)
+    shown, whole = leaves(reading), leaves(command)
+    assert shown == pytest.approx({path: whole[path] for path in shown}, abs=2e-4)
+    assert {"colors", "emotions", "impressions", "fit", "weakest", "contrast"} <= reading.keys()
 
 
 def test_themes_and_charts_are_those_of_the_functions(client):

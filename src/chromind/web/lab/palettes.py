@@ -2,6 +2,7 @@
 
 import mimetypes
 from dataclasses import asdict
+from itertools import zip_longest
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -44,6 +45,7 @@ from chromind.web.lab.state import Lab
 ColorCount = Annotated[int, Query(ge=1, le=MAX_COLORS)]
 
 _OFFERED = 6
+_SHOWN_OF_CHECK = ("brief", "words", "fit", "verdict", "weakest")
 
 
 class Options(RequestBody):
@@ -122,6 +124,20 @@ def palette_body(palette: Palette) -> dict[str, Any]:
     return {"colors": palette.hex, "shares": palette.shares, "roles": palette.roles}
 
 
+def _reading(palette: Palette) -> dict[str, Any]:
+    """The part of `to_dict` that the page shows. The whole would double the wait at each click."""
+    swatches = zip_longest(palette.hex, palette.shares, palette.names, palette.roles)
+    keys = ("hex", "share", "name", "role")
+    return {
+        "colors": [dict(zip(keys, swatch, strict=True)) for swatch in swatches],
+        "inks": [ink_on(code) for code in palette],
+        "emotions": palette.emotions,
+        "impressions": palette.impressions,
+        "contrast": contrast_pairs(palette),
+        "deficiencies": deficiency_views(palette),
+    }
+
+
 def palette_routes(lab: Lab) -> APIRouter:
     router = APIRouter(prefix="/palettes")
 
@@ -140,16 +156,14 @@ def palette_routes(lab: Lab) -> APIRouter:
     @router.post("/read")
     def read(body: ReadRequest) -> dict[str, Any]:
         palette = body.palette()
-        reading = palette.to_dict()
+        reading = _reading(palette)
         try:
             if body.words.strip():
-                reading = check_palette(palette, body.words, avoid=body.avoid).to_dict()
+                check = check_palette(palette, body.words, avoid=body.avoid)
+                reading |= {name: getattr(check, name) for name in _SHOWN_OF_CHECK}
         except ChromindError as error:  # the rest of the reading stands without the words
             reading["refusal"] = page_message(error)
-        if "fit" not in reading:
-            reading["contrast"] = contrast_pairs(palette)
-            reading["deficiencies"] = deficiency_views(palette)
-        return plain_data(reading | {"inks": [ink_on(code) for code in palette]})
+        return plain_data(reading)
 
     @router.post("/brief")
     def brief(body: BriefBody) -> dict[str, Any]:
