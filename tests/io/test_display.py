@@ -1,6 +1,6 @@
 import pandas as pd
 
-from chromind.io.display import Displayed
+from chromind.io.display import Displayed, short_number
 
 
 class Result(Displayed):
@@ -14,3 +14,8 @@ def test_a_large_result_is_brief_and_its_text_stays_text():
     assert "<table" in page
     assert "<b>" not in page
     assert "<i>" not in page
+
+
+def test_a_time_in_milliseconds_is_shown_whole():
+    shown = [short_number(value) for value in (123456.2, 999.7, 12.345, 0.000012345)]
+    assert shown == ["123,456", "1,000", "12.3", "1.23e-05"]

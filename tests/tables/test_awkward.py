@@ -5,7 +5,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from chromind import ChromindError, read_table
+from chromind import ChromindError, read_table, write_table
 from chromind.evolve import Gene, Space, learn_prior
 from chromind.naming import read_vocabularies
 from chromind.predict import fit
@@ -241,3 +241,8 @@ def test_empty_text_in_json_is_missing(read):
     table = read('[{"hue": "red", "rating": 1}, {"hue": "", "rating": ""}]')
     assert pd.isna(table["hue"][1])
     assert numbers_in(pd.DataFrame(table), "rating") == pytest.approx([1, np.nan], nan_ok=True)
+
+
+def test_the_labels_of_grouped_means_are_written(ratings, tmp_path):
+    write_table(ratings.groupby("file")[["rating"]].mean(), tmp_path / "means.csv")
+    assert read_table(tmp_path / "means.csv")["file"].tolist() == sorted(set(ratings["file"]))

@@ -9,9 +9,11 @@ import json
 import re
 import shlex
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from chromind.io.display import short_number
 from chromind.tables import plain_data, write_table
 
 if TYPE_CHECKING:
@@ -75,8 +77,8 @@ def print_json(result: Any) -> None:
 
 def print_table(table: pd.DataFrame, most_rows: int = 40) -> None:
     """Print a table for a person to read."""
-    shown = table.head(most_rows).to_string(index=False, na_rep="", float_format="{:.4g}".format)
-    print(printable(shown))
+    style = partial(short_number, digits=4)
+    print(printable(table.head(most_rows).to_string(index=False, na_rep="", float_format=style)))
     if len(table) > most_rows:
         print(f"... and {len(table) - most_rows:,} more rows. Use -o FILE to get them all.")
 

@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     import pandas as pd
 
-_ROWS, _COLUMNS = 10, 8
+
+def short_number(value: float, digits: int = 3) -> str:
+    """A few significant digits, but 123,456 in place of 1.23e+05."""
+    return f"{value:,.0f}" if 10**digits - 1 < abs(value) < 1e9 else f"{value:.{digits}g}"
+
+
+_COLUMNS = 8
+_STYLE: dict = {"index": False, "max_rows": 10, "na_rep": "", "float_format": short_number}
 
 
 class Displayed:
@@ -31,6 +38,3 @@ class Displayed:
         if table is None or table.empty:
             return head
         return head + table.to_html(max_cols=2 * _COLUMNS, border=0, **_STYLE)
-
-
-_STYLE: dict = {"index": False, "max_rows": _ROWS, "na_rep": "", "float_format": "{:.3g}".format}

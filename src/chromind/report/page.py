@@ -12,6 +12,7 @@ import jinja2
 from markupsafe import Markup
 from PIL import Image
 
+from chromind.io.display import short_number
 from chromind.io.files import PathLike, write_text
 
 _SVG = "data:image/svg+xml;base64,"
@@ -63,8 +64,7 @@ def format_number(value: Any, digits: int = 3) -> str:
         return "–" if value is None or str(value) == "<NA>" else str(value)
     if math.isnan(value):
         return "–"
-    text = f"{value:,.0f}" if 10**digits - 1 < abs(value) < 1e9 else f"{value:.{digits}g}"
-    return text.replace("-", "−")
+    return short_number(value, digits).replace("-", "−")
 
 
 def data_uri(data: bytes, media_type: str) -> str:

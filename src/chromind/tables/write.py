@@ -50,11 +50,13 @@ def write_table(table: pd.DataFrame, path: PathLike) -> None:
     Parameters
     ----------
     table
-        A frame. Its index is not written.
+        A frame. Its index is written only if it has a name, as after `groupby`.
     path
         A name that ends in csv, tsv, xlsx, parquet or json.
     """
     check_table_path(path)
+    if named := [name for name in table.index.names if name is not None and name not in table]:
+        table = table.reset_index(named)
     suffix = Path(path).suffix.lower()
     if suffix == ".xlsx" and (len(table) > _XLSX_ROWS or table.shape[1] > _XLSX_COLUMNS):
         raise ChromindError(f"{path}: the table is too large for a workbook. Use csv or parquet.")
