@@ -17,9 +17,11 @@ _QUESTION = re.compile(
 )
 _PERSON = re.compile(
     r"(?:participant(?:_private|_public)?|subject|subj|sub|person|rater|observer|judge|user|worker"
-    rf"|respondent|speaker|pp|vp){_NUMBERING}|id|pid|response_?id|prolific_pid"
+    rf"|respondent|viewer|speaker|pp|vp){_NUMBERING}|id|pid|response_?id|prolific_pid"
 )
-_PICTURE = re.compile(rf"(?:picture|image|img|stimulus|stim|item|file|photo|painting){_NUMBERING}")
+_PICTURE = re.compile(
+    rf"(?:picture|image|img|stimulus|stim|item|file|photo|painting|artwork){_NUMBERING}"
+)
 _OUTCOME = re.compile(
     r"(?:\w+_)?(?:(?:in)?correct|corr|acc|accuracy|response|resp|answer|choice|keys?|key_press"
     r"|button|button_pressed|rt|rejected|timed_out|comments?|notes?|remarks?)"
