@@ -132,6 +132,7 @@ class Dwell(Displayed):
         return f"{self.duration_ms:,.0f} ms on show", pd.DataFrame(table)
 
 
+@checked
 def measure_dwell(fixations: Fixations, areas: Areas, start_ms: float, end_ms: float) -> Dwell:
     """Measure the looks at each area while a screen was on show. Fixations are cut to that time.
 

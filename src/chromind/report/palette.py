@@ -67,6 +67,7 @@ def palette_design_report(checks: Sequence[PaletteCheck], path: PathLike) -> Non
     _write(path, "design", checks=listed)
 
 
+@checked
 def palette_check_report(check: PaletteCheck, path: PathLike) -> None:
     """How well a palette fits its words, with contrast and colour-vision previews.
 
@@ -82,9 +83,7 @@ def palette_check_report(check: PaletteCheck, path: PathLike) -> None:
     None
         The page is self-contained.
     """
-    if not isinstance(check, PaletteCheck):
-        raise ChromindError("`check=` takes the result of `check_palette`.")
-    _write(path, "check", check=check)
+    _write(path, "check", check=check, weakest=check.weakest)
 
 
 def palette_variations_report(palette: Palette, others: Sequence[Palette], path: PathLike) -> None:
@@ -109,6 +108,7 @@ def palette_variations_report(palette: Palette, others: Sequence[Palette], path:
     _write(path, "variations", palette=palette, others=others, words=words)
 
 
+@checked
 def palette_theme_report(theme: Theme, path: PathLike) -> None:
     """A theme in use, in the light and in the dark, with its scales and contrasts.
 
@@ -119,11 +119,10 @@ def palette_theme_report(theme: Theme, path: PathLike) -> None:
     path
         The HTML file to write.
     """
-    if not isinstance(theme, Theme):
-        raise ChromindError("`theme=` takes the result of `make_theme`.")
-    _write(path, "theme", theme=theme)
+    _write(path, "theme", theme=theme, pairs=theme.pairs)
 
 
+@checked
 def palette_chart_report(chart: ChartPalette, path: PathLike) -> None:
     """A chart palette as everyone sees it.
 
@@ -134,9 +133,9 @@ def palette_chart_report(chart: ChartPalette, path: PathLike) -> None:
     path
         The HTML file to write.
     """
-    if not isinstance(chart, ChartPalette):
-        raise ChromindError("`chart=` takes the result of `chart_palette`.")
-    _write(path, "chart", chart=chart, views=deficiency_views(chart.hex))
+    _write(
+        path, "chart", chart=chart, gap=chart.least_difference, views=deficiency_views(chart.hex)
+    )
 
 
 @checked

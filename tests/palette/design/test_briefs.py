@@ -43,6 +43,19 @@ from chromind.palette import RatingModel, check_palette, design_palette, read_br
         ("a non-profit", "nonprofit"),
         ("no-fuss airline", "airline"),
         ("not like a hospital or a bank", "not hospital, not bank"),
+        ("more playful than serious", "playful, not too serious"),
+        ("more than just coffee", "coffee"),
+        ("zero sugar energy drink", "not sugar, energy drink"),
+        ("Net Zero report, un-corporate", "net zero, not corporate"),
+        ("blue but not corporate blue", "blue, not corporate"),
+        ("a fun bank that doesn't look like a bank", "fun, not bank"),
+        ("Must not look like a hacker movie. Gym", "not hacker, not movie, gym"),
+        ("Our competitors are all blue so we want teal", "not blue, teal"),
+        ("Our old logo was red. Away from that towards calm", "not red, calm"),
+        ("a black-owned, family-run cafe for 30 year old men", "cafe, men"),
+        ("80% neutral, 20% muted blues", "very neutral, a little muted blues"),
+        ("Bank. No red, since red means debt", "bank, not red, debt"),
+        ("Spotify meets IKEA", "spotify, ikea"),
         ("0A2540 and rgb(0 166 153)", "#0a2540, #00a699"),
     ],
 )
@@ -80,11 +93,19 @@ def nearest(palette, color):
         ("navy and gold, premium", ["#14305a", "goldenrod"]),
         ("sunset over the ocean", ["darkorange", "royalblue"]),
         ("calm, with #ff00aa", ["#ff00aa"]),
+        ("like Tiffany, but for men", ["#81d8d0"]),
+        ("clean, minimal, elegant florist", ["pink", "darkseagreen"]),
     ],
 )
 def test_a_design_holds_each_colour_of_its_brief(brief, colors):
     palette = design_palette(brief)
     assert max(nearest(palette, color) for color in colors) < 15
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_ruling_out_an_excess_leaves_what_was_asked_for(seed):
+    _, a, b = design_palette("warm, not hot", rng=seed).lab.T
+    assert a.min() > -4 and b.mean() > 20
 
 
 def test_styles_set_the_structure():

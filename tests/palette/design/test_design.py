@@ -51,8 +51,10 @@ def test_sizes(n):
     assert len(set(design_palette("calm", n).hex)) == n
 
 
-def test_all_requirements_at_once():
-    for palette in design_palettes("soft", 6, lock=["#e60023"], contrast="aaa", cvd_safe=True):
+@pytest.mark.parametrize("seed", range(3))
+def test_all_requirements_at_once(seed):
+    required = {"lock": ["#e60023"], "contrast": "aaa", "cvd_safe": True}
+    for palette in design_palettes("soft", 6, rng=seed, **required):
         assert "#e60023" in palette.hex and best_contrast(palette) >= 7
         for kind in DEFICIENCIES:
             assert least_difference(simulate_deficiency(palette.srgb, kind)) >= 9.9

@@ -168,3 +168,24 @@ def test_a_logo_whose_color_is_elsewhere_is_refused(tmp_path):
 def test_stylesheets_with_line_comments_and_bare_hsl(tmp_path):
     (path := tmp_path / "a.scss").write_text("// --old: #0f0;\n--a: 270 50% 40%; --b: #f00;")
     assert read_palette(path).hex == ("#663399", "#ff0000")
+
+
+def test_bare_levels_are_read_and_veils_are_not(tmp_path):
+    (tmp_path / "a.css").write_text(":root { --brand: 255 128 0; --ink: 0, 0, 16; --weight: 600 }")
+    assert read_palette(tmp_path / "a.css").hex == ("#ff8000", "#000010")
+    blue = {"colorSpace": "srgb", "components": [0, 0, 1], "hex": "#0000ff"}
+    tokens = {"red": {"$value": "#ff0000"}, "veil": {"$value": blue | {"alpha": 0.5}}}
+    (tmp_path / "a.json").write_text(json.dumps(tokens))
+    assert read_palette(tmp_path / "a.json").hex == ("#ff0000",)
+
+
+def test_a_table_of_colours_reads_back(tmp_path):
+    palette = Palette(["#001122", "#123e45"], [3, 1], roles=["dark", "primary"])
+    palette.to_frame().to_csv(tmp_path / "a.csv", index=False)
+    again = read_palette(tmp_path / "a.csv")
+    assert (again.hex, again.shares, again.roles) == (palette.hex, palette.shares, palette.roles)
+    (tmp_path / "b.csv").write_text("Hex\n001122\n123e45\n")
+    assert read_palette(tmp_path / "b.csv").hex == palette.hex
+    (tmp_path / "c.csv").write_text("palette,hex\n1,#001122\n2,#123e45\n")
+    with pytest.raises(ChromindError, match="several palettes"):
+        read_palette(tmp_path / "c.csv")

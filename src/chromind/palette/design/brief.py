@@ -8,10 +8,11 @@ from numpy.typing import ArrayLike
 from chromind.color import lab_to_srgb, srgb_to_oklch
 from chromind.palette.design.phrases import Words, read_brief
 from chromind.palette.emotion.association import kinship
-from chromind.palette.emotion.lexicon import COLOR, srgb_of
+from chromind.palette.emotion.lexicon import COLOR, QUALITIES, srgb_of
 from chromind.palette.emotion.models import EmotionModel, reference_colors
 from chromind.palette.emotion.reading import Emotion
 
+_NO_SUBJECT = (*QUALITIES, "idea", "activity", "thing")
 _VERDICTS = ((0.7, "fits"), (0.5, "partly fits"), (0, "does not fit"))
 
 
@@ -51,8 +52,16 @@ class Brief:
         self.words = tuple(term.word for term in self.terms)
         self.concepts = [model.concept(word) for word in self.words]
         importances = [concept.importance if concept else 1 for concept in self.concepts]
-        self.weights = np.array([term.degree for term in self.terms]) * importances
+        self.degrees = np.array([term.degree for term in self.terms])
         self.signs = np.array([1 if term.wanted else -1 for term in self.terms])
+        self.weights = self.degrees * importances
+        kinds = np.array([term.kind for term in self.terms])
+        self._is_color = kinds == COLOR
+        # A string of adjectives must not drown what they describe.
+        is_mood = np.isin(kinds, ("mood", "character")) & (self.signs > 0)
+        subjects = self.weights[~np.isin(kinds, _NO_SUBJECT) & (self.signs > 0)].sum()
+        if 0 < subjects < (moods := self.weights[is_mood].sum()):
+            self.weights[is_mood] *= (subjects / moods) ** 0.7
         self._reference = model.score(reference_colors(), self.words)
         self._mean = self._reference.mean(axis=0)
         self._spread = np.maximum(self._reference.std(axis=0), 0.01)
@@ -60,9 +69,13 @@ class Brief:
     def support(self, lab: np.ndarray) -> np.ndarray:
         """How much each colour helps each word, in standard deviations: shape (..., words).
 
-        A colour gains little by being the very opposite of a word to avoid.
+        A colour gains little by being the very opposite of a word to avoid. It is excused as far as
+        a wanted word calls for it, since "warm, not hot" rules out only what is more hot than warm.
         """
         helps = self.signs * (self.model.score(lab, self.words) - self._mean) / self._spread
+        excuse = helps.max(axis=-1, keepdims=True, initial=0, where=self.signs > 0)
+        may_be_excused = (self.signs < 0) & ~self._is_color & (helps < 0)
+        helps = np.where(may_be_excused, np.minimum(helps + 0.55 * excuse, 0) * self.degrees, helps)
         return np.where((self.signs < 0) & (helps > 0.5), 0.4 + 0.2 * helps, helps)
 
     def mean(self, by_word: ArrayLike) -> np.ndarray:
@@ -72,12 +85,11 @@ class Brief:
     def fits(self, lab: np.ndarray, shares: np.ndarray) -> tuple[WordFit, ...]:
         """How a palette does on each word. One colour is enough to supply a named colour."""
         scores = self.model.score(lab, self.words)
-        is_color = [term.kind == COLOR for term in self.terms]
-        whole = np.where(is_color, scores.max(axis=0), shares @ scores).round(4)
+        whole = np.where(self._is_color, scores.max(axis=0), shares @ scores).round(4)
         # A tie counts half: a neighbours' vote gives many colours exactly 0.
         beaten = (np.sign(self.signs * (whole - self._reference.round(4))).mean(axis=0) + 1) / 2
         oklch = srgb_to_oklch(lab_to_srgb(lab).clip(0, 1))
-        for index in np.flatnonzero(is_color):
+        for index in np.flatnonzero(self._is_color):
             present = presence(oklch, self.terms[index].colors).max()
             beaten[index] = present if self.terms[index].wanted else 1 - present
         return tuple(

@@ -141,10 +141,13 @@ def _near(hue_deg: np.ndarray, center_deg: np.ndarray | float, width_deg: float)
 
 
 def harshness(oklch: np.ndarray) -> np.ndarray:
-    """Colours that few designers would pick: murky yellows, acid greens and candy violets."""
+    """Colours that few designers would pick: murky yellows, acid greens, candy violets and
+    near-whites that glare green or cyan.
+    """
     lightness, chroma, hue = np.moveaxis(oklch, -1, 0)
     yellowish = _near(hue, np.interp(lightness, [50, 80], [92, 108]), 20)
     murky = yellowish * np.clip((90 - lightness) / 14, 0, 1) * np.minimum(chroma / 7, 1)
     acid = _near(hue, 170, 60) * _over(chroma, np.interp(lightness, [45, 65, 88], [11, 14, 8])) / 8
     electric = _near(hue, 318, 35) * _over(chroma, np.interp(lightness, [55, 82], [17, 6])) / 10
-    return 0.5 * murky + 0.6 * acid + 0.75 * electric
+    glare = _near(hue, 160, 60) * np.clip((lightness - 89) / 4, 0, 1) * _over(chroma, 2) / 3
+    return 0.5 * murky + 0.6 * acid + 0.75 * electric + 0.4 * glare

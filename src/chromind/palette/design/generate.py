@@ -41,8 +41,9 @@ from chromind.palette.palette import Palette, Palettes, Requirements
 PaletteCount = Annotated[int, Interval(ge=1, le=12)]
 
 _CANDIDATES, _CLIMBERS, _FINALISTS = 1500, 30, 6
-# Of a missed requirement, in each round of polishing. The last rounds give up merit to meet it.
-_PENALTIES = (20,) * 10 + (500,) * 5
+# For each round of polishing, the cost of a missed requirement and the size of the first step.
+# The last rounds give up merit, and move colours far, to meet it.
+_ROUNDS = ((20, 0.9),) * 6 + ((500, 4.0),) * 12
 _TASTE = 1.8  # how much the rules of composition count against the brief
 _STEP = np.array([6, 2.5, 12])  # of a first step in Oklch
 
@@ -165,7 +166,7 @@ class _Objective:
     locked: dict[int, np.ndarray]
     contrast: float
     cvd_safe: bool
-    penalty: float = _PENALTIES[0]
+    penalty: float = _ROUNDS[0][0]
 
     def realized(self, oklch: np.ndarray) -> np.ndarray:
         """8-bit palettes with the locked colours in place: what is judged is what is returned."""
@@ -259,10 +260,10 @@ def _search(objective: _Objective, rng: np.random.Generator) -> np.ndarray:
     finalists = _diverse_best(
         srgb, objective.evaluate(srgb)[0], max(3, round(_FINALISTS / reduction))
     )
-    for penalty in _PENALTIES:  # more than one only if the requirements are hard to meet
+    for penalty, stride in _ROUNDS:  # more than one only if the requirements are hard to meet
         objective = replace(objective, penalty=penalty)
         srgb[finalists] = _hill_climb(
-            objective, srgb[finalists], 20, np.linspace(0.9, 0.2, 14), rng
+            objective, srgb[finalists], 20, np.linspace(stride, 0.2, 14), rng
         )
         if not objective.evaluate(srgb[finalists])[1].all():
             break

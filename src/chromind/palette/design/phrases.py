@@ -25,34 +25,50 @@ def _phrases(text: str) -> set[str]:
 # "No" rules out things, and so all the words that follow. "Not" may govern only a quality, as in
 # "a not boring bank".
 _NO = _phrases("""no without avoid avoids avoiding except excluding exclude minus hate hates dislike
-    zero anything_but everything_but rather_than instead_of free_of free_from away_from unlike
+    anything_but everything_but rather_than other_than instead_of free_of free_from away_from unlike
     dont_want dont_like dont_use do_not_want do_not_like do_not_use steer_clear_of no_more ditch
-    skip forget dislikes tired_of sick_of bored_of bored_with cant_stand enough_with
-    competitors_use competitors_all_use""")
+    skip forget dislikes tired_of sick_of bored_of bored_with cant_stand enough_with so_over
+    done_with""")
 # These rule out what stands before them.
 _AFTER = _phrases("""off_limits banned forbidden avoided ruled_out not_allowed isnt_allowed no_go
     overused overdone""")
-_NOT = _phrases("""not non anti never nothing neither nor less hardly far_from dont doesnt isnt
+_NOT = _phrases("""not non anti never nothing neither nor less than hardly far_from dont doesnt isnt
     arent shouldnt mustnt cant cannot wont""")
-_DEGREES = dict.fromkeys(
-    _phrases("very really extremely super ultra highly deeply mostly mainly lots_of above_all"), 1.6
-) | dict.fromkeys(
-    _phrases("""slightly somewhat mildly faintly subtly a_bit a_little a_touch a_hint a_pop a_dash
-    a_splash pop_of hint_of hints_of touch_of touches_of pops_of kind_of sort_of too overly
-    less"""),
-    0.5,
-)
+_MORE = _phrases("very really extremely super ultra highly deeply mostly mainly lots_of above_all")
+_LESS = _phrases("""slightly somewhat mildly faintly subtly a_bit a_little a_touch a_hint a_pop
+    a_dash a_splash pop_of hint_of hints_of touch_of touches_of pops_of kind_of sort_of too overly
+    less than""")
+_STRONG, _WEAK = 1.6, 0.5
+_DEGREES = dict.fromkeys(_MORE, _STRONG) | dict.fromkeys(_LESS, _WEAK)
 _ACCENTS = _phrases("accent accents highlight highlights details touches")
-_TURNS = _phrases(". but yet while though although just only instead rather more")
+_TURNS = _phrases(""". but yet while though although just only instead rather more more_than because
+    since towards toward so_we so_i so_it so_please we_want i_want we_need i_need""")
 _PAUSES = _phrases(", and with for in on that which")
 _FILLER = _phrases("""a an the of to at by as from or so it its is are be being been am was i im we
-    our my your their you me us they them this these those some any all also too than like want
-    wants need needs would should must can could will please make give create feel feels feeling
-    look looks looking something have has do does about into who where still quite bit much color
-    colors colour colours palette palettes scheme tone tones shades hues vibe vibes style inspired
-    themed theme mood aesthetic not_only not_just think
-    use up i_love we_love they_love loves likes prefer prefers were theyre anything one""")
+    our my your their you me us they them this these those some any all also too like want wants
+    need needs would should must can could will please make give create feel feels feeling look
+    looks looking something have has do does about into who where still quite bit much color colors
+    colour colours palette palettes scheme tone tones shades hues vibe vibes style inspired themed
+    theme mood aesthetic not_only not_just think use up i_love we_love they_love loves likes prefer
+    prefers were theyre anything one meets year_old years_old year_olds high low top bottom down
+    near far above below go yes big large small little new good mean means content""")
 _GRAMMAR = _NO | _NOT | _AFTER | _DEGREES.keys() | _ACCENTS | _TURNS | _PAUSES | _FILLER
+# Patterns, and the plainer words that they stand for.
+_PARAPHRASES = {
+    r"(?<![#\w])(?=\w*\d)(?=\w*[a-f])[0-9a-f]{6}\b": r"#\g<0>",
+    r"\b(avoid|exclude|dislikes?|hates?|no|not) ?:[ .-]*": " avoid ",
+    r"\b(competitors?|rivals?|every(one|body) else)( all)? (is|are|uses?)\b": ". avoid ",
+    r"\b(old|previous) (logo|brand(ing)?|palette|colou?rs?|(web)?site) (was|were)\b": ". avoid ",
+    r"\bw/o\b": " without ",
+    r"\bw/": " with ",
+    r"\b(1?\d|2[0-5]) ?%": " a little ",
+    r"\b([6-9]\d|100) ?%": " mostly ",
+    "&": " and ",
+    "/": " or ",
+}
+_AFFIXED = r"\b(?:(\w+)-free|(?:(?:non|anti|no|un)-|(?<!net.)zero[ -])(?!go\b)(\w+))\b"
+# A black-owned shop need not be black.
+_TOKEN = r"\w+-(?:owned|run|led)\b|#?\w+(?:['’]\w+)?|[,.;:!?()—–]| - "
 
 
 @dataclass(frozen=True)
@@ -145,10 +161,14 @@ def read_brief(words: Words, *, avoid: Words = (), model: ModelSource = None) ->
     found += [replace(each, wanted=False) if isinstance(each, Term) else each for each in others]
     terms: dict[str, Term] = {}
     for term in (each for each in found if isinstance(each, Term)):
-        if terms.setdefault(term.word, term).wanted != term.wanted:
-            if term.degree >= 1:  # "dark, but not too dark" is no contradiction
-                raise ChromindError(f"{term.word!r} is both wanted and to be avoided. Choose one.")
-            terms[term.word] = replace(terms[term.word], degree=term.degree)
+        if (first := terms.setdefault(term.word, term)).wanted == term.wanted:
+            continue
+        if term.degree < 1:  # dark, but not too dark
+            terms[term.word] = replace(first, degree=term.degree)
+        elif any(isinstance(each, Term) and each.word == term.word for each in others):
+            raise ChromindError(f"{term.word!r} is both wanted and to be avoided. Choose one.")
+        else:  # no red, since red means errors
+            terms[term.word] = replace(first, wanted=False)
     if len(terms) > _MAX_TERMS:
         raise ChromindError(f"A brief takes up to {_MAX_TERMS} words, not {len(terms)}.")
     ignored = dict.fromkeys(each for each in found if isinstance(each, str))
@@ -172,19 +192,16 @@ def _nothing_left(unknown: list[str], has_avoided: bool, model: EmotionModel) ->
 def _segments(text: str, model: EmotionModel) -> Iterator[str]:
     """The text in pieces, each the longest phrase that is known, or else one word or mark."""
     text = with_hex_codes(plain_word(text.replace("\n", ". ")))
-    text = re.sub(r"(?<![#\w])(?=\w*\d)(?=\w*[a-f])[0-9a-f]{6}\b", r"#\g<0>", text)
-    text = re.sub(r"\b(avoid|exclude|dislikes?|hates?|no|not) ?:[ .-]*", " avoid ", text)
-    text = re.sub(r"\bw/(o\b)?", lambda found: " without " if found[1] else " with ", text)
-    text = text.replace("&", " and ").replace("/", " or ")
+    for pattern, plainer in _PARAPHRASES.items():
+        text = re.sub(pattern, plainer, text)
 
     def unless_known(found: re.Match[str]) -> str:
         """A non-profit is a thing of its own, while non-toxic only says what a thing is not."""
         forms = (found[0].replace("-", joint) for joint in (" ", ""))
         return next(filter(model.spelling, forms), f", not {found[1] or found[2]},")
 
-    text = re.sub(r"\b(?:(\w+)-free|(?:non|anti|no)-(?!go\b)(\w+))\b", unless_known, text)
-    tokens = re.findall(r"#?\w+(?:['’]\w+)?|[,.;:!?()—–]| - ", text)
-    tokens = [token if re.search(r"[\w,]", token) else "." for token in tokens]
+    text = re.sub(_AFFIXED, unless_known, text)
+    tokens = [token if re.search(r"[\w,]", token) else "." for token in re.findall(_TOKEN, text)]
     start = 0
     while start < len(tokens):
         for end in range(min(start + _LONGEST_PHRASE, len(tokens)), start, -1):
@@ -239,13 +256,25 @@ def _parse(segments: list[str], model: EmotionModel) -> list[Term | str]:
             )
             if follows_on and negator in _NOT and term.kind not in QUALITIES:
                 negator = ""
-            degree = 0.5 if _ACCENTS.intersection(ahead[:1]) and not negator else degree
+            if (
+                negated
+                and segments[index - 1] == negated.text
+                and term.kind == COLOR
+                and any(
+                    isinstance(each, Term) and each.wanted and each.word == term.word
+                    for each in found
+                )
+            ):
+                continue  # "blue, but not corporate blue" rules out only one kind of it
+            degree = _WEAK if _ACCENTS.intersection(ahead[:1]) and not negator else degree
             found.append(replace(term, wanted=not negator, degree=degree))
             negated, degree = term if negator else None, 1.0
         elif is_word:
             found.append(segment)
         elif segment in _NO | _NOT:
             negator, negated = segment, None
+        elif segment == "like" and negator in _NOT:
+            negator = "unlike"
         elif segment in _TURNS or (segment == "," and not negated):
             negator, negated, degree = "", None, 1.0
         elif segment in _PAUSES and negator:

@@ -49,6 +49,7 @@ class Target:
         support = brief.support(srgb_to_lab(oklch_to_srgb(colors)))
         parts *= np.exp(0.2 * brief.mean(support))
         parts *= np.exp(np.minimum(support[:, brief.signs < 0] + 0.5, 0).sum(axis=1))
+        parts *= np.interp(colors[:, 1], [0, 8], [0.5, 1])  # greys come with nearly every word
         for codes in shunned:
             parts *= 1.001 - presence(colors, codes)
         kept = np.argsort(-parts.sum(axis=0))[:_MOST_COLORS]

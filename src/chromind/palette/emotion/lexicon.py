@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
@@ -23,6 +23,7 @@ _SHADES = {
     "soft": (85, 0.45, 0.55), "muted": (62, 0.3, 0.45), "dusty": (66, 0.4, 0.4),
     "faded": (75, 0.4, 0.4), "burnt": (48, 0.45, 0.8), "bright": (72, 0.25, 1.25),
     "vivid": (65, 0.1, 1.3), "neon": (78, 0.4, 1.6), "electric": (68, 0.3, 1.5),
+    "desaturated": (62, 0.2, 0.4), "unsaturated": (62, 0.2, 0.4), "smoky": (50, 0.3, 0.4),
 }  # fmt: skip
 # Endings, the kinds of word that take them, and the shortest root: "corner" is not more corn, and
 # "busy" is not like a bus.
@@ -45,11 +46,11 @@ class Concept:
     weights: tuple[float, ...] = (1.0,)
     styles: tuple[str, ...] = ()
 
-    @property
+    @cached_property
     def srgb(self) -> np.ndarray:
         return srgb_of(self.colors)
 
-    @property
+    @cached_property
     def shares(self) -> np.ndarray:
         return np.array(self.weights) / sum(self.weights)
 
@@ -106,7 +107,7 @@ def find_concept(phrase: str) -> Concept | None:
     if re.fullmatch(r"#\w+|[a-z]*[g-z][a-z]*", phrase) and is_color(phrase):
         return named_color(phrase, hex_codes(phrase)[0])
     shade, _, name = phrase.partition(" ")
-    base = lexicon().get(name)
+    base = lexicon().get(name) or lexicon().get(name.removesuffix("s"))
     if shade not in _SHADES or base is None or base.kind != COLOR:
         return None
     goal, pull, factor = _SHADES[shade]

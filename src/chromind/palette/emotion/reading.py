@@ -12,9 +12,7 @@ from chromind.palette.emotion.lexicon import Concept, pigment_colors
 from chromind.palette.emotion.models import EmotionModel, reference_colors
 from chromind.palette.emotion.vocabulary import entries
 
-_SYNONYM_R = (
-    0.93  # words whose scores correlate more than this, over all colours, say the same thing
-)
+_SYNONYM_R = 0.93  # words whose scores over all colours correlate more say the same thing
 _KIN = 0.15  # the least kinship at which a word's chief colour counts as present
 # A lone dark or dull patch draws these ratings, but a design in olive is not read as disgusting.
 _GLOOMY, _HANDICAP_SD = ("sad", "disgust", "fearful"), 1.25
@@ -121,11 +119,11 @@ def impressions(
     Raw ratings mislead here: nearly any dark colour scores high on sad, so that says little.
     """
     words, mean, spread, alike = _norms(model)
-    emotions = scored(model, lab, shares, words)
+    scores = model.score(lab, words)
     oklch = srgb_to_oklch(lab_to_srgb(lab).clip(0, 1))
     # White, grey and black are mostly the ground: a logo on white is known by its colour.
     salience = shares * np.interp(oklch[:, 1], [0, 8], [0.4, 1])
-    standouts = (salience @ model.score(lab, words) / salience.sum() - mean) / spread
+    standouts = (salience @ scores / salience.sum() - mean) / spread
     taken: list[int] = []
     handicaps = _HANDICAP_SD * np.isin(words, _GLOOMY) * bool(model.characters)
     order = np.argsort(handicaps - standouts)
@@ -137,9 +135,10 @@ def impressions(
         chief = _chief_colors(concept) if concept else oklch
         if kinship(oklch, chief).max() > _KIN and not alike[index, taken].any():
             taken.append(index)
+    means = (shares @ scores).round(4).tolist()
     return tuple(
-        Impression(**vars(emotions[index]), standout=round(float(standouts[index]), 2))
-        for index in taken
+        Impression(words[i], means[i], model.basis(words[i]), round(float(standouts[i]), 2))
+        for i in taken
     )
 
 

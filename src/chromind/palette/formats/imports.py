@@ -18,13 +18,16 @@ from chromind.palette.formats.drawing import KEY_LABEL
 Entry = tuple[str, str, float]  # a name, a hex code and a share
 
 MAX_BYTES = 20_000_000
+_TABLES = (".csv", ".tsv", ".xlsx", ".parquet")
 
 
 def listed_colors(path: Path) -> list[Entry] | None:
     """The different colours that a palette's file lists, or None if the file is a picture."""
     suffix = path.suffix.lower()
-    if suffix not in (*_READERS, ".svg", ".png") or not path.is_file():
+    if suffix not in (*_READERS, *_TABLES, ".svg", ".png") or not path.is_file():
         return None
+    if suffix in _TABLES:
+        return _from_table(path)
     with blaming(path):
         if suffix not in _READERS:
             return _from_sheet(path)
@@ -45,8 +48,9 @@ def listed_colors(path: Path) -> list[Entry] | None:
 def _stylesheet(content: bytes, path: Path) -> Iterator[tuple[str, str]]:
     """Variables, or where there are none, every value that is an opaque colour."""
     text = re.sub(r"(?s)/\*.*?\*/|(?<![^\s,;{])//[^\n]*", "", decode_text(content, path))
-    # Themes for Tailwind 3 keep the bare numbers of an hsl(), so that an alpha can be added.
+    # Themes for Tailwind 3 keep the bare numbers of an hsl() or rgb(), to add an alpha later.
     text = re.sub(r"(:\s*)([\d.]+(?:deg)? [\d.]+% [\d.]+%)", r"\1hsl(\2)", text)
+    text = re.sub(r"(--[\w-]+:\s*)(\d{1,3}([, ] ?)\d{1,3}\3\d{1,3})(?=\s*[;}])", r"\1rgb(\2)", text)
     declared = re.findall(
         r"""([\w-]{1,80})["']?\s*:\s*["']?(#\w+|[\w-]+\([^()]*\)|[a-zA-Z]+\b)""", text
     )
@@ -66,6 +70,8 @@ def _tokens(content: bytes, path: Path) -> Iterator[tuple[str, str]]:
 def _token_group(group: Any, names: tuple[str, ...]) -> Iterator[tuple[str, str]]:
     value = group.get("$value", group.get("value")) if isinstance(group, dict) else group
     if isinstance(value, dict) and "colorSpace" in value:
+        if value.get("alpha", 1) < 1:  # a shadow or a veil, as in a stylesheet
+            return
         value = value.get("hex") or _css_of(value["colorSpace"], value["components"])
     if isinstance(value, str) and ("#" in value or "(" in value) and is_color(value):
         yield "-".join(name for name in names if name != "color"), *hex_codes(value)  # type: ignore[misc]
@@ -119,6 +125,26 @@ _READERS: dict[str, Callable[[bytes, Path], Iterator[tuple[str, str]]]] = {
     ".gpl": _gimp,
     ".ase": _swatch_exchange,
 }
+
+
+def _from_table(path: Path) -> list[Entry]:
+    """A row for each colour, perhaps with its `share` and `role`, as `Palette.to_frame` gives."""
+    from chromind.palette.scoring import COLOR_COLUMNS, column_colors
+    from chromind.tables import column_among, numbers_in, read_table
+
+    table = read_table(path, text=COLOR_COLUMNS)
+    color, share, role, palette = (
+        column_among(table, names) for names in (COLOR_COLUMNS, ["share"], ["role"], ["palette"])
+    )
+    with blaming(path):
+        if not color:
+            raise ChromindError("A table of colours needs a column `hex` or `color`.")
+        if palette and table[palette].nunique() > 1:
+            raise ChromindError(f"Its column {palette!r} numbers several palettes. Keep one.")
+        codes = hex_codes(column_colors(table[color]))
+        shares = numbers_in(table, share, check_codes=False) if share else [1.0] * len(table)
+    roles = table[role].fillna("").astype(str) if role else [""] * len(table)
+    return list(zip(roles, codes, shares, strict=True))
 
 
 def _from_sheet(path: Path) -> list[Entry] | None:
