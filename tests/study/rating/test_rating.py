@@ -98,6 +98,14 @@ def test_a_mistake_is_named(tmp_path, values, message):
         open_study(make_study(tmp_path, "rating", 3, **{"practice": 2} | values))
 
 
+def test_pictures_that_analyses_would_pool_are_refused(tmp_path):
+    first, second, _ = sorted((make_study(tmp_path, "rating", 3) / "pictures").iterdir())
+    first.rename(first.with_name("red barn.png"))
+    second.rename(second.with_name("Red  barn.png"))
+    with pytest.raises(ChromindError, match="for one picture"):
+        open_study(tmp_path)
+
+
 def test_only_stimuli_have_the_codes_up_to_200():
     assert [marker_code("picture", trial) for trial in (1, 200, 201, 250)] == [1, 200, 1, 50]
     assert min(marker_code(event, 1) for event in ("cross", "cue", "scale", "response")) > 200

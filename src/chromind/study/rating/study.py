@@ -66,7 +66,14 @@ class RatingStudy(ListStudy[RatingSettings]):
 
 def _pictures_in(folder: Path, key: str) -> dict[str, Path]:
     with blaming(f"stimuli.{key}"):
-        return find_pictures(folder, only_readable=True)
+        pictures = find_pictures(folder, only_readable=True)
+        first: dict[str, str] = {}
+        for name in pictures:
+            if (twin := first.setdefault(picture_key(name), name)) != name:
+                raise ChromindError(
+                    f"analyses would take {twin!r} and {name!r} for one picture. Rename one."
+                )
+        return pictures
 
 
 def _classes(path: Path, files: pd.Series, in_use: Callable[[str], set[str]]) -> pd.DataFrame:
