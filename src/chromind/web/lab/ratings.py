@@ -27,16 +27,16 @@ _NO_PICTURES = "needs a column called “file” that names the pictures. Rename
 class FitOptions(RequestBody):
     """The options of `predict.fit` that its refusals may ask for, as they are typed."""
 
-    target: str = Field("rating", title="Column to predict")
-    where: str = Field("", title="Only rows where", examples=["task=beauty; age!=17"])
-    missing: str = Field("", title="Codes for no answer", examples=["-99; 999"])
-    not_missing: str = Field("", title="Codes that are answers", examples=["99"])
-    sheet: str = Field("", title="Sheet", examples=["Sheet2"])
-    wide: str = Field("", title="Columns of a wide table", examples=["Q1, Q2"])
-    context: str = Field("", title="Conditions", examples=["lighting"])
-    pool: str = Field("", title="Pool across", examples=["session"])
-    on: str = Field("", title="Join on", examples=["file"])
-    exclude: str = Field("", title="Leave out", examples=["rt, age"])
+    target: str = Field(default="rating", title="Column to predict")
+    where: str = Field(default="", title="Only rows where", examples=["task=beauty; age!=17"])
+    missing: str = Field(default="", title="Codes for no answer", examples=["-99; 999"])
+    not_missing: str = Field(default="", title="Codes that are answers", examples=["99"])
+    sheet: str = Field(default="", title="Sheet", examples=["Sheet2"])
+    wide: str = Field(default="", title="Columns of a wide table", examples=["Q1, Q2"])
+    context: str = Field(default="", title="Conditions", examples=["lighting"])
+    pool: str = Field(default="", title="Pool across", examples=["session"])
+    on: str = Field(default="", title="Join on", examples=["file"])
+    exclude: str = Field(default="", title="Leave out", examples=["rt, age"])
 
     def arguments(self) -> dict[str, Any]:
         typed = {name: text.strip() for name, text in self.model_dump().items() if text.strip()}
