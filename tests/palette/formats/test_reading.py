@@ -189,3 +189,6 @@ def test_a_table_of_colours_reads_back(tmp_path):
     (tmp_path / "c.csv").write_text("palette,hex\n1,#001122\n2,#123e45\n")
     with pytest.raises(ChromindError, match="several palettes"):
         read_palette(tmp_path / "c.csv")
+    (tmp_path / "d.csv").write_text("hex,share\n#001122,1\n#123e45,\n")
+    with pytest.raises(ChromindError, match="row 2 lacks"):
+        read_palette(tmp_path / "d.csv")

@@ -9,6 +9,8 @@ from html import unescape
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from chromind.color import hex_codes, to_hex
 from chromind.color.notation import is_color
 from chromind.errors import ChromindError, blaming
@@ -141,10 +143,12 @@ def _from_table(path: Path) -> list[Entry]:
             raise ChromindError("A table of colours needs a column `hex` or `color`.")
         if palette and table[palette].nunique() > 1:
             raise ChromindError(f"Its column {palette!r} numbers several palettes. Keep one.")
-        codes = hex_codes(column_colors(table[color]))
-        shares = numbers_in(table, share, check_codes=False) if share else [1.0] * len(table)
+        srgb = column_colors(table[color])
+        shares = numbers_in(table, share, check_codes=False) if share else np.ones(len(table))
+        if (empty := np.isnan(srgb[:, 0] + shares)).any():
+            raise ChromindError(f"Data row {empty.argmax() + 1} lacks its colour or its share.")
     roles = table[role].fillna("").astype(str) if role else [""] * len(table)
-    return list(zip(roles, codes, shares, strict=True))
+    return list(zip(roles, hex_codes(srgb), shares, strict=True))
 
 
 def _from_sheet(path: Path) -> list[Entry] | None:
