@@ -21,7 +21,7 @@ from chromind.erp.readers.sources import find_recordings, metadata_table
 from chromind.erp.readers.trials import Design, exclusion_marks, read_design, trial_keys
 from chromind.erp.result import ErpResult
 from chromind.erp.settings import EVERYONE, Analysis, Processing, as_section
-from chromind.erp.statistics.contrasts import ContrastResult, summarize_contrast
+from chromind.erp.statistics.contrasts import ContrastResult, kept_trials, summarize_contrast
 from chromind.erp.statistics.permutation import run_cluster_tests
 from chromind.erp.statistics.regression import run_regressions
 from chromind.erp.statistics.verdicts import adjust_together
@@ -239,8 +239,9 @@ def _group_results(
 
     statistics, generator = analysis.statistics, np.random.default_rng(rng)
     bootstrap, flips = generator.spawn(2)
+    kept = kept_trials(people, list(plan.levels))
     summaries = run_each(
-        lambda job: summarize_contrast(job[0], people, channels, groups, statistics, job[1]),
+        lambda job: summarize_contrast(job[0], people, kept, channels, groups, statistics, job[1]),
         zip(plan.contrasts, bootstrap.spawn(len(plan.contrasts)), strict=True),
         jobs=jobs,
     )

@@ -61,8 +61,8 @@ def continuous(raw: Any) -> Continuous:
 
 def note_table(times_s: Any, durations_s: Any, texts: Any) -> pd.DataFrame:
     """Annotations in the shape of `Continuous.notes`."""
-    table = pd.DataFrame({"time_s": times_s, "duration_s": durations_s, "text": texts})
-    return table.astype({"time_s": float, "duration_s": float, "text": str})
+    table = pd.DataFrame({"time_s": times_s, "duration_s": durations_s}, dtype=float)
+    return table.assign(text=pd.Series(texts, table.index, str))
 
 
 def _channel_values(raw: Any, name: str) -> np.ndarray:

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import fdtrc, stdtr, stdtrit
 
 from chromind.erp.plan import PlannedContrast
-from chromind.erp.preprocessing.participant import Participant, cell_numbers
+from chromind.erp.preprocessing.participant import Participant
 from chromind.erp.settings import Statistics
 from chromind.erp.statistics.groups import group_summary
 from chromind.erp.statistics.jackknife import FEWEST_PEOPLE, latency_table
@@ -94,9 +94,18 @@ class ContrastResult(Displayed):
         return line + abridged(self.channels), pd.DataFrame([self.summary])
 
 
+def kept_trials(people: Sequence[Participant], factors: list[str]) -> pd.DataFrame:
+    """Everyone's kept trials. Names are categories, which the models group by much sooner."""
+    trials = pd.concat((p.kept.filter(["file", *factors]) for p in people), ignore_index=True)
+    person = np.repeat(range(len(people)), [len(p.kept) for p in people])
+    trials["participant"] = pd.Categorical.from_codes(person, pd.Index([p.name for p in people]))
+    return trials.astype({"file": "category"}) if "file" in trials else trials
+
+
 def summarize_contrast(
     contrast: PlannedContrast,
     people: Sequence[Participant],
+    kept: pd.DataFrame,
     channels: list[str],
     groups: pd.DataFrame,
     statistics: Statistics,
@@ -104,15 +113,23 @@ def summarize_contrast(
 ) -> ContrastResult | None:
     """Test a contrast on the channels that everyone has, or give None if it names none of them."""
     named = [name for name in people[0].waves[contrast.name].channels if name in channels]
-    cells, values = _cell_means(contrast, people, channels)
-    if not named or cells.empty:
+    keys = ["participant", *contrast.factors]
+    whole = kept[keys].notna().all(axis=1).to_numpy()
+    if not (named and whole.any()):
         return None
+    single = np.concatenate([p.amplitudes_at(contrast.window_ms, channels) for p in people])[whole]
+    dividing = groups.drop(columns=contrast.factors, errors="ignore")
+    trials = kept.filter(dict.fromkeys([*keys, "file"]))[whole].reset_index(drop=True)
+    trials["amplitude_uv"] = single[:, list(map(channels.index, named))].mean(axis=1)
+    by_cell = trials.groupby(keys, observed=True)["amplitude_uv"]
+    values = pd.DataFrame(single).groupby(by_cell.ngroup()).mean().to_numpy()
     notes = []
     if len(named) < len(set(contrast.channels)):
         notes.append(f"Of {', '.join(contrast.channels)}, only {', '.join(named)} could be used.")
-    cells = cells.join(groups.drop(columns=contrast.factors, errors="ignore"), on="participant")
-    means = cells.assign(amplitude_uv=values[:, [channels.index(name) for name in named]].mean(1))
-    means["sme_uv"] = np.concatenate([_measurement_errors(contrast, p, named) for p in people])
+    cells = by_cell.size().reset_index(name="n_trials").astype({"participant": str})
+    cells = cells.join(dividing, on="participant")
+    # The standardized measurement error is the standard error over trials (Luck et al., 2021).
+    means = cells.assign(amplitude_uv=by_cell.mean().to_numpy(), sme_uv=by_cell.sem().to_numpy())
     conditions = cells.loc[cells.index.repeat(len(channels))].reset_index(drop=True)
     conditions = conditions.assign(channel=channels * len(cells), amplitude_uv=values.ravel())
 
@@ -124,11 +141,10 @@ def summarize_contrast(
             notes.append(f"It cannot be tested. {error}")
     notes += planned.notes if planned else []
     if planned and statistics.generalize == "both":
-        planned = _over_trials(planned, contrast, people, named, groups, notes)
+        planned = _over_trials(planned, contrast, trials.join(dividing, on="participant"), notes)
     shown = contrast.factors[-1:] or list(groups)[:1]
     level = cells[shown[0]] if shown else np.full(len(cells), ALL_TRIALS)
     own_maps = pd.DataFrame(values, columns=channels).groupby([cells["participant"], level])
-    dividing = groups.drop(columns=contrast.factors, errors="ignore")
     waves = collect_waves(contrast, people, named, dividing)
     return ContrastResult(
         contrast.name,
@@ -150,15 +166,6 @@ def summarize_contrast(
         participant_waveforms(waves),
         *_timing(contrast, waves, statistics, rng, notes),
     )
-
-
-def _measurement_errors(
-    contrast: PlannedContrast, person: Participant, named: list[str]
-) -> np.ndarray:
-    """The standard error over trials of each cell's mean amplitude (Luck et al., 2021)."""
-    values = pd.Series(person.amplitudes_at(contrast.window_ms, named).mean(axis=1))
-    errors = values.groupby(cell_numbers(person.kept, contrast.factors)).sem()
-    return errors.drop(-1, errors="ignore").to_numpy()
 
 
 def _timing(
@@ -185,24 +192,6 @@ def _timing(
             "and an average with area of the contrast's polarity in the window."
         )
     return peaks, latencies
-
-
-def _cell_means(
-    contrast: PlannedContrast, people: Sequence[Participant], channels: list[str]
-) -> tuple[pd.DataFrame, np.ndarray]:
-    """A row for each participant and cell, in the order of the levels, and its amplitudes."""
-    labels, values = [], []
-    for person in people:
-        cell = cell_numbers(person.kept, contrast.factors)
-        members = cell == np.unique(cell[cell >= 0])[:, None]
-        counts = members.sum(axis=1)
-        values.append(
-            members @ person.amplitudes_at(contrast.window_ms, channels) / counts[:, None]
-        )
-        levels = (person.kept[name].array[members.argmax(axis=1)] for name in contrast.factors)
-        labels += [(person.name, *row) for row in zip(*levels, counts, strict=True)]
-    table = pd.DataFrame(labels, columns=["participant", *contrast.factors, "n_trials"])
-    return table.astype(people[0].kept.dtypes[contrast.factors].to_dict()), np.concatenate(values)
 
 
 def _anovas(
@@ -242,18 +231,10 @@ def _anovas(
 def _over_trials(
     planned: Anova,
     contrast: PlannedContrast,
-    people: Sequence[Participant],
-    named: list[str],
-    groups: pd.DataFrame,
+    trials: pd.DataFrame,
     notes: list[str],
 ) -> Anova:
     """The ANOVA with the mixed model of its single trials, if they call for one."""
-    amplitudes = [person.amplitudes_at(contrast.window_ms, named).mean(axis=1) for person in people]
-    trials = pd.concat(person.kept.filter(["file", *contrast.factors]) for person in people)
-    trials["participant"] = np.repeat([p.name for p in people], [len(p.kept) for p in people])
-    trials = trials.assign(amplitude_uv=np.concatenate(amplitudes)).dropna(subset=contrast.factors)
-    trials = trials.join(groups.drop(columns=contrast.factors, errors="ignore"), on="participant")
-    trials = trials.reset_index(drop=True)
     roles = (planned.cells, "participant", "amplitude_uv")
     # A single trial is mostly noise, beside which one person's own response to a picture is small.
     mixed, advice = model_of_trials(trials, *roles, picture_column(trials, *roles), taste=False)

@@ -23,8 +23,8 @@ def adjust_together(
     rows = [("contrast", one.name, _p_of(one)) for one in contrasts]
     for one in contrasts:
         for shift in one.latencies.to_dict("records"):
-            name = " ".join([f"{one.name}:", shift["level"], shift.get("group") or ""])
-            rows.append(("latency", name.strip(), shift["p"]))
+            group = f" ({shift['group']})" if shift.get("group") else ""
+            rows.append(("latency", f"{one.name}: {shift['level']}{group}", shift["p"]))
     for test in searches:
         p = min(test.clusters["p"], default=1.0)
         rows.append(("clusters", f"{test.factor}: {test.comparison}", p))

@@ -110,18 +110,14 @@ def difference_waves(waves: Waves) -> pd.DataFrame:
 
 def participant_waveforms(waves: Waves) -> pd.DataFrame:
     """A row for each person, level and time, at that person's own sampling rate."""
-    parts = [
-        pd.DataFrame(
-            {
-                "participant": person.name,
-                "level": np.repeat(waves.levels, len(person.times_ms)),
-                "time_ms": np.tile(person.times_ms, len(waves.levels)),
-                "amplitude_uv": own.over(waves.channels).ravel(),
-            }
-        )
-        for person, own in zip(waves.people, waves.averages, strict=True)
-    ]
-    return pd.concat(parts).dropna(subset="amplitude_uv", ignore_index=True)
+    people, count = waves.people, len(waves.levels)
+    sizes = np.repeat([len(person.times_ms) for person in people], count)
+    rows = pd.MultiIndex.from_product([[p.name for p in people], waves.levels]).repeat(sizes)
+    table = rows.to_frame(index=False, name=["participant", "level"]).assign(
+        time_ms=np.concatenate([np.tile(person.times_ms, count) for person in people]),
+        amplitude_uv=np.concatenate([own.over(waves.channels).ravel() for own in waves.averages]),
+    )
+    return table.dropna(subset="amplitude_uv", ignore_index=True)
 
 
 def _margin(waves: np.ndarray) -> np.ndarray:
