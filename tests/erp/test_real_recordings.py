@@ -49,3 +49,19 @@ def test_the_n170_of_four_people_despite_a_failed_run(cli, reference_data, analy
     tests = pd.DataFrame(found["participant_tests"])
     assert list(tests["t"].round(3)) == [-4.188, -0.351, -1.562, -2.436]
     assert list(tests["p"]) == pytest.approx([3e-5, 0.73, 0.12, 0.016], rel=0.02)
+
+
+@pytest.mark.parametrize("method", ["ica", "regression"])
+def test_eye_correction_is_refused_at_the_forehead_alone(
+    cli, reference_data, analysis_file, method
+):
+    path = analysis_file(
+        reference_data / "eeg/eeglab_sample/eeglab_data.set",
+        events={"codes": "square"},
+        processing={"reference": "recorded", "eye_correction": method},
+        contrast=[{"name": at, "window_ms": [300, 500], "channels": at} for at in ("Fpz", "Pz")],
+    )
+    outcome = cli("erp", path, "--json")
+    tested = [row["contrast"] for row in json.loads(outcome.out)["summary"]]
+    assert (outcome.status, tested) == (1, ["Pz"])
+    assert "failed: Contrast Fpz is refused" in outcome.err

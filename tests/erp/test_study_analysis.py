@@ -23,7 +23,7 @@ def result(study):
     extra = '[statistics]\npreset = "lin2024"\n[[cluster_test]]\nfactor = "Context"\n'
     path = study / "with_search.toml"
     settings = (study / "analysis.toml").read_text().replace("[statistics]", "")
-    processing = '[processing]\neye_correction = "regression"\nexclude = "sim04"'
+    processing = '[processing]\neye_correction = "regression"\nmax_eye_loss = 1\nexclude = "sim04"'
     path.write_text(settings.replace("\n[processing]", f"\n{processing}") + extra)
     return run_analysis(path, jobs=2)
 
@@ -71,7 +71,8 @@ def test_blinkers_are_excluded_unless_eye_movements_are_corrected(analyze, trial
     assert not people["included"][["sim04", "sim08"]].all()
     assert set(result.single_trials["participant"]) == set(people.index[people["included"]])
     assert f"85% of trials left were excluded ({sum(~people['included'])} of 8)" in result.methods
-    corrected = analyze(trials, "*.vhdr", processing={"eye_correction": "regression"})
+    regression = {"eye_correction": "regression", "max_eye_loss": 1}  # no effect reaches this EOG
+    corrected = analyze(trials, "*.vhdr", processing=regression)
     assert corrected.participants["share_kept"].min() > 0.95
     assert corrected.summary["estimate_uv"][0] == pytest.approx(-2, abs=0.9)
     assert "regression on VEOG and HEOG" in corrected.methods

@@ -13,6 +13,7 @@ from chromind.erp.channels import (
     is_numbered_cap,
     load_mne,
     placed_info,
+    standard_positions,
 )
 from chromind.erp.preprocessing.ica import Components
 from chromind.erp.preprocessing.noisy import SHARE, noisy_channels
@@ -151,11 +152,11 @@ def clean_epochs(
         noisy = [scalp[row] for row in found]
     if len(noisy) <= _MOST_NOISY * len(good):
         bad += [name for name in noisy if name not in montage.reference]
-    components, loss = None, dict.fromkeys(scalp, 0.0)
+    components, loss, places = None, dict.fromkeys(scalp, 0.0), montage.positions
     if settings.eye_correction == "ica":  # before interpolation, which adds no information
         components = decompose([name for name in good if name not in bad])
         components.remove(epochs, list(map((scalp + montage.eyes).index, components.channels)))
-        loss |= _loss(components.projection, components.channels, components.channels, montage)
+        loss |= _loss(components.projection, components.channels, components.channels, places)
         shares = np.array([loss[name] for name in scalp])
         _interpolate(shares[None], montage, bad)
         loss = dict(zip(scalp, shares, strict=True))
@@ -173,19 +174,22 @@ def clean_epochs(
         epoch[: len(rows)] = epoch[rows] - (epoch[reference_rows].mean(axis=0) if reference else 0)
     signal = epochs[:, : len(rows)]
     if settings.eye_correction == "regression":
-        loss |= _loss(_regress_out(signal, eyes, cells), analysed, montage.eyes, montage)
+        # The EOG picks up the brain too. Its place and polarity are unknown, so assume the worst.
+        between_eyes = standard_positions()["Fpz"] - [0, 0, 0.035]
+        places = dict.fromkeys(montage.eyes, between_eyes) | dict(places)
+        loss |= _loss(np.abs(_regress_out(signal, eyes, cells)), analysed, montage.eyes, places)
     return signal, analysed, Repairs(noisy, interpolated, dropped, components, loss)
 
 
 def _loss(
-    weights: np.ndarray, channels: list[str], sources: list[str], montage: Montage
+    weights: np.ndarray, channels: list[str], sources: list[str], places: Positions
 ) -> dict[str, float]:
     """The most that subtracting `weights @ sources` takes from a response at each channel.
 
     A correction cannot tell the eyes from a response whose map is like theirs.
     """
     here, there = (
-        np.array([montage.positions.get(name, [np.nan] * 3) for name in names])
+        np.array([places.get(name, [np.nan] * 3) for name in names])
         for names in (channels, sources)
     )
     apart_cm = 100 * np.linalg.norm(here[:, None] - there, axis=2)
