@@ -116,7 +116,18 @@ def test_what_cannot_be_a_prior_is_refused(prior):
 
 
 def test_every_screen_sets_the_leader_against_mostly_new_pictures():
-    assert np.mean([len(searched(own, 8, 0).model.seen) for own in group(10, 7)]) > 50
+    def different(tastes):  # of 57 at most
+        return np.mean([len(searched(own, 8, seed).model.seen) for seed, own in enumerate(tastes)])
+
+    assert different(1000 * group(10, 7)) > 50  # without noise
+    assert different(group(10, 7)) > 45  # a noisy choice is worth a second try
+
+
+def test_the_first_screen_does_not_favour_odd_pictures():
+    oddness = np.linalg.norm(SPACE.genes[0].features, axis=1)
+    first = [SPACE.encode(BayesianSearch(SPACE, rng=seed).ask().designs) for seed in range(100)]
+    assert abs(oddness[np.ravel(first)].mean() - oddness.mean()) < 0.12 * oddness.std()
+    assert np.bincount(np.ravel(first)).max() < 20  # 7 are expected
 
 
 def test_pictures_share_evidence_by_a_table_of_features(tmp_path):

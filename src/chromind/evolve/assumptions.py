@@ -23,7 +23,7 @@ class Assumptions:
     optimism_sd
         How many standard deviations the upper confidence bound adds.
     keeps_leader
-        Whether every screen shows the best design so far.
+        Whether every screen sets the best design so far against its likeliest challengers.
     """
 
     forms: np.ndarray
@@ -47,7 +47,7 @@ _OF_LISTS = Assumptions(
     forms=np.array([[0.7, 0, 0, 0.3], [0.15, 0, 0, 0.85]]),
     odds=np.array([0.4, 0.6]),
     gains=np.array([[0.2, 1.5], [0.3, 3.2], [0.65, 6.0], [1.4, 12.0]]),
-    optimism_sd=4.0,
+    optimism_sd=3.0,
     keeps_leader=True,
 )
 

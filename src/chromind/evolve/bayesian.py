@@ -83,7 +83,10 @@ class BayesianSearch(Search):
     def _propose(self, rng: np.random.Generator) -> Trial:
         known, unknown = self.model.promising()[:_PROMISING], self.space.survey(_RANDOM, rng)
         pool = rng.permutation(distinct(np.concatenate([known, unknown])))  # ties fall at random
-        chosen = pool[_batch_ucb(*self.model.predict(pool), self.per_screen, self._assumed)]
+        if self._assumed.keeps_leader and not (self.answered or self.model.prior):
+            chosen = pool[: self.per_screen]  # the most varied would be the oddest
+        else:
+            chosen = pool[_batch_ucb(*self.model.predict(pool), self.per_screen, self._assumed)]
         waiting = self.space.phenotypes(self._start[self.answered * self.per_screen :])
         chosen = distinct(np.concatenate([waiting, chosen]))
         shown = chosen[rng.permutation(self.per_screen) % len(chosen)]
@@ -101,7 +104,7 @@ def _batch_ucb(
 
     A screen only compares its designs, so what counts is the variance of the gap to the leaders.
     """
-    leaders = softmax(2 * mean)
+    leaders = np.arange(len(mean)) == mean.argmax() if assumed.keeps_leader else softmax(2 * mean)
     shared = covariance @ leaders
     gaps = covariance - shared[:, None] - shared + leaders @ shared
     variance = gaps.diagonal()
