@@ -222,6 +222,20 @@ def test_anova_finds_pictures_under_any_name_and_says_which_test_to_report():
     assert repeated_anova(table.drop(columns=["artwork"]), **ANOVA).mixed is None
 
 
+def test_anova_finds_pictures_that_have_gaps_or_that_belong_to_groups():
+    table = simulated(lost=0)[["person", "artwork", "style", "rating"]]
+    table = table.rename(columns={"artwork": "werk"})
+    roles = {"subject": "person", "value": "rating"}
+    gaps = table.assign(werk=table["werk"].where(table.index > 1))
+    assert repeated_anova(gaps, **roles, within="style").mixed.counts["werk"] == 24
+    groups = table.assign(person=table["style"] + table["person"].astype(str))
+    assert repeated_anova(groups, **roles, between="style").mixed.counts["werk"] == 24
+    ages = groups.assign(werk=table["werk"] % 3 * 10 + table["person"] % 2)
+    assert repeated_anova(ages, **roles, between="style").mixed is None
+    with pytest.raises(ChromindError, match="give it as `picture=`"):
+        repeated_anova(table.assign(werk=table["werk"] // 3), **roles, within="style")
+
+
 def test_anova_reports_a_model_that_a_dropout_cannot_overturn():
     table = simulated(lost=0)[["person", "cue", "rating"]]
     table["rating"] += table["cue"] == "genuine"

@@ -183,7 +183,11 @@ def repeated_anova(
     cells, averaged = cell_means(rows, subject, within, between, value, drop_incomplete)
     rows = rows[rows[value].notna()].reset_index(drop=True)
     picture = picture or picture_column(rows, cells, subject, value)
-    refuse_unlike_rows(rows, labels, known=value, pool=[*pool, *as_list(picture)])
+    try:
+        refuse_unlike_rows(rows, labels, known=value, pool=[*pool, *as_list(picture)])
+    except ChromindError as error:  # pooled pictures would be tested over people alone
+        hint = " If it names pictures or other items, give it as `picture=` instead."
+        raise ChromindError(f"{error}{hint * (not picture)}") from None
     mixed, advice = model_of_trials(rows, cells, subject, value, picture)
     notes += averaged + advice
     effects = pd.DataFrame(

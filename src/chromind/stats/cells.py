@@ -10,6 +10,7 @@ import pandas as pd
 
 from chromind.errors import ChromindError, abridged, unknown
 from chromind.io.keys import Key, column_key, level_key, match_keys, participant_key
+from chromind.options import checked
 from chromind.tables import numbers_in
 from chromind.tables.pooling import MAX_LABELS
 
@@ -128,6 +129,7 @@ def cell_means(
     return cells, notes
 
 
+@checked
 def sparse_subjects(subjects: pd.Series, share: float = 0.5) -> pd.Index:
     """Find the people whose means rest on too little to count like the others'.
 

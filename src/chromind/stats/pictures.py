@@ -36,7 +36,7 @@ def model_of_trials(
     if picture is not None:
         labels[picture] = key_codes(rows[picture], picture_key)
         sampled.append(picture)
-        owned = [name for name in cells.within if _belongs_to(labels, name, picture)]
+        owned = [name for name in cells.levels if _belongs_to(labels, name, picture)]
         reason = (
             f"Each {picture} has one level of {abridged(owned)}, so the ANOVA takes chance "
             "differences between them for an effect."
@@ -71,19 +71,21 @@ def picture_column(rows: pd.DataFrame, cells: Cells, subject: str, value: str) -
     """The column named like pictures or, under any name, the finest that a factor belongs to."""
     if len(rows) <= cells.values.size and not any(map(names.is_picture, rows.columns)):
         return None
-    labels, within, found = _coded(rows, cells, subject), list(cells.within), []
+    labels, found = _coded(rows, cells, subject), []
     for name in rows.columns.difference([*labels.columns, value], sort=False):
         named = names.is_picture(name)
-        if not named and (
-            names.is_counter(name) or names.is_outcome(name) or rows[name].dtype == float
-        ):
+        measured = rows[name].dtype == float and (rows[name] % 1).any()  # gaps make any ids floats
+        if not named and (names.is_counter(name) or names.is_outcome(name) or measured):
             continue
-        both = labels.assign(**{name: pd.factorize(rows[name])[0]})
+        if not (known := rows[name].notna()).any():
+            continue
+        both = labels.assign(**{name: pd.factorize(rows[name])[0]})[known]
         count, pairs = both[name].nunique(), group_codes(both, [subject, name]).max() + 1
         # Pictures that only one person saw are part of that person's noise already.
         if count < _FEWEST_PICTURES or pairs < 1.5 * count:
             continue
-        owned = [factor for factor in within if _belongs_to(both, factor, name)]
+        varies = pairs > both[subject].nunique()  # unlike age, which a group may belong to
+        owned = [factor for factor in cells.levels if varies and _belongs_to(both, factor, name)]
         if named or (owned and count > group_codes(both, owned).max() + 1):
             found.append((named, count, name))
     return max(found)[2] if found else None
