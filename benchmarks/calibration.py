@@ -192,7 +192,7 @@ def search(rng, effect):
     return {"`study report`: any verdict on a search": tests["found"].any()}
 
 
-@check(effect=0.5, studies=100, quick=3)
+@check(effect=0.5, studies=200, quick=3)
 def prediction(rng, effect):
     tables = simulated.features_and_eeg(rng, effect)
     fit = predict.fit(tables, compare=True, importance=True, folds=5, rng=rng, jobs=1)
@@ -223,7 +223,7 @@ def palette_training(rng, effect):
     }
 
 
-@check(effect=0.5, studies=200, quick=4)
+@check(effect=0.5, studies=600, quick=4)
 def feature_effects(rng, effect):
     trials, table, new = simulated.many_features(rng, effect)
     fit = predict.fit([trials, table], folds=5, rng=rng, jobs=1)
@@ -240,7 +240,7 @@ def feature_effects(rng, effect):
     }
 
 
-@check(effect=0.3, studies=200, quick=8)
+@check(effect=0.3, studies=1000, quick=8)
 def raters(rng, effect):
     trials = simulated.design(rng, people=12, pictures=30)[["participant", "file"]]
     noise = rng.normal(size=len(trials)) * rng.uniform(0.6, 1.4, 12)[trials["participant"]]
@@ -250,7 +250,7 @@ def raters(rng, effect):
     return {"`raters`: the raters agree": low > 0}
 
 
-@check(effect=4, studies=150, quick=4)
+@check(effect=4, studies=300, quick=4)
 def classes(rng, effect):
     values = rng.normal(size=(60, 1)) + rng.normal(size=(60, 5))
     values[:, 0] += effect * np.sqrt(2) * (np.arange(60) < 25)
