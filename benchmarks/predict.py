@@ -24,7 +24,7 @@ from threadpoolctl import threadpool_limits
 from timing import command_cost, print_rows, seconds
 
 from chromind.predict import fit, svm_grid
-from chromind.predict.estimators.ridge import PENALTIES, leave_one_out
+from chromind.predict.estimators.ridge import PENALTIES, Ridge
 
 GRID = np.linspace(0.01, 100, 50)
 
@@ -113,7 +113,8 @@ def ridge_row(rows, features):
     y = X[:, 0] + rng.normal(size=rows)
     peer = RidgeCV(PENALTIES, gcv_mode="svd", store_cv_results=True)
     with threadpool_limits(1):
-        ours, theirs = (seconds(lambda f=f: f(X, y, w), 3) for f in (leave_one_out, peer.fit))
+        ours = seconds(lambda: Ridge(X, w).leave_one_out(y), 3)
+        theirs = seconds(lambda: peer.fit(X, y, w), 3)
     return [rows, features, ours, theirs, theirs / ours]
 
 

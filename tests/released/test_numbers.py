@@ -24,7 +24,9 @@ def near(value):
 
 
 @pytest.mark.parametrize("name", RUNS)
-def test_no_number_moves(released, cli, name):
+def test_no_number_moves(released, cli, monkeypatch, name):
+    # As the changelog says, the release's rating model had no straight lines beside its kernel.
+    monkeypatch.setattr("chromind.predict.estimators.trend._MOST_TERMS", 0)
     if name == "erp":
         pytest.importorskip("mne")
         assert cli(*SIMULATE_EEG.split()).status == 0

@@ -40,6 +40,17 @@ def test_the_estimator_predicts_as_the_model_of_fit_does(study):
     np.testing.assert_allclose(estimator.predict(table[list("abcd")]), expected, atol=1e-5)
 
 
+def test_one_strong_feature_among_many_is_not_lost_in_a_small_set():
+    gaps = []
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(360, 40))
+        y = X[:, 7] + 0.7 * rng.normal(size=360)
+        r = np.corrcoef([y[60:], X[60:, 7], RatingRegressor().fit(X[:60], y[:60]).predict(X[60:])])
+        gaps.append(r[0, 1] - r[0, 2])
+    assert np.mean(gaps) < 0.03  # the kernel alone is 0.25 behind
+
+
 def test_text_and_unknown_roles_are_refused_by_name(study):
     features, y = study().features, np.arange(60)
     with pytest.raises(ChromindError, match="but file does not"):

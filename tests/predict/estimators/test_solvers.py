@@ -2,12 +2,15 @@
 
 import numpy as np
 import pytest
+from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import Ridge
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV, PredefinedSplit, cross_val_predict
 from sklearn.svm import SVC
 
 from chromind.predict import svm_grid
-from chromind.predict.estimators.ridge import PENALTIES, leave_folds_out, leave_one_out
+from chromind.predict.estimators import ridge
+from chromind.predict.estimators.ridge import PENALTIES, leave_folds_out
 
 
 @pytest.mark.parametrize(
@@ -41,12 +44,26 @@ def test_weighted_leave_one_out_equals_refitting():
     rng = np.random.default_rng(0)
     features, weights = rng.normal(size=(20, 30)), rng.uniform(0.5, 2, 20)
     values = features[:, :10].sum(axis=1) + rng.normal(size=20)
-    found = leave_one_out(features, values, weights)
+    found = ridge.Ridge(features, weights).leave_one_out(values)
     plain, weights = Ridge(PENALTIES[found.errors.argmin()]), weights / weights.mean()
     held_out = cross_val_predict(plain, features, values, cv=20, params={"sample_weight": weights})
     means = (weights @ values - weights * values) / (20 - weights)
     np.testing.assert_allclose(found.held_out + means, held_out, atol=1e-6)
     np.testing.assert_allclose(found.slopes, plain.fit(features, values, weights).coef_, atol=1e-8)
+
+
+def test_with_a_kernel_it_equals_ridge_on_the_kernels_features():
+    rng = np.random.default_rng(0)
+    points, weights = rng.normal(size=(60, 4)), rng.uniform(0.5, 2, 60)
+    values = np.sin(points[:, 0]) + 0.3 * rng.normal(size=60)
+    nystroem = Nystroem(gamma=0.2, n_components=25, random_state=0).fit(points)
+    K, own = (
+        rbf_kernel(each, nystroem.components_, 0.2) for each in (points, nystroem.components_)
+    )
+    found = ridge.Ridge(K, weights, own).leave_one_out(values)
+    plain = Ridge(PENALTIES[found.errors.argmin()])
+    plain.fit(features := nystroem.transform(points), values, weights / weights.mean())
+    assert K @ found.slopes + found.intercept == pytest.approx(plain.predict(features), abs=1e-3)
 
 
 def test_leaving_folds_out_equals_refitting():

@@ -108,6 +108,15 @@ def test_a_feature_that_divides_the_raters_has_no_general_effect():
     assert "x0" not in result.effects["feature"].tolist()
 
 
+def test_raters_and_pictures_under_other_names_give_the_same_tests(study):
+    data = study()
+    trials = data.trials[["participant", "file", "rating"]]
+    renamed = trials.rename(columns={"participant": "VP", "file": "Bild"})
+    usual, other = (fit([data.features, each], folds=2) for each in (trials, renamed))
+    pd.testing.assert_frame_equal(other.correlations, usual.correlations)
+    assert other.scores == usual.scores
+
+
 def test_intervals_cover_new_pictures_and_strangers_are_marked(tmp_path):
     rng = np.random.default_rng(0)
     table = pictures(rng, 1200)
@@ -121,7 +130,8 @@ def test_intervals_cover_new_pictures_and_strangers_are_marked(tmp_path):
         assert covered.mean() == pytest.approx(coverage, abs=0.07)
     assert new["low"].min() == 0 and new["high"].max() == 100
     cut = apply(replace(model, scale=replace(model.scale, high=60)), table[200:])
-    assert cut.table["clipped"].equals(new["prediction"] > 60) and "0 to 60" in cut.remarks[0]
+    assert cut.table["clipped"].equals(new["clipped"] | (new["prediction"] > 60))
+    assert "0 to 60" in cut.remarks[0]
     assert cut.table["prediction"].max() == 60
     assert new["unlike_training"].mean() < 0.08
     strangers = apply(model, table[200:220].assign(x1=9.0))

@@ -9,7 +9,7 @@ from pandas.api.types import is_float_dtype, is_numeric_dtype
 
 from chromind.errors import ChromindError, abridged, blaming
 from chromind.features import family_of
-from chromind.io.keys import as_typed, match_keys
+from chromind.io.keys import as_typed, match_keys, picture_key
 from chromind.predict.data import names
 from chromind.tables import numbers_in, refuse_unlike_rows
 
@@ -124,7 +124,23 @@ def _links(
             keys[column] = place
     if not keys or table.duplicated(list(keys)).any():
         keys |= {c: shared[c] for c in others if c in shared and _could_be_key(table[c])}
+    if not keys and not find_key(sources, "picture"):
+        keys = _pictures_under_another_name(sources[0], table)
     return {c: keys[c][0].cells(keys[c][1]) for c in others if c in keys}
+
+
+def _pictures_under_another_name(
+    ratings: Source, table: pd.DataFrame
+) -> dict[str, tuple[Source, str]]:
+    """The one column of text, such as Bild, most of whose cells name this table's pictures."""
+    found = [
+        {own: (ratings, name)}
+        for own in table
+        if names.key_kind(own) == "picture"
+        for name, cells in ratings.table.select_dtypes(exclude="number").items()
+        if np.mean(match_keys(cells.unique(), table[own].unique(), picture_key) >= 0) > 0.5
+    ]
+    return found[0] if len(found) == 1 else {}
 
 
 def find_key(sources: Sequence[Source], kind: str) -> tuple[Source, str] | None:

@@ -6,14 +6,10 @@ from fnmatch import fnmatchcase
 from functools import cache
 
 from chromind.io.keys import Key, column_key, level_key, participant_key, picture_key
+from chromind.tables.names import is_person, is_picture
 
-_PICTURE = "file|filename|filepath|path|picture|image|img|photo|stimulus|stim|painting|artwork|item"
-_PERSON = "participant|rater|subject|subj|sub|observer|person|pid|user|respondent|viewer|worker"
-_PLATFORM = "response_?id|participant_(private|public)_id|prolific_pid"
 _LABEL = "(_?(id|name|file|path|code|no|nr|num|number|index))*"
 _KEYS = {
-    "picture": f"({_PICTURE}){_LABEL}",
-    "participant": f"({_PERSON}){_LABEL}|{_PLATFORM}",
     "context": r"(.+_)?(context|condition|cond|framing|prime|instruction|treatment)"
     r"(_?\d+|_(id|name|label|code|type))?",
     "scale": f"(rating_)?(scale|question|dimension|attribute){_LABEL}",
@@ -52,6 +48,13 @@ def _mentions(pattern: str, column: str) -> bool:
 @cache
 def key_kind(column: str) -> str | None:
     """`picture`, `participant`, `context`, `scale` or `identifier`; None if it is no key."""
+    name = "_".join(words(column))
+    # Beside features, `id` may well be a picture's, and `rater_count` names nobody.
+    if not re.fullmatch("id|.+_(n|count)", name):
+        if is_picture(name) or name == "path":
+            return "picture"
+        if is_person(name):
+            return "participant"
     return next((kind for kind, pattern in _KEYS.items() if _is(pattern, column)), None)
 
 

@@ -8,13 +8,14 @@ from scipy.optimize import minimize
 
 from chromind.predict.data.inputs import Part, squared_distances
 from chromind.predict.estimators.arrays import Array
-from chromind.predict.estimators.ridge import Nystroem, leave_one_out
+from chromind.predict.estimators.ridge import Ridge
 from chromind.predict.estimators.scaling import Scaler, family_shares, fit_scalers
 
 GAMMAS = (0.25, 0.5, 1.0, 2.0)
 # Another gamma must lower the error by 5%: following smaller gains only adds noise.
 _DEFAULT_GAMMA, _MARGIN = 0.5, 0.95
 _LANDMARKS = 1000
+_ROWS_AT_ONCE = 250
 _WEIGHING_ROWS = 400
 # The prior SD of a log weight. A few hundred ratings cannot place a dozen free weights.
 _PRIOR_SD = 0.5
@@ -31,15 +32,14 @@ class PictureKernel:
 
     def __call__(self, part: Part, pictures: np.ndarray) -> np.ndarray:
         """(pictures, landmarks), for these distinct rows of the part."""
-        pieces = np.array_split(pictures, -(-len(pictures) // _LANDMARKS))
-        return np.vstack([self._compare(part, piece) for piece in pieces])
-
-    def _compare(self, part: Part, pictures: np.ndarray) -> np.ndarray:
-        distances = [
-            squared_distances(scaler(part.families[name][pictures]), self.landmarks[name])
-            for name, scaler in self.scalers.items()
-        ]
-        return _rbf_sum(np.array(distances), np.array(list(self.weights.values())), self.gamma)
+        K = np.zeros((len(pictures), len(next(iter(self.landmarks.values())))))
+        for name, scaler in self.scalers.items():
+            values = scaler(part.families[name][pictures])
+            for start in range(0, len(K), _ROWS_AT_ONCE):
+                rows = slice(start, start + _ROWS_AT_ONCE)
+                distances = squared_distances(values[rows], self.landmarks[name])
+                K[rows] += self.weights[name] * np.exp(-self.gamma * distances)
+        return K
 
 
 def _rbf_sum(distances: np.ndarray, weights: np.ndarray, gamma: float) -> np.ndarray:
@@ -52,9 +52,9 @@ def fit_kernel(
     means: np.ndarray,
     precision: np.ndarray,
     rng: np.random.Generator,
-) -> tuple[PictureKernel, Nystroem, np.ndarray, np.ndarray]:
-    """The kernel for these pictures' mean ratings, its feature map, the pictures' features, and
-    the leave-one-out errors (gamma, penalty) by which its width was chosen."""
+) -> tuple[PictureKernel, np.ndarray, np.ndarray, np.ndarray]:
+    """The kernel for these pictures' mean ratings; its values for the pictures and for the
+    landmarks; and the leave-one-out errors (gamma, penalty) by which its width was chosen."""
     scalers = fit_scalers(part, pictures=True, rng=rng)
     chosen = rng.permutation(len(pictures))[:_LANDMARKS]
     landmarks = {name: scalers[name](v[pictures[chosen]]) for name, v in part.families.items()}
@@ -67,14 +67,13 @@ def fit_kernel(
     some = slice(None if are_all else _LANDMARKS // 2)
     y, w = means[chosen[some]], precision[chosen[some]]
     matrices = (_rbf_sum(distances[:, some, some], weights, gamma) for gamma in GAMMAS)
-    errors = np.array([leave_one_out(Nystroem(K).transform(K), y, w).errors for K in matrices])
+    errors = np.array([Ridge(K, w, K).leave_one_out(y).errors for K in matrices])
     best = (errors.min(axis=1) * np.where(np.equal(GAMMAS, _DEFAULT_GAMMA), _MARGIN, 1)).argmin()
     by_family = dict(zip(scalers, weights.tolist(), strict=True))
     kernel = PictureKernel(scalers, landmarks, by_family, GAMMAS[best])
     K = _rbf_sum(distances, weights, kernel.gamma)
     values = K[np.argsort(chosen)] if are_all else kernel(part, pictures)
-    nystroem = Nystroem(K)
-    return kernel, nystroem, nystroem.transform(values), errors
+    return kernel, values, K, errors
 
 
 def _family_weights(kernels: np.ndarray, means: np.ndarray, prior: np.ndarray) -> np.ndarray:

@@ -13,8 +13,9 @@ import pandas as pd
 from chromind.predict.data.inputs import Inputs, squared_distances
 from chromind.predict.estimators.arrays import Array
 from chromind.predict.estimators.kernel import GAMMAS, PictureKernel, fit_kernel
-from chromind.predict.estimators.ridge import PENALTIES, Nystroem, leave_folds_out, leave_one_out
+from chromind.predict.estimators.ridge import PENALTIES, Ridge, leave_folds_out
 from chromind.predict.estimators.scaling import Scaler, fit_scalers
+from chromind.predict.estimators.trend import Trend, fit_trend
 from chromind.predict.validation.folds import stratified_group_folds
 
 _INNER_FOLDS = 5
@@ -59,6 +60,7 @@ class Regression:
     offset: float = 0
     trials: TrialEffects | None = None
     interplay: Interaction | None = None
+    trend: Trend | None = None
     kind: Literal["regression"] = "regression"
 
     def __call__(self, inputs: Inputs) -> np.ndarray:
@@ -66,7 +68,8 @@ class Regression:
         if self.kernel:
             pictures, rows = np.unique(inputs["object"].rows, return_inverse=True)
             K = self.kernel(inputs["object"], pictures)
-            scores = (K @ self.slopes + self.offset)[rows]
+            lines = self.trend(inputs["object"], pictures) if self.trend else 0
+            scores = (K @ self.slopes + lines + self.offset)[rows]
         ratings = self.intercept + scores
         if self.trials:
             ratings += self.trials(inputs, scores)
@@ -91,22 +94,23 @@ def fit_regression(
     )
     means = np.bincount(rows, ratings) / counts
     precision = 1 / (_SHARED_VARIANCE + (1 - _SHARED_VARIANCE) / counts)
-    kernel, nystroem, features, errors = fit_kernel(
+    kernel, K, among_landmarks, errors = fit_kernel(
         inputs["object"], pictures, means, precision, rng
     )
-    ridge = nystroem.dual(leave_one_out(features, means, precision))
+    solver = Ridge(K, precision, among_landmarks)
+    trend, ridge = fit_trend(inputs["object"], pictures, means, solver)
     grid = pd.DataFrame(
         np.sqrt(errors), pd.Index(GAMMAS, name="gamma"), pd.Index(PENALTIES, name="penalty")
     )
     if len(inputs) == 1:
-        return Regression(ridge.intercept, kernel, ridge.slopes), grid
+        return Regression(ridge.intercept, kernel, ridge.slopes, trend=trend), grid
 
     offset = ridge.intercept - float(np.average(means, weights=precision))
     trials, intercept, residuals = _fit_trials(inputs, ridge.held_out[rows], ratings, folds, rng)
     interplay = None
     if "context" in inputs:
-        interplay = _fit_interaction(_context(trials, inputs), residuals, rows, features, nystroem)
-    return Regression(intercept, kernel, ridge.slopes, offset, trials, interplay), grid
+        interplay = _fit_interaction(_context(trials, inputs), residuals, rows, K, among_landmarks)
+    return Regression(intercept, kernel, ridge.slopes, offset, trials, interplay, trend), grid
 
 
 def _fit_trials(
@@ -127,9 +131,8 @@ def _fit_trials(
     linear = leave_folds_out(design, ratings - scores, folds)
     residuals = ratings - scores - linear.held_out
     centers = design[rng.permutation(len(design))[:_CENTERS]]
-    nystroem = Nystroem(_rbf_features(centers, centers))
-    curved = nystroem.dual(
-        leave_folds_out(nystroem.transform(_rbf_features(design, centers)), residuals, folds)
+    curved = leave_folds_out(
+        _rbf_features(design, centers), residuals, folds, _rbf_features(centers, centers)
     )
     intercept = linear.intercept + curved.intercept - residuals.mean()
     residuals -= curved.held_out
@@ -141,8 +144,8 @@ def _fit_interaction(
     context: np.ndarray,
     residuals: np.ndarray,
     rows: np.ndarray,
-    features: np.ndarray,
-    nystroem: Nystroem,
+    K: np.ndarray,
+    among_landmarks: np.ndarray,
 ) -> Interaction | None:
     # The last column of `context` is constant, so that contrasts can be centred.
     center = context.mean(axis=0)[:-1]
@@ -156,7 +159,7 @@ def _fit_interaction(
     for contrast in (context @ contrasts).T:
         leverage = np.bincount(rows, contrast**2) + 1e-12
         effects = np.bincount(rows, contrast * residuals) / leverage
-        fits.append(nystroem.dual(leave_one_out(features, effects, leverage)))
+        fits.append(Ridge(K, leverage, among_landmarks).leave_one_out(effects))
     slopes = np.column_stack([fit.slopes for fit in fits])
     return Interaction(contrasts, slopes, np.array([fit.intercept for fit in fits]))
 

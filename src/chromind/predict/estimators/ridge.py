@@ -1,12 +1,15 @@
 """Ridge regression that chooses its own penalty on rows that it holds out."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg import eigh
 
 PENALTIES = np.logspace(-3, 6, 28)
 _EXACT_CELLS = 5_000_000
+_ROWS_AT_ONCE = 2000
+_JITTER = 1e-9  # for each row, since the rounding errors of XᵀWX grow with them
 
 
 @dataclass(frozen=True)
@@ -27,72 +30,71 @@ class RidgeFit:
     errors: np.ndarray
 
 
-class _RidgePath:
-    """Weighted ridge at every penalty, from one eigendecomposition XᵀWX = V diag(s) Vᵀ.
+class Ridge:
+    """Weighted ridge at every penalty, from one eigendecomposition XᵀWX V = B V diag(s).
 
-    See section 3.4.1 of Hastie, Tibshirani and Friedman (2009). scikit-learn's `RidgeCV` gives
-    the same several times as slowly: `benchmarks/predict.py --ridge` compares them.
+    The penalty is on βᵀBβ, where B is the identity (Hastie, Tibshirani and Friedman, 2009, section
+    3.4.1). For kernel ridge, X is the rows' kernel with some landmarks and B the landmarks' own
+    `kernel` (Nyström's method). That is exact if every row is a landmark.
+
+    scikit-learn's `RidgeCV` is several times as slow: `benchmarks/predict.py --ridge`.
     """
 
-    def __init__(self, X: np.ndarray, y: np.ndarray, w: np.ndarray) -> None:
-        self.center, self.mean = w @ X / w.sum(), w @ y / w.sum()
-        self.Z = X - self.center
-        self.Z *= np.sqrt(w)[:, None]
-        s, self.V = np.linalg.eigh(self.Z.T @ self.Z)
+    def __init__(self, X: np.ndarray, w: np.ndarray, kernel: np.ndarray | None = None) -> None:
+        self.X, self.w = X, w / w.mean()
+        self.center, gram = self.w @ X / len(X), np.zeros((X.shape[1],) * 2)
+        for start in range(0, len(X), _ROWS_AT_ONCE):
+            Z = self._standardized(slice(start, start + _ROWS_AT_ONCE))
+            gram += Z.T @ Z
+        if kernel is None:
+            s, self.V = np.linalg.eigh(gram)
+        else:
+            s, self.V = eigh(gram, kernel + _JITTER * len(X) * np.eye(len(kernel)))
         self.inverse = 1 / (np.maximum(s, 0)[:, None] + PENALTIES)
-        self.df = s @ self.inverse
-        moments = self.V.T @ (self.Z.T @ (np.sqrt(w) * (y - self.mean)))
-        self.slopes = self.V @ (self.inverse * moments[:, None])
+        self.df = np.maximum(s, 0) @ self.inverse
 
-    def effects(self, X: np.ndarray) -> np.ndarray:
-        """(rows, penalties): what the predictors add to the mean."""
-        return X @ self.slopes - self.center @ self.slopes
+    def _standardized(self, rows: slice) -> np.ndarray:
+        return (self.X[rows] - self.center) * np.sqrt(self.w[rows, None])
 
-    def best(self, held_out: np.ndarray, errors: np.ndarray) -> RidgeFit:
-        slopes = self.slopes[:, errors.argmin()]
-        intercept = float(self.mean - self.center @ slopes)
-        return RidgeFit(slopes, intercept, held_out[:, errors.argmin()], errors)
+    @cached_property
+    def _leverage(self) -> np.ndarray:
+        n = len(self.X)
+        if self.X.size > _EXACT_CELLS:  # generalised cross-validation: each row has about the mean
+            return np.outer(self.w, 1 + self.df) / n
+        return self.w[:, None] / n + (self._standardized(slice(n)) @ self.V) ** 2 @ self.inverse
+
+    def path(self, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The slopes (columns, penalties), and the intercept at each penalty."""
+        mean = self.w @ y / len(y)
+        moments = self.V.T @ (self.w * (y - mean) @ self.X)
+        slopes = self.V @ (self.inverse * moments[:, None])
+        return slopes, mean - self.center @ slopes
+
+    def leave_one_out(self, y: np.ndarray) -> RidgeFit:
+        """The best fit when every row is held out in turn."""
+        (slopes, intercepts), w = self.path(y), self.w
+        residuals = (y[:, None] - intercepts - self.X @ slopes) / (1 - self._leverage)
+        mean_of_others = (w @ y - w * y) / (len(y) - w)
+        held_out = (y - mean_of_others)[:, None] - residuals
+        return _best(slopes, intercepts, held_out, w @ residuals**2 / len(y))
 
 
-def leave_one_out(X: np.ndarray, y: np.ndarray, w: np.ndarray) -> RidgeFit:
-    """Ridge with the weights `w`, with every row held out in turn."""
-    w = w / w.mean()
-    path = _RidgePath(X, y, w)
-    if X.size <= _EXACT_CELLS:
-        leverage = (w / len(y))[:, None] + (path.Z @ path.V) ** 2 @ path.inverse
-    else:  # generalised cross-validation: among many rows, each has about the mean leverage
-        leverage = np.outer(w, 1 + path.df) / len(y)
-    residuals = ((y - path.mean)[:, None] - path.effects(X)) / (1 - leverage)
-    mean_of_others = (w @ y - w * y) / (len(y) - w)
-    return path.best((y - mean_of_others)[:, None] - residuals, w @ residuals**2 / len(y))
-
-
-def leave_folds_out(X: np.ndarray, y: np.ndarray, folds: np.ndarray) -> RidgeFit:
-    """Ridge, with each fold of rows held out in turn."""
+def leave_folds_out(
+    X: np.ndarray, y: np.ndarray, folds: np.ndarray, kernel: np.ndarray | None = None
+) -> RidgeFit:
+    """The best fit when each fold of rows is held out in turn."""
     held_out = np.zeros((len(y), len(PENALTIES)))
     residuals = held_out.copy()
     for fold in np.unique(folds) if np.ptp(folds) else ():
         test = folds == fold
-        path = _RidgePath(X[~test], y[~test], np.ones((~test).sum()))
-        held_out[test] = path.effects(X[test])
-        residuals[test] = y[test, None] - path.mean - held_out[test]
-    return _RidgePath(X, y, np.ones(len(y))).best(held_out, np.mean(residuals**2, axis=0))
+        slopes, intercepts = Ridge(X[~test], np.ones((~test).sum()), kernel).path(y[~test])
+        predicted = X[test] @ slopes + intercepts
+        held_out[test], residuals[test] = predicted - y[~test].mean(), y[test, None] - predicted
+    return _best(*Ridge(X, np.ones(len(y)), kernel).path(y), held_out, (residuals**2).mean(axis=0))
 
 
-class Nystroem:
-    """Features whose inner products equal a kernel: exactly among the landmarks, nearly elsewhere.
-
-    With K = L Lᵀ among the landmarks, a row's features are L⁻¹ k (Williams and Seeger 2001). Ridge
-    on them is kernel ridge, at a cost that grows only in step with the rows.
-    """
-
-    def __init__(self, K: np.ndarray) -> None:
-        self._L = cholesky(K + 1e-8 * np.eye(len(K)), lower=True)
-
-    def transform(self, K: np.ndarray) -> np.ndarray:
-        """The features of rows that have this kernel with the landmarks."""
-        return solve_triangular(self._L, K.T, lower=True).T
-
-    def dual(self, ridge: RidgeFit) -> RidgeFit:
-        """The same fit, with slopes that apply to the kernel itself."""
-        return replace(ridge, slopes=solve_triangular(self._L, ridge.slopes, lower=True, trans=1))
+def _best(
+    slopes: np.ndarray, intercepts: np.ndarray, held_out: np.ndarray, errors: np.ndarray
+) -> RidgeFit:
+    best = errors.argmin()
+    return RidgeFit(slopes[:, best], float(intercepts[best]), held_out[:, best], errors)
