@@ -39,3 +39,9 @@ def test_a_picture_may_lack_its_folder_or_extension_unless_that_is_ambiguous():
     known = ["a/1.jpg", "b/1.jpg", "a/2.jpg", "a/3.jpg", "a/4.jpg", "a/5.jpg"]
     wanted = ["1.jpg", "2.jpg", 3, "c/4.jpg", "5.png"]
     assert match_keys(wanted, known, picture_key).tolist() == [-1, 2, 3, -1, -1]
+
+
+def test_an_address_names_its_file_unless_only_its_query_tells_it_apart():
+    site = "https://example.org/img"
+    wanted = [f"{site}/My%20cat.png?raw=1", f"{site}/b.png?w=100", f"{site}/b.png?w=900"]
+    assert match_keys(wanted, ["b.png", "my cat.png"], picture_key).tolist() == [1, -1, -1]

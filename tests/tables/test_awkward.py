@@ -246,3 +246,9 @@ def test_empty_text_in_json_is_missing(read):
 def test_the_labels_of_grouped_means_are_written(ratings, tmp_path):
     write_table(ratings.groupby("file")[["rating"]].mean(), tmp_path / "means.csv")
     assert read_table(tmp_path / "means.csv")["file"].tolist() == sorted(set(ratings["file"]))
+
+
+def test_a_column_of_choice_text_is_not_blamed_on_one_cell():
+    table = pd.DataFrame({"rating": ["3", "4 - neutral", "7 - lovely"]})
+    with pytest.raises(ChromindError, match=r"row 2 has '4 - neutral'\. 2 cells are not numbers"):
+        numbers_in(table, "rating")

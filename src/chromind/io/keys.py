@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import PurePosixPath
+from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
@@ -81,11 +82,14 @@ def match_keys(wanted: Sequence[object], known: Sequence[object], key: Key) -> n
 
 
 def _file_name(value: object) -> str:
-    return PurePosixPath(picture_key(value)).name
+    path = picture_key(value)
+    if "://" in path:  # an address, perhaps with a query, from an online survey
+        path = level_key(unquote(path.partition("?")[0]))
+    return PurePosixPath(path).name
 
 
 def _stem(value: object) -> str:
-    return level_key(PurePosixPath(picture_key(value)).stem)
+    return level_key(PurePosixPath(_file_name(value)).stem)
 
 
 def _unambiguous(values: Sequence[object], spell: Key) -> dict[str, int]:

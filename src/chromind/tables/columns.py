@@ -90,12 +90,13 @@ def numbers_in(table: pd.DataFrame, column: Hashable, *, check_codes: bool = Tru
     if wrong.any():
         # A column of decimal commas stays text for the sake of one odd cell: name that one.
         usual = cells.astype(str).str.fullmatch(r"[-+\d.,]*\d|(?i:na|nan|null)").to_numpy(bool)
-        row = int(np.argmax(wrong & ~usual if (wrong & ~usual).any() else wrong))
-        cell = str(cells.iloc[row])
+        rows = np.flatnonzero(wrong & ~usual if (wrong & ~usual).any() else wrong)
+        cell = str(cells.iloc[rows[0]])
+        remedy = f"{len(rows):,} cells are not numbers. Replace labels by their numbers"
         raise ChromindError(
-            f"Column {column!r} should hold numbers, but {_row_name(table, row)} has {cell!r}. "
-            "Correct that cell, leave such rows out with `where=`, or declare it with `missing=` "
-            "if it means no answer."
+            f"Column {column!r} should hold numbers, but {_row_name(table, rows[0])} has "
+            f"{cell!r}. {remedy if len(rows) > 1 else 'Correct that cell'}, leave such rows out "
+            "with `where=`, or declare it with `missing=` if it means no answer."
         )
     declared = table.attrs.get("not_missing", ())
     real = [code for pattern, code in declared if fnmatchcase(column_key(column), pattern)]
