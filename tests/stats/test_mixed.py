@@ -143,6 +143,24 @@ def test_the_printed_formula_fits_the_same_model(formula, printed):
     assert again.effects[["F", "df2"]].to_numpy() == near(first.effects[["F", "df2"]])
 
 
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    "formula",
+    [
+        FULL,
+        "rating ~ style * cue + (style * cue || person) + (cue | artwork)",
+        "rating ~ size + cue + (1 | person) + (0 + size | person) + (1 | person:cue)",
+    ],
+)
+def test_the_head_start_of_large_models_leads_to_the_same_fit(formula, seed, monkeypatch):
+    plain = mixed_model(simulated(seed), formula, pool="artwork")
+    monkeypatch.setattr(reml, "_COSTLY_LEVELS", 0)
+    monkeypatch.setattr(reml, "_ROWS_PER_EFFECT", 0)
+    quick = mixed_model(simulated(seed), formula, pool="artwork")
+    assert quick.reml == pytest.approx(plain.reml, abs=1e-4) and quick.formula == plain.formula
+    assert quick.effects[["F", "df2"]].to_numpy() == near(plain.effects[["F", "df2"]])
+
+
 def test_an_unconverged_fit_is_never_reported(monkeypatch):
     monkeypatch.setitem(reml.OPTIONS, "maxiter", 1)
     with pytest.raises(ChromindError, match="did not converge"):

@@ -18,6 +18,7 @@ from chromind.stats.apa import ALPHA
 
 # Beyond the largest term, the random effects make a dense matrix that each step factorises.
 MAX_CROSSED_LEVELS = 6000
+_COSTLY_LEVELS, _ROWS_PER_EFFECT = 100, 10
 _ZERO = 1e-3  # a standard deviation below this share of σ is none
 _STEP = 1e-5
 OPTIONS = {"ftol": 1e-14, "gtol": 5e-5, "maxiter": 1000, "maxcor": 30}
@@ -33,6 +34,12 @@ class Effects(NamedTuple):
     @property
     def levels(self) -> int:
         return int(self.codes.max()) + 1
+
+    def matrix(self) -> sparse.csc_matrix:
+        """The block's part of Z."""
+        n, q = self.columns.shape
+        places = (np.arange(n).repeat(q), (self.codes[:, None] * q + np.arange(q)).ravel())
+        return sparse.csc_matrix((self.columns.ravel(), places), shape=(n, self.levels * q))
 
 
 @dataclass(frozen=True)
@@ -75,8 +82,12 @@ class Fit:
 
 def fit_reml(y: np.ndarray, x: np.ndarray, blocks: Sequence[Effects]) -> Fit:
     """Fit a model whose columns have about the same scale."""
-    from scipy.optimize import minimize
-
+    counts = [block.levels * block.columns.shape[1] for block in blocks]
+    if (crossed := sum(counts) - max(counts)) > MAX_CROSSED_LEVELS:
+        raise ChromindError(
+            f"Besides its largest term, the model has {crossed:,} random effects, and the limit is "
+            f"{MAX_CROSSED_LEVELS:,}. Use fewer slopes, or part of the table."
+        )
     # For each entry of the factors that is not 0: its block, its place, and its parameter in θ.
     entries = [
         (index, row, column, (index, row, column) if terms is None else (index, terms[int(row)]))
@@ -90,19 +101,20 @@ def fit_reml(y: np.ndarray, x: np.ndarray, blocks: Sequence[Effects]) -> Fit:
     start = np.zeros(len(keys))
     start[tied] = [0.5 * (row == column) for _, row, column, _ in entries]
     # The curvature grows with a group's levels. The sign of θ is free, so it needs no bounds.
-    scale = 4 * np.sqrt(np.bincount(tied, [blocks[index].levels for index, *_ in entries]))
-
-    def scaled(point: np.ndarray) -> tuple[float, np.ndarray]:
-        value, gradient = deviance(point / scale)
-        return value, gradient / scale
-
-    theta = minimize(scaled, start * scale, jac=True, method="L-BFGS-B", options=OPTIONS).x / scale
+    owners = np.array([index for index, *_ in entries])
+    axes = np.diag(np.bincount(tied, [blocks[index].levels for index in owners]) ** -0.5 / 4)
+    if crossed > _COSTLY_LEVELS and len(y) > _ROWS_PER_EFFECT * sum(counts):
+        # Each step is costly, so a cheap likeness gives the start and the directions to search.
+        rough = _block_by_block(y, x, blocks, [tied[owners == i] for i in range(len(blocks))])
+        found = _minimum(rough, start, axes)
+        # At a variance of 0 the gradient is 0 too, so a search could never leave it.
+        start = np.where((start > 0) & (abs(found) < 10 * _ZERO), 10 * _ZERO, found)
+        curvature, turn = np.linalg.eigh(axes @ _hessian(rough, start) @ axes)
+        axes = axes @ turn / np.sqrt(np.maximum(curvature, 0.01))
+    theta = _minimum(deviance, start, axes)
     (value, gradient), (beta, vcov, sigma) = deviance(theta), solution(theta)
-    steps = _STEP * np.maximum(abs(theta), 1)
-    near = theta + np.diag(steps)
-    hessian = np.array([deviance(point)[1] - gradient for point in near]) / steps[:, None]
-    jacobian = np.array([solution(point)[1] - vcov for point in near]) / steps[:, None, None]
-    curvature, axes = np.linalg.eigh((hessian + hessian.T) / 2)
+    jacobian = _derivatives(lambda point: solution(point)[1], theta, vcov)
+    curvature, axes = np.linalg.eigh(_hessian(deviance, theta))
     known = curvature > 1e-7 * abs(curvature).max()
     errors = axes[:, known] * np.sqrt(2 / curvature[known])
     # At the optimum nothing curves down, and a Newton step would gain nothing.
@@ -115,6 +127,51 @@ def fit_reml(y: np.ndarray, x: np.ndarray, blocks: Sequence[Effects]) -> Fit:
     return Fit(beta, vcov, sigma, factors, value, bool(converged), len(y) - len(beta), vcov_errors)
 
 
+def _minimum(deviance: Callable, start: np.ndarray, axes: np.ndarray) -> np.ndarray:
+    """Search along the columns of `axes`, on which the curvature should be about 1."""
+    from scipy.optimize import minimize
+
+    def along(point: np.ndarray) -> tuple[float, np.ndarray]:
+        value, gradient = deviance(start + axes @ point)
+        return value, gradient @ axes
+
+    return start + axes @ minimize(along, 0 * start, jac=True, method="L-BFGS-B", options=OPTIONS).x
+
+
+def _derivatives(function: Callable, theta: np.ndarray, value: np.ndarray) -> np.ndarray:
+    """Forward differences, from the function's `value` at θ."""
+    steps = np.diag(_STEP * np.maximum(abs(theta), 1))
+    return np.array([(function(theta + step) - value) / step.sum() for step in steps])
+
+
+def _hessian(deviance: Callable, theta: np.ndarray) -> np.ndarray:
+    hessian = _derivatives(lambda point: deviance(point)[1], theta, deviance(theta)[1])
+    return (hessian + hessian.T) / 2
+
+
+def _block_by_block(
+    y: np.ndarray, x: np.ndarray, blocks: Sequence[Effects], tied: list[np.ndarray]
+) -> Callable:
+    """The sum of each block's deviance, as if the other blocks' effects were known."""
+    from scipy.sparse.linalg import lsqr
+
+    zs = [block.matrix() for block in blocks]
+    rest = y - x @ np.linalg.lstsq(x, y)[0]
+    effects = lsqr(sparse.hstack(zs), rest, damp=1, iter_lim=20)[0]
+    ends = np.cumsum([z.shape[1] for z in zs])
+    fitted = [z @ own for z, own in zip(zs, np.split(effects, ends[:-1]), strict=True)]
+    parts = [
+        _criterion(y - sum(fitted) + own, x, [block], places - places.min())[0]
+        for block, own, places in zip(blocks, fitted, tied, strict=True)
+    ]
+
+    def deviance(theta: np.ndarray) -> tuple[float, np.ndarray]:
+        found = [part(theta[np.unique(own)]) for part, own in zip(parts, tied, strict=True)]
+        return sum(value for value, _ in found), np.concatenate([slope for _, slope in found])
+
+    return deviance
+
+
 def _criterion(
     y: np.ndarray, x: np.ndarray, blocks: Sequence[Effects], tied: np.ndarray
 ) -> tuple[Callable, Callable]:
@@ -122,21 +179,13 @@ def _criterion(
     from mixedlm.estimation.reml import LMMOptimizer
     from mixedlm.matrices.design import ModelMatrices, RandomEffectStructure
 
-    counts = [block.levels * block.columns.shape[1] for block in blocks]
-    if (crossed := sum(counts) - max(counts)) > MAX_CROSSED_LEVELS:
-        raise ChromindError(
-            f"Besides its largest term, the model has {crossed:,} random effects, and the limit is "
-            f"{MAX_CROSSED_LEVELS:,}. Use fewer slopes, or part of the table."
-        )
-    n, parts, structures = len(y), [], []
-    for block, count in zip(blocks, counts, strict=True):
+    structures = []
+    for block in blocks:
         q, correlated = block.columns.shape[1], block.terms is None
-        places = (np.arange(n).repeat(q), (block.codes[:, None] * q + np.arange(q)).ravel())
-        parts.append(sparse.csc_matrix((block.columns.ravel(), places), shape=(n, count)))
         structures.append(RandomEffectStructure("", [""] * q, block.levels, q, correlated, {}))
-    z, p = sparse.hstack(parts, format="csc"), x.shape[1]
+    z, (n, p) = sparse.hstack([block.matrix() for block in blocks], format="csc"), x.shape
     model = LMMOptimizer(
-        ModelMatrices(y, x, z, [""] * p, structures, n, p, sum(counts), np.ones(n), np.zeros(n))
+        ModelMatrices(y, x, z, [""] * p, structures, n, p, z.shape[1], np.ones(n), np.zeros(n))
     )
     # These two methods are not public, so pyproject.toml holds mixedlm to one minor version.
     value, gradient = model._optimization_functions("L-BFGS-B", True)
