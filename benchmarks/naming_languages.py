@@ -15,12 +15,15 @@ from timing import REFERENCE_DATA, print_rows
 
 from chromind import naming
 from chromind.color import srgb_to_lab
+from chromind.naming.information import capacity_prior
 
 KOMAROVA = naming.Komarova(stimuli="wcs-needs", words=5, units=16)
-BELPAEME = naming.Belpaeme(stimuli="wcs-needs", agents=30, novelty=0, turnover=5, decay=0.99)
+BELPAEME = naming.Belpaeme(
+    stimuli="wcs-needs", agents=40, sigma=15, decay=0.987, novelty=0, turnover=3
+)
 SEARCHES = (
     (KOMAROVA, {"k_sim": [30, 32, 34], "agents": [4, 12]}),
-    (BELPAEME, {"context": [2, 3], "separation": [50, 70], "sigma": [10, 20]}),
+    (BELPAEME, {"context": [2, 3], "separation": [50, 60, 70]}),
 )
 
 
@@ -35,6 +38,10 @@ def search(survey):
         chosen = {name: best[name] for name in vary}
         print(f"{type(model).__name__} {chosen}: {best['nearest_gnid']:.3f} on the choosing half")
         models[f"{type(model).__name__}, chosen"] = replace(model, **chosen)
+    # The survey's needs come from all the languages, those that judge included.
+    needs = np.mean([capacity_prior(each.probabilities) for each in choosing], axis=0)
+    unaided = replace(models["Komarova, chosen"], stimuli=naming.with_prior("wcs", needs))
+    models["Komarova, chosen, with the needs of the choosing half"] = unaided
     rows = []
     for name, model in models.items():
         count = 20 if "chosen" in name else 4
@@ -87,7 +94,7 @@ def sizes(survey):
 
     rows = []
     for name, tables in studies.items():
-        draws = 24 // len(tables)
+        draws = 90 // len(tables)
         whole = np.array([bits(table) for table in tables])
         part = np.array(
             [[bits(t.sample(2500, random_state=rng)) for _ in range(draws)] for t in tables]

@@ -121,3 +121,31 @@ def test_what_may_be_counts_is_not_passed_over():
         assert same[0].probabilities[:, 0] == pytest.approx([0.5, 0.5])
     with pytest.raises(ChromindError, match="could each weigh"):
         naming.read_vocabularies(counted(count=[9, 1, 2, 6], weight=[1, 2, 2, 1]))
+
+
+def test_colour_words_beside_rgb_are_not_taken_for_the_colours_shown():
+    table = answers(ENGLISH).rename(columns={"hex": "colour"})
+    table[["R", "G", "B"]] = [[255, 0, 0], [255, 128, 0], [0, 160, 0], [0, 0, 255]]
+    assert len(naming.read_vocabularies(table)[0].stimuli) == 4
+    with pytest.raises(ChromindError, match="different colours in data row 2"):
+        naming.read_vocabularies(table.assign(colour=ENGLISH))
+
+
+def test_a_speakers_weight_and_a_words_frequency_are_not_counts_of_answers():
+    table = answers(*[ENGLISH] * 4, speaker=list("abcd"), weight=[60, 72, 55, 90])
+    frequent = table.drop(columns="weight").assign(frequency=[900, 900, 40, 70] * 4)
+    for given, column in (table, "weight"), (frequent, "frequency"):
+        with pytest.raises(ChromindError, match=f"`pool='{column}'`"):
+            naming.read_vocabularies(given)
+        assert naming.read_vocabularies(given, pool=column)[0].counts.sum() == 16
+
+
+def test_percentages_are_not_counts_of_answers():
+    table = pd.DataFrame({"hex": ["red", "red", "blue"], "term": list("abb")})
+    [vocabulary] = naming.read_vocabularies(table.assign(share=[75, 25, 100]))
+    assert vocabulary.probabilities[0] == pytest.approx([0.75, 0.25])
+    assert not vocabulary.is_sample
+
+
+def test_simulated_answers_are_marked_in_any_letter_case():
+    assert naming.read_vocabularies(answers(ENGLISH, origin=["Simulated"]))[0].simulated

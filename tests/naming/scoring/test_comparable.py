@@ -159,3 +159,11 @@ def test_a_frontier_on_landmarks_is_close_to_the_full_one(monkeypatch):
     monkeypatch.setattr(bottleneck, "_LANDMARKS", 100)
     assert costs() == pytest.approx(full, abs=0.02)
     assert full.min() < -0.2
+
+
+def test_simulated_speakers_are_corrected_as_people_are():
+    rng = np.random.default_rng(0)
+    people = pd.concat(ring_table("x", rng.integers(8, size=40)).assign(speaker=n) for n in "abcd")
+    rows = [naming.score(people.assign(origin=o), **QUICK).table for o in ("people", "simulated")]
+    assert rows[1]["corrected"][0]
+    assert rows[1]["complexity"][0] == pytest.approx(rows[0]["complexity"][0])

@@ -98,6 +98,12 @@ def _are_counts(cells: pd.Series, answers: pd.DataFrame) -> bool:
     return bool(differs and cells.min() >= 0 and not answers.duplicated().any())
 
 
+def is_attribute(values: np.ndarray, owners: np.ndarray) -> bool:
+    """Whether numbers differ between their owners, and never between an owner's several rows."""
+    found = pd.Series(values).groupby(owners).nunique()
+    return bool(np.ptp(values) and found.max() == 1 and len(values) > 3 * len(found))
+
+
 def is_running_number(cells: pd.Series) -> bool:
     """Whether a column numbers its rows."""
     steps = pd.to_numeric(cells, errors="coerce").diff().iloc[1:]

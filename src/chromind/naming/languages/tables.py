@@ -13,7 +13,7 @@ from chromind.color import parse_color, srgb_to_lab
 from chromind.errors import ChromindError, blaming
 from chromind.io.keys import column_key, key_codes, level_key, participant_key
 from chromind.naming.languages.common import Grid, on_grid
-from chromind.naming.languages.pooling import is_running_number, refuse_mixed_answers
+from chromind.naming.languages.pooling import is_attribute, is_running_number, refuse_mixed_answers
 from chromind.naming.languages.survey import NO_ANSWER, Survey
 from chromind.naming.languages.vocabulary import Vocabulary
 from chromind.naming.stimuli.columns import (
@@ -21,6 +21,7 @@ from chromind.naming.stimuli.columns import (
     COLOR_COLUMNS,
     COORDINATE_COLUMNS,
     COUNT_COLUMNS,
+    SHARE_COLUMNS,
     WEIGHT_COLUMNS,
     chip_indices,
     colors_in,
@@ -207,7 +208,9 @@ def _is_agreed_on(given: np.ndarray, lab: np.ndarray) -> bool:
     return bool((times > np.bincount(colors) / 2)[colors[given]].mean() > 0.5)
 
 
-def _counts(table: pd.DataFrame, pool: list[str]) -> tuple[str | None, np.ndarray]:
+def _counts(
+    table: pd.DataFrame, pool: list[str], speakers: np.ndarray, terms: np.ndarray
+) -> tuple[str | None, np.ndarray]:
     """The column that says how many gave each row's answer, if there is one, and that number."""
     table = table.drop(columns=[name for name in table if column_key(name) == "prior"] + pool)
     column = column_among(table, [*WEIGHT_COLUMNS, "n"])
@@ -219,7 +222,15 @@ def _counts(table: pd.DataFrame, pool: list[str]) -> tuple[str | None, np.ndarra
             f"`pool={column!r}`."
         )
     numbers_in(table, column)  # refuses a missing-value code among the counts
-    return column, weights_in(table, column)
+    counts, key = weights_in(table, column), column_key(column)
+    for owner, codes, stem in ("speaker", speakers, "weight"), ("term", terms, "freq"):
+        if key.startswith(stem) and is_attribute(counts, codes):
+            raise ChromindError(
+                f"column {column!r} has one value for each {owner}, so it may not count answers. "
+                f"If it does, call it count. If not, give `pool={column!r}`."
+            )
+    # Whole percentages would pass for a hundred answers.
+    return column, counts / max(counts.max(), 1) if key in SHARE_COLUMNS else counts
 
 
 def _languages(
@@ -237,11 +248,13 @@ def _languages(
     language = column_among(table.drop(columns=pool), _LANGUAGE_COLUMNS)
     if language and (empty := table[language].isna()).any():
         raise ChromindError(f"the language is empty in data row {empty.argmax() + 1}.")
-    counter, counts = _counts(table, pool)
     person = next(filter(names.is_person, table), None)
     speakers = key_codes(table[person], participant_key) if person else np.zeros(len(table), int)
+    counter, counts = _counts(table, pool, speakers, codes[spelt])
     priors = filled_numbers(table, [prior])[:, 0] if prior else np.ones(len(table))
-    simulated = np.asarray(table[origin] == "simulated" if origin else np.zeros(len(table), bool))
+    simulated = np.zeros(len(table), bool)
+    if origin:
+        simulated[:] = table[origin].astype(str).str.strip().str.casefold() == "simulated"
     known = [column for column in table if column_key(column) in _KNOWN]
     others = table.drop(columns=[*known, *filter(None, (term, counter, language))])
 

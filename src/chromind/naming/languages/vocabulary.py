@@ -97,9 +97,13 @@ class Vocabulary(Displayed):
 
     @property
     def is_sample(self) -> bool:
-        """Whether it was counted from a known number of people's answers."""
-        whole = self._has_answers and not (self.listed_answers()["count"] % 1).any()
-        return whole and not self.simulated
+        """Whether it was counted from a known number of answers.
+
+        A simulation's chances are exact, unless it lists the answers of several speakers.
+        """
+        answers = self.listed_answers()
+        whole = self._has_answers and not (answers["count"] % 1).any()
+        return whole and (not self.simulated or bool(answers["speaker"].any()))
 
     @property
     def colors_named(self) -> int:

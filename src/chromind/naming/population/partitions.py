@@ -8,6 +8,9 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
+from chromind.errors import ChromindError
+from chromind.options import checked
+
 
 def agreement(labels: np.ndarray) -> float:
     """The mean adjusted Rand index between the rows: 1 for the same partition, 0 for chance.
@@ -39,6 +42,7 @@ def boundaries(labels: np.ndarray, ring: bool = True) -> np.ndarray:
     return (changes if ring else changes[changes > 0]) - 0.5
 
 
+@checked
 def arc_sizes(labels: np.ndarray, ring: bool = True) -> np.ndarray:
     """The number of chips in each unbroken stretch of one category.
 
@@ -82,7 +86,9 @@ def concentration(rotations: ArrayLike) -> float:
     float
         The mean resultant length.
     """
-    turns = np.asarray(rotations, dtype=float)
+    turns = np.asarray(rotations)
+    if turns.dtype.kind not in "iuf":
+        raise ChromindError("`rotations=` takes a number for each run.")
     return float(np.abs(np.exp(2j * np.pi * turns[~np.isnan(turns)]).mean()))
 
 

@@ -22,12 +22,14 @@ COUNT_COLUMNS = (
     *("count", "counts", "frequency", "freq", "votes", "tally", "occurrences", "n_responses"),
     *("n_answers", "num_responses", "response_count"),
 )
-WEIGHT_COLUMNS = ("weight", *COUNT_COLUMNS, "prior", "probability", "proportion", "share")
+SHARE_COLUMNS = ("probability", "proportion", "share")
+WEIGHT_COLUMNS = ("weight", *COUNT_COLUMNS, "prior", *SHARE_COLUMNS)
 
 # A bare letter comes last, since `b` may also be blue.
 _LAB_COLUMNS = [(f"{axis}*", f"lab_{axis}", f"{axis}_star", axis) for axis in "lab"]
 _RGB_COLUMNS = [("r", "red"), ("g", "green"), ("blue", "b")]
 COORDINATE_COLUMNS = [name for names in (*_LAB_COLUMNS, *_RGB_COLUMNS) for name in names]
+_SAME_COLOR = 5  # in CIELAB, which allows for rounding
 
 
 def source_name(source: object) -> str:
@@ -81,14 +83,23 @@ def colors_in(table: pd.DataFrame) -> np.ndarray | None:
         if not ((lab >= (0, -250, -250)) & (lab <= (110, 250, 250))).all():
             raise ChromindError("These are not CIELAB colours: L runs from 0 to 100.")
         return lab
-    if column := column_among(table, COLOR_COLUMNS):
-        codes, written = pd.factorize(table[column])
-        if (codes < 0).any():
-            raise ChromindError(f"Column {column!r} is empty in data row {codes.argmin() + 1}.")
-        return srgb_to_lab([parse_color(str(color)) for color in written])[codes]
-    if len(rgb_names) < 3:
-        return None
-    rgb = filled_numbers(table, rgb_names)
+    from_rgb = _rgb_as_lab(table, rgb_names) if len(rgb_names) == 3 else None
+    if (column := column_among(table, COLOR_COLUMNS)) is None:
+        return from_rgb
+    codes, written = pd.factorize(table[column])
+    if (codes < 0).any():
+        raise ChromindError(f"Column {column!r} is empty in data row {codes.argmin() + 1}.")
+    lab = srgb_to_lab([parse_color(str(color)) for color in written])[codes]
+    if from_rgb is not None and (off := np.linalg.norm(lab - from_rgb, axis=1) > _SAME_COLOR).any():
+        raise ChromindError(
+            f"Column {column!r} and columns {', '.join(rgb_names)} give different colours in data "
+            f"row {off.argmax() + 1}. Rename or remove those that are not the colour shown."
+        )
+    return lab
+
+
+def _rgb_as_lab(table: pd.DataFrame, columns: list[str]) -> np.ndarray:
+    rgb = filled_numbers(table, columns)
     if rgb.min() < 0 or rgb.max() > 255:
         raise ChromindError("Columns r, g and b run from 0 to 255, or from 0 to 1.")
     return srgb_to_lab(rgb / (255 if rgb.max() > 1 else 1))
