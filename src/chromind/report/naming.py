@@ -254,7 +254,10 @@ def naming_comparison_report(distances: Distances, path: PathLike) -> None:
         "Distances between colour vocabularies",
         f"{len(table):,} vocabularies, {table['simulated'].sum() or 'none'} simulated, on "
         f"{len(vocabularies[0].stimuli):,} colours.{left_out}{_CREDIT * surveyed}",
-        {"mean gNID to the nearest": table["gnid"].mean()},
+        {
+            f"mean gNID to the nearest{', simulated' * bool(simulated)}": rows["gnid"].mean()
+            for simulated, rows in table.groupby("simulated")
+        },
         _section(
             "Distances",
             "",

@@ -71,18 +71,18 @@ def plot_distance_map(distances: Distances, *, ax: Axes | None = None) -> Figure
         A matplotlib figure. Where points crowd, only some are named.
     """
     table = distances.table
-    figure, axes = panel(ax, (6, 5))
+    figure, axes = panel(ax, (5.4, 4.6))
     scatter_by_origin(axes, table, "x", "y")
     width = max(np.ptp(table["x"]), np.ptp(table["y"]), 1e-3)
     taken: list[tuple[float, float, int]] = []
     for row in table.sort_values("simulated", ascending=False, kind="stable").itertuples():
         name = _short(row.language)
         if all(
-            abs(row.y - y) > 0.05 * width or abs(row.x - x) > 0.011 * width * (len(name) + letters)
+            abs(row.y - y) > 0.05 * width or abs(row.x - x) > 0.013 * width * (len(name) + letters)
             for x, y, letters in taken
         ):
             taken.append((row.x, row.y, len(name)))
-            axes.text(row.x, row.y + 0.015 * width, name, size=7, ha="center", color=INK)
+            axes.text(row.x, row.y + 0.015 * width, name, size=8, ha="center", color=INK)
     axes.margins(0.15)
     axes.set_aspect("equal", "datalim")
     axes.set(xlabel="First axis (gNID)", ylabel="Second axis (gNID)")
