@@ -53,6 +53,11 @@ def cases():
         table = table.rename(columns={"class_tone": "tone"})
         table = table[["participant", "file", "tone", "context", "rating"]]
         yield f"Simulated, {people} people × {pictures} pictures, three slopes", table, formula
+    rng, (person, picture) = np.random.default_rng(2718), np.indices((300, 300)).reshape(2, -1)
+    rating = rng.normal(size=300)[person] + rng.normal(size=300)[picture] + rng.normal(size=300**2)
+    table = pd.DataFrame({"person": person, "file": picture, "kind": picture % 2, "rating": rating})
+    formula = "rating ~ kind + (kind | person) + (1 | file)"
+    yield "Simulated, 300 people × 300 pictures, one slope", table, formula
 
 
 if __name__ == "__main__":

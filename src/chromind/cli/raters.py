@@ -77,4 +77,4 @@ def raters(
         if result.split_half is not None:
             print(f"The split-half reliability is {result.split_half:.2f}.")
         print()
-        print_table(result.icc.round(3))
+        print_table(result.icc.round(dict.fromkeys(["icc", "low", "high", "F"], 3)))

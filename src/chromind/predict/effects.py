@@ -12,8 +12,10 @@ from scipy.sparse import csr_array
 from scipy.special import ndtri, stdtr, stdtrit
 
 from chromind.predict.data.dataset import Dataset
+from chromind.predict.data.identity import linked
 from chromind.predict.validation.folds import lies_within
 from chromind.stats import ALPHA, adjust_p
+from chromind.stats.angles import with_angles_unrolled
 
 NEAR_DUPLICATE = 0.8  # |r| between two features
 _MOST_TERMS, _PICTURES_PER_TERM = 8, 8
@@ -31,7 +33,7 @@ class _Means:
     by_rater
         (raters, pictures): each rater's residuals, as shares of the pictures' means.
     groups
-        Codes of larger units, such as artists, that the user holds out.
+        Codes of larger units whose errors may correlate: near copies, or the user's artists.
     """
 
     values: np.ndarray
@@ -44,9 +46,11 @@ class _Means:
         """Of the sum that each column of `weights` gives, with Satterthwaite's df."""
         V = (weights**2).sum(axis=0) * (residuals**2).sum(axis=0) / df
         if self.groups is not None:
-            sums = pd.DataFrame(weights * residuals).groupby(self.groups).sum().to_numpy()
+            terms = weights * residuals
+            sums = pd.DataFrame(terms).groupby(self.groups).sum().to_numpy()
             df = np.minimum(df, len(sums) - 1)
-            V = np.maximum(V, (sums**2).sum(axis=0) * len(sums) / (len(sums) - 1))
+            clustered = (sums**2).sum(axis=0) * len(sums) / (len(sums) - 1)
+            V += np.maximum(clustered - (terms**2).sum(axis=0), 0)  # covariances within groups
         V = np.maximum(V, 1e-30)
         if self.by_rater is None:
             return V, df * np.ones(len(V))
@@ -57,21 +61,24 @@ class _Means:
         return V + slopes, (V + slopes) ** 2 / (V**2 / df + (slopes > 0) * between**2 / (n - 1))
 
 
-def feature_effects(data: Dataset, pictures: np.ndarray) -> tuple[pd.DataFrame, pd.DataFrame]:
+def feature_effects(data: Dataset, originals: np.ndarray) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each feature's correlation with the mean ratings, and a small model of them.
 
-    `pictures` has one code for a picture and its near copies.
+    `originals` has one code for a picture and its near copies. They stay apart, since their small
+    differences may be the manipulation, but they do not count as independent.
     """
-    features, families = _features(data, pictures)
-    means = _mean_ratings(data, pictures)
+    features, families = _features(data)
+    means = _mean_ratings(data, originals)
     usable = (features.count() >= _FEWEST_PICTURES) & (features.max() > features.min())
     features = features.loc[:, usable & (np.ptp(means.values) > 1e-9 * data.ratings.std())]
     table = _correlations(features, means)
     table.insert(1, "family", table["feature"].map(families))
-    return table.sort_values("p", kind="stable", ignore_index=True), _small_model(features, means)
+    # The best feature has the fewest degrees of freedom, so its p need not be the smallest.
+    order = np.lexsort((-table["r"].abs(), table["p_fdr"] >= ALPHA))
+    return table.iloc[order].reset_index(drop=True), _small_model(features, means)
 
 
-def _features(data: Dataset, pictures: np.ndarray) -> tuple[pd.DataFrame, dict[str, str]]:
+def _features(data: Dataset) -> tuple[pd.DataFrame, dict[str, str]]:
     """A row a picture. An embedding's columns mean nothing alone, so they are left out."""
     families = {
         f"{p.column}: {level}" if level else p.column: p.family
@@ -79,22 +86,23 @@ def _features(data: Dataset, pictures: np.ndarray) -> tuple[pd.DataFrame, dict[s
         if p.role == "object" and not p.family.startswith("deep")
         for level in p.levels or [""]
     }
-    first = np.unique(pictures, return_index=True)[1]
+    first = np.unique(data.pictures, return_index=True)[1]
     table = pd.DataFrame(index=range(len(first)))
     for family in dict.fromkeys(families.values()):
         part, names = data.inputs["object"], [n for n in families if families[n] == family]
         table = table.join(pd.DataFrame(part.families[family][part.rows[first]], columns=names))
     # A category of two levels needs only one of them.
     twins = [f"{p.column}: {p.levels[0]}" for p in data.predictors if len(p.levels) == 2]
-    return table.drop(columns=twins, errors="ignore"), families
+    return with_angles_unrolled(table.drop(columns=twins, errors="ignore")), families
 
 
-def _mean_ratings(data: Dataset, pictures: np.ndarray) -> _Means:
+def _mean_ratings(data: Dataset, originals: np.ndarray) -> _Means:
     """The means after allowing for who rated each picture, and in which context."""
 
     def means(values: np.ndarray, codes: np.ndarray) -> np.ndarray:
         return np.bincount(codes, values) / np.maximum(np.bincount(codes), 1)
 
+    pictures = data.pictures
     context = data.inputs["context"].rows if "context" in data.inputs else None
     others = [c for c in (data.raters, context) if c is not None and not lies_within(c, pictures)]
     others = [codes for codes in others if codes.max() < len(codes) / 4]
@@ -104,13 +112,14 @@ def _mean_ratings(data: Dataset, pictures: np.ndarray) -> _Means:
         residuals -= means(residuals, codes)[codes]
         step = means(residuals, pictures)
         values, residuals = values + step, residuals - step[pictures]
-    by_rater, groups = None, None
+    by_rater, units = None, originals
     if data.raters is not None and data.raters.any():
         shares = residuals / np.bincount(pictures)[pictures]
         by_rater = csr_array((shares, (data.raters, pictures)))
     if data.groups is not None and lies_within(pictures, data.groups):
-        groups = data.groups[np.unique(pictures, return_index=True)[1]]
-    return _Means(values, by_rater, groups)
+        units = linked(originals, data.groups)
+    groups = units[np.unique(pictures, return_index=True)[1]]
+    return _Means(values, by_rater, groups if 0 < groups.max() < len(groups) - 1 else None)
 
 
 def _correlations(features: pd.DataFrame, means: _Means) -> pd.DataFrame:
@@ -145,7 +154,7 @@ def _correlations(features: pd.DataFrame, means: _Means) -> pd.DataFrame:
 
 
 def _small_model(features: pd.DataFrame, means: _Means) -> pd.DataFrame:
-    """Forward selection, in which a feature must pass Bonferroni's test among all of them."""
+    """Forward selection of the best-fitting feature among those that pass Bonferroni's test."""
     X = ((features - features.mean()) / features.std(ddof=0)).fillna(0).to_numpy(float)
     n, tests = X.shape
     X = X / X.std(axis=0)
@@ -160,7 +169,8 @@ def _small_model(features: pd.DataFrame, means: _Means) -> pd.DataFrame:
         p = 2 * stdtr(df, -np.abs(slopes) / np.sqrt(V))
         if p.min() * tests >= ALPHA:
             break
-        chosen.append(int(np.flatnonzero(free)[p.argmin()]))
+        unexplained = np.where(p * tests < ALPHA, (left**2).sum(axis=0), np.inf)
+        chosen.append(int(np.flatnonzero(free)[unexplained.argmin()]))
         Q = np.linalg.qr(X[:, chosen])[0]
         rest, residuals = X - Q @ (Q.T @ X), y - Q @ (Q.T @ y)
         free &= np.abs(X[:, chosen[-1]] @ X) / n < NEAR_DUPLICATE

@@ -26,6 +26,7 @@ from chromind.predict.result import Fit
 from chromind.predict.validation.comparison import Roles, compared_roles
 from chromind.predict.validation.folds import Folds, lies_within, make_folds
 from chromind.predict.validation.heldout import CrossValidation
+from chromind.predict.validation.scores import correlation, score
 from chromind.tables import TableOptions, TableSource
 
 _FEWEST_TRAINING_ROWS = 4
@@ -151,6 +152,7 @@ def fit(
     model, grid = _final_model(run, predicted, cutoffs, ends, jobs)
     found, reliability = run.scores(predicted[roles])
     remarks += [*data.remarks, *_copy_remarks(data, originals), *_cautions(run, compare)]
+    remarks += [] if compare else _picture_alone(run, predicted)
     return Fit(
         target=data.target,
         scores=found,
@@ -211,9 +213,28 @@ def _group_name(data: Dataset) -> list[str]:
 
 
 def _copy_remarks(data: Dataset, originals: np.ndarray) -> list[str]:
-    extra = data.pictures.max() - originals.max()
-    text = f"{extra:,} of the pictures nearly equal another in their features, and share its fold."
-    return [text] if extra else []
+    if not (extra := data.pictures.max() - originals.max()):
+        return []
+    first = np.unique(data.pictures, return_index=True)[1]
+    names = [data.keys[name].iloc[first] for name in data.keys if key_kind(name) == "picture"]
+    sets = (own for each in names[:1] for _, own in each.astype(str).groupby(originals[first]))
+    example = next((f", as {' and '.join(own[:2])} do" for own in sets if len(own) > 1), "")
+    return [f"Pictures with nearly equal features share a fold{example}. Near copies: {extra:,}."]
+
+
+def _picture_alone(run: CrossValidation, predicted: Mapping[Roles, np.ndarray]) -> list[str]:
+    """A score that is all due to the cue must not pass for that of the features."""
+    others = " and ".join(role for role in run.data.inputs if role != "object")
+    if not others or "object" not in run.data.inputs:
+        return []
+    said = f"The scores include the effects of {others}."
+    if run.classify:
+        return [f"{said} To score the picture alone, give `compare=True`."]
+    alone = score(correlation, run.observed, predicted[_OBJECT], run.plan.groupings, run.seed)
+    return [
+        f"{said} The picture alone gives r = {alone.value:.2f} "
+        f"({alone.low:.2f} to {alone.high:.2f})."
+    ]
 
 
 def _cautions(run: CrossValidation, compare: bool) -> list[str]:

@@ -64,7 +64,10 @@ def rating_scale(ratings: np.ndarray, given: tuple[float, float] | None) -> Scal
         piled = min((ratings == low).sum(), (ratings == high).sum()) >= _AT_EACH_END
         return Scale(low, high, bool(piled and not (ratings % 1).any()))
     if not given[0] <= low <= high <= given[1]:
-        raise ChromindError(f"The ratings run from {low:g} to {high:g}, outside `scale=`.")
+        raise ChromindError(
+            f"The ratings run from {low:g} to {high:g}, outside `scale=`. Correct the scale or the "
+            "ratings, or declare a code for no answer with `missing=`."
+        )
     return Scale(float(given[0]), float(given[1]), True)
 
 

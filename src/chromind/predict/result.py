@@ -52,8 +52,8 @@ class Fit(Displayed):
     grid
         The final model's search: inner RMSE by gamma and penalty, or inner AUC by gamma and C.
     correlations
-        A row a feature, the clearest first: `r` with the pictures' mean ratings, its 95% interval
-        from `low` to `high`, `p`, `p_fdr` (the false discovery rate) and Spearman's `rho`.
+        A row a feature, the strongest clear one first: `r` with the pictures' mean ratings, its 95%
+        interval from `low` to `high`, `p`, `p_fdr` (the false discovery rate) and Spearman's `rho`.
     effects
         A small linear model, with a row for each feature that adds something of its own: the
         standardised `beta` with `low` and `high`, `p_adjusted`, and the near duplicates that it

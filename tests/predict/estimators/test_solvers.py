@@ -52,6 +52,18 @@ def test_weighted_leave_one_out_equals_refitting():
     np.testing.assert_allclose(found.slopes, plain.fit(features, values, weights).coef_, atol=1e-8)
 
 
+def test_a_small_group_is_left_out_together():
+    rng = np.random.default_rng(0)
+    features, weights, groups = rng.normal(size=(20, 6)), rng.uniform(0.5, 2, 20), np.arange(20) % 8
+    values = features[:, 0] + rng.normal(size=20)
+    found = ridge.Ridge(features, weights).leave_one_out(values, groups)
+    plain, weights = Ridge(PENALTIES[found.errors.argmin()]), weights / weights.mean()
+    held_out = cross_val_predict(
+        plain, features, values, cv=PredefinedSplit(groups), params={"sample_weight": weights}
+    )
+    assert found.errors.min() == pytest.approx(np.average((values - held_out) ** 2, 0, weights))
+
+
 def test_with_a_kernel_it_equals_ridge_on_the_kernels_features():
     rng = np.random.default_rng(0)
     points, weights = rng.normal(size=(60, 4)), rng.uniform(0.5, 2, 60)

@@ -117,6 +117,50 @@ def test_raters_and_pictures_under_other_names_give_the_same_tests(study):
     assert other.scores == usual.scores
 
 
+def test_with_single_ratings_the_true_feature_leads_its_look_alikes():
+    person, shown = np.indices((20, 60)).reshape(2, -1)
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        table = pictures(rng, 60, 8)
+        table.iloc[:, 1:8] = 0.3 * table.iloc[:, 1:8] + table[["x0"]].to_numpy()
+        slopes = rng.normal(1, 0.4, 20)
+        rating = slopes[person] * table["x0"].to_numpy()[shown] + 0.5 * rng.normal(size=1200)
+        trials = {"rater": person, "file": table["file"].to_numpy()[shown], "rating": rating}
+        result = fit([table, pd.DataFrame(trials)], folds=2)
+        assert result.effects["feature"][0] == result.correlations["feature"][0] == "x0"
+
+
+def test_two_versions_of_each_picture_keep_their_difference_but_do_not_count_twice():
+    rng = np.random.default_rng(0)
+    table, vivid = pictures(rng, 60, 30), np.arange(60) % 2
+    table.iloc[:, :30] = table.iloc[:30, :30].to_numpy().repeat(2, axis=0) + 0.02 * vivid[:, None]
+    table["chroma"] = vivid + 0.2 * rng.normal(size=60)
+    own = rng.normal(size=30).repeat(2)
+    result = fit([table, table[["file"]].assign(rating=2 * vivid + own)], folds=3)
+    assert "share a fold, as 0.png and 1.png do" in result.remarks[0]
+    assert result.effects["feature"].tolist() == ["chroma"]
+    null = fit([table, table[["file"]].assign(rating=own)], folds=3).correlations
+    once = null["r"].abs() * np.sqrt(28 / (1 - null["r"] ** 2))  # t for 30 pictures
+    assert np.median(stats.t.isf(null["p"] / 2, 29) / once) == pytest.approx(1, abs=0.15)
+
+
+def test_a_score_that_is_due_to_the_cue_comes_with_that_of_the_picture_alone(study):
+    data = study(picture=0, context=0.8)
+    result = fit([data.features, data.trials], folds=3)
+    alone = fit([data.features, data.trials], folds=3, compare=True).comparison["value"][0]
+    assert result.scores["r"].value > alone + 0.3
+    assert f"The picture alone gives r = {alone:.2f}" in result.remarks[-1]
+
+
+def test_a_hue_on_both_sides_of_red_keeps_its_direction():
+    rng = np.random.default_rng(0)
+    table, hue = pictures(rng, 40), rng.normal(0, 0.02, 40)
+    ratings = table[["file"]].assign(rating=50 * hue + rng.normal(0, 0.3, 40))
+    first = fit([table.assign(hue_mean=hue % 1), ratings], folds=2).correlations.iloc[0]
+    assert first["feature"] == "hue_mean"
+    assert first["r"] == pytest.approx(np.corrcoef(hue, ratings["rating"])[0, 1])
+
+
 def test_intervals_cover_new_pictures_and_strangers_are_marked(tmp_path):
     rng = np.random.default_rng(0)
     table = pictures(rng, 1200)

@@ -48,7 +48,7 @@ def test_near_copies_of_a_picture_share_a_fold(jitter):
     ratings = pd.DataFrame({"file": files, "beauty": rng.normal(size=100)[shown]})
     result = fit([features, sizes, ratings], "beauty", folds=5)
     assert (result.predictions.groupby(shown)["fold"].nunique() == 1).all()
-    assert result.scores["r"].value < 0.4 and result.remarks[0].startswith("120 of the pictures")
+    assert result.scores["r"].value < 0.4 and result.remarks[0].endswith("Near copies: 120.")
 
 
 def test_differences_between_a_few_people_are_no_effect_of_their_context(study):

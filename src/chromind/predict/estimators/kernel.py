@@ -51,6 +51,7 @@ def fit_kernel(
     pictures: np.ndarray,
     means: np.ndarray,
     precision: np.ndarray,
+    groups: np.ndarray,
     rng: np.random.Generator,
 ) -> tuple[PictureKernel, np.ndarray, np.ndarray, np.ndarray]:
     """The kernel for these pictures' mean ratings; its values for the pictures and for the
@@ -65,9 +66,9 @@ def fit_kernel(
     )
     are_all = len(chosen) == len(pictures)
     some = slice(None if are_all else _LANDMARKS // 2)
-    y, w = means[chosen[some]], precision[chosen[some]]
+    y, w, own = (each[chosen[some]] for each in (means, precision, groups))
     matrices = (_rbf_sum(distances[:, some, some], weights, gamma) for gamma in GAMMAS)
-    errors = np.array([Ridge(K, w, K).leave_one_out(y).errors for K in matrices])
+    errors = np.array([Ridge(K, w, K).leave_one_out(y, own).errors for K in matrices])
     best = (errors.min(axis=1) * np.where(np.equal(GAMMAS, _DEFAULT_GAMMA), _MARGIN, 1)).argmin()
     by_family = dict(zip(scalers, weights.tolist(), strict=True))
     kernel = PictureKernel(scalers, landmarks, by_family, GAMMAS[best])

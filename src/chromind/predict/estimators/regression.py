@@ -89,16 +89,14 @@ def fit_regression(
         trials, intercept, _ = _fit_trials(inputs, np.zeros(len(ratings)), ratings, folds, rng)
         return Regression(intercept, trials=trials), None
 
-    pictures, rows, counts = np.unique(
-        inputs["object"].rows, return_inverse=True, return_counts=True
-    )
+    pictures, first, rows, counts = np.unique_all(inputs["object"].rows)
     means = np.bincount(rows, ratings) / counts
     precision = 1 / (_SHARED_VARIANCE + (1 - _SHARED_VARIANCE) / counts)
     kernel, K, among_landmarks, errors = fit_kernel(
-        inputs["object"], pictures, means, precision, rng
+        inputs["object"], pictures, means, precision, groups[first], rng
     )
     solver = Ridge(K, precision, among_landmarks)
-    trend, ridge = fit_trend(inputs["object"], pictures, means, solver)
+    trend, ridge = fit_trend(inputs["object"], pictures, means, groups[first], solver)
     grid = pd.DataFrame(
         np.sqrt(errors), pd.Index(GAMMAS, name="gamma"), pd.Index(PENALTIES, name="penalty")
     )

@@ -8,6 +8,7 @@ from scipy.linalg import eigh
 
 PENALTIES = np.logspace(-3, 6, 28)
 _EXACT_CELLS = 5_000_000
+_LARGEST_GROUP = 12
 _ROWS_AT_ONCE = 2000
 _JITTER = 1e-9  # for each row, since the rounding errors of XᵀWX grow with them
 
@@ -53,7 +54,7 @@ class Ridge:
         self.inverse = 1 / (np.maximum(s, 0)[:, None] + PENALTIES)
         self.df = np.maximum(s, 0) @ self.inverse
 
-    def _standardized(self, rows: slice) -> np.ndarray:
+    def _standardized(self, rows: slice | np.ndarray) -> np.ndarray:
         return (self.X[rows] - self.center) * np.sqrt(self.w[rows, None])
 
     @cached_property
@@ -70,13 +71,30 @@ class Ridge:
         slopes = self.V @ (self.inverse * moments[:, None])
         return slopes, mean - self.center @ slopes
 
-    def leave_one_out(self, y: np.ndarray) -> RidgeFit:
-        """The best fit when every row is held out in turn."""
-        (slopes, intercepts), w = self.path(y), self.w
-        residuals = (y[:, None] - intercepts - self.X @ slopes) / (1 - self._leverage)
-        mean_of_others = (w @ y - w * y) / (len(y) - w)
+    def leave_one_out(self, y: np.ndarray, groups: np.ndarray | None = None) -> RidgeFit:
+        """The best fit when every row is held out in turn, with the others of a small group.
+
+        A near copy that stayed in would reward a penalty far too small for new rows.
+        """
+        (slopes, intercepts), w, n = self.path(y), self.w, len(y)
+        inside = y[:, None] - intercepts - self.X @ slopes
+        residuals, mean_of_others = inside / (1 - self._leverage), (w @ y - w * y) / (n - w)
+        for rows in _small_groups(groups):
+            root, U = np.sqrt(w[rows]), self._standardized(rows) @ self.V
+            hat = (U * self.inverse.T[:, None]) @ U.T + np.outer(root, root) / n
+            weighted = (root * inside[rows].T)[..., None]
+            residuals[rows] = (np.linalg.solve(np.eye(len(rows)) - hat, weighted)[..., 0] / root).T
+            mean_of_others[rows] = (w @ y - w[rows] @ y[rows]) / (n - w[rows].sum())
         held_out = (y - mean_of_others)[:, None] - residuals
         return _best(slopes, intercepts, held_out, w @ residuals**2 / len(y))
+
+
+def _small_groups(groups: np.ndarray | None) -> list[np.ndarray]:
+    if groups is None:
+        return []
+    codes, sizes = np.unique(groups, return_counts=True)
+    small = (sizes > 1) & (sizes <= min(_LARGEST_GROUP, len(groups) / 4))
+    return [np.flatnonzero(groups == code) for code in codes[small]]
 
 
 def leave_folds_out(

@@ -29,10 +29,10 @@ def _design(scalers: dict[str, Scaler], part: Part, pictures: np.ndarray) -> np.
 
 
 def fit_trend(
-    part: Part, pictures: np.ndarray, means: np.ndarray, ridge: Ridge
+    part: Part, pictures: np.ndarray, means: np.ndarray, groups: np.ndarray, ridge: Ridge
 ) -> tuple[Trend | None, RidgeFit]:
     """A trend, if it predicts better than the kernel's `ridge` alone; and the ridge of the rest."""
-    alone, w = ridge.leave_one_out(means), ridge.w
+    alone, w = ridge.leave_one_out(means, groups), ridge.w
     designed = {name: v for name, v in part.families.items() if v.shape[1] <= WIDE}
     if not designed:
         return None, alone
@@ -45,7 +45,7 @@ def fit_trend(
     slopes, inverse = np.zeros(p), np.linalg.pinv(Z[:, chosen])
     slopes[chosen] = inverse @ y
     leverage = np.minimum((Z[:, chosen].T * inverse).sum(axis=0), _MOST_LEVERAGE)
-    rest = ridge.leave_one_out(means - X @ slopes)
+    rest = ridge.leave_one_out(means - X @ slopes, groups)
     held_out = centered - (y - Z @ slopes) / root / (1 - leverage) + rest.held_out
     # Each picture helped to choose the features, so each feature must earn log(p) in deviance.
     with_trend, without = (w @ (centered - each) ** 2 for each in (held_out, alone.held_out))
