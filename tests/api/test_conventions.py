@@ -43,6 +43,27 @@ def test_every_argument_and_result_is_documented(package):
     assert missing == {}
 
 
+@pytest.mark.parametrize("package", PACKAGES)
+def test_none_for_a_required_argument_gives_no_raw_error(package, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    raw = {}
+    for name, function in public_functions(package).items():
+        required = [
+            each.name
+            for each in inspect.signature(function).parameters.values()
+            if each.default is each.empty
+            and each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)
+        ]
+        try:
+            if required:
+                function(**dict.fromkeys(required))
+        except chromind.ChromindError:
+            pass
+        except Exception as error:
+            raw[name] = repr(error)
+    assert raw == {}
+
+
 def test_every_option_that_a_message_names_is_a_flag_or_an_argument():
     flags = {
         flag
