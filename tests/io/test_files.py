@@ -3,7 +3,7 @@ from typing import Literal
 import pytest
 
 from chromind import ChromindError
-from chromind.io.files import atomic_path
+from chromind.io.files import atomic_path, write_text
 from chromind.io.settings import Section, read_settings
 
 
@@ -43,3 +43,16 @@ def test_a_mistake_is_named_with_its_key(tmp_path, text, message):
     (tmp_path / "s.toml").write_text(text)
     with pytest.raises(ChromindError, match=message):
         read_settings(tmp_path / "s.toml", Study)
+
+
+def test_a_private_file_stays_private_when_it_is_replaced(tmp_path):
+    path = tmp_path / "people.csv"
+    path.touch(0o600)
+    before = path.stat().st_mode
+    write_text(path, "new")
+    assert (path.read_text(), path.stat().st_mode) == ("new", before)
+
+
+def test_only_a_full_disk_is_blamed_on_room(tmp_path):
+    with pytest.raises(ChromindError, match=r"\. Choose another place"):
+        write_text(tmp_path / ("n" * 300), "text")

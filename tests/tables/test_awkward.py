@@ -252,3 +252,67 @@ def test_a_column_of_choice_text_is_not_blamed_on_one_cell():
     table = pd.DataFrame({"rating": ["3", "4 - neutral", "7 - lovely"]})
     with pytest.raises(ChromindError, match=r"row 2 has '4 - neutral'\. 2 cells are not numbers"):
         numbers_in(table, "rating")
+
+
+def test_a_sheet_with_a_mistyped_heading_is_not_left_out_of_the_stack(ratings, tmp_path):
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        ages = pd.DataFrame({"participant": ["p0", "p1"], "age": [20, 30]})
+        ages.to_excel(book, sheet_name="ages", index=False)
+        for person, rows in ratings.groupby("participant"):
+            headings = {"rating": "ratng"} if person == "p3" else {}
+            rows.rename(columns=headings).to_excel(book, sheet_name=person, index=False)
+    with pytest.raises(ChromindError, match=r"'p3' cannot be stacked.*ratng"):
+        read_table(tmp_path / "t.xlsx", require=["participant", "rating"], sheet="*")
+
+
+def test_a_row_of_means_in_a_table_without_text_is_no_rater(ratings, tmp_path):
+    wide = ratings.pivot(index="participant", columns="file", values="rating")
+    wide.index = pd.Index(range(1, 7), name="participant")
+    means = "," + ",".join(f"{mean:.2f}" for mean in wide.mean()) + "\n"
+    path = tmp_path / "t.csv"
+    path.write_text(wide.to_csv() + means)
+    with pytest.raises(ChromindError, match=r"row 7 .* may be a summary.*participant!='"):
+        read_table(path)
+    assert read_table(path, where="participant!=")["participant"].tolist() == [1, 2, 3, 4, 5, 6]
+    path.write_text(wide.to_csv(index=False) + means[1:])
+    with pytest.raises(ChromindError, match="row 7 holds the means"):
+        read_table(path)
+    # A rater may agree with the others in every whole number.
+    path.write_text(wide.to_csv(index=False) + ",".join(f"{mean:.0f}" for mean in wide.mean()))
+    assert len(read_table(path)) == 7
+
+
+@pytest.mark.parametrize("code", [-8, -99.9, 999.99, 9_999_999, -32768])
+def test_the_codes_of_other_programs_are_refused_with_a_remedy_that_works(ratings, code):
+    ratings["rating"] = ratings["rating"].astype(float).mask(ratings.index == 4, code)
+    with pytest.raises(ChromindError, match=f"`missing={code}`"):
+        numbers_in(ratings, "rating")
+    assert np.isnan(numbers_in(read_table(ratings, missing=code), "rating")[4])
+
+
+def test_numbers_are_chosen_and_declared_as_the_file_spells_them(read):
+    assert read("contrast,n\n0.50,1\n0.25,2\n", where="contrast=0.50")["n"] == [1]
+    assert np.isnan(read("n,id\n-99.00,a\n3.00,b\nx,c\n", missing=[-99, "x"])["n"][0])
+
+
+def test_invisible_characters_make_no_new_label(read):
+    one_file = "\N{BOM}hue,n\nred,1\nblue,2\n"
+    assert read(one_file * 2)["n"] == [1, 2, 1, 2]
+    assert read("hue,n\nred,1\nred\N{ZERO WIDTH SPACE},2\nblue,3\n", where="hue=red")["n"] == [1, 2]
+
+
+def test_a_cell_too_long_for_a_workbook_does_not_empty_its_row(tmp_path):
+    with pytest.raises(ChromindError, match=r"Row 2 .* 32,767 characters"):
+        write_table(pd.DataFrame({"log": ["", "x" * 40_000], "n": [1, 2]}), tmp_path / "t.xlsx")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "parquet", "json"])
+def test_cells_of_mixed_kinds_are_written_and_twin_columns_refused(tmp_path, suffix):
+    path = tmp_path / f"t.{suffix}"
+    write_table(pd.DataFrame({"response": [{"Q0": 3}, [1, 2], "left", 4], "n": range(4)}), path)
+    back = read_table(path)
+    assert back["response"].astype(str).tolist()[1:] == ["[1, 2]", "left", "4"]
+    assert back["n"].tolist() == [0, 1, 2, 3]
+    with pytest.raises(ChromindError, match="two columns are named 'n'"):
+        write_table(pd.DataFrame([[1, 2]], columns=["n", "n"]), path)

@@ -1,5 +1,6 @@
 """Reading text, writing files whole or not at all, and where the cache lives."""
 
+import errno
 import hashlib
 import os
 import secrets
@@ -12,6 +13,14 @@ from typing import Any
 from chromind.errors import ChromindError
 
 PathLike = str | os.PathLike[str]
+
+_REMEDIES: dict[int | None, str] = {
+    # Windows denies permission to replace a file that is open.
+    **dict.fromkeys((errno.EACCES, errno.EPERM), "Close any program that has it open or choose"),
+    **dict.fromkeys(
+        (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, None), "Make room on the disk or choose"
+    ),
+}
 
 
 def decode_text(data: bytes, source: object) -> str:
@@ -36,11 +45,9 @@ def _writing(path: PathLike) -> Iterator[None]:
     except OSError as error:
         cause: Any = error.__cause__ if isinstance(error, WriteError) else error
         reason = os.strerror(cause.errno) if getattr(cause, "errno", None) else cause
-        # Windows denies permission to replace a file that is open.
-        denied = isinstance(cause, PermissionError)
-        remedy = "Close any program that has it open" if denied else "Make room on the disk"
+        remedy = _REMEDIES.get(getattr(cause, "errno", None), "Choose")
         raise WriteError(
-            f"{path} could not be written: {reason}. {remedy} or choose another place."
+            f"{path} could not be written: {reason}. {remedy} another place."
         ) from cause
 
 
@@ -53,6 +60,8 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield scratch
+            with suppress(OSError):  # there is no earlier file, or the disk keeps no permissions
+                scratch.chmod(scratch.stat().st_mode & target.stat().st_mode)  # private stays so
             scratch.replace(target)
         finally:
             scratch.unlink(missing_ok=True)

@@ -23,7 +23,8 @@ def as_typed(value: object) -> str:
 
 def _folded(value: object) -> str:
     """Text without letter case, character width or extra spaces, which a sheet does not show."""
-    return " ".join(unicodedata.normalize("NFKC", as_typed(value)).casefold().split())
+    text = as_typed(value).replace("\N{ZERO WIDTH SPACE}", "").replace("\N{BOM}", "")
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def column_key(name: object) -> str:
@@ -39,7 +40,7 @@ def level_key(value: object) -> str:
 @lru_cache(maxsize=2**14)  # every test of an analysis asks about the same few labels
 def _bare(label: str) -> str:
     text = _folded(label)
-    return re.sub(r"^(-?)0*(\d+)(?:[.,]0)?$", r"\1\2", text.rstrip(".") or text)
+    return re.sub(r"^(-?)0*(\d+)(?:[.,]00?)?$", r"\1\2", text.rstrip(".") or text)
 
 
 def participant_key(value: object) -> str:

@@ -102,13 +102,13 @@ def numbers_in(table: pd.DataFrame, column: Hashable, *, check_codes: bool = Tru
     real = [code for pattern, code in declared if fnmatchcase(column_key(column), pattern)]
     if check_codes and (found := suspect_code(values, real, meanings)):
         code, rest = found
-        row = int(np.argmax(values == code))
+        row, typed = int(np.argmax(values == code)), as_typed(code)
         labels = table.drop(columns=cells.name).select_dtypes(exclude="floating").iloc[row, :3]
         about = ", ".join(f"{name} {as_typed(cell)[:40]}" for name, cell in labels.items())
         raise ChromindError(
             f"Column {column!r} runs from {rest.min():g} to {rest.max():g}, but "
-            f"{_row_name(table, row)}{f' ({about})' if about else ''} has {code:g}. If that means "
-            f"no answer, give `missing={code:g}`. If it is real, give `not_missing={code:g}`. "
+            f"{_row_name(table, row)}{f' ({about})' if about else ''} has {typed}. If that means "
+            f"no answer, give `missing={typed}`. If it is real, give `not_missing={typed}`. "
             "If it is a slip, correct it."
         )
     return values

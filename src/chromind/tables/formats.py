@@ -49,7 +49,7 @@ def read_file(
     elif (table := _typed_format(data)) is not None:
         return table[[name for name in table.columns if wanted(str(name))]]
     else:
-        data = decode_text(data, path).encode()
+        data = decode_text(data, path).replace("\N{BOM}", "").encode()  # joined files have several
         if not data or data.isspace():
             raise ChromindError("the file is empty.")
         cells, separator = delimited_columns(data, require, wanted)

@@ -16,7 +16,8 @@ from chromind.tables.names import is_counter, is_person
 Codes: TypeAlias = float | str | Iterable[float | str] | None
 
 _USUAL = np.array([77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 8888, 9998, 9999, 99999, 999999])
-SUSPECT_CODES = np.concatenate([_USUAL, -_USUAL, [-1, -9, -66]])
+_NINES = np.array([99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99, 9_999_999, 99_999_999])
+SUSPECT_CODES = np.concatenate([_USUAL, -_USUAL, _NINES, -_NINES, [-1, -7, -8, -9, -66, -(2**15)]])
 SLIPS = (33, 44, 55, 66)  # a key that was pressed twice
 _NO_ANSWER = re.compile(
     r"missing|refus|skipped|no (answer|response)|not (answered|applicable)|n.?t know|^n/?a$", re.I
@@ -55,7 +56,7 @@ def _beyond_anchors(values: np.ndarray, meanings: Mapping[float, str]) -> list[f
 def _is_far(code: float, rest: np.ndarray) -> bool:
     low, middle, high = np.quantile(rest, [0, 0.5, 1])
     size, gap = max(-low, high), max(low - code, code - high)
-    if code == -1:  # an ordinary number, unless whole numbers start above 0
+    if code in (-1, -7, -8):  # ordinary numbers, unless whole numbers start above 0
         return bool(len(rest) >= 30 and 1 <= low < high - 1 and not (rest % 1).any())
     if code < 0 <= low:  # but among gains of 0 to 20, -9 is a loss
         return bool(code < -9 or gap > high - low or low > 9)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from numbers import Real
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -79,7 +80,9 @@ def _keys_among(values: list[object], levels: Mapping[str, object], column: str)
     keys = set()
     for value in values:
         for part in [value] if level_key(value) in levels else as_typed(value).split(","):
-            if level_key(part) not in levels:
-                raise unknown(f"{column} called", part, map(as_typed, levels.values()))
-            keys.add(level_key(part))
+            if (key := level_key(part)) not in levels:
+                number = pd.to_numeric(key, errors="coerce")  # the file's 0.50 was read as 0.5
+                if pd.isna(number) or not isinstance(levels.get(key := level_key(number)), Real):
+                    raise unknown(f"{column} called", part, map(as_typed, levels.values()))
+            keys.add(key)
     return keys

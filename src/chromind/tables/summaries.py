@@ -42,6 +42,8 @@ def summary_rows(table: pd.DataFrame, where: Collection[Condition]) -> np.ndarra
     """
     words, numbers = table.select_dtypes("str"), table.select_dtypes("number")
     dropped = np.zeros(len(table), bool)
+    if len(table) > 2 and words.empty and not numbers.empty:
+        words, numbers = _numbers_as_names(numbers)
     for name in words if len(table) > 2 and not numbers.empty else ():
         cells, doubts = words[name], {}
         for rows, is_sure in _candidates(cells, words.drop(columns=name), numbers):
@@ -60,6 +62,23 @@ def summary_rows(table: pd.DataFrame, where: Collection[Condition]) -> np.ndarra
                 "is data, give it a name like the others'."
             )
     return dropped
+
+
+def _numbers_as_names(numbers: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """In a table without text, the first column that numbers every row but those at the foot."""
+    last = numbers.iloc[-1]
+    for name in last.index[last.isna()]:
+        given = numbers[name].dropna()
+        if len(given) and given.index[-1] == len(given) - 1 and not (given % 1).any():
+            return numbers[[name]].astype("str"), numbers.drop(columns=name)
+    # No cell sets the row apart, so its digits must be far too many for chance.
+    row = last.dropna()
+    if sum(map(_decimals, row)) >= 8 and _agreement(row, numbers[:-1], "mean") == 1:
+        raise ChromindError(
+            f"data row {len(numbers)} holds the means of the rows above it. If it is a summary, "
+            "delete it. If it is data, add a column that names the rows."
+        )
+    return numbers[[]], numbers
 
 
 def _candidates(

@@ -63,7 +63,8 @@ def workbook_columns(
     if not sheets:
         raise ChromindError("no visible sheet has anything in it.")
     if not named:
-        sheets = _serviceable(sheets, expected)
+        fit = _serviceable(sheets, expected)
+        sheets = _with_look_alikes(fit, sheets) if "*" in choice.asked else fit
     if len(sheets) > 1 and not named and "*" not in choice.asked:
         raise ChromindError(
             f"the sheets {abridged(map(repr, sheets), 10)} could each be the table. Choose one, as "
@@ -105,6 +106,17 @@ def _serviceable(sheets: dict[str, Rows], expected: Collection[str]) -> dict[str
         return fit or {nearest: sheets[nearest]}
     wide = {name: rows for name, rows in tables.items() if len(rows[0]) > 1}
     return wide or tables or sheets
+
+
+def _with_look_alikes(fit: dict[str, Rows], sheets: dict[str, Rows]) -> dict[str, Rows]:
+    """Also the sheets with most of these columns, lest a mistyped heading lose a participant."""
+    keys = {column_key(heading) for rows in fit.values() for heading in rows[0] if heading.strip()}
+    return {
+        name: rows
+        for name, rows in sheets.items()
+        if name in fit
+        or (len(rows) > 1 and 2 * len(keys & set(map(column_key, rows[0]))) >= max(len(keys), 3))
+    }
 
 
 def _columns(rows: Rows, wanted: Callable[[str], bool]) -> pa.Table:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 FORMULA_START = r"'*[=+\-@\t\r]"
 
 _FORMATS = (".csv", ".tsv", ".xlsx", ".parquet", ".json")
-_XLSX_ROWS, _XLSX_COLUMNS = 1_048_575, 16_384
+_XLSX_ROWS, _XLSX_COLUMNS, _XLSX_LETTERS = 1_048_575, 16_384, 32_767
 
 
 @checked
@@ -57,12 +57,14 @@ def write_table(table: pd.DataFrame, path: PathLike) -> None:
     check_table_path(path)
     if named := [name for name in table.index.names if name is not None and name not in table]:
         table = table.reset_index(named)
+    if (twice := table.columns.duplicated()).any():
+        raise ChromindError(f"{path}: two columns are named {table.columns[twice][0]!r}.")
     suffix = Path(path).suffix.lower()
     if suffix == ".xlsx" and (len(table) > _XLSX_ROWS or table.shape[1] > _XLSX_COLUMNS):
         raise ChromindError(f"{path}: the table is too large for a workbook. Use csv or parquet.")
     with atomic_path(path) as scratch:
         if suffix == ".parquet":
-            table.to_parquet(scratch, index=False)
+            _write_parquet(table, scratch)
         elif suffix == ".json":
             scratch.write_text(json.dumps(plain_data(table), ensure_ascii=False), encoding="utf-8")
         elif suffix == ".xlsx":
@@ -79,23 +81,48 @@ def _write_text(table: pd.DataFrame, path: Path, separator: str) -> None:
         _escaped(table).to_csv(path, sep=separator, index=False, lineterminator="\n")
 
 
+def _write_parquet(table: pd.DataFrame, path: Path) -> None:
+    import pyarrow as pa
+
+    table = table.copy(deep=False)
+    for name in table.columns[table.dtypes == "object"]:
+        try:
+            pa.array(table[name], from_pandas=True)
+        except pa.ArrowException:  # a column has one type, so numbers among words become text
+            table[name] = table[name].astype("str")
+    table.to_parquet(path, index=False)
+
+
 def _write_workbook(table: pd.DataFrame, path: Path) -> None:
     import xlsxwriter
 
+    cut = []
     packed = io.BytesIO()  # XlsxWriter cannot close an archive on a full disk
     with tempfile.TemporaryDirectory() as folder:
         book = xlsxwriter.Workbook(packed, {"constant_memory": True, "tmpdir": folder})
         sheet = book.add_worksheet()
         sheet.add_write_handler(str, type(sheet).write_string)  # never a formula or a link
+        for nested in (list, dict):
+            sheet.add_write_handler(nested, _write_as_json)
         sheet.freeze_panes(1, 0)
         sheet.write_row(0, 0, map(str, table.columns), book.add_format({"bold": True}))
         for number, row in enumerate(table.itertuples(index=False, name=None), 1):
-            sheet.write_row(number, 0, plain_data(row))
+            if sheet.write_row(number, 0, plain_data(row)):  # it gives up on the rest of the row
+                cut.append(number)
         try:
             book.close()
         except xlsxwriter.exceptions.FileCreateError as error:
             raise error.args[0] from None
+    if cut:
+        raise ChromindError(
+            f"Row {cut[0]} has a cell of over {_XLSX_LETTERS:,} characters, which a workbook "
+            "cannot hold. Use csv or parquet."
+        )
     path.write_bytes(packed.getbuffer())
+
+
+def _write_as_json(sheet: Any, row: int, column: int, cell: object, *_: object) -> int:
+    return int(sheet.write_string(row, column, json.dumps(cell, ensure_ascii=False)))
 
 
 def _escaped(table: pd.DataFrame) -> pd.DataFrame:
