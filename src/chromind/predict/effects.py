@@ -13,6 +13,7 @@ from scipy.special import ndtri, stdtr, stdtrit
 
 from chromind.predict.data.dataset import Dataset
 from chromind.predict.data.identity import linked
+from chromind.predict.data.inputs import decode
 from chromind.predict.validation.folds import lies_within
 from chromind.stats import ALPHA, adjust_p
 from chromind.stats.angles import with_angles_unrolled
@@ -80,20 +81,15 @@ def feature_effects(data: Dataset, originals: np.ndarray) -> tuple[pd.DataFrame,
 
 def _features(data: Dataset) -> tuple[pd.DataFrame, dict[str, str]]:
     """A row a picture. An embedding's columns mean nothing alone, so they are left out."""
-    families = {
-        f"{p.column}: {level}" if level else p.column: p.family
-        for p in data.predictors
-        if p.role == "object" and not p.family.startswith("deep")
-        for level in p.levels or [""]
-    }
+    chosen = [p for p in data.predictors if p.role == "object" and not p.family.startswith("deep")]
     first = np.unique(data.pictures, return_index=True)[1]
-    table = pd.DataFrame(index=range(len(first)))
-    for family in dict.fromkeys(families.values()):
-        part, names = data.inputs["object"], [n for n in families if families[n] == family]
-        table = table.join(pd.DataFrame(part.families[family][part.rows[first]], columns=names))
-    # A category of two levels needs only one of them.
-    twins = [f"{p.column}: {p.levels[0]}" for p in data.predictors if len(p.levels) == 2]
-    return with_angles_unrolled(table.drop(columns=twins, errors="ignore")), families
+    columns, families = {}, {}
+    for p, values in decode(data.inputs["object"], chosen).items() if chosen else ():
+        names = [f"{p.column}: {level}" for level in p.levels] or [p.column]
+        own = list(zip(names, values[data.inputs["object"].rows[first]].T, strict=True))
+        for name, column in own[len(own) == 2 :]:  # a category of two levels needs only one
+            columns[name], families[name] = column, p.family
+    return with_angles_unrolled(pd.DataFrame(columns, range(len(first)))), families
 
 
 def _mean_ratings(data: Dataset, originals: np.ndarray) -> _Means:

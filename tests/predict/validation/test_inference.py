@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from chromind import ChromindError
-from chromind.predict import apply, fit, fit_trials, load_model
+from chromind.predict import RatingRegressor, apply, fit, fit_trials, load_model
 
 
 def pictures(rng, count, columns=4):
@@ -159,6 +159,22 @@ def test_a_hue_on_both_sides_of_red_keeps_its_direction():
     first = fit([table.assign(hue_mean=hue % 1), ratings], folds=2).correlations.iloc[0]
     assert first["feature"] == "hue_mean"
     assert first["r"] == pytest.approx(np.corrcoef(hue, ratings["rating"])[0, 1])
+
+
+def test_the_model_knows_that_hues_go_round(tmp_path):
+    rng = np.random.default_rng(0)
+    table, hue = pictures(rng, 260), rng.normal(0.02, 0.06, 260)
+    table["hue_mean"], rating = hue % 1, hue + rng.normal(0, 0.03, 260)
+    old, new = table[:60], table[60:]
+    fit([old, old[["file"]].assign(rating=rating[:60])], folds=2).model.save(tmp_path / "m.json")
+    estimator = RatingRegressor().fit(old.drop(columns="file"), rating[:60])
+    scored = apply(tmp_path / "m.json", new).table
+    for predicted in (scored["prediction"], estimator.predict(new.drop(columns="file"))):
+        assert np.corrcoef(predicted, hue[60:])[0, 1] > 0.9
+    assert scored["unlike_training"].mean() < 0.15
+    assert apply(tmp_path / "m.json", new.assign(hue_mean=0.5)).table["unlike_training"].all()
+    with pytest.raises(ChromindError, match="hue_mean is 180, but the model knows it in turns"):
+        apply(tmp_path / "m.json", new.assign(hue_mean=180))
 
 
 def test_intervals_cover_new_pictures_and_strangers_are_marked(tmp_path):

@@ -96,7 +96,11 @@ def from_matrix(X: np.ndarray, predictors: Sequence[Predictor]) -> Inputs:
     """The inputs in a matrix with a row for each rating and a column for each predictor."""
     inputs, rows = Inputs(), np.arange(len(X))
     for role, families in _by_role(predictors).items():
-        inputs[role] = _distinct({name: X[:, own] for name, own in families.items()}, rows)
+        values = {
+            name: np.column_stack([_placed(predictors[i], X[:, i]) for i in members])
+            for name, members in families.items()
+        }
+        inputs[role] = _distinct(values, rows)
     return inputs
 
 
@@ -125,10 +129,35 @@ def _matrix(
         arrays.update(zip(columns, numbers.T, strict=True))
     return np.column_stack(
         [
-            _indicators(p, sources[p.table].take(ratings)) if p.levels else arrays[p.column]
+            _indicators(p, sources[p.table].take(ratings))
+            if p.levels
+            else _placed(p, arrays[p.column])
             for p in members
         ]
     )
+
+
+def _placed(predictor: Predictor, values: np.ndarray) -> np.ndarray:
+    """Numbers as they are, and an angle as its cosine and sine."""
+    if not predictor.is_angle:
+        return values
+    if len(odd := values[(values < 0) | (values > 1)]):
+        raise ChromindError(
+            f"{predictor.column} is {odd[0]:g}, but the model knows it in turns, from 0 to 1. "
+            "Divide degrees by 360."
+        )
+    return np.column_stack([np.cos(2 * np.pi * values), np.sin(2 * np.pi * values)])
+
+
+def decode(part: Part, predictors: Sequence[Predictor]) -> dict[Predictor, np.ndarray]:
+    """Each predictor's (distinct rows, columns): its numbers, or an indicator for each level."""
+    found, taken = {}, dict.fromkeys(part.families, 0)
+    for p in predictors:
+        width = 2 if p.is_angle else len(p.levels) or 1
+        own = part.families[p.family][:, taken[p.family] :][:, :width]
+        found[p] = np.arctan2(own[:, 1:], own[:, :1]) / (2 * np.pi) % 1 if p.is_angle else own
+        taken[p.family] += width
+    return found
 
 
 def _numbers(source: Source, columns: list[str]) -> np.ndarray:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 import numpy as np
+import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from chromind.errors import ChromindError, abridged, unknown
@@ -13,6 +14,7 @@ from chromind.features import SETS, family_of
 from chromind.io.keys import column_key, picture_key
 from chromind.predict.data import giveaways, names
 from chromind.predict.data.join import Source
+from chromind.stats.angles import IN_TURNS
 
 ROLES = ("object", "context", "subject")
 MAX_LEVELS = 200
@@ -30,6 +32,8 @@ class Predictor:
         `object` (the picture), `context` (the conditions) or `subject` (the viewer).
     levels
         The categories of a column of text; empty for numbers.
+    is_angle
+        The model sees it as a point on a circle, so that 0.01 and 0.99 turns are neighbours.
     """
 
     column: str
@@ -37,6 +41,7 @@ class Predictor:
     family: str
     role: str
     levels: tuple[str, ...] = ()
+    is_angle: bool = False
 
     def level(self, value: object) -> str:
         """The category of a cell. It may name a folder, so the lean of slashes does not count."""
@@ -186,7 +191,7 @@ def _predictor(source: Source, column: str, role: str | None) -> Predictor:
     cells = source.table[column]
     if not names.key_kind(column):
         if is_numeric_dtype(cells):
-            return predictor
+            return replace(predictor, is_angle=_is_angle(cells))
         if cells.dropna().astype(str).str.fullmatch(_NUMBER).mean() > 0.5:
             source.numbers(column)  # names the cell that kept the column from being numbers
             return predictor
@@ -199,11 +204,16 @@ def _predictor(source: Source, column: str, role: str | None) -> Predictor:
     return replace(predictor, levels=tuple(levels))
 
 
+def _is_angle(cells: pd.Series) -> bool:
+    """A column of this name in other units is the user's own."""
+    return cells.name in IN_TURNS and bool(cells.dropna().between(0, 1).all())
+
+
 def array_predictors(
-    columns: Sequence[str], context: Sequence[str | int], subject: Sequence[str | int]
+    X: pd.DataFrame, context: Sequence[str | int], subject: Sequence[str | int]
 ) -> list[Predictor]:
     """A predictor for each column of an estimator's X, in the role that it was given."""
-    columns = list(columns)
+    columns = list(X)
     by_position: dict[str | int, str] = dict(enumerate(columns))
     roles = {
         column: role
@@ -211,7 +221,10 @@ def array_predictors(
         for column in _selected([by_position.get(wish, str(wish)) for wish in wishes], columns)
     }
     return _with_families(
-        [Predictor(c, "X", _family(c) or "features", roles.get(c, "object")) for c in columns]
+        [
+            Predictor(c, "X", _family(c) or "features", roles.get(c, "object"), (), _is_angle(own))
+            for c, own in X.items()
+        ]
     )
 
 

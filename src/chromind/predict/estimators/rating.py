@@ -49,7 +49,8 @@ class _RatingEstimator(BaseEstimator):
         _refuse_text(X)
         X, y = validate_data(self, X, y, ensure_min_samples=2, **_NUMBERS)
         columns = getattr(self, "feature_names_in_", [f"x{i}" for i in range(X.shape[1])])
-        self.predictors_ = array_predictors(columns, as_list(self.context), as_list(self.subject))
+        table = pd.DataFrame(X, columns=columns)
+        self.predictors_ = array_predictors(table, as_list(self.context), as_list(self.subject))
         inputs = from_matrix(X, self.predictors_)
         check_consistent_length(X, groups)
         if groups is not None and pd.isna(groups := column_or_1d(groups)).any():
