@@ -248,6 +248,32 @@ def test_the_labels_of_grouped_means_are_written(ratings, tmp_path):
     assert read_table(tmp_path / "means.csv")["file"].tolist() == sorted(set(ratings["file"]))
 
 
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["1", "4 - neutral", "7"],
+        ["1 (not at all)", "4", "7 (very much)"],
+        ["1 = dull", "4: so-so", "7 – lovely"],
+    ],
+)
+def test_a_number_with_its_anchor_is_that_number(cells):
+    assert numbers_in(pd.DataFrame({"rating": cells}), "rating").tolist() == [1, 4, 7]
+
+
+@pytest.mark.parametrize(
+    ("cells", "blamed"),
+    [
+        (["1 - no", "2 - yes", "3 - don't know"], "don't know"),
+        (["0 - did not see it", "1", "2", "3"], "did not see"),
+        (["1", "2", "2 - slipped", "3"], "slipped"),
+        (["1", "2 - 3 times", "3"], "times"),
+    ],
+)
+def test_a_number_with_other_words_is_refused(cells, blamed):
+    with pytest.raises(ChromindError, match=blamed):
+        numbers_in(pd.DataFrame({"rating": cells}), "rating")
+
+
 def test_a_column_of_choice_text_is_not_blamed_on_one_cell():
     table = pd.DataFrame({"rating": ["3", "4 - neutral", "7 - lovely"]})
     with pytest.raises(ChromindError, match=r"row 2 has '4 - neutral'\. 2 cells are not numbers"):

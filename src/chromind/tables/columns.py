@@ -9,7 +9,7 @@ import pandas as pd
 from chromind.errors import ChromindError, unknown
 from chromind.io.keys import as_typed, column_key
 from chromind.options import checked
-from chromind.tables.missing import suspect_code
+from chromind.tables.missing import NO_ANSWER, suspect_code, without_anchors
 
 
 @checked
@@ -85,16 +85,19 @@ def numbers_in(table: pd.DataFrame, column: Hashable, *, check_codes: bool = Tru
     meanings = table.attrs.get("value_labels", {}).get(cells.name, {})
     if meanings:
         cells = cells.astype(object).replace({label: code for code, label in meanings.items()})
+    elif not pd.api.types.is_numeric_dtype(cells):
+        cells = without_anchors(cells)
     values = pd.to_numeric(cells, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
     wrong = ~np.isfinite(values) & cells.notna().to_numpy()
     if wrong.any():
         # A column of decimal commas stays text for the sake of one odd cell: name that one.
         usual = cells.astype(str).str.fullmatch(r"[-+\d.,]*\d|(?i:na|nan|null)").to_numpy(bool)
         rows = np.flatnonzero(wrong & ~usual if (wrong & ~usual).any() else wrong)
-        cell = str(cells.iloc[rows[0]])
+        row = int(next((r for r in rows if NO_ANSWER.search(str(cells.iloc[r]))), rows[0]))
+        cell = str(cells.iloc[row])
         remedy = f"{len(rows):,} cells are not numbers. Replace labels by their numbers"
         raise ChromindError(
-            f"Column {column!r} should hold numbers, but {_row_name(table, rows[0])} has "
+            f"Column {column!r} should hold numbers, but {row_name(table, row)} has "
             f"{cell!r}. {remedy if len(rows) > 1 else 'Correct that cell'}, leave such rows out "
             "with `where=`, or declare it with `missing=` if it means no answer."
         )
@@ -107,12 +110,13 @@ def numbers_in(table: pd.DataFrame, column: Hashable, *, check_codes: bool = Tru
         about = ", ".join(f"{name} {as_typed(cell)[:40]}" for name, cell in labels.items())
         raise ChromindError(
             f"Column {column!r} runs from {rest.min():g} to {rest.max():g}, but "
-            f"{_row_name(table, row)}{f' ({about})' if about else ''} has {typed}. If that means "
+            f"{row_name(table, row)}{f' ({about})' if about else ''} has {typed}. If that means "
             f"no answer, give `missing={typed}`. If it is real, give `not_missing={typed}`. "
             "If it is a slip, correct it."
         )
     return values
 
 
-def _row_name(table: pd.DataFrame, row: int) -> str:
+def row_name(table: pd.DataFrame, row: int) -> str:
+    """A row as a message names it."""
     return f"data row {row + 1}" + " of those chosen" * table.attrs.get("rows_chosen", False)

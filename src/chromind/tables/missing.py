@@ -19,16 +19,19 @@ _USUAL = np.array([77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 8888, 9998, 9999
 _NINES = np.array([99.9, 99.99, 999.9, 999.99, 9999.9, 9999.99, 9_999_999, 99_999_999])
 SUSPECT_CODES = np.concatenate([_USUAL, -_USUAL, _NINES, -_NINES, [-1, -7, -8, -9, -66, -(2**15)]])
 SLIPS = (33, 44, 55, 66)  # a key that was pressed twice
-_NO_ANSWER = re.compile(
-    r"missing|refus|skipped|no (answer|response)|not (answered|applicable)|n.?t know|^n/?a$", re.I
+NO_ANSWER = re.compile(
+    r"missing|refus|skipped|no (answer|response|opinion)|not (answered|applicable)|prefer not"
+    r"|n.?t (know|say|tell|judge)|\bn/?a$|wei(ß|ss) nicht|keine angabe|sais pas|no sabe",
+    re.I,
 )
+_ANCHOR = re.compile(r"([-+]?\d+)\s*[-–—=:(]\s*[^\W\d]\D*")
 
 
 def suspect_code(
     values: np.ndarray, real: Collection[str], meanings: Mapping[float, str]
 ) -> tuple[float, np.ndarray] | None:
     """A usual code far outside the other values, or one labelled as no answer, and those values."""
-    labelled = [code for code, label in meanings.items() if _NO_ANSWER.search(label)]
+    labelled = [code for code, label in meanings.items() if NO_ANSWER.search(label)]
     labelled += _beyond_anchors(values, meanings)
     coded = np.isin(values, [*SUSPECT_CODES, *labelled])
     slips = np.isin(values, SLIPS)
@@ -51,6 +54,24 @@ def _beyond_anchors(values: np.ndarray, meanings: Mapping[float, str]) -> list[f
     unused = not ((values > anchors[-2]) & (values < anchors[-1])).any()
     evenly = len(set(np.diff(anchors))) == 1  # as 1, 5 and 9 are
     return anchors[-1:] if unused and not evenly and anchors[-1] in (8, 9) else []
+
+
+def without_anchors(cells: pd.Series) -> pd.Series:
+    """Answers such as `4 - neutral` as their numbers, if the words are the anchors of one scale.
+
+    Anchors lie evenly about the scale's middle, and go with every use of their number. Other words
+    may be a note, or an answer off the scale, so then the cells stay as they are.
+    """
+    texts = [cell for cell in cells.dropna().unique() if isinstance(cell, str)]
+    points = {text: int(found[1]) for text in texts if (found := _ANCHOR.fullmatch(text))}
+    if not points or any(map(NO_ANSWER.search, points)):
+        return cells
+    bare = pd.to_numeric(cells, errors="coerce").dropna().unique()
+    used = np.array([*points.values(), *bare])
+    mirrored = {used.min() + used.max() - point for point in points.values()}
+    if len(set(used)) < len(used) or mirrored != set(points.values()):
+        return cells
+    return cells.astype(object).replace(points)
 
 
 def _is_far(code: float, rest: np.ndarray) -> bool:

@@ -181,6 +181,8 @@ def _loaded(
         try:
             if not _is_path(source):
                 table = source if isinstance(source, pd.DataFrame) else pd.DataFrame(source)
+            elif Path(source).is_dir():
+                raise ChromindError("this is a folder. Give the file of a table.")
             else:
                 table = read_file(Path(source), require, text, wanted, sheets, where)
                 if table.empty and table.columns.size:
