@@ -120,3 +120,10 @@ def test_the_command_reads_a_wide_table_and_writes_a_page(cli, tmp_path):
     assert (found["reliability"], found["raters_needed"]) == (pytest.approx(0.9093155), 2)
     assert "reliability of 0.91, 95% CI [0.68, 0.99]" in page.read_text("utf-8")
     assert "j&lt;b&gt;" in page.read_text("utf-8")
+
+
+def test_the_command_prints_no_p_of_zero(cli, tmp_path):
+    rng, (person, picture) = np.random.default_rng(0), np.indices((30, 100)).reshape(2, -1)
+    table = {"rater": person, "file": picture, "rating": picture + rng.normal(size=3000)}
+    pd.DataFrame(table).to_csv(tmp_path / "clear.csv", index=False)
+    assert cli("raters", tmp_path / "clear.csv").out.count("<1e-300") == 6

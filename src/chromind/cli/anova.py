@@ -14,7 +14,7 @@ from chromind.cli.options import (
     TableFlags,
     command_app,
 )
-from chromind.cli.output import print_json, print_table, printable, remark, save_table
+from chromind.cli.output import print_json, print_tests, printable, remark, save_table
 
 app = command_app("anova")
 
@@ -104,11 +104,11 @@ def anova(
     elif not output:
         if result.mixed:
             print(printable(f"To report, from {result.mixed.formula}:"))
-            print_table(result.mixed.effects)
+            print_tests(result.mixed.effects)
             print(printable("\n".join([*result.mixed.notes, "", "By person:"])))
-        print_table(result.effects.loc[:, :"partial_eta2"], most_rows=len(result.effects))
+        print_tests(result.effects.loc[:, :"partial_eta2"], most_rows=len(result.effects))
         if len(result.follow_ups):
             shown = ["at", "effect", "F", "p", "p_adjusted", "comparison", "difference"]
             print(f"\nFollow-up tests{' by person' * bool(result.mixed)}, smallest p first:")
-            print_table(result.follow_ups.sort_values("p", kind="stable")[shown].head(20))
+            print_tests(result.follow_ups.sort_values("p", kind="stable")[shown].head(20))
         print(printable("\n" + "\n".join(result.sentences)))

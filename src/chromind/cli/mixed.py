@@ -13,7 +13,7 @@ from chromind.cli.options import (
     TableFlags,
     command_app,
 )
-from chromind.cli.output import print_json, print_table, printable, remark, save_table
+from chromind.cli.output import print_json, print_tests, printable, remark, save_table
 
 app = command_app("mixed")
 
@@ -84,5 +84,5 @@ def mixed(
         for title, rows in sections.items():
             if len(rows):
                 print(printable(f"\n{title}:"))
-                print_table(rows)
+                print_tests(rows)
         print(printable("\n" + "\n".join(result.sentences)))

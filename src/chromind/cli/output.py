@@ -83,6 +83,15 @@ def print_table(table: pd.DataFrame, most_rows: int = 40) -> None:
         print(f"... and {len(table) - most_rows:,} more rows. Use -o FILE to get them all.")
 
 
+def print_tests(table: pd.DataFrame, most_rows: int = 40) -> None:
+    """Print a table of tests. A p that is too small for a float is still not 0."""
+    shown = {
+        name: cells.astype(object).mask(cells == 0, "<1e-300")
+        for name, cells in table.filter(regex="^p(_|$)").items()
+    }
+    print_table(table.assign(**shown), most_rows)
+
+
 def save_table(table: pd.DataFrame, path: Path | None) -> None:
     """Write the table if `-o` was given, and say so."""
     if path is not None:

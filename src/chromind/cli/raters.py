@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Unpack
 
 from chromind.cli.options import Json, Names, Output, Pool, Report, Seed, TableFlags, command_app
-from chromind.cli.output import print_json, print_table, printable, remark, save_table
+from chromind.cli.output import print_json, print_tests, printable, remark, save_table
 
 app = command_app("raters")
 
@@ -77,4 +77,4 @@ def raters(
         if result.split_half is not None:
             print(f"The split-half reliability is {result.split_half:.2f}.")
         print()
-        print_table(result.icc.round(dict.fromkeys(["icc", "low", "high", "F"], 3)))
+        print_tests(result.icc.round(dict.fromkeys(["icc", "low", "high", "F"], 3)))
