@@ -334,7 +334,7 @@ def test_a_tab_cannot_store_over_a_state_that_it_has_not_seen(client):
 @pytest.mark.parametrize(
     ("ratings", "message"),
     [
-        ("Bild,rating\n1,3\n2,4", "Umfrage.csv needs a column called “file”"),
+        ("Bild,rating\n1,3\n2,4", "Umfrage.csv has no column that names these pictures"),
         ("file,rating\nx.png,3\ny.png,4", "No row of the table of measures matches Umfrage.csv"),
     ],
 )
@@ -351,7 +351,7 @@ def test_a_refusal_of_ratings_names_a_field_that_mends_it(client):
         upload(client, flat((20 * number, 90, 90)), f"{number}.png")
     finished(client, post(client, "pictures/measure"))
     rows = [f"{n}.png,{lamp},{n % 5 + len(lamp)}" for n in range(12) for lamp in ("on", "off")]
-    upload(client, "\n".join(["file,lamp,rating", *rows]).encode(), "r.csv", "ratings")
+    upload(client, "\n".join(["Bild,lamp,rating", *rows]).encode(), "r.csv", "ratings")
     finished(client, post(client, "ratings/fit"))
     assert "“Conditions”" in client.get("/api/ratings").json()["result"]["refusal"]
     assert 'Conditions <input type="text" name="context"' in client.get("/").text

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import PurePosixPath
@@ -80,6 +80,26 @@ def match_keys(wanted: Sequence[object], known: Sequence[object], key: Key) -> n
                 if short == name or long.endswith(f"/{short}"):
                     found[index] = places[name]
     return found.astype(int)
+
+
+def ambiguous_picture(
+    names: Sequence[object], known: Sequence[object]
+) -> tuple[object, list[object]] | None:
+    """The first name that fits several known pictures, as 1.png does A/1.png and B/1.png."""
+    namesakes = defaultdict(list)
+    for picture in known:
+        for short in {_file_name(picture), _stem(picture)}:
+            namesakes[short].append(picture)
+    for name in names:
+        key = picture_key(name)
+        fits = [
+            p
+            for p in namesakes[_file_name(name)]
+            if "/" not in key or picture_key(p).endswith(f"/{key}")
+        ]
+        if len(fits) > 1:
+            return name, fits
+    return None
 
 
 def _file_name(value: object) -> str:

@@ -117,7 +117,7 @@ def fit(
     choice = Choice(*map(as_list, (include, exclude, context, subject, pool)))
     used = [*choice.include, *choice.context, *choice.subject, *choice.pool, *as_list(group)]
     frames, column, remarks = read_ratings(tables, target, wide, used, **reading)
-    data = assemble(frames, column, choice, group, as_list(on))
+    data = assemble(frames, column, choice, group, as_list(on), scale)
     if column_key(column) != column_key(target):  # the target is one scale of a long table
         data = replace(data, target=target)
     check_enough(data.pictures.max() + 1, "different pictures")
@@ -152,6 +152,11 @@ def fit(
     model, grid = _final_model(run, predicted, cutoffs, ends, jobs)
     found, reliability = run.scores(predicted[roles])
     remarks += [*data.remarks, *_copy_remarks(data, originals), *_cautions(run, compare)]
+    if "r" in found and found["r"].value < 0:
+        remarks.append(
+            "The model predicts no better than chance. Its negative r is no reverse effect: with "
+            "nothing to learn, each fold is given the mean of the others, which lies the other way."
+        )
     remarks += [] if compare else _picture_alone(run, predicted)
     return Fit(
         target=data.target,

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from chromind.errors import ChromindError
 from chromind.predict.estimators.arrays import Array
 
 _KEPT = 999
@@ -63,11 +62,6 @@ def rating_scale(ratings: np.ndarray, given: tuple[float, float] | None) -> Scal
     if given is None:
         piled = min((ratings == low).sum(), (ratings == high).sum()) >= _AT_EACH_END
         return Scale(low, high, bool(piled and not (ratings % 1).any()))
-    if not given[0] <= low <= high <= given[1]:
-        raise ChromindError(
-            f"The ratings run from {low:g} to {high:g}, outside `scale=`. Correct the scale or the "
-            "ratings, or declare a code for no answer with `missing=`."
-        )
     return Scale(float(given[0]), float(given[1]), True)
 
 

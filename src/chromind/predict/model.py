@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 import pandas as pd
@@ -97,6 +98,8 @@ def load_model(path: PathLike) -> Model:
     Model
         The model, for `apply`.
     """
+    if Path(path).is_dir():
+        raise ChromindError(f"{path} is a folder. Give the model's file first, then the pictures.")
     stored = FORMAT.read(path)
     damaged = ChromindError(f"{path}: the model is damaged. Restore it, or fit it again.")
     if stored.get("sha256") != _digest(stored.get("model")):

@@ -103,10 +103,14 @@ class Fit(Displayed):
         if self.correlations.empty:
             return "There are no picture features whose single effects can be read."
         clear = (self.correlations["p_fdr"] < ALPHA).sum()
+        verb = "correlates" if clear == 1 else "correlate"
         text = (
-            f"{clear:,} of {len(self.correlations):,} features correlate with {self.target} at a "
-            "false discovery rate of 5%."
+            f"{clear:,} of {len(self.correlations):,} features {verb} with "
+            f"{self.target} at a false discovery rate of 5%."
         )
+        if len(self.correlations) == 1:
+            verb = "correlates" if clear else "does not clearly correlate"
+            text = f"The one feature {verb} with {self.target}."
         terms = [
             f"{'higher' if row.beta > 0 else 'lower'} with {row.feature} (β = {row.beta:.2f})"
             for row in self.effects.itertuples()

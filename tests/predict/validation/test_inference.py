@@ -196,5 +196,23 @@ def test_intervals_cover_new_pictures_and_strangers_are_marked(tmp_path):
     assert new["unlike_training"].mean() < 0.08
     strangers = apply(model, table[200:220].assign(x1=9.0))
     assert strangers.table["unlike_training"].all() and "20 of 20" in strangers.remarks[-1]
-    with pytest.raises(ChromindError, match="outside `scale=`"):
+    with pytest.raises(ChromindError, match=r"in the row with file 0.png, is off the scale from"):
         fit(training, scale=(1, 7))
+    with pytest.raises(ChromindError, match="lowest rating first"):
+        fit(training, scale=(100, 0))
+
+
+@pytest.mark.parametrize("short", ["ratings", "features"])
+def test_a_name_that_fits_pictures_in_two_folders_is_refused(short):
+    table = pictures(np.random.default_rng(0), 20)
+    both = pd.concat([table.assign(file="A/" + table["file"]), table[1:2].assign(file="B/1.png")])
+    features, rated = (both, table) if short == "ratings" else (table, both)
+    with pytest.raises(ChromindError, match=r"1\.png could be any of A/1\.png, B/1\.png"):
+        fit([features, rated[["file"]].assign(rating=np.arange(len(rated)))])
+
+
+def test_a_folder_in_the_place_of_a_file_is_told_what_belongs_there(tmp_path):
+    with pytest.raises(ChromindError, match=r"is a folder.*`chromind measure`"):
+        fit([tmp_path, pd.DataFrame({"rating": [1, 2]})])
+    with pytest.raises(ChromindError, match=r"is a folder\. Give the model's file first"):
+        apply(tmp_path, "model.json")

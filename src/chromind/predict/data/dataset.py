@@ -8,7 +8,7 @@ import pandas as pd
 
 from chromind.errors import ChromindError, abridged
 from chromind.features import family_of
-from chromind.io.keys import column_key, level_key
+from chromind.io.keys import as_typed, column_key, level_key
 from chromind.options import as_list
 from chromind.predict.data import names
 from chromind.predict.data.identity import (
@@ -33,6 +33,7 @@ from chromind.predict.data.predictors import (
 from chromind.predict.data.reading import Tables, all_columns
 from chromind.predict.data.restating import SAME, SUSPECT, likeness_to_ratings
 from chromind.tables import find_column, refuse_unlike_rows
+from chromind.tables.columns import row_name
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,12 @@ class Dataset:
 
 
 def assemble(
-    tables: Tables, column: str, choice: Choice, group: str | None, on: Sequence[str]
+    tables: Tables,
+    column: str,
+    choice: Choice,
+    group: str | None,
+    on: Sequence[str],
+    scale: tuple[float, float] | None = None,
 ) -> Dataset:
     """Join the tables to the ratings in `column`, choose the predictors and find the pictures."""
     everything = all_columns(tables)
@@ -94,6 +100,8 @@ def assemble(
     rated = ~np.isnan(ratings)
     if not rated.any():
         raise ChromindError(f"{name}: {column} is empty.")
+    if scale:
+        _refuse_off_the_scale(name, table, ratings, *scale)
     omissions = [] if rated.all() else [omission(name, table[~rated], f"with no {column}")]
     base = Source(name, table, np.flatnonzero(rated))
     sources, unmatched, remarks = join(base, others, column, on, choice.pool)
@@ -141,6 +149,26 @@ def check_enough(number: int, things: str) -> None:
     if number < MIN_PICTURES:
         raise ChromindError(
             f"Too few {things} to validate a model: {number}, and it takes at least {MIN_PICTURES}."
+        )
+
+
+def _refuse_off_the_scale(
+    name: str, table: pd.DataFrame, ratings: np.ndarray, low: float, high: float
+) -> None:
+    if not low < high:
+        raise ChromindError("`scale=` takes the lowest rating first, and then the highest.")
+    if len(rows := np.flatnonzero((ratings < low) | (ratings > high))):
+        value, row = ratings[rows[0]], table.iloc[rows[0]]
+        keys = ", ".join(f"{c} {as_typed(row[c])}" for c in table if names.key_kind(c))
+        where = f"the row with {keys}" if keys else row_name(table, rows[0])
+        count = (
+            f" So are {len(rows) - 1:,} more."
+            if len(rows) > 2
+            else " So is one more." * (len(rows) - 1)
+        )
+        raise ChromindError(
+            f"{name}: {value:g}, in {where}, is off the scale from {low:g} to {high:g}.{count} "
+            f"Correct it or `scale=`, or give `missing={value:g}` if it means no answer."
         )
 
 

@@ -9,7 +9,7 @@ from pandas.api.types import is_float_dtype, is_numeric_dtype
 
 from chromind.errors import ChromindError, abridged, blaming
 from chromind.features import family_of
-from chromind.io.keys import as_typed, match_keys, picture_key
+from chromind.io.keys import ambiguous_picture, as_typed, match_keys, picture_key
 from chromind.predict.data import names
 from chromind.tables import numbers_in, refuse_unlike_rows
 
@@ -90,7 +90,8 @@ def join(
             remarks.append(f"{name} has several rows for one {' and '.join(link)}: averaged.")
             with blaming(name):
                 table = _averaged(table, list(link), pool)
-        source = Source(name, table, _matching_rows(link, table), tuple(link))
+        with blaming(f"{ratings.name} and {name}"):
+            source = Source(name, table, _matching_rows(link, table), tuple(link))
         found = source.rows >= 0
         if not found.any():
             raise _no_match(source, link, ratings.name)
@@ -178,9 +179,22 @@ def _matching_rows(link: Mapping[str, pd.Series], table: pd.DataFrame) -> np.nda
     for column, cells in link.items():
         own_codes, own = pd.factorize(table[column], use_na_sentinel=False)
         codes, values = pd.factorize(cells, use_na_sentinel=False)
-        asked.append(match_keys(list(values), list(own), names.key_rule(column))[codes])
+        places = match_keys(list(values), list(own), names.key_rule(column))
+        if names.key_kind(column) == "picture" and (places < 0).any():
+            _refuse_ambiguous(values[places < 0], own)
+            _refuse_ambiguous(own.delete(places[places >= 0]), values)
+        asked.append(places[codes])
         offered.append(own_codes)
     return pd.MultiIndex.from_arrays(offered).get_indexer(pd.MultiIndex.from_arrays(asked))
+
+
+def _refuse_ambiguous(unmatched: pd.Index, others: pd.Index) -> None:
+    if found := ambiguous_picture(list(unmatched.dropna()), list(others.dropna())):
+        name, fits = found
+        raise ChromindError(
+            f"{as_typed(name)} could be any of {abridged(fits)}. Write each picture's folder and "
+            "extension in both tables, or measure only the pictures that were rated."
+        )
 
 
 def _no_match(source: Source, link: Mapping[str, pd.Series], ratings: str) -> ChromindError:

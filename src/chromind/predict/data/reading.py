@@ -68,7 +68,14 @@ def read_ratings(
 
     Practice trials are left out, unless their column is among those `used`.
     """
-    given = named_tables(listed(sources), reading)
+    for source in (sources := listed(sources)):
+        if isinstance(source, str | PathLike) and Path(source).is_dir():
+            raise ChromindError(
+                f"{source} is a folder, and a model is fitted to tables. If it holds pictures, "
+                "give the table that `chromind measure` makes of them. If it holds tables, name "
+                "each of them."
+            )
+    given = named_tables(sources, reading)
     column, scale = _find_target(given, target)
     if column and wide:
         raise ChromindError(f"There is a column {column}, so `wide=` needs another `target=`.")

@@ -21,7 +21,10 @@ from chromind.web.lab.messages import RequestBody, page_message, table_attachmen
 from chromind.web.lab.state import Lab
 from chromind.web.lab.workspace import Record, Workspace
 
-_NO_PICTURES = "needs a column called “file” that names the pictures. Rename that column."
+_NO_PICTURES = (
+    "has no column that names these pictures. Write their file names in a column, or call the "
+    "column that numbers them “file”."
+)
 
 
 class FitOptions(RequestBody):
