@@ -158,17 +158,13 @@ def _refuse_off_the_scale(
     if not low < high:
         raise ChromindError("`scale=` takes the lowest rating first, and then the highest.")
     if len(rows := np.flatnonzero((ratings < low) | (ratings > high))):
-        value, row = ratings[rows[0]], table.iloc[rows[0]]
+        value, row = as_typed(ratings[rows[0]]), table.iloc[rows[0]]
         keys = ", ".join(f"{c} {as_typed(row[c])}" for c in table if names.key_kind(c))
         where = f"the row with {keys}" if keys else row_name(table, rows[0])
-        count = (
-            f" So are {len(rows) - 1:,} more."
-            if len(rows) > 2
-            else " So is one more." * (len(rows) - 1)
-        )
+        count = f" In all, {len(rows):,} ratings are." * (len(rows) > 1)
         raise ChromindError(
-            f"{name}: {value:g}, in {where}, is off the scale from {low:g} to {high:g}.{count} "
-            f"Correct it or `scale=`, or give `missing={value:g}` if it means no answer."
+            f"{name}: {value}, in {where}, is off the scale from {low:g} to {high:g}.{count} "
+            f"Correct it or `scale=`, or give `missing={value}` if it means no answer."
         )
 
 
