@@ -1,3 +1,5 @@
+from typing import get_args
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -46,7 +48,7 @@ def test_observers_look_like_the_people_they_were_calibrated_on(reference_data):
         assert ours == pytest.approx(theirs, abs=tolerance)
 
 
-@pytest.mark.parametrize("taste", observers.TASTES[:-1])
+@pytest.mark.parametrize("taste", get_args(observers.Taste)[:-1])
 def test_tastes_are_in_standard_deviations(taste):
     utility = evolve.simulated_observer(SPACE, taste=taste, rng=0).taste
     values = utility(SPACE.survey(100, np.random.default_rng(0)))

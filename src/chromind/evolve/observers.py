@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Literal, get_args
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,7 +23,6 @@ CHOICE_BETA = 2.84
 # Logits of dwell round a ring, clockwise from the top.
 POSITION_LOGITS = (0.78, 0.37, 0.15, -0.95, -0.49, -0.68, 0.19, 0.64)
 Taste = Literal["genes", "ideal", "weakest", "arbitrary", "none"]
-TASTES = get_args(Taste)
 
 _TURNS = np.linspace(0, 1, len(POSITION_LOGITS) + 1)
 _POSITION_SD = 0.3  # between people

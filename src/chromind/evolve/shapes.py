@@ -23,7 +23,6 @@ COLORS = {
     "magenta": "#ff00ff",
 }
 PRIMARIES = ("red", "yellow", "blue")
-CONDITIONS = get_args(Condition)
 KANDINSKY_PAIRS = {"circle": "blue", "triangle": "yellow", "square": "red"}
 
 # A shape is this part of its SVG's width; the rest leaves room to turn it.

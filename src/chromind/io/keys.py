@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from pathlib import PurePosixPath
 from urllib.parse import unquote
@@ -57,6 +57,14 @@ def key_codes(cells: pd.Series, key: Key = level_key) -> np.ndarray:
     """A code from 0 up for each cell, equal where the keys are, in the keys' order."""
     codes, distinct = pd.factorize(cells, use_na_sentinel=False)
     return pd.factorize(np.array([key(value) for value in distinct]), sort=True)[0][codes]
+
+
+def crossed_codes(rows: int, codes: Iterable[np.ndarray], *, sort: bool = False) -> np.ndarray:
+    """A code from 0 up for each combination of several columns' codes, in which -1 is missing."""
+    joint = np.zeros(rows, np.int64)
+    for own in codes:
+        joint = pd.factorize(joint * (own.max(initial=0) + 2) + own, sort=sort)[0]
+    return joint
 
 
 def match_keys(wanted: Sequence[object], known: Sequence[object], key: Key) -> np.ndarray:

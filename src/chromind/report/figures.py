@@ -59,6 +59,12 @@ def panel(ax: Axes | None, size: tuple[float, float]) -> tuple[Figure, Axes]:
     return cast("Figure", axes.get_figure(root=True)), axes
 
 
+def short_label(text: str, most: int = 10) -> str:
+    """A user's name for something, without its middle if it is too long for an axis."""
+    text = "".join(filter(str.isprintable, text))
+    return text if len(text) <= most else f"{text[: most // 2 - 1]}…{text[-most // 2 :]}"
+
+
 def figure_uri(figure: Figure) -> str:
     """A figure as an SVG data address. Draw dense layers with `rasterized=True`."""
     buffer = io.BytesIO()

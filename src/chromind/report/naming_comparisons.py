@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from chromind.naming import Distances
-from chromind.report.figures import INK, SERIES, panel, styled
+from chromind.report.figures import INK, SERIES, panel, short_label, styled
 
 _MOST_LABELS = 40
 
@@ -17,10 +17,6 @@ def scatter_by_origin(axes: Axes, table: pd.DataFrame, x: str, y: str) -> None:
         label, marker = ("simulated", "D") if simulated else ("people", "o")
         color = SERIES[1 if simulated else 0]
         axes.scatter(rows[x], rows[y], 16, color, marker=marker, label=label, alpha=0.8)
-
-
-def _short(name: str) -> str:
-    return name if len(name) <= 30 else f"{name[:14]}…{name[-15:]}"
 
 
 @styled
@@ -46,7 +42,7 @@ def plot_distance_matrix(distances: Distances, *, ax: Axes | None = None) -> Fig
     matrix = distances.matrix.iloc[order, order]
     figure, axes = panel(ax, (6, 5))
     figure.colorbar(axes.imshow(matrix, cmap="viridis_r", vmin=0), label="gNID", shrink=0.8)
-    names = [*map(_short, matrix.index)] if len(matrix) <= _MOST_LABELS else []
+    names = [short_label(name, 30) for name in matrix.index] if len(matrix) <= _MOST_LABELS else []
     size = 8 if len(names) <= 20 else 6
     axes.set_xticks(range(len(names)), names, rotation=90, size=size)
     axes.set_yticks(range(len(names)), names, size=size)
@@ -76,7 +72,7 @@ def plot_distance_map(distances: Distances, *, ax: Axes | None = None) -> Figure
     width = max(np.ptp(table["x"]), np.ptp(table["y"]), 1e-3)
     taken: list[tuple[float, float, int]] = []
     for row in table.sort_values("simulated", ascending=False, kind="stable").itertuples():
-        name = _short(row.language)
+        name = short_label(row.language, 30)
         if all(
             abs(row.y - y) > 0.05 * width or abs(row.x - x) > 0.013 * width * (len(name) + letters)
             for x, y, letters in taken

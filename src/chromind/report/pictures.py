@@ -8,6 +8,7 @@ import pandas as pd
 
 from chromind.errors import ChromindError
 from chromind.features import Classes, Measurement, cluster, list_features
+from chromind.features.classes.clustering import FEWEST_TO_CLASS
 from chromind.io.files import PathLike
 from chromind.options import checked
 from chromind.parallel import Progress, run_each
@@ -18,7 +19,6 @@ from chromind.tables import plain_data
 MAX_PICTURES = 50_000
 MAX_DETAILED = 500
 
-_FEWEST_TO_CLASS = 10
 _TYPICAL_SHOWN = 8
 
 
@@ -86,13 +86,13 @@ def picture_report(
         settings=settings,
         failures=measurement.failures,
         with_gaps=int((table["notes"] != "").sum()),
-        fewest_to_class=_FEWEST_TO_CLASS,
+        fewest_to_class=FEWEST_TO_CLASS,
         max_detailed=MAX_DETAILED,
     )
 
 
 def _classes(values: pd.DataFrame, jobs: int | None) -> list[dict[str, Any]]:
-    if len(values) < _FEWEST_TO_CLASS:
+    if len(values) < FEWEST_TO_CLASS:
         return []
     try:
         found = cluster(values, by_family=True, jobs=jobs)

@@ -15,7 +15,7 @@ from matplotlib.typing import ColorType
 from chromind.errors import ChromindError, unknown
 from chromind.evolve import Gene
 from chromind.options import Names, as_list
-from chromind.report.figures import INK, MUTED, SERIES, styled
+from chromind.report.figures import INK, MUTED, SERIES, short_label, styled
 from chromind.study import Analysis, Plan
 
 # The stimuli's hues, calmed for print.
@@ -121,7 +121,9 @@ def plot_participants(analysis: Analysis, condition: str = "A2", most: int = 30)
         own, mean = shares[shares["target"] == target], means[means["target"] == target]
         _stack(axes, own["participant"].map(people.index), own, "color", _INKS)
         _stack(axes, np.full(len(mean), len(people) + 0.5), mean, "color", _INKS)
-        axes.set_xticks([*range(len(people)), len(people) + 0.5], [*map(_short, people), "All"])
+        axes.set_xticks(
+            [*range(len(people)), len(people) + 0.5], [*map(short_label, people), "All"]
+        )
         axes.set_title(f"{condition}: {target}")
     grid[-1, 0].tick_params(axis="x", labelrotation=90 * (len(people) > 16))
     figure.supylabel(_measure(analysis), fontsize="medium")
@@ -167,7 +169,7 @@ def plot_consistency(analysis: Analysis, most: int = 8) -> Figure:
     bottom.set_xticks((starts[:, None] + range(block - 1)).ravel(), conditions * len(people))
     bottom.tick_params(axis="x", labelsize=8)
     names = bottom.secondary_xaxis("bottom")
-    names.set_xticks(starts + block / 2 - 1, list(map(_short, people)))
+    names.set_xticks(starts + block / 2 - 1, list(map(short_label, people)))
     names.tick_params(length=0, pad=18, labelcolor=INK)
     figure.supylabel("Share of the target shape", fontsize="medium")
     return _with_legend(figure, shares)
@@ -199,9 +201,9 @@ def plot_gene(analysis: Analysis, name: str) -> Figure:
     _stack_generations(left, shares, name, inks)
     left.set(title=f"{name}: everybody", xlabel=_time(analysis), ylabel=_measure(analysis))
     _stack(right, final["participant"].map(people.index), final, name, inks)
-    right.set_xticks(range(len(people)), list(map(_short, people)), rotation=90)
+    right.set_xticks(range(len(people)), list(map(short_label, people)), rotation=90)
     right.set_title("Each person at the end")
-    handles = [Patch(color=ink, label=_short(value, 24)) for value, ink in inks.items()]
+    handles = [Patch(color=ink, label=short_label(value, 24)) for value, ink in inks.items()]
     figure.legend(handles=handles[::-1], loc="outside right upper")
     return figure
 
@@ -260,11 +262,6 @@ def _targets(analysis: Analysis) -> tuple[str, ...]:
 
 def _people(analysis: Analysis) -> list[str]:
     return list(analysis.favorites["participant"].unique())
-
-
-def _short(text: str, most: int = 10) -> str:
-    text = "".join(filter(str.isprintable, text))
-    return text if len(text) <= most else f"{text[: most // 2 - 1]}…{text[-most // 2 :]}"
 
 
 def _measure(analysis: Analysis) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from chromind.errors import ChromindError, abridged
-from chromind.io.keys import as_typed, column_key, key_codes
+from chromind.io.keys import as_typed, column_key, crossed_codes, key_codes
 from chromind.options import Names, as_list, checked
 from chromind.tables import names
 from chromind.tables.columns import find_column
@@ -45,9 +45,8 @@ def refuse_unlike_rows(
     """
     keys = as_list(keys)
     passed = {column_key(name) for name in [*keys, *as_list(known), *as_list(pool)]}
-    groups = np.zeros(len(table), int)
-    for key in keys:
-        groups = _crossed(groups, key_codes(table[find_column(table.columns, key)]))
+    columns = [table[find_column(table.columns, key)] for key in keys]
+    groups = crossed_codes(len(table), map(key_codes, columns))
     passed |= {column_key(name) for name in table if _numbers_repeats(name, table[name])}
     _refuse_questions_between_people(table, passed)
     if not len(table) or groups.max() + 1 == len(table):
@@ -130,12 +129,8 @@ def _keys(columns: Names | None) -> set[str]:
     return {column_key(name) for name in as_list(columns)}
 
 
-def _crossed(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return pd.factorize(first.astype(np.int64) * (second.max(initial=0) + 1) + second)[0]
-
-
 def _determines(unit: np.ndarray, labels: np.ndarray) -> bool:
-    return bool(_crossed(unit, labels).max() == unit.max())
+    return bool(crossed_codes(len(unit), [unit, labels]).max() == unit.max())
 
 
 def _few_labels(cells: pd.Series) -> np.ndarray | None:

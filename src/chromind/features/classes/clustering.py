@@ -30,6 +30,7 @@ from chromind.stats.cluster_quality import (
 from chromind.stats.twostep import two_step
 from chromind.tables import TableOptions, TableSource, read_table
 
+FEWEST_TO_CLASS = 10  # pictures, before a report or the lab sorts them unasked
 MAX_CELLS = 100_000_000
 MAX_CATEGORIES = 200
 

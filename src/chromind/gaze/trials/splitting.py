@@ -12,7 +12,7 @@ from chromind.gaze.placement import Placement
 from chromind.gaze.readers.export import Export
 from chromind.gaze.samples import RESTART_MS, Samples, join_eyes
 from chromind.gaze.trials.trial import Trial, with_variables
-from chromind.io.keys import as_typed, column_key, key_codes
+from chromind.io.keys import as_typed, column_key, crossed_codes, key_codes
 
 _PERSON = ("participant", "session", "sheet", "eye")
 _SHORTEST_TRIAL_MS = 300  # a column that changes sooner describes the eyes, not the experiment
@@ -124,11 +124,8 @@ def _filled(labels: pd.DataFrame, is_seen: np.ndarray) -> pd.DataFrame:
 
 
 def _codes(labels: pd.DataFrame, only: Sequence[str] | None = None) -> np.ndarray:
-    codes = np.zeros(len(labels), np.int64)
-    for name in labels.columns if only is None else set(only) & set(labels):
-        own = key_codes(labels[name])
-        codes = pd.factorize(codes * (own.max() + 1) + own)[0]
-    return codes
+    names = labels.columns if only is None else set(only) & set(labels)
+    return crossed_codes(len(labels), (key_codes(labels[name]) for name in names))
 
 
 def _pieces(

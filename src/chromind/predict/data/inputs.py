@@ -8,6 +8,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from chromind.errors import ChromindError, abridged
+from chromind.io.keys import crossed_codes
 from chromind.predict.data.join import Source
 from chromind.predict.data.predictors import ROLES, Predictor
 
@@ -48,12 +49,8 @@ class Inputs(dict[str, Part]):
 
 def combinations(*codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Where each distinct combination of codes first occurs, and every row's combination."""
-    joint = np.zeros(len(codes[0]), int)
-    for code in codes:
-        _, first, joint = np.unique(
-            joint * (code.max() + 2) + code + 1, return_index=True, return_inverse=True
-        )
-    return first, joint
+    joint = crossed_codes(len(codes[0]), codes, sort=True)
+    return np.unique(joint, return_index=True)[1], joint
 
 
 def squared_distances(rows: np.ndarray, others: np.ndarray) -> np.ndarray:

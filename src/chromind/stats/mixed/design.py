@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.fft import dct
 
 from chromind.errors import ChromindError
-from chromind.io.keys import level_key, natural_order, participant_key, picture_key
+from chromind.io.keys import crossed_codes, level_key, natural_order, participant_key, picture_key
 from chromind.stats.cells import labels_in
 from chromind.stats.mixed.formula import Block, Formula, Term, has_margin, term_name
 from chromind.tables import names, numbers_in
@@ -87,11 +87,8 @@ def is_factor(rows: pd.DataFrame, name: str) -> bool:
 
 def group_codes(rows: pd.DataFrame, group: Iterable[str]) -> np.ndarray:
     """A code from 0 up for each combination of these factors' levels."""
-    codes = np.zeros(len(rows), np.int64)
-    for name in group:
-        own = pd.factorize(rows[name], sort=True)[0]
-        codes = pd.factorize(codes * (own.max() + 1) + own, sort=True)[0]
-    return codes
+    codes = (pd.factorize(rows[name], sort=True)[0] for name in group)
+    return crossed_codes(len(rows), codes, sort=True)
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from typing import Any
 import pandas as pd
 
 from chromind.study.export.dictionary import describer, meaning
+from chromind.study.export.tables import TRIAL_KEY
 from chromind.study.rating.settings import ListSettings
 from chromind.study.recorded import Recorded
 from chromind.study.trials.markers import STIMULUS_PHASES
 
-_KEY = ["participant", "trial"]
 _OWN = {
     "onset": {
         "Description": "From the person's consent. To time events from the start of an EEG "
@@ -57,7 +57,7 @@ def bids_files(
 
 
 def _events(timing: pd.DataFrame, trials: pd.DataFrame, responses: list[str]) -> pd.DataFrame:
-    rows = timing.merge(trials.drop(columns=["onset_s", "marker"]), on=_KEY)
+    rows = timing.merge(trials.drop(columns=["onset_s", "marker"]), on=TRIAL_KEY)
     answered = rows["phase"].isin(["scale", "screen"])
     for name in responses:
         rated = answered | rows["phase"].isin(STIMULUS_PHASES)

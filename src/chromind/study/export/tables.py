@@ -15,7 +15,7 @@ from chromind.study.trials.markers import STIMULUS_PHASES, marker_code
 
 Row = dict[str, Any]
 
-_KEY = ["participant", "trial"]
+TRIAL_KEY = ["participant", "trial"]
 _VIEW = ["width_px", "height_px", "pixel_ratio", "px_per_mm", "distance_cm", "scale", "frame_ms"]
 _HARMLESS = ("loaded", "visible", "accuracy_passed", "accuracy_failed")
 
@@ -48,7 +48,7 @@ def trials_table(data: Recorded) -> pd.DataFrame:
         row = record | key | {"practice": record.get("block") == 0}
         row["onset_s"] = _seconds(visit, shown["onset_ms"] + record["display_delay_ms"])
         rows.append(row | {"marker": marker_code(shown["name"], record["number"])})
-    table = pd.DataFrame(rows, columns=[*_KEY, *own, "response_ms", "onset_s", "marker"])
+    table = pd.DataFrame(rows, columns=[*TRIAL_KEY, *own, "response_ms", "onset_s", "marker"])
     types: Row = {"response_ms": float} | ({"practice": bool} if "practice" in own else {})
     types |= {name: "Int64" for name in own if name.startswith("check_")}
     return data.with_exclusions(table.astype(types).round({"response_ms": 1}))
@@ -74,7 +74,7 @@ def timing_table(data: Recorded) -> pd.DataFrame:
         for phase in record["phases"]
     ]
     times = ["onset_s", "requested_ms", "duration_ms", "frame_ms", "dropped_frames"]
-    return pd.DataFrame(rows, columns=[*_KEY, "phase", *times, "marker"])
+    return pd.DataFrame(rows, columns=[*TRIAL_KEY, "phase", *times, "marker"])
 
 
 def viewing_table(data: Recorded) -> pd.DataFrame:
@@ -89,7 +89,7 @@ def viewing_table(data: Recorded) -> pd.DataFrame:
         row = record | key | record["view"]
         rows.append(row | {"interruptions": disturbed[key["participant"], key["trial"]]})
     flags = ["calibrated", "full_screen", "device", "clock_error_ms", "interruptions"]
-    table = pd.DataFrame(rows, columns=[*_KEY, *_VIEW, *flags])
+    table = pd.DataFrame(rows, columns=[*TRIAL_KEY, *_VIEW, *flags])
     scale = table["scale"].to_numpy(float)
     table["size_mm"] = display.size_mm * scale * table["distance_cm"] / display.distance_cm
     table["size_deg"] = 2 * np.degrees(
@@ -128,7 +128,7 @@ def _events_table(data: Recorded) -> pd.DataFrame:
         for visit in data.visits
         for event in visit.events
     ]
-    return pd.DataFrame(rows, columns=[*_KEY, "event", "phase", "time_s", "error_deg"])
+    return pd.DataFrame(rows, columns=[*TRIAL_KEY, "event", "phase", "time_s", "error_deg"])
 
 
 def _records(data: Recorded) -> Iterator[tuple[ParticipantData, Row, Row]]:

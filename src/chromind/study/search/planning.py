@@ -10,9 +10,10 @@ import pandas as pd
 from scipy import special
 
 from chromind.parallel import Progress, counter
+from chromind.stats import ALPHA
 from chromind.study.search.observers import SimulatedParticipant
 from chromind.study.search.session import PooledTaste, Session
-from chromind.study.search.significance import ALPHA, CELL, by_person, kandinsky_excess
+from chromind.study.search.significance import CELL, by_person, kandinsky_excess
 from chromind.study.search.study import Study
 
 POWER = 0.8

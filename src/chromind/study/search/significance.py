@@ -18,10 +18,10 @@ import pandas as pd
 
 from chromind.evolve.shapes import KANDINSKY_PAIRS
 from chromind.options import checked
+from chromind.stats import ALPHA
 from chromind.study.search.screens import SCREEN_KEY
 from chromind.study.search.study import Study
 
-ALPHA = 0.05
 CELL = ["target", "gene", "value"]
 ALL_PAIRS = "all pairs"
 

@@ -10,6 +10,7 @@ import pandas as pd
 
 from chromind.errors import ChromindError
 from chromind.features import MeasureSettings, cluster, list_features, measure
+from chromind.features.classes.clustering import FEWEST_TO_CLASS
 from chromind.parallel import Progress, run_each
 from chromind.tables import plain_data
 from chromind.web.lab.store import PictureStore, StoredPicture
@@ -18,7 +19,6 @@ SETTINGS = MeasureSettings(("lin2024", "toolbox", "colorfulness", "symmetry", "p
 
 # One table must not mix the measures of two releases.
 _METHOD = f"{version('chromind')} {SETTINGS.to_text()}"
-_FEWEST_TO_CLASS = 10
 
 Rows = dict[str, dict[str, Any]]
 
@@ -86,7 +86,7 @@ class FeatureTable:
             "absent": [*self.store.absent.items()],
             "features": plain_data(list_features(SETTINGS)) if rows else [],
             "classes": self._classes_of(rows).get("summary", []),
-            "fewest_to_class": _FEWEST_TO_CLASS,
+            "fewest_to_class": FEWEST_TO_CLASS,
             "finished": not (self._pending() or self._needs_clustering(rows)),
         }
 
@@ -109,7 +109,7 @@ class FeatureTable:
         return classes if classes.get("of") == rows_key(rows) else {}
 
     def _needs_clustering(self, rows: Rows) -> bool:
-        return len(rows) >= _FEWEST_TO_CLASS and not self._classes_of(rows)
+        return len(rows) >= FEWEST_TO_CLASS and not self._classes_of(rows)
 
     def _classed(self, rows: Rows) -> Rows:
         columns = self._classes_of(rows).get("columns", {})
