@@ -14,7 +14,7 @@ import numpy as np
 from chromind.color.notation import Colors, hex_codes, is_color
 from chromind.errors import ChromindError
 from chromind.palette.emotion.model_files import ModelSource, load_model
-from chromind.palette.formats.imports import Entry, listed_colors
+from chromind.palette.formats.imports import Entry, listed_colors, sheet_key
 from chromind.palette.palette import Palette
 from chromind.parallel import Progress
 
@@ -128,7 +128,9 @@ def _pictures_at(source: PictureSource) -> list[PictureSource]:
         return [source]
     from chromind.io.pictures import find_pictures
 
-    return [*find_pictures(source).values()]
+    # An earlier export among the pictures would add its own colours to the next reading.
+    found = [*find_pictures(source).values()]
+    return [path for path in found if not sheet_key(path)] or [*found]
 
 
 def search_palette(

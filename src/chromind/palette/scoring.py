@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from chromind.color import hex_codes, parse_color, srgb_to_lab
+from chromind.color import hex_codes, srgb_to_lab
 from chromind.color.notation import Colors
 from chromind.errors import ChromindError, blaming
 from chromind.options import checked
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
     from chromind.tables import TableOptions, TableSource
 
-COLOR_COLUMNS = ("hex", "color", "colour", "color_hex")
 
 _MAX_SCORES = 200_000_000
 _ROWS_AT_ONCE = 100_000
@@ -68,6 +67,7 @@ def score_colors(
     import pandas as pd
 
     from chromind.tables import column_among, read_table
+    from chromind.tables.colors import COLOR_COLUMNS, column_colors
 
     scorer = load_model(model)
     known = scorer.resolve_all(words) or scorer.leading
@@ -105,27 +105,6 @@ def _as_table(given: Any) -> TableSource:
         return given.to_frame("hex")
     is_text = isinstance(given, str) and not (Path(given).suffix or os.path.exists(given))  # noqa: PTH110
     return pd.DataFrame({"hex": hex_codes(given)}) if is_text or not is_table(given) else given
-
-
-def column_colors(cells: pd.Series, rows_before: int = 0) -> np.ndarray:
-    """sRGB for each cell, NaN where it is empty. A cell that is no colour is named in an error."""
-    text = cells.astype("str")
-    is_hex = text.str.fullmatch("#?[0-9a-fA-F]{6}").to_numpy(bool)
-    digits = "".join(text[is_hex].tolist()).replace("#", "")
-    srgb = np.full((len(cells), 3), np.nan)
-    srgb[is_hex] = np.frombuffer(bytes.fromhex(digits), np.uint8).reshape(-1, 3) / 255
-    others = np.flatnonzero(~is_hex & cells.notna().to_numpy())
-    parsed: dict[str, np.ndarray] = {}
-    for row, cell in zip(others, text.iloc[others].tolist(), strict=True):
-        try:
-            if cell.isdigit():  # 800 may be #880000, or #000800 after a spreadsheet had it
-                raise ChromindError(f"{cell!r} may have lost leading zeros. Write it with #.")
-            if cell not in parsed:
-                parsed[cell] = parse_color(cell)
-        except ChromindError as error:
-            raise ChromindError(f"In data row {rows_before + row + 1:,}, {error}") from error
-        srgb[row] = parsed[cell]
-    return srgb
 
 
 def palette_table(palettes: Colors | Iterable[Colors]) -> pd.DataFrame:

@@ -84,6 +84,13 @@ def test_an_edited_drawing_gives_its_new_colour(tmp_path):
     assert read_palette(tmp_path / "a.svg").hex == ("#00ff00", "#0000ff")
 
 
+@pytest.mark.parametrize("name", ["earlier.svg", "earlier.png"])
+def test_an_export_among_the_pictures_does_not_count(tmp_path, name):
+    (tmp_path / "logo.svg").write_text(SVG.format('<rect width="100" height="100" fill="teal"/>'))
+    Palette(["red", "gold"]).save(tmp_path / name)
+    assert read_palette(tmp_path).hex == ("#008080",)
+
+
 def test_an_svg_logo_counts_by_area(tmp_path):
     logo = SVG.format(
         '<style>.a { fill: #635bff }</style><rect class="a" width="100" height="100"/>'

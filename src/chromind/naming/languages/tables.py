@@ -18,7 +18,6 @@ from chromind.naming.languages.survey import NO_ANSWER, Survey
 from chromind.naming.languages.vocabulary import Vocabulary
 from chromind.naming.stimuli.columns import (
     CHIP_COLUMNS,
-    COLOR_COLUMNS,
     COORDINATE_COLUMNS,
     COUNT_COLUMNS,
     SHARE_COLUMNS,
@@ -49,6 +48,7 @@ from chromind.tables import (
     read_table,
     without_practice,
 )
+from chromind.tables.colors import COLOR_COLUMNS
 from chromind.tables.missing import parsed_codes
 
 Answers = TableSource | Mapping[Any, str] | Iterable[tuple[Any, str]]

@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from chromind.color import parse_color, srgb_to_lab
+from chromind.color import srgb_to_lab
 from chromind.errors import ChromindError
 from chromind.io.keys import level_key
 from chromind.options import as_list
 from chromind.tables import TableSource, is_table, numbers_in
+from chromind.tables.colors import COLOR_COLUMNS, column_colors
 from chromind.tables.columns import column_among
 
-COLOR_COLUMNS = ("hex", "color", "colour")
 CHIP_COLUMNS = ("chip", "cnum", "chip_number", "chip_id")
 COUNT_COLUMNS = (
     *("count", "counts", "frequency", "freq", "votes", "tally", "occurrences", "n_responses"),
@@ -86,10 +86,9 @@ def colors_in(table: pd.DataFrame) -> np.ndarray | None:
     from_rgb = _rgb_as_lab(table, rgb_names) if len(rgb_names) == 3 else None
     if (column := column_among(table, COLOR_COLUMNS)) is None:
         return from_rgb
-    codes, written = pd.factorize(table[column])
-    if (codes < 0).any():
-        raise ChromindError(f"Column {column!r} is empty in data row {codes.argmin() + 1}.")
-    lab = srgb_to_lab([parse_color(str(color)) for color in written])[codes]
+    if (empty := table[column].isna().to_numpy()).any():
+        raise ChromindError(f"Column {column!r} is empty in data row {empty.argmax() + 1}.")
+    lab = srgb_to_lab(column_colors(table[column]))
     if from_rgb is not None and (off := np.linalg.norm(lab - from_rgb, axis=1) > _SAME_COLOR).any():
         raise ChromindError(
             f"Column {column!r} and columns {', '.join(rgb_names)} give different colours in data "

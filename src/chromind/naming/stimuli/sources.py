@@ -17,7 +17,6 @@ from chromind.errors import ChromindError, blaming
 from chromind.io.pictures import PICTURE_SUFFIXES
 from chromind.naming.stimuli import sets
 from chromind.naming.stimuli.columns import (
-    COLOR_COLUMNS,
     colors_in,
     distinct_colors,
     filled_numbers,
@@ -28,6 +27,7 @@ from chromind.naming.stimuli.pictures import picture_colors
 from chromind.naming.stimuli.sets import Stimuli, stimuli_from_lab
 from chromind.options import as_list, checked
 from chromind.tables import TableSource, is_table, read_table
+from chromind.tables.colors import COLOR_COLUMNS
 from chromind.tables.columns import column_among
 
 _ORDERED = {

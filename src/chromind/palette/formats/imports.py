@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import re
 import struct
 from collections.abc import Callable, Iterator
@@ -131,8 +132,8 @@ _READERS: dict[str, Callable[[bytes, Path], Iterator[tuple[str, str]]]] = {
 
 def _from_table(path: Path) -> list[Entry]:
     """A row for each colour, perhaps with its `share` and `role`, as `Palette.to_frame` gives."""
-    from chromind.palette.scoring import COLOR_COLUMNS, column_colors
     from chromind.tables import column_among, numbers_in, read_table
+    from chromind.tables.colors import COLOR_COLUMNS, column_colors
 
     table = read_table(path, text=COLOR_COLUMNS)
     color, share, role, palette = (
@@ -151,21 +152,29 @@ def _from_table(path: Path) -> list[Entry]:
     return list(zip(roles, hex_codes(srgb), shares, strict=True))
 
 
+def sheet_key(path: Path) -> str:
+    """In a drawing that Chromind exported, the text from its key onwards. Otherwise nothing."""
+    if path.suffix.lower() not in (".svg", ".png") or not os.access(path, os.R_OK):
+        return ""
+    with path.open("rb") as file:
+        head = file.read(100_000).decode("latin-1")
+    found = re.search(rf"{KEY_LABEL}\W{{1,2}}(?=\[\[)", head)
+    return head[found.end() :] if found else ""
+
+
 def _from_sheet(path: Path) -> list[Entry] | None:
     """Our own drawings say where their swatches are, so that labels are not taken for colours.
 
     The colours themselves come from the drawing, in case it has been edited since.
     """
-    with path.open("rb") as file:
-        head = file.read(100_000).decode("latin-1")
-    if not (found := re.search(rf"{KEY_LABEL}\W{{1,2}}(?=\[\[)", head)):
+    if not (text := sheet_key(path)):
         return None
     from chromind.io.pictures import load_picture
     from chromind.io.pictures.svg import drawn
 
     picture = load_picture(drawn(path)).convert("RGB")
     try:
-        key = json.JSONDecoder().raw_decode(unescape(head[found.end() :]))[0]
+        key = json.JSONDecoder().raw_decode(unescape(text))[0]
         return [
             (name, hex_codes(picture.getpixel((x * picture.width, y * picture.height)))[0], share)  # type: ignore[arg-type]
             for name, share, x, y in key

@@ -14,7 +14,6 @@ from chromind.io.files import PathLike
 from chromind.io.pictures import find_pictures
 from chromind.options import Names, as_list, checked
 from chromind.palette.emotion.vocabulary import plain_word
-from chromind.palette.scoring import COLOR_COLUMNS, column_colors
 from chromind.palette.sources.extraction import ColorShares, dominant_colors, picture_colors
 from chromind.palette.sources.pooling import OnError
 from chromind.palette.training.fitting import Training, fit_neighbors, fit_ratings
@@ -28,6 +27,7 @@ from chromind.tables import (
     read_table,
     refuse_unlike_rows,
 )
+from chromind.tables.colors import COLOR_COLUMNS, column_colors
 
 Seed = np.random.Generator | int | None
 Scale = Annotated[tuple[float, float], "the lowest and highest"] | None
