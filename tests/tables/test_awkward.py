@@ -303,8 +303,12 @@ def test_a_row_of_means_in_a_table_without_text_is_no_rater(ratings, tmp_path):
     path.write_text(wide.to_csv(index=False) + means[1:])
     with pytest.raises(ChromindError, match="row 7 holds the means"):
         read_table(path)
-    # A rater may agree with the others in every whole number.
-    path.write_text(wide.to_csv(index=False) + ",".join(f"{mean:.0f}" for mean in wide.mean()))
+    path.write_text(wide.to_csv(index=False) + means[1:] + ",".join(map(str, wide.std().round(2))))
+    with pytest.raises(ChromindError, match="row 7 holds the means"):
+        read_table(path)
+    # Among raters who differ by a point, one may well give every rounded mean.
+    close = wide % 2 + np.arange(30) % 6
+    path.write_text(close.to_csv(index=False) + ",".join(f"{mean:.0f}" for mean in close.mean()))
     assert len(read_table(path)) == 7
 
 
@@ -342,3 +346,9 @@ def test_cells_of_mixed_kinds_are_written_and_twin_columns_refused(tmp_path, suf
     assert back["n"].tolist() == [0, 1, 2, 3]
     with pytest.raises(ChromindError, match="two columns are named 'n'"):
         write_table(pd.DataFrame([[1, 2]], columns=["n", "n"]), path)
+
+
+def test_a_bad_cell_of_a_wide_table_is_named_by_its_person_and_picture():
+    wide = pd.DataFrame({"participant": ["p1", "p2"], "a.jpg": [3, 4], "b.jpg": [5, "about 6"]})
+    with pytest.raises(ChromindError, match=r"'about 6' \(participant p2, file b\.jpg\)"):
+        numbers_in(long_ratings(wide), "rating")

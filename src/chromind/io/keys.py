@@ -13,6 +13,8 @@ import pandas as pd
 
 Key = Callable[[object], str]
 
+_INVISIBLE = str.maketrans("", "", "\0\N{SOFT HYPHEN}\N{ZERO WIDTH SPACE}\N{BOM}")
+
 
 def as_typed(value: object) -> str:
     """A cell as text: the same for 7 and 7.0, and empty where it is missing."""
@@ -23,7 +25,7 @@ def as_typed(value: object) -> str:
 
 def _folded(value: object) -> str:
     """Text without letter case, character width or extra spaces, which a sheet does not show."""
-    text = as_typed(value).replace("\N{ZERO WIDTH SPACE}", "").replace("\N{BOM}", "")
+    text = as_typed(value).translate(_INVISIBLE)
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 

@@ -94,27 +94,33 @@ def numbers_in(table: pd.DataFrame, column: Hashable, *, check_codes: bool = Tru
         usual = cells.astype(str).str.fullmatch(r"[-+\d.,]*\d|(?i:na|nan|null)").to_numpy(bool)
         rows = np.flatnonzero(wrong & ~usual if (wrong & ~usual).any() else wrong)
         row = int(next((r for r in rows if NO_ANSWER.search(str(cells.iloc[r]))), rows[0]))
-        cell = str(cells.iloc[row])
+        cell, about = str(cells.iloc[row]), _labels_of(table, row, cells.name)
         remedy = f"{len(rows):,} cells are not numbers. Replace labels by their numbers"
         raise ChromindError(
             f"Column {column!r} should hold numbers, but {row_name(table, row)} has "
-            f"{cell!r}. {remedy if len(rows) > 1 else 'Correct that cell'}, leave such rows out "
-            "with `where=`, or declare it with `missing=` if it means no answer."
+            f"{cell!r}{about}. {remedy if len(rows) > 1 else 'Correct that cell'}, leave such "
+            "rows out with `where=`, or declare it with `missing=` if it means no answer."
         )
     declared = table.attrs.get("not_missing", ())
     real = [code for pattern, code in declared if fnmatchcase(column_key(column), pattern)]
     if check_codes and (found := suspect_code(values, real, meanings)):
         code, rest = found
         row, typed = int(np.argmax(values == code)), as_typed(code)
-        labels = table.drop(columns=cells.name).select_dtypes(exclude="floating").iloc[row, :3]
-        about = ", ".join(f"{name} {as_typed(cell)[:40]}" for name, cell in labels.items())
+        about = _labels_of(table, row, cells.name)
         raise ChromindError(
             f"Column {column!r} runs from {rest.min():g} to {rest.max():g}, but "
-            f"{row_name(table, row)}{f' ({about})' if about else ''} has {typed}. If that means "
+            f"{row_name(table, row)}{about} has {typed}. If that means "
             f"no answer, give `missing={typed}`. If it is real, give `not_missing={typed}`. "
             "If it is a slip, correct it."
         )
     return values
+
+
+def _labels_of(table: pd.DataFrame, row: int, column: Hashable) -> str:
+    """Whose row it is, since the rows of a reshaped table are not those of the file."""
+    labels = table.drop(columns=column).select_dtypes(exclude="floating").iloc[row, :3]
+    about = ", ".join(f"{name} {as_typed(cell)[:40]}" for name, cell in labels.items())
+    return f" ({about})" if about else ""
 
 
 def row_name(table: pd.DataFrame, row: int) -> str:

@@ -27,6 +27,7 @@ _LABEL = rf"(?:{'|'.join(_STATISTICS.values())})[.:]?"
 # These may also be a person, a sex or a size, so their names alone raise no doubt.
 _ORDINARY = re.compile(r"all|overall|m|n|sem?|var|count|min(imum)?|max(imum)?", re.I)
 _CODE = r"\d|\.\w"
+_SPREADSHEET_ROWS = 100_000  # a longer table is a recording
 _CHECKED = 20  # rows with one label, and rows at the foot of the table
 
 
@@ -71,14 +72,22 @@ def _numbers_as_names(numbers: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame
         given = numbers[name].dropna()
         if len(given) and given.index[-1] == len(given) - 1 and not (given % 1).any():
             return numbers[[name]].astype("str"), numbers.drop(columns=name)
-    # No cell sets the row apart, so its digits must be far too many for chance.
-    row = last.dropna()
-    if sum(map(_decimals, row)) >= 8 and _agreement(row, numbers[:-1], "mean") == 1:
-        raise ChromindError(
-            f"data row {len(numbers)} holds the means of the rows above it. If it is a summary, "
-            "delete it. If it is data, add a column that names the rows."
-        )
+    if len(numbers) <= _SPREADSHEET_ROWS:
+        _refuse_bare_means(numbers)
     return numbers[[]], numbers
+
+
+def _refuse_bare_means(numbers: pd.DataFrame) -> None:
+    """No cell sets such a row apart, so it must agree in far more digits than chance would."""
+    for row in range(max(len(numbers) - 3, 2), len(numbers)):  # SDs and counts may follow it
+        values, above = numbers.iloc[row].dropna(), numbers[:row]
+        if _agreement(values, above, "mean") == 1:
+            steps = 10.0 ** -values.map(_decimals)
+            if (steps / above.std()).clip(upper=1).prod() < 1e-6:
+                raise ChromindError(
+                    f"data row {row + 1} holds the means of the rows above it. If it is a summary, "
+                    "delete it and any others. If it is data, add a column that names the rows."
+                )
 
 
 def _candidates(
