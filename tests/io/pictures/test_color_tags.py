@@ -9,6 +9,7 @@ import imagecodecs
 import numpy as np
 import pytest
 from PIL import Image, PngImagePlugin
+from PIL.ExifTags import IFD
 
 from chromind import ChromindError, load_picture
 
@@ -91,3 +92,33 @@ def test_colour_that_cannot_be_shown_is_refused_with_the_remedy(content, cause):
     with pytest.raises(ChromindError, match=f"{cause}.*ignore_profiles=True"):
         shown(content)
     np.testing.assert_allclose(shown(content, ignore_profiles=True), (200, 60, 30), atol=1)
+
+
+def test_a_camera_set_to_adobe_rgb_marks_its_files_in_exif_alone():
+    def photo(space, index, **options):
+        saved, exif = io.BytesIO(), Image.Exif()
+        exif.get_ifd(IFD.Exif)[0xA001] = space
+        if index:
+            exif.get_ifd(IFD.Exif)[IFD.Interop] = {1: index}
+        RED.save(saved, "JPEG", exif=exif, **options)
+        return saved.getvalue()
+
+    plain, marked = shown(photo(1, "R98")), photo(0xFFFF, "R03")
+    with_profile = shown(photo(1, "R98", icc_profile=ADOBE))
+    np.testing.assert_allclose(shown(marked), with_profile, atol=1)
+    assert with_profile[0] > plain[0] + 20
+    assert shown(photo(0xFFFF, None)) == shown(marked, ignore_profiles=True) == plain
+    assert load_picture(load_picture(io.BytesIO(marked))).getpixel((4, 4)) == shown(marked)
+
+
+@pytest.mark.parametrize("container", ["jp2", "j2k"])
+@pytest.mark.parametrize("bits", [10, 12, 16])
+@pytest.mark.parametrize("channels", [2, 3, 4])
+def test_white_stays_white_in_a_deep_jpeg_2000(container, bits, channels):
+    levels = np.full((8, 8, channels), 2**bits - 1, np.uint16)
+    levels[0, :, 0] //= 5
+    content = imagecodecs.jpeg2k_encode(
+        levels, codecformat=container, bitspersample=bits, reversible=True
+    )
+    picture = load_picture(io.BytesIO(content))
+    assert (picture.getpixel((4, 4)), picture.getpixel((0, 0))[0]) == ((255, 255, 255), 51)

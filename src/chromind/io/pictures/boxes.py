@@ -12,12 +12,13 @@ def jp2_profile(file: BinaryIO) -> bytes | None:
 
 def jp2_bits(file: BinaryIO) -> int:
     """The bits in each channel of a JPEG 2000 file."""
-    return _box(_read(file), b"jp2h", b"ihdr")[10] % 128 + 1
+    return jp2_codestream(file)[42] % 128 + 1  # Ssiz of the first (ITU-T T.800, A.5.1)
 
 
 def jp2_codestream(file: BinaryIO) -> bytes:
     """The pixels of a JPEG 2000 file, without the profile that a decoder would apply."""
-    return bytes(_box(_read(file), b"jp2c"))
+    data = _read(file)
+    return bytes(data if data[:2] == b"\xff\x4f" else _box(data, b"jp2c"))
 
 
 def avif_nclx(file: BinaryIO) -> tuple[int, int] | None:

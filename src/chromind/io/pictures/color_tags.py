@@ -1,11 +1,14 @@
 """What a file says about its colours, in whichever way, as an ICC profile."""
 
 import re
+from contextlib import suppress
 from functools import lru_cache
 from typing import BinaryIO
 
 import numpy as np
 from PIL import Image
+from PIL.ExifTags import IFD, Interop
+from PIL.ExifTags import Base as Tag
 
 from chromind.color.spaces import srgb_to_linear
 from chromind.errors import ChromindError
@@ -21,6 +24,7 @@ _D65, _C = (0.3127, 0.329), (0.310, 0.316)
 _SRGB = (*_D65, 0.64, 0.33, 0.30, 0.60, 0.15, 0.06)
 _SMPTE_C = (*_D65, 0.63, 0.34, 0.31, 0.595, 0.155, 0.07)
 _P3 = (0.68, 0.32, 0.265, 0.69, 0.15, 0.06)
+_ADOBE_RGB, _ADOBE_GAMMA = (*_D65, 0.64, 0.33, 0.21, 0.71, 0.15, 0.06), 563 / 256
 _PRIMARIES = {
     1: _SRGB,
     2: _SRGB,
@@ -59,12 +63,22 @@ def color_profile(image: Image.Image, file: BinaryIO) -> bytes | None:
         return _from_code_points(nclx["color_primaries"], nclx["transfer_characteristics"])
     if image.format == "AVIF" and (nclx := avif_nclx(file)):
         return _from_code_points(*nclx)
+    if image.format in ("JPEG", "MPO") and "exif" in info and _is_adobe_rgb(image.getexif()):
+        return _profile(_ADOBE_RGB, _ADOBE_GAMMA)
     if "srgb" in info:
         return None
     gamma = 1 / info["gamma"] if info.get("gamma") else None
     if "chromaticity" not in info and abs((gamma or 2.2) / 2.2 - 1) < 0.05:
         return None  # programs write this for sRGB, and browsers take it so
     return _profile(tuple(info.get("chromaticity", _SRGB)), gamma)
+
+
+def _is_adobe_rgb(exif: Image.Exif) -> bool:
+    """A camera set to Adobe RGB embeds no profile, and marks the file as DCF's "option file"."""
+    with suppress(Exception):  # the tags are absent, or an editor has broken their offsets
+        is_uncalibrated = exif.get_ifd(IFD.Exif)[Tag.ColorSpace] == 0xFFFF
+        return bool(is_uncalibrated and exif.get_ifd(IFD.Interop)[Interop.InteropIndex] == "R03")
+    return False
 
 
 def _from_code_points(

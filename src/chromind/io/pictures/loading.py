@@ -107,7 +107,7 @@ def _from_file(file: BinaryIO, ignore_profiles: bool, draft_px: int | None) -> I
         if stored.width * stored.height > MAX_PIXELS:
             raise ChromindError(_TOO_LARGE)
         profile = None if ignore_profiles else color_profile(stored, file)
-        if profile and (deep := deep_color(stored, file, profile)):
+        if deep := deep_color(stored, file, profile):
             deep.getexif()[Tag.Orientation] = stored.getexif().get(Tag.Orientation, 1)
             ImageOps.exif_transpose(deep, in_place=True)
             return to_srgb(deep, None)
