@@ -9,7 +9,6 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from chromind.errors import ChromindError, abridged
 from chromind.gaze.analysis import GazeAnalysis, analyze_gaze
@@ -255,6 +254,8 @@ def _summarized(analysis: GazeAnalysis, name: str, max_lost: float) -> _Part:
     )
 
 
+# So that rows share their labels' text, which the default storage would copy into each.
+@pd.option_context("mode.string_storage", "python")
 def _gathered(results: dict[str, _Part | ChromindError], namesakes: str | None = None) -> GazeStudy:
     parts = {name: part for name, part in results.items() if isinstance(part, _Part)}
     errors = {name: error for name, error in results.items() if isinstance(error, ChromindError)}
@@ -297,7 +298,6 @@ def _gathered(results: dict[str, _Part | ChromindError], namesakes: str | None =
             ]
         )
         tables[kind] = labelled(viewers if kind == "looks" else labels, columns)
-        pa.default_memory_pool().release_unused()
     if tables["trials"].empty:
         raise ChromindError("Every trial loses more of its gaze than `max_lost=` allows.")
     return GazeStudy(

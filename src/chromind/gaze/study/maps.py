@@ -1,6 +1,6 @@
 """Heat maps, and what they say of each picture: how widely gaze spread, and how alike."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -14,19 +14,17 @@ _SCORES = ["viewers", "entropy_bits", "viewer_entropy_bits", "agreement", "agree
 
 def viewer_maps(looks: pd.DataFrame) -> np.ndarray:
     """The map of each viewer of one picture, as shape (viewers, GRID, GRID). Each sums to 1."""
-    return _maps(looks)[1]
+    return np.reshape([grid for _, grid in _maps(looks)], (-1, GRID, GRID))
 
 
-def _maps(looks: pd.DataFrame) -> tuple[pd.Index, np.ndarray]:
+def _maps(looks: pd.DataFrame) -> Iterator[tuple[object, np.ndarray]]:
     looks = looks[looks["across"].between(0, 1) & looks["down"].between(0, 1)]
     who, viewers = pd.factorize(looks["participant"], use_na_sentinel=False)
     values = looks[["across", "width_deg", "down", "height_deg", "duration_ms"]].to_numpy()
-    maps = np.empty((len(viewers), GRID, GRID), np.float32)
-    for number in range(len(viewers)):
+    for number, viewer in enumerate(viewers):
         across, width, down, height, duration = values[who == number].T[..., None]
         grid = (duration * _blurred(down, height)).T @ _blurred(across, width)
-        maps[number] = grid / grid.sum()
-    return viewers, maps
+        yield viewer, (grid / grid.sum()).astype(np.float32)
 
 
 def _blurred(place: np.ndarray, size_deg: np.ndarray) -> np.ndarray:
@@ -44,33 +42,40 @@ def picture_table(looks: pd.DataFrame, trials: pd.DataFrame) -> pd.DataFrame:
     # Two passes, so that only one picture's maps are held at a time.
     habits: dict[object, np.ndarray] = {}
     for own in groups.values():
-        for viewer, grid in zip(*_maps(looks.iloc[own]), strict=True):
+        for viewer, grid in _maps(looks.iloc[own]):
             habits[viewer] = habits.get(viewer, 0) + grid
     everyone = sum(habits.values(), np.zeros((GRID, GRID)))
-    rows = []
-    for stimulus, own in groups.items():
-        viewers, maps = _maps(looks.iloc[own])
-        row = {"stimulus": stimulus, "viewers": len(maps)}
-        if len(maps):
-            row["entropy_bits"] = _entropy(maps.mean(axis=0))
-            row["viewer_entropy_bits"] = np.mean([_entropy(grid) for grid in maps])
-        if len(maps) > 1:
-            here = maps.sum(axis=0, dtype=float)
-            pairs = zip(viewers, maps, strict=True)
-            elsewhere = (everyone - habits[viewer] - (here - grid) for viewer, grid in pairs)
-            row["agreement"] = _mean_correlation(maps, (here - grid for grid in maps))
-            row["agreement_by_chance"] = _mean_correlation(maps, elsewhere)
-        rows.append(row)
+    rows = [
+        {"stimulus": stimulus, **_scores(dict(_maps(looks.iloc[own])), habits, everyone)}
+        for stimulus, own in groups.items()
+    ]
     means = trials.groupby(["stimulus", "participant"])[_MEANS].mean().groupby("stimulus").mean()
     table = pd.DataFrame(rows).reindex(columns=["stimulus", *_SCORES]).join(means, on="stimulus")
     return table.sort_values("stimulus", ignore_index=True)
+
+
+def _scores(
+    maps: dict[object, np.ndarray], habits: dict[object, np.ndarray], everyone: np.ndarray
+) -> dict[str, float]:
+    """One picture's, from its viewers' maps and the sums of their maps of all pictures."""
+    here = sum(maps.values(), np.zeros((GRID, GRID)))
+    scores: dict[str, float] = {"viewers": len(maps)}
+    if maps:
+        scores["entropy_bits"] = _entropy(here / len(maps))
+        scores["viewer_entropy_bits"] = float(np.mean([*map(_entropy, maps.values())]))
+    if len(maps) > 1:
+        others = (here - grid for grid in maps.values())
+        elsewhere = (everyone - habits[viewer] - (here - grid) for viewer, grid in maps.items())
+        scores["agreement"] = _mean_correlation(maps.values(), others)
+        scores["agreement_by_chance"] = _mean_correlation(maps.values(), elsewhere)
+    return scores
 
 
 def _entropy(grid: np.ndarray) -> float:
     return float(-(grid[grid > 0] * np.log2(grid[grid > 0])).sum())
 
 
-def _mean_correlation(maps: np.ndarray, others: Iterable[np.ndarray]) -> float:
+def _mean_correlation(maps: Iterable[np.ndarray], others: Iterable[np.ndarray]) -> float:
     """Pearson's r of each map with its counterpart, averaged over those that have one."""
     pairs = zip(maps, others, strict=True)
     each = [np.corrcoef(a.ravel(), b.ravel())[0, 1] for a, b in pairs if b.sum() > 0.5]
