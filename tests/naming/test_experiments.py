@@ -75,6 +75,15 @@ def test_intervals_are_students():
     assert (row["ci_low"], row["ci_high"]) == pytest.approx(expected)
 
 
+def test_intervals_stop_at_what_a_measure_can_be():
+    values = [0.05, 0.95]
+    runs = pd.DataFrame({"success": values, "words": values, "own": values, "coherence": [5, 95]})
+    low, high = stats.ttest_1samp(values, 0).confidence_interval()
+    expected = np.array([(0, 1), (0, high), (low, high), (100 * low, 100 * high)])
+    assert summarize(runs)[["ci_low", "ci_high"]].to_numpy() == pytest.approx(expected)
+    assert summarize(runs[:1])["ci_high"].isna().all()
+
+
 def test_an_interrupt_stops_every_worker():
     simulate(Komarova(games=1))
     before = set(threading.enumerate())

@@ -11,6 +11,7 @@ RECORDED = json.loads(Path(__file__).with_name("numbers.json").read_text())
 SIMULATED = ("/chance_silhouette",)  # the release took the mean of only five random draws
 # As the changelog says: the family of p in erp, character words, and a figure measured on designs.
 CHANGED = "^erp.*/p_adjusted|^palette.*/character/|^reproduce/claims/7/checks/0/value"
+CHANGED += "|^naming (run|sweep).*/ci_"  # intervals stop at what a measure can be
 
 
 def flat(tree, path=""):

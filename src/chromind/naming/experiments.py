@@ -35,6 +35,37 @@ Scoring = Callable[[Simulation], dict[str, float]]
 
 CIRCULAR = ["rotation"]  # angles, which have no arithmetic mean
 
+_SHARES = [
+    "success",
+    "sampled_success",
+    "discriminative_success",
+    "communicative_success",
+    "coherence",
+    "axis_offset",
+    "gnid",
+    "nearest_gnid",
+    "languages_gnid",
+    "languages_farther",
+]
+_AMOUNTS = [
+    "share_of_optimum",
+    "categories",
+    "arcs",
+    "size_spread",
+    "hot_edge_gap",
+    "hot_categories",
+    "words",
+    "category_variance",
+    "synonymy",
+    "polysemy",
+    "complexity",
+    "map_complexity",
+    "accuracy",
+    "efficiency_loss",
+]
+_RANGES = dict.fromkeys(_SHARES, (0, 1)) | dict.fromkeys(_AMOUNTS, (0, np.inf))
+_RANGES["agreement"] = (-1, 1)
+
 
 def prepare(model: AnyModel) -> World:
     """Check a model's settings, refusing impossible ones, and work out its defaults.
@@ -263,6 +294,8 @@ def _recorded(
 def summarize(table: pd.DataFrame, by: Names = ()) -> pd.DataFrame:
     """Each measure over runs: `measure`, `runs`, `mean`, its 95% t interval, `median` and `sd`.
 
+    The interval of a built-in measure is cut to the values that the measure can have.
+
     Parameters
     ----------
     table
@@ -288,6 +321,15 @@ def summarize(table: pd.DataFrame, by: Names = ()) -> pd.DataFrame:
     groups = long.astype({"value": float}).groupby([*by, "measure"], sort=False, dropna=False)
     stats = groups["value"].agg(runs="count", mean="mean", median="median", sd="std")
     margin = stdtrit(stats["runs"] - 1, 0.975) * stats["sd"] / np.sqrt(stats["runs"])
-    stats.insert(2, "ci_low", stats["mean"] - margin)
-    stats.insert(3, "ci_high", stats["mean"] + margin)
+    anything = (-np.inf, np.inf)
+    # A user's own measure may have one of our names, but another range.
+    ranges = {
+        name: _RANGES[name]
+        for name in measures
+        if name in _RANGES and table[name].dropna().between(*_RANGES[name]).all()
+    }
+    names = stats.index.get_level_values("measure")
+    least, most = np.reshape([ranges.get(name, anything) for name in names], (-1, 2)).T
+    stats.insert(2, "ci_low", np.maximum(stats["mean"] - margin, least))
+    stats.insert(3, "ci_high", np.minimum(stats["mean"] + margin, most))
     return stats.reset_index()

@@ -30,7 +30,6 @@ TITLES = {
     "efficiency_loss": "Efficiency loss (bits)",
     "nearest_gnid": "To nearest language (gNID)",
 }
-_SHARES = ("success", "discriminative_success", "communicative_success", "coherence", "agreement")
 _SCORES = ("accuracy", "gnid", "map_complexity", "languages_gnid", "languages_farther")
 
 
@@ -105,13 +104,6 @@ def _mark_languages(axes: Axes, summary: pd.DataFrame) -> None:
         )
 
 
-def _interval(rows: pd.DataFrame, measure: str) -> np.ndarray:
-    """The ends of the 95% intervals, cut to what the measure can be: few runs reach past that."""
-    least = -1 if measure == "agreement" else 0 if measure in TITLES else -np.inf
-    most = 1 if measure in _SHARES else np.inf
-    return rows[["ci_low", "ci_high"]].to_numpy().T.clip(least, most)
-
-
 @styled
 def plot_history(ensemble: Ensemble) -> Figure:
     """The main measures over time: the mean of the runs, its 95% interval, and any optimum.
@@ -132,7 +124,7 @@ def plot_history(ensemble: Ensemble) -> Figure:
     for axes, measure in zip(panels, measures, strict=True):
         rows = summary[summary["measure"] == measure]
         axes.plot(rows["games"], rows["mean"])
-        axes.fill_between(rows["games"], *_interval(rows, measure), alpha=0.2, lw=0)
+        axes.fill_between(rows["games"], rows["ci_low"], rows["ci_high"], alpha=0.2, lw=0)
         if optimum and measure in ("success", "categories"):
             axes.axhline(getattr(optimum, measure), color=MUTED, ls="--", lw=0.9, label="optimum")
             axes.legend()
@@ -174,7 +166,7 @@ def plot_sweep(sweep: Sweep) -> Figure:
             color = SERIES[number % len(SERIES)]
             label = line if axes is panels[0] else None
             axes.plot(own[across], own["mean"], "o-", ms=4, c=color, label=label)
-            axes.plot([own[across]] * 2, _interval(own, measure), lw=1, c=color)
+            axes.plot([own[across]] * 2, [own["ci_low"], own["ci_high"]], lw=1, c=color)
             axes.plot(best[across], best["mean"], ls="--", lw=0.9, color=color if others else MUTED)
         if measure == "nearest_gnid":
             _mark_languages(axes, summary)
