@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from played_study import responses, study_with, take_part
 
+from chromind import ChromindError
 from chromind.study import analyze_ratings, export_study, run_study
 from chromind.study.rating import study as rating_study
 from chromind.study.rating.counterbalance import least_seen
@@ -78,6 +79,19 @@ def test_a_study_that_began_with_a_stray_class_goes_on_and_names_it(tmp_path, mo
     with run_study(tmp_path) as runner:
         take_part(runner, lambda step: responses(step, 3), key=key)
     assert "'about 1' is tested as a class of its own" in analyze_ratings(tmp_path).notes[0]
+
+
+def test_a_cue_that_reads_as_missing_is_refused_unless_people_have_begun(tmp_path, monkeypatch):
+    study_with(tmp_path, "rating", "", 4, practice=0, blocks=1, cues='["NA", "EU"]')
+    with pytest.raises(ChromindError, match="'NA' as missing"), run_study(tmp_path):
+        pass
+    with monkeypatch.context() as released:
+        released.setattr(rating_study, "NO_VALUE", ())
+        with run_study(tmp_path) as runner:
+            key = take_part(runner, lambda step: responses(step, 3), 1)
+    with run_study(tmp_path) as runner:
+        take_part(runner, lambda step: responses(step, 3), key=key)
+    assert set(analyze_ratings(tmp_path).trials["context"]) == {"NA", "EU"}
 
 
 def test_a_pictures_mean_does_not_depend_on_whose_subset_it_fell_in(tmp_path):

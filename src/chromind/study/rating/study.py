@@ -9,6 +9,7 @@ import pandas as pd
 from chromind.errors import ChromindError, abridged, blaming
 from chromind.io.keys import column_key, level_key, match_keys, picture_key
 from chromind.io.pictures import find_pictures
+from chromind.stats.cells import NO_VALUE
 from chromind.study.rating.sequence import ListStudy, class_columns, with_warm_up
 from chromind.study.rating.settings import RatingSettings
 from chromind.study.storage.store import STORE_FILE, Store
@@ -47,6 +48,11 @@ class RatingStudy(ListStudy[RatingSettings]):
         if not given.folder:
             pairs = pd.MultiIndex.from_product([given.colors, given.words], names=["color", "word"])
             return with_warm_up(pairs.to_frame(index=False), count, len(given.words) + 1)
+        if (gaps := [cue for cue in given.cues if cue in NO_VALUE]) and not self._stimuli_in_use():
+            raise ChromindError(
+                f"stimuli.cues: tables read {gaps[0]!r} as missing, so its effect could not be "
+                "tested. Spell that cue out."
+            )
         table = pd.DataFrame({"file": list(self.pictures)})
         table["practice"] = table.index < count
         if given.classes and len(table) > count:
@@ -55,12 +61,15 @@ class RatingStudy(ListStudy[RatingSettings]):
                 table = table.join(_classes(path, table["file"][count:], self._classes_in_use))
         return table
 
-    def _classes_in_use(self, column: str) -> set[str]:
-        """The labels that people's data were collected with. They can no longer be corrected."""
+    def _stimuli_in_use(self) -> list[dict]:
+        """Those that people's data were collected with. They can no longer be corrected."""
         if not (self.folder / STORE_FILE).exists():
-            return set()
+            return []
         with Store(self.folder) as store:
-            stored = store.metadata().get("stimuli", []) if store.count() else []
+            return store.metadata().get("stimuli", []) if store.count() else []
+
+    def _classes_in_use(self, column: str) -> set[str]:
+        stored = self._stimuli_in_use()
         return {level_key(v) for row in stored for k, v in row.items() if column_key(k) == column}
 
 
