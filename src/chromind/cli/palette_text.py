@@ -49,9 +49,13 @@ def reading(palette: Palette) -> str:
         rows.append(f"Character (estimated)  {_listed(palette.character)}")
     rows += [
         "",
-        f"Sentiment {_signed(palette.sentiment)}   Consistency {palette.consistency:.2f}   "
-        f"Harmony {_signed(palette.harmony)}",
-        "   ".join(f"{name.title()} {_signed(value)}" for name, value in palette.scales.items()),
+        f"Sentiment {_signed(palette.sentiment)} (-1 is unpleasant, +1 pleasant)",
+        f"Consistency {palette.consistency:.2f} (1 if all the colours suggest the same feelings)",
+        f"Harmony {_signed(palette.harmony)} (from about -1 for clashing pairs to +1)",
+        "",
+        "Published scales, on which 0 is neutral and 2 either way is strong",
+        "  "
+        + "   ".join(f"{name.title()} {_signed(value)}" for name, value in palette.scales.items()),
     ]
     if palette.credits:
         rows += ["", "Pictures"]
