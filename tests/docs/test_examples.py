@@ -1,6 +1,6 @@
 """Every example in the manual, run from its page, in order, in an empty folder.
 
-A block with a title, such as "Your own files", is not run. A block that follows the words
+A block with a title, such as "Your own files", is not run here. A block that follows the words
 "Save this as `NAME`" is written to that file. A text block right after an example is its output,
 or the start of it if it ends in "...".
 

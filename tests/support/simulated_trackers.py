@@ -64,13 +64,13 @@ class OpenGazeServer(_Device):
     enabled, and records arrive in pieces. Assign bytes to `inject` to send them between records.
     """
 
-    def __init__(self, position, rate_hz=150):
+    def __init__(self, position, rate_hz=150, port=0):
         super().__init__(position, rate_hz)
         self.inject = b""
         # Held between `stop` and `start`, so that a client that retries can reach no one else.
         self._reserved = socket.socket()
         self._reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        self._reserved.bind(("127.0.0.1", 0))
+        self._reserved.bind(("127.0.0.1", port))
         self.port = self._reserved.getsockname()[1]
 
     def __exit__(self, *_):

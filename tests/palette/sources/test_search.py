@@ -3,6 +3,7 @@ from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 
 import pytest
+from manual import commands, titled
 
 from chromind import ChromindError, Palette
 from chromind.palette import search_pictures, train_from_searches
@@ -153,3 +154,9 @@ def test_training_from_searches(server, wordnet):
     assert training.accuracy == 1 and len(training.credits) == 12
     assert Palette("crimson", model=training.model).emotions[0].word == "red"
     assert "'nothing'" in str(told[0])
+
+
+def test_the_manuals_search_runs(server, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    outcome = cli(*commands(*titled("palette-training.md"))[0])
+    assert outcome.status == 0 and "#808000" in outcome.out
