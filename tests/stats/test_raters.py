@@ -56,6 +56,21 @@ def test_reliability_of_a_sparse_table_is_how_well_the_means_follow_the_truth():
     assert rater_agreement(table).reliability == pytest.approx(actual, abs=0.06)
 
 
+def test_split_halves_allow_for_the_pictures_that_too_few_rated_to_be_split():
+    table, truth = simulated(np.random.default_rng(0), people=10, pictures=1500)
+    table["rating"] -= table.groupby("rater")["rating"].transform("mean")
+    table = table[(table["picture"] % 2 == 0) | (table["rater"] == table["picture"] % 10)]
+    actual = np.corrcoef(table.groupby("picture")["rating"].mean(), truth)[0, 1] ** 2
+    assert rater_agreement(table).split_half == pytest.approx(actual, abs=0.1)
+
+
+def test_people_who_rated_once_can_still_show_agreement():
+    table, _ = simulated(np.random.default_rng(0))
+    found = rater_agreement(table.assign(rater=np.arange(len(table))))
+    assert found.reliability_interval == pytest.approx(tuple(found.icc[["low", "high"]].iloc[1]))
+    assert found.reliability_interval[0] > 0.5
+
+
 def test_repeats_tell_individual_taste_from_noise():
     table, _ = simulated(np.random.default_rng(0), 30, 300, own=2, repeats=2)
     found = rater_agreement(table)
@@ -103,6 +118,7 @@ def test_perfect_agreement():
     [
         (pd.concat([LONG.assign(task="a"), LONG.assign(task="b")]), "where='task=a'"),
         (LONG.rename(columns={"rater": "who"}), "`rater=`"),
+        (LONG.assign(rater="ann"), "at least 2 raters"),
         (LONG.assign(rating=3), "Every rating is 3"),
         (LONG.assign(rating=[-99, *LONG["rating"][1:]]), "missing=-99"),
         (LONG.assign(rater=[None, *LONG["rater"][1:]]), "have no rater"),

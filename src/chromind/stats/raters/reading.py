@@ -116,7 +116,8 @@ def _key_column(
     """The named column or, of those whose names fit, the only division of the rows."""
     if given:
         return find_column(table.columns, given)
-    found = [name for name in table if fits(name) and table[name].nunique() > 1]
+    named = list(filter(fits, table))
+    found = [name for name in named if table[name].nunique() > 1] or named[:1]
     if not found or any(table.groupby(found).ngroups != table[name].nunique() for name in found):
         raise ChromindError(
             f"Say which column names the {option}, with `{option}=`. "

@@ -25,6 +25,7 @@ class Components:
         Raters for each picture (their harmonic mean), and pictures for each rater.
     unshared
         0 if all pictures have the same raters, and 1 if no two share any: ten Hove's q times k.
+        It is also 0 where the raters' variance is part of the residual already.
     """
 
     picture: float
@@ -75,7 +76,7 @@ def one_way_components(values: np.ndarray, pictures: np.ndarray) -> Components:
     within = ((values - means[pictures]) ** 2).sum() / (total - n)
     between = counts @ (means - values.mean()) ** 2 / (n - 1)
     picture = (between - within) * (n - 1) / (total - counts @ counts / total)
-    return Components(picture, 0.0, within, n / (1 / counts).sum(), 1, 1, n - 1, 1, total - n)
+    return Components(picture, 0.0, within, n / (1 / counts).sum(), 1, 0, n - 1, 1, total - n)
 
 
 def intraclass(parts: Components, c: float) -> tuple[dict[str, float], dict[str, float]]:
@@ -98,8 +99,12 @@ def intraclass(parts: Components, c: float) -> tuple[dict[str, float], dict[str,
 def split_half(
     ratings: np.ndarray, items: np.ndarray, raters: np.ndarray, rng: np.random.Generator
 ) -> float | None:
-    """The mean r between random halves of the raters, stepped up by the Spearman-Brown formula."""
-    agreement = []
+    """The mean r between random halves of the raters, stepped up by the Spearman-Brown formula.
+
+    Items with few ratings often miss a half. The step is then to the ratings that all items have.
+    """
+    agreement, steps = [], []
+    error = (1 / np.bincount(items)[np.unique(items)]).mean()
     for _ in range(_SPLITS):
         cells = 2 * items + (rng.permutation(raters.max() + 1) % 2)[raters]
         counts = np.bincount(cells, minlength=2 * items.max() + 2).reshape(-1, 2)
@@ -108,7 +113,8 @@ def split_half(
         if in_both.sum() >= _FEWEST_ITEMS:
             means = sums[in_both] / counts[in_both]
             agreement.append(np.corrcoef(means.T).min() if np.ptp(means, axis=0).all() else 0)
+            steps.append(2 * (1 / counts[in_both].sum(axis=1)).mean() / error)
     if not agreement:
         return None
-    half = max(float(np.mean(agreement)), 0)
-    return 2 * half / (1 + half)
+    half, step = max(float(np.mean(agreement)), 0), float(np.mean(steps))
+    return step * half / (1 + (step - 1) * half)
