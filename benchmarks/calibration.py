@@ -200,7 +200,7 @@ def prediction(rng, effect):
     blank = fit.importance.query("family == 'composition'")
     return {
         "`predict fit --compare`: a gain from EEG": (gains["gain_low"] > 0).any(),
-        "`predict fit --importance`: a feature matters": (blank["low"] > 0).any(),
+        "`predict fit --report`: a family matters": (blank["low"] > 0).any(),
     }
 
 

@@ -119,17 +119,14 @@ def amplitudes(rng, effect=0.0, people=12, channels=30):
 
 
 def features_and_eeg(rng, effect=0.0, people=10, pictures=30):
-    """Ratings that follow one feature, and amplitudes that tell who the rater is."""
+    """Ratings that follow one feature, slopes on another that differ, and amplitudes of raters."""
     trials = design(rng, people, pictures)
     features = pd.DataFrame({"file": range(pictures), "tone_mean": rng.normal(size=pictures)})
     features["blank_space"] = rng.normal(size=pictures)
     own = responses(rng, trials, picture_sd=0.3)
-    trials["rating"] = (
-        own
-        + (0.5 * features["tone_mean"] + effect * features["blank_space"])[
-            trials["file"]
-        ].to_numpy()
-    )
+    shown, slopes = features.iloc[trials["file"]].reset_index(), rng.normal(effect, 0.25, people)
+    taste = slopes[trials["participant"]] * shown["blank_space"]
+    trials["rating"] = own + 0.5 * shown["tone_mean"] + taste
     for channel in CHANNELS[:3]:
         level = rng.normal(0, 2, people)[trials["participant"]]
         trials[f"{channel}_200_400_uv"] = level + rng.normal(size=len(trials)) + 2 * effect * own

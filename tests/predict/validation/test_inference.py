@@ -102,7 +102,8 @@ def test_a_feature_that_divides_the_raters_has_no_general_effect():
     person, shown = np.indices((6, 80)).reshape(2, -1)
     rating = slopes[person] * table["x0"][shown].to_numpy() + 0.3 * rng.normal(size=480)
     trials = pd.DataFrame({"rater": person, "file": table["file"][shown].array, "rating": rating})
-    result = fit([table, trials], folds=2)
+    result = fit([table, trials], folds=2, importance=True)
+    assert result.importance["low"][0] < 0 < result.importance["drop"][0]
     row = result.correlations.set_index("feature").loc["x0"]
     assert row["r"] > 0.9 and row["p"] == pytest.approx(stats.ttest_1samp(slopes, 0).pvalue, 0.1)
     assert "x0" not in result.effects["feature"].tolist()

@@ -50,6 +50,12 @@ class CrossValidation:
         train, test = self.plan.splits[0]
         return raters if raters is not None and np.isin(raters[test], raters[train]).any() else None
 
+    @property
+    def _resamplings(self) -> list[Sequence[np.ndarray]]:
+        """The units that the folds hold out, and the people if the folds do not."""
+        people = [] if self.known_raters is None else [[self.known_raters]]
+        return [self.plan.groupings, *people]
+
     @cached_property
     def _inputs_within_raters(self) -> Inputs:
         assert self.known_raters is not None
@@ -96,7 +102,7 @@ class CrossValidation:
         if not importance:
             return predicted, None
         metric = scores.auc if self.classify else scores.correlation
-        full, units = predicted[tuple(inputs)], self.plan.groupings
+        full, units = predicted[tuple(inputs)], self._resamplings
         return predicted, rank_families(shuffles, metric, self.observed, full, units, self.seed)
 
     def refit(self, jobs: int | None) -> list[Tuned]:
@@ -151,9 +157,7 @@ class CrossValidation:
     ) -> pd.DataFrame:
         """The models' scores and gains. A gain from the viewer must hold for other people too."""
         metrics = scores.CLASSIFICATION if self.classify else {"r": scores.correlation}
-        resamplings = [self.plan.groupings]
-        if self.known_raters is not None and "subject" in self.data.inputs:
-            resamplings.append([self.known_raters])
+        resamplings = self._resamplings if "subject" in self.data.inputs else [self.plan.groupings]
         compared = {roles: predicted[roles] for roles in role_sets}
         return compare_models(compared, self.observed, metrics, resamplings, self.seed)
 

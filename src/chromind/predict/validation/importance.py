@@ -11,6 +11,10 @@ from chromind.predict.validation import scores
 
 _SHUFFLES = 4
 _ROWS_PER_FOLD = 200
+_RESAMPLES = 300
+# Resampling holds the models fixed, but each picture also trained the models that test the others.
+# For a family without effect, each pair of pictures thus counts twice, which doubles the variance.
+_WIDENING = np.sqrt(2)
 
 
 @dataclass(frozen=True)
@@ -61,20 +65,29 @@ def rank_families(
     metric: scores.Metric,
     observed: np.ndarray,
     predicted: np.ndarray,
-    groupings: Sequence[np.ndarray],
+    resamplings: Sequence[Sequence[np.ndarray]],
     seed: int,
 ) -> pd.DataFrame:
-    """A row a family, most important first: `family`, `role`, `drop`, `low`, `high`."""
+    """A row a family, most important first: `family`, `role`, `drop`, `low`, `high`.
+
+    The interval spans those of all the `resamplings`, so it holds for each kind of unit.
+    """
     rows = np.concatenate([fold.rows for fold in folds])
     observed = observed[rows]
-    weights = np.vstack(list(scores.bootstrap([codes[rows] for codes in groupings], seed, 300)))
-    weights[0] = 1  # the data as they are
+    batches = [
+        batch
+        for groupings in resamplings
+        for batch in scores.bootstrap([codes[rows] for codes in groupings], seed, _RESAMPLES)
+    ]
+    weights = np.vstack([np.ones(len(rows)), *batches])  # first, the data as they are
     table = []
     with np.errstate(invalid="ignore", divide="ignore"):
         intact = metric(observed, predicted[rows], weights)
         for role, family in folds[0].predictions:
             shuffles = np.hstack([fold.predictions[role, family] for fold in folds])
             drops = intact - np.mean([metric(observed, each, weights) for each in shuffles], axis=0)
-            table.append((family, role, drops[0], *scores.interval(drops[1:])))
+            samples = drops[0] + _WIDENING * (drops[1:] - drops[0]).reshape(-1, _RESAMPLES)
+            lows, highs = np.transpose([*map(scores.interval, samples)])
+            table.append((family, role, drops[0], np.fmin.reduce(lows), np.fmax.reduce(highs)))
     frame = pd.DataFrame(table, columns=["family", "role", "drop", "low", "high"])
     return frame.sort_values("drop", ascending=False, ignore_index=True)

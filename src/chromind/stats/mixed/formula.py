@@ -75,9 +75,9 @@ def parse_formula(text: str, columns: Sequence[str]) -> Formula:
     plain = re.sub(r"(I\([^()]*)\^", r"\1**", plain)
     try:
         parsed = mixedlm.parse_formula(plain)
-    except ValueError as error:
+    except ValueError:  # the library's message speaks of its own tokens
         raise ChromindError(
-            f"The formula cannot be read ({error}). Write it like {_EXAMPLE!r}, with a name that "
+            f"The formula cannot be read. Write it like {_EXAMPLE!r}, with a name that "
             "has spaces between backticks. Add a column to the table for a logarithm or the like."
         ) from None
     # mixedlm reads a*b:c from the left, and R binds the colon first.

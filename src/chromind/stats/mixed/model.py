@@ -73,7 +73,10 @@ def mixed_model(
     whole, notes = without_practice(whole, where=reading.get("where"), used=[*labels, *pool])
     rows, left_out = model_rows(whole.reset_index(drop=True), parsed)
     whole = whole.iloc[rows.index]
-    refuse_unlike_rows(whole, list(dict.fromkeys(labels)), known=parsed.value, pool=pool)
+    try:
+        refuse_unlike_rows(whole, list(dict.fromkeys(labels)), known=parsed.value, pool=pool)
+    except ChromindError as error:
+        raise ChromindError(f"{error} If it is a condition, add it to the formula.") from None
     refuse_copied_rows(whole, list(dict.fromkeys(labels)), parsed.value)
     notes += [*left_out, *_overlooked(parsed, rows, whole, pool)]
     return fit_model(parsed, rows, notes, simplify)
