@@ -129,7 +129,7 @@ def test_groups_are_timed_and_drawn_apart(mne, tmp_path):
 def test_a_negative_polarity_mirrors_a_positive_one(mne, result):
     study = planted(mne)
     for raw in study["recordings"]["files"].values():
-        raw.apply_function(np.negative, verbose="error")
+        raw.apply_function(lambda signal: -signal, verbose="error")
     study["contrast"]["polarity"] = "Negative"
     mirrored, upright = erp.run_analysis(study, jobs=1).contrasts[0], result.contrasts[0]
     assert np.allclose(mirrored.peaks["peak_uv"], -upright.peaks["peak_uv"])
