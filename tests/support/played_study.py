@@ -1,5 +1,7 @@
 """Studies with questions, and simulated participants who go through them without a server."""
 
+from unittest import mock
+
 from served_study import answer_to, make_study
 
 QUESTIONS = """
@@ -67,7 +69,8 @@ def study_with(folder, template, more, /, pictures=0, **values):
 
 def take_part(runner, respond, trials=10_000, key=None, **answers):
     """One person's run, with `respond(step)` for each of up to so many trials. Gives their key."""
-    key = key or runner.enroll({"consent": True})
+    with mock.patch("secrets.randbits", return_value=runner._store.count()):  # a seeded order
+        key = key or runner.enroll({"consent": True})
     step = runner.state(key)["step"]
     while step and ("questions" in step or (trials := trials - 1) >= 0):
         if "questions" in step:
