@@ -1,21 +1,30 @@
 import json
 import os
+import random
 import shutil
 import signal
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
 
 from chromind.cli import main
+from chromind.study.running import enrollment
 
 settings.register_profile("quick", max_examples=30, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 
 # A shell's background jobs ignore Ctrl-C, and so would the work that tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup():
+    """Participants who sign up in this process get the same seeds in every run of a test."""
+    enrollment.secrets = SimpleNamespace(randbits=random.Random(0).getrandbits)
 
 
 @pytest.hookimpl(wrapper=True)
