@@ -60,6 +60,30 @@ def test_straight_share_is_that_of_the_outlines(turn_deg):
     assert lengths.tolist() == pytest.approx([800, 628, 1428], rel=0.03)
 
 
+def test_large_arcs_are_curved_and_the_lines_of_a_checkerboard_are_straight():
+    y, x = np.mgrid[:1500, :1500]
+    arcs = [np.hypot(x - 750, y - 750 - radius) < radius for radius in (750, 1050)]
+    pictures = [picture.astype(float) for picture in (*arcs, (x // 125 + y // 125) % 2)]
+    shares = measure(pictures, "straightness").table.straight_edge_share
+    assert shares.tolist() == pytest.approx([0, 0, 1], abs=0.1)
+
+
+def test_straightness_is_the_same_for_a_picture_on_its_side():
+    wide = shapes(90, 100, 22).crop((0, 100, 500, 330))
+    table = measure([wide, wide.transpose(Image.Transpose.ROTATE_90)], "straightness").table
+    first, second = table.filter(like="edge").to_numpy()
+    assert first == pytest.approx(second, rel=0.02)
+
+
+def test_typicality_leaves_out_a_channel_that_is_flat():
+    logos = np.ones((3, 64, 64, 3))
+    for number, logo in enumerate(logos):
+        logo[10 : 30 + 10 * number, 10:50, 1:] = 0  # red on white
+    greens = logos[..., 1].reshape(3, -1)
+    expected = [np.corrcoef(green, greens.mean(axis=0))[0, 1] for green in greens]
+    assert measure(list(logos), "typicality").table.typicality.tolist() == pytest.approx(expected)
+
+
 def test_typicality_is_the_correlation_with_the_mean_picture():
     pictures = noise(6)
     mean = np.mean(pictures, axis=0)
@@ -101,7 +125,7 @@ def test_typicality_from_two_sets_is_never_mixed(tmp_path):
     ratings = pd.DataFrame({"file": first.file, "rating": np.linspace(1, 7, 30) ** 2})
     with pytest.raises(ChromindError, match=r"measured in different ways.*typicality_set"):
         predict.fit([pd.concat([first[:15], second[15:]]), ratings], jobs=1)
-    with pytest.raises(ChromindError, match="more than one set"):
+    with pytest.raises(ChromindError, match="typicality_set"):
         cluster(pd.concat([first, second]))
     model = predict.fit([first, ratings], folds=3, jobs=1).model
     assert len(predict.apply(model, [old]).table) == 30

@@ -10,11 +10,12 @@ import numpy as np
 from scipy import ndimage
 
 from chromind.features.family import Family, Feature, Undefined, Values
-from chromind.features.lin2024.basics import framed_gray
-from chromind.features.picture import Picture
+from chromind.features.lin2024.basics import scaled
+from chromind.features.picture import Picture, gray_image
 from chromind.features.settings import MeasureSettings
 from chromind.io.kernels import kernel
 
+_SIDE_PX = 500  # of a square as large as the scaled picture, whatever its shape
 _BLUR_PX = 2.0  # enough to smooth the stairs of a slanted line
 _LEAST_SLOPE = 3.0  # grey levels a pixel after the blur, which a step of 16 levels reaches
 _RUN_PX = 40
@@ -36,7 +37,7 @@ def _edge_lengths(across: np.ndarray, down: np.ndarray, slopes: np.ndarray) -> t
             dx, dy = (1, 0) if abs(cos) > abs(sin) else (0, 1)
             if slope <= slopes[y - dy, x - dx] or slope < slopes[y + dy, x + dx]:
                 continue
-            run = 0
+            run, steps, squares, turns, products = 0, 0.0, 0.0, 0.0, 0.0
             for way in (-1, 1):
                 step = misses = 0
                 while run < _RUN_PX and misses <= _MISSES_PX:
@@ -46,18 +47,26 @@ def _edge_lengths(across: np.ndarray, down: np.ndarray, slopes: np.ndarray) -> t
                         break
                     there = slopes[row, column]
                     along = across[row, column] * cos + down[row, column] * sin
-                    if there < _LEAST_SLOPE / 2 or along < _LEAST_COSINE * there:
+                    if there < _LEAST_SLOPE / 2 or abs(along) < _LEAST_COSINE * there:
                         misses += 1
-                    else:
-                        run += 1
+                        continue
+                    turn = (down[row, column] * cos - across[row, column] * sin) / along
+                    run += 1
+                    steps += way * step
+                    squares += step * step
+                    turns += turn
+                    products += way * step * turn
+            # The curvature is the slope of the direction against the distance along the edge.
+            bent = abs(run * products - steps * turns) * _SIDE_PX > run * squares - steps**2
             length = 1 / max(abs(cos), abs(sin))  # a slanted edge has fewer pixels
             total += length
-            straight += length * (run == _RUN_PX)
+            straight += length * (run == _RUN_PX and not bent)
     return straight, total
 
 
 def _measure(picture: Picture, _: MeasureSettings) -> Values | Undefined:
-    gray = picture.view(framed_gray)
+    image = picture.view(gray_image)
+    gray = scaled(image, _SIDE_PX / math.sqrt(image.width * image.height))
     if min(gray.shape) < 3:
         return Undefined("the picture is too narrow")
     down, across = np.gradient(ndimage.gaussian_filter(gray, _BLUR_PX, output=np.float32))

@@ -35,9 +35,11 @@ def _typicalities(miniatures: Sequence[str]) -> list[float | Undefined]:
 
     def typicality(channels: np.ndarray) -> float | Undefined:
         scales = np.sqrt(np.vecdot(channels, channels) * np.vecdot(mean, mean))
-        if scales.min() < 1e-6:
-            return Undefined("red, green or blue is flat in the picture or in the set's mean")
-        return float(_CHANNEL_WEIGHTS @ (np.vecdot(channels, mean) / scales))
+        used = scales > 1e-6  # a red logo on white is flat in red
+        if not used.any():
+            return Undefined("the picture or the set's mean is flat")
+        correlations = np.vecdot(channels, mean)[used] / scales[used]
+        return float(np.average(correlations, weights=_CHANNEL_WEIGHTS[used]))
 
     return [typicality(_centered(miniature)) for miniature in miniatures]
 

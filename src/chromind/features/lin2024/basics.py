@@ -16,7 +16,11 @@ FRAME_PX = (500, 600)
 def framed_gray(picture: Picture) -> np.ndarray:
     """A view: the grey picture at the largest size that fits 500 px wide by 600 px high."""
     gray = picture.view(gray_image)
-    scale = min(FRAME_PX[0] / gray.width, FRAME_PX[1] / gray.height)
+    return scaled(gray, min(FRAME_PX[0] / gray.width, FRAME_PX[1] / gray.height))
+
+
+def scaled(gray: Image.Image, scale: float) -> np.ndarray:
+    """A grey picture's levels at this multiple of its size."""
     size = (max(1, round(scale * gray.width)), max(1, round(scale * gray.height)))
     if gray.width < 6 * size[0] and gray.height < 6 * size[1]:  # Pillow would not reduce it first
         return lanczos(gray, *size)
