@@ -16,6 +16,7 @@ import calibration_data as simulated
 import numpy as np
 import pandas as pd
 from calibration_data import CLASSES
+from scipy.special import ndtr
 from timing import print_rows
 
 from chromind import erp, features, palette, predict, stats, study
@@ -254,9 +255,11 @@ def raters(rng, effect):
 def classes(rng, effect):
     values = rng.normal(size=(60, 1)) + rng.normal(size=(60, 5))
     values[:, 0] += effect * np.sqrt(2) * (np.arange(60) < 25)
-    found = [features.cluster(column[:, None], jobs=1).solutions[0] for column in values.T]
+    bell, flat, falling, tailed, rounded = values.T / np.sqrt(2)
+    shapes = bell, ndtr(flat), np.sqrt(ndtr(falling)), np.exp(tailed), np.rint(1.2 * rounded)
+    found = [features.cluster(column[:, None], jobs=1).solutions[0] for column in shapes]
     real = [solution.verdict in ("weak", "fair", "strong") for solution in found]
-    return {"`cluster`: a natural gap": real[0], "`cluster`: a gap in any of 5 families": any(real)}
+    return {"`cluster`: a natural gap": real[0], "`cluster`: a gap in any of 5 shapes": any(real)}
 
 
 def verdicts(name, effect, studies, jobs=1):

@@ -9,9 +9,11 @@ from small_runs import RUNS, SIMULATE_EEG, arguments, figures_in
 
 RECORDED = json.loads(Path(__file__).with_name("numbers.json").read_text())
 SIMULATED = ("/chance_silhouette",)  # the release took the mean of only five random draws
-# As the changelog says: the family of p in erp, character words, and a figure measured on designs.
+# As the changelog says: the family of p in erp, character words, a figure measured on designs, and
+# the verdict on classes, which must beat chance by more.
 CHANGED = "^erp.*/p_adjusted|^palette.*/character/|^reproduce/claims/7/checks/0/value"
 CHANGED += "|^naming (run|sweep).*/ci_"  # intervals stop at what a measure can be
+CHANGED += "|^cluster.*/verdict"
 
 
 def flat(tree, path=""):

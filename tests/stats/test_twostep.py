@@ -52,6 +52,20 @@ def test_a_cut_through_one_normal_variable_is_not_taken_for_structure():
     assert solution.verdict == "no natural gap"
 
 
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng: rng.random(100),
+        lambda rng: rng.beta(1, 2, 100),
+        lambda rng: rng.integers(1, 8, 100),
+        lambda rng: np.rint(rng.normal(4, 1.2, 100)),
+    ],
+)
+def test_flat_and_rounded_columns_have_no_gap(draw):
+    found = [cluster({"x": draw(np.random.default_rng(seed))}).solutions[0] for seed in range(12)]
+    assert sum(solution.verdict in ("weak", "fair", "strong") for solution in found) <= 2
+
+
 @pytest.mark.parametrize("side", [1, -1])
 def test_a_long_tail_is_not_taken_for_a_class_but_a_small_distant_group_is(side):
     rng = np.random.default_rng(0)
@@ -167,7 +181,7 @@ def test_families_are_classed_apart_as_in_the_paper():
         ({"x": [1, 2, np.inf]}, {}, "row 3 has 'inf'"),
         ({"x": ["1", "2", "3", "4", "five"], "y": range(5)}, {}, "row 5 has 'five'"),
         ({"x": ["(1.5)", "(2)", "3"], "y": range(3)}, {}, "row 1 has '.1.5.'"),
-        ({"x": [1, 2, 3]}, {"columns": ["z"]}, "no column 'z'"),
+        ({"x": [1, 2, 3]}, {"columns": ["z"]}, "no column or family 'z'"),
         ({"x": [1, 2, 3]}, {"by_family": True}, "No column is a picture feature"),
         ({"name": range(300)}, {"categorical": ["name"]}, "Is 'name' an identifier"),
     ],

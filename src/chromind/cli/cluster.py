@@ -45,7 +45,8 @@ def cluster(
     table
         A table from "chromind measure", or any other.
     columns
-        The continuous columns, with commas between. The default is all numbers but identifiers.
+        The continuous columns, patterns or families, with commas between. The default is all
+        numbers but identifiers.
     categorical
         Columns whose values are categories.
     classes

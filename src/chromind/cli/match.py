@@ -36,7 +36,8 @@ def match(
     size
         Pictures in each set. The default is a tenth of the table, at most 40.
     match_on
-        The columns to match, with commas between. The default is all that can be.
+        The columns, patterns or families to match, with commas between. The default is all that
+        can be.
     pictures
         The folder that was measured.
     copy_to
@@ -56,6 +57,8 @@ def match(
     varied, matched, follows = (
         balance[balance["role"] == r] for r in ("varied", "matched", "follows")
     )
+    if sets.incomplete:
+        remark(f"Passed over for lack of a value: {abridged(sets.incomplete)}.")
     if len(follows):
         remark(f"Too closely tied to {vary} to be matched: {abridged(follows['feature'], 12)}.")
     if apart := matched["feature"][matched["difference_sd"].abs() > WELL_MATCHED_SD].tolist():
@@ -64,7 +67,8 @@ def match(
             "Try a smaller --size, fewer columns in --match-on, or more pictures."
         )
     if json:
-        print_json({"pictures": sets.table, "balance": sets.balance})
+        print_json({"pictures": sets.table, "balance": sets.balance, "incomplete": sets.incomplete})
     else:
-        print(f"Two sets of {len(sets.table) // 2}, matched on {len(matched)} features. The worst:")
+        names = abridged(matched["feature"], 3) or "nothing, as no other column can be"
+        print(f"Two sets of {len(sets.table) // 2}, matched on {names}. The largest differences:")
         print_table(balance.loc[[*varied.index, *matched.index[:8]]])

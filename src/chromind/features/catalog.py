@@ -2,15 +2,15 @@
 
 import importlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 import pandas as pd
 
-from chromind.errors import unknown
+from chromind.errors import ChromindError, unknown
 from chromind.features.family import Family
 from chromind.features.settings import MeasureSettings, chosen_settings
-from chromind.io.keys import column_key
+from chromind.io.keys import column_key, columns_fitting
 from chromind.options import Names
 
 # A family is the attribute FAMILY of its module here, imported only when it is asked for.
@@ -41,6 +41,7 @@ SETS = {
     "toolbox": ("size", "color", "edges", "phog", "balance", "fourier", "fractal"),
     "fluency": ("compression", "straightness", "typicality"),
 }
+_CHOICES = ", ".join([*SETS, *_MODULES])
 # These declare their features only once a model is loaded; their columns carry their name.
 MODEL_FAMILIES = ("palette", "deep")
 _WITHOUT_MODELS = MeasureSettings(tuple(name for name in _MODULES if name not in MODEL_FAMILIES))
@@ -52,7 +53,11 @@ def families_named(names: Iterable[str]) -> list[Family]:
     for name in names:
         key = name.strip().lower().replace("colour", "color")
         if key not in SETS and key not in _MODULES:
-            raise unknown("set or family of features", name, [*SETS, *_MODULES])
+            family = family_of(key)
+            raise ChromindError(
+                f"There is no set or family of features {name!r}. "
+                + (f"Its family is {family}." if family else f"Choose from: {_CHOICES}.")
+            )
         wanted.update(SETS.get(key, [key]))
     return [
         importlib.import_module(f"chromind.features.{module}").FAMILY
@@ -118,6 +123,15 @@ def family_of(column: str, *, parts: bool = False) -> str | None:
         return prefix
     family, part = _places().get(_any_filter(name), (None, None))
     return part if parts and part else family
+
+
+def columns_meant(wish: str, columns: Sequence[str]) -> list[str]:
+    """The columns that a person means by a name, a pattern with `*`, a family or a set."""
+    families = SETS.get(column_key(wish), [column_key(wish)])
+    found = columns_fitting(wish, columns) or [c for c in columns if family_of(c) in families]
+    if not found:
+        raise unknown("column or family", wish, map(str, columns))
+    return found
 
 
 @cache

@@ -2,7 +2,9 @@
 
 import json
 import os
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
+from itertools import combinations
 from numbers import Real
 from typing import Annotated
 
@@ -112,6 +114,21 @@ def chosen_settings(features: Names | None, settings: MeasureSettings | None) ->
         raise ChromindError(f"`settings=` takes a MeasureSettings, not {settings!r}.")
     settings = settings or MeasureSettings()
     return settings if features is None else replace(settings, features=features)  # type: ignore[arg-type]
+
+
+def same_method(one: str, other: str) -> bool:
+    """Whether two records of settings give a feature the same values."""
+    return MeasureSettings.from_text(one).same_method(MeasureSettings.from_text(other))
+
+
+def refuse_mixed_methods(records: Iterable[str], table: str) -> None:
+    """Refuse a table whose rows' `measured_with` shows that their values do not compare."""
+    for one, other in combinations(records, 2):
+        if not same_method(one, other):
+            raise ChromindError(
+                f"{table} mixes pictures measured in different ways: {one} and {other}. "
+                "Measure them all together, with the same options."
+            )
 
 
 def changed_model(name: object) -> ChromindError:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import PurePosixPath
 from urllib.parse import unquote
@@ -32,6 +33,13 @@ def _folded(value: object) -> str:
 def column_key(name: object) -> str:
     """A column's name in snake case: `Trial ID`, `trial-id` and R's `trial.id` are `trial_id`."""
     return re.sub(r"[\s_.-]+", "_", _folded(name))
+
+
+def columns_fitting(wish: str, columns: Sequence[str]) -> list[str]:
+    """The column of this name or, if there is none, those that fit it as a pattern."""
+    pattern = column_key(wish)
+    exact = [column for column in columns if column_key(column) == pattern]
+    return exact or [column for column in columns if fnmatchcase(column_key(column), pattern)]
 
 
 def level_key(value: object) -> str:

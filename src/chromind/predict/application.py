@@ -13,6 +13,7 @@ from PIL.Image import Image
 
 from chromind.errors import ChromindError, abridged
 from chromind.features import MeasureSettings, family_of
+from chromind.features.settings import same_method
 from chromind.io.display import Displayed
 from chromind.io.files import PathLike
 from chromind.io.keys import column_key
@@ -22,7 +23,7 @@ from chromind.parallel import Progress
 from chromind.predict.data.identity import key_columns
 from chromind.predict.data.inputs import Inputs, encode, missing_values
 from chromind.predict.data.join import Source, join, omission
-from chromind.predict.data.measured import recorded_settings, same_method
+from chromind.predict.data.measured import recorded_settings
 from chromind.predict.data.names import key_kind
 from chromind.predict.data.overlap import stack_parts
 from chromind.predict.data.predictors import Predictor

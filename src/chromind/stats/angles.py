@@ -7,10 +7,11 @@ IN_TURNS = ("hue_mean",)
 
 
 def with_angles_unrolled(table: pd.DataFrame) -> pd.DataFrame:
-    """The table with each angle's circle cut opposite its mean, so that reds stay together."""
+    """The table with each angle's circle cut at its widest gap, so that reds stay together."""
     unrolled = {}
     for name in table.columns.intersection(IN_TURNS):
-        if (turns := table[name]).dropna().between(0, 1).all():  # other units are not ours
-            mean = np.angle(np.exp(2j * np.pi * turns.dropna().to_numpy(float)).sum()) / (2 * np.pi)
-            unrolled[name] = turns - (turns - mean).round()
+        turns = np.sort(table[name].dropna().to_numpy(float))
+        if len(turns) and 0 <= turns[0] <= turns[-1] <= 1:  # other units are not ours
+            last = turns[np.diff(turns, append=turns[0] + 1).argmax()]
+            unrolled[name] = table[name] - (table[name] > last)
     return table.assign(**unrolled)

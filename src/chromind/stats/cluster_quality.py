@@ -11,6 +11,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
+from scipy.special import boxcox, ndtr
 
 from chromind.stats.twostep import exact_classes, nearest_cluster, row_sums, sum_by
 
@@ -20,7 +21,7 @@ _SAMPLE_ROWS = 2000
 _REFIT_ROWS = 500
 _BATCH, _MOST_DRAWS = 12, 600
 _SURE = 4  # standard errors between an estimate and the value at which the verdict changes
-_MARGIN, _SDS = 0.05, 2.5  # above the mean of chance: SDs enough for a table of several families
+_MARGIN, _SDS = 0.025, 2.0  # above the mean of chance, in data that part as easily as any can
 
 
 def silhouette(scores: np.ndarray, indicators: np.ndarray, labels: np.ndarray) -> float:
@@ -47,22 +48,22 @@ def chance_silhouette(
 ) -> tuple[float, float]:
     """The mean silhouette of as many classes cut from data that have none, and the one to beat.
 
-    The simulated rows form one cloud with the data's correlations and skew, and their categories
-    are unrelated to the rest. Any cut through a single variable scores about 0.55.
+    The simulated rows form one cloud with the data's correlations, skew and rounding, and their
+    categories are unrelated to the rest. Any cut through a single variable scores about 0.6.
     """
     if count < 2:
         return math.nan, math.nan
     rng, rows = np.random.default_rng(0), min(len(scores), _REFIT_ROWS)
     basis = scores[_evenly(len(scores))]
     root = np.asarray(np.linalg.qr(basis, mode="r")) / math.sqrt(len(basis))
-    skewness = (basis**3).mean(axis=0)
+    shaped = _without_gaps(basis)
 
     def simulated() -> float:
-        cloud = _skewed(rng.normal(size=(rows, len(root))) @ root, skewness)
+        cloud = shaped(rng.normal(size=(rows, len(root))) @ root)
         kinds = indicators[rng.choice(len(scores), rows, replace=False)]
-        return silhouette(
-            cloud, kinds, exact_classes(row_sums(cloud, kinds), cloud.shape[1], count)
-        )
+        most = min(count, len({row.tobytes() for row in np.hstack([cloud, kinds])}))
+        labels = exact_classes(row_sums(cloud, kinds), cloud.shape[1], most)
+        return silhouette(cloud, kinds, labels) if most > 1 else 1.0
 
     def to_beat(draws: np.ndarray) -> float:
         return float(draws.mean() + max(_MARGIN, _SDS * draws.std(ddof=1)))
@@ -121,9 +122,24 @@ def _evenly(rows: int) -> np.ndarray:
     return np.linspace(0, rows - 1, min(rows, _SAMPLE_ROWS)).round().astype(int)
 
 
-def _skewed(normal: np.ndarray, skewness: np.ndarray) -> np.ndarray:
-    """Standard normal columns, bent into standardised log-normal ones with this skewness."""
-    variation = 2 * np.sinh(np.arcsinh(skewness / 2) / 3)  # the root of v³ + 3v = skewness
-    variation = np.where(np.abs(variation) < 1e-6, 1e-6, variation)
-    sigma = np.sign(variation) * np.sqrt(np.log1p(variation**2))
-    return np.expm1(sigma * normal - sigma**2 / 2) / variation
+def _without_gaps(scores: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """What turns standard normal columns into ones like these, but each without a gap.
+
+    Of the shapes with one peak, a flat one or one that falls from an end parts most easily. Those
+    are the generalised Pareto distributions, fitted here by L-moments (Hosking 1990).
+    """
+    ordered = np.sort(scores, axis=0)
+    share = (np.arange(len(scores)) + 0.5) / len(scores)
+    spread = (2 * share - 1) @ ordered / len(scores)
+    skew = (6 * share * (share - 1) + 1) @ ordered / len(scores) / np.maximum(spread, 1e-12)
+    way = np.where(skew < 0, -1, 1)
+    k = (1 - 3 * np.abs(skew)) / (1 + np.abs(skew))
+    steps = np.diff(ordered, axis=0)
+    step = np.where(steps > 1e-9, steps, np.inf).min(axis=0, initial=10)
+
+    def shaped(normal: np.ndarray) -> np.ndarray:
+        tail = -boxcox(ndtr(-way * normal), k)
+        values = way * spread * (2 + k) * ((1 + k) * tail - 1)
+        return ordered[0] + step * np.rint((values - ordered[0]) / step)
+
+    return shaped

@@ -58,3 +58,36 @@ def test_rows_for_one_picture_must_agree_or_be_chosen():
     with pytest.raises(ChromindError, match=r"0\.png has rows with different values"):
         match_sets(both, "x", 3)
     pd.testing.assert_frame_equal(match_sets(both, "x", 3, where="task=a").table, expected)
+
+
+def test_labels_are_matched_in_their_shares():
+    table = confounded(300)
+    table["style"] = np.where(table["a"] > 0, "Cubist", "baroque")
+    chosen = table.merge(match_sets(table, "x", 15, match_on="style,c").table)
+    counts = pd.crosstab(chosen["style"], chosen["class_x"])
+    assert counts[1].equals(counts[2])
+    with pytest.raises(ChromindError, match="identifier"):
+        match_sets(table, "x", match_on="file")
+
+
+@pytest.mark.parametrize("rare", [0, 1])
+def test_a_feature_of_two_values_parts_the_sets_however_rare_one_is(rare):
+    table = confounded(100).assign(framed=np.where(np.arange(100) < 15, rare, 1 - rare))
+    assert match_sets(table, "framed", 8).table["framed"].tolist() == [0] * 8 + [1] * 8
+
+
+def test_pictures_that_lack_a_value_are_named_and_never_chosen(cli, tmp_path):
+    table = confounded(60)
+    table.loc[:19, "a"] = table.loc[20, "x"] = table.loc[21, "twin"] = np.nan
+    sets = match_sets(table, "x", 10)
+    assert sets.incomplete == table["file"][:21].tolist()
+    assert not set(sets.incomplete) & set(sets.table["file"])
+    table.to_csv(tmp_path / "t.csv", index=False)
+    assert "lack of a value: 0.png" in cli("match", tmp_path / "t.csv", "--vary", "x").err
+
+
+def test_hues_on_both_sides_of_red_are_alike():
+    table = confounded(120)
+    table["hue_mean"] = (0.02 * table["a"] + 0.005) % 1
+    chosen = table.merge(match_sets(table, "x", 8, match_on="hue_mean").table)
+    assert abs(np.diff(chosen.groupby("class_x")["a"].mean())) < 0.03

@@ -132,8 +132,8 @@ def cluster(
     table
         A path, a frame, an array or the result of `measure`.
     columns
-        The continuous columns. The default is every column of numbers, but for identifiers and
-        those that are mostly empty.
+        The continuous columns, as names, patterns or families. The default is every column of
+        numbers, but for identifiers and those that are mostly empty.
     categorical
         Columns whose values are categories.
     classes
@@ -166,13 +166,13 @@ def cluster(
     if len(frame) * len(continuous) > MAX_CELLS:
         raise ChromindError(f"The table has over {MAX_CELLS:,} values. Choose fewer columns.")
     groups = family_groups(continuous) if by_family else {"class": continuous}
-    values = {name: values_in(frame, name) for group in groups.values() for name in group}
+    values = values_in(frame, [name for group in groups.values() for name in group])
+    values.index = frame.index
     seeds = dict(zip(groups, np.random.default_rng(rng).spawn(len(groups)), strict=True))
 
     def solve(column: str) -> tuple[pd.arrays.IntegerArray, Solution] | ChromindError:
-        numbers = pd.DataFrame({name: values[name] for name in groups[column]}, frame.index)
         try:
-            return _solve(column, numbers, categories, classes, seeds[column])
+            return _solve(column, values[groups[column]], categories, classes, seeds[column])
         except ChromindError as error:
             return error
 

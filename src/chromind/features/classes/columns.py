@@ -10,11 +10,13 @@ import pandas as pd
 
 from chromind.errors import ChromindError
 from chromind.features.batch import Measurement
-from chromind.features.catalog import family_of
-from chromind.features.settings import MeasureSettings
+from chromind.features.catalog import columns_meant, family_of
+from chromind.features.settings import refuse_mixed_methods
 from chromind.io.keys import level_key
 from chromind.options import Names, as_list
-from chromind.tables import TableSource, find_column, numbers_in
+from chromind.stats.angles import with_angles_unrolled
+from chromind.tables import TableSource, column_among, numbers_in
+from chromind.tables.columns import column_if_any
 
 _IDENTIFIER = re.compile(
     r"(.*[_ .-])?id|(?-i:.*[a-z]I[Dd])|index|row|n[or]\.?|unnamed.*|file|participant|subject|trial"
@@ -32,21 +34,21 @@ def as_table(given: TableSource | Measurement | np.ndarray) -> TableSource:
 
 
 def columns_named(frame: pd.DataFrame, names: Names | None) -> list[str]:
-    """The columns that a person means by these names."""
-    names = names.split(",") if isinstance(names, str) else as_list(names)
-    return list(dict.fromkeys(find_column(frame.columns, name) for name in names))
+    """The columns that a person means by these names, patterns or families."""
+    columns, named = list(frame), []
+    for name in names.split(",") if isinstance(names, str) else as_list(names):
+        column = column_if_any(frame, name)
+        named += columns_meant(name, columns) if column is None else [column]
+    return list(dict.fromkeys(named))
 
 
-def values_in(frame: pd.DataFrame, column: str) -> np.ndarray:
-    """A column's numbers. Missing-value codes are refused, but a size of 999 pixels is real."""
-    if family_of(column) == "typicality" and "measured_with" in frame:
-        texts = frame["measured_with"].dropna().unique()
-        if len({MeasureSettings.from_text(text).typicality_set for text in texts} - {None}) > 1:
-            raise ChromindError(
-                "The table has typicality from more than one set of pictures, and those values do "
-                "not compare. Measure all the pictures together."
-            )
-    return numbers_in(frame, column, check_codes=family_of(column) != "size")
+def values_in(frame: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
+    """These columns as numbers whose differences mean something."""
+    if any(map(family_of, columns)) and (record := column_among(frame, ["measured_with"])):
+        refuse_mixed_methods(frame[record].dropna().astype(str).unique(), "The table")
+    # A size of 999 pixels is real, and no missing-value code.
+    numbers = {c: numbers_in(frame, c, check_codes=family_of(c) != "size") for c in columns}
+    return with_angles_unrolled(pd.DataFrame(numbers, range(len(frame))))
 
 
 def varying(numbers: pd.DataFrame) -> pd.DataFrame:
@@ -63,12 +65,12 @@ def measures_in(frame: pd.DataFrame) -> list[str]:
         for name, cells in frame.items()
         if not _IDENTIFIER.fullmatch(str(name))
         and cells.notna().mean() > 0.5
-        and _meant_as_numbers(cells)
+        and meant_as_numbers(cells)
         and not _counts_rows(cells)
     ]
 
 
-def _meant_as_numbers(cells: pd.Series) -> bool:
+def meant_as_numbers(cells: pd.Series) -> bool:
     """True even if a stray word or an odd notation will stop the run."""
     if pd.api.types.is_numeric_dtype(cells):
         return True

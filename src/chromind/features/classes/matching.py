@@ -13,7 +13,9 @@ from chromind.features.batch import Measurement
 from chromind.features.catalog import family_of
 from chromind.features.classes.columns import (
     as_table,
+    categories_in,
     columns_named,
+    meant_as_numbers,
     measures_in,
     values_in,
     varying,
@@ -23,12 +25,13 @@ from chromind.io.files import PathLike, atomic_folder
 from chromind.io.keys import key_codes, match_keys, picture_key
 from chromind.io.pictures import find_pictures
 from chromind.options import Count, Names, checked
-from chromind.tables import TableOptions, TableSource, find_column, read_table
+from chromind.tables import TableOptions, TableSource, find_column, numbers_in, read_table
 
 MAX_SET_SIZE = 500
 WELL_MATCHED_SD = 0.25
 
 _TOO_CLOSE_R = 0.7
+_MOST_CATEGORIES = 50
 _POOL_LIMIT = 3000
 _STARTS = 8
 _REWEIGHTINGS = 6
@@ -45,11 +48,14 @@ class MatchedSets(Displayed):
     balance
         A row a feature: its `role`, each set's mean, and their `difference_sd` in standard
         deviations of all the pictures. The role is `varied`, `matched`, or `follows` for one that
-        is too closely tied to the varied feature to be matched.
+        is too closely tied to the varied feature to be matched. A category's mean is its share.
+    incomplete
+        The pictures that could not be chosen, as they lack a varied or matched value.
     """
 
     table: pd.DataFrame
     balance: pd.DataFrame
+    incomplete: list[str]
 
     def _summary(self) -> tuple[str, pd.DataFrame]:
         worst = self.balance.sort_values("difference_sd", key=abs, ascending=False)
@@ -90,8 +96,9 @@ def match_sets(
     size
         Pictures in each set. The default is a tenth of the table, at most 40.
     match_on
-        The columns to match. The default is every other measure but deep embeddings and those
-        that correlate with `feature` beyond 0.7.
+        The columns, patterns or families to match. A column of labels is matched in the share of
+        each. The default is every other measure but deep embeddings and those that correlate with
+        `feature` beyond 0.7.
     rng
         A seed or a NumPy generator.
     **reading
@@ -114,31 +121,52 @@ def match_sets(
         others = [name for name in measures_in(frame) if family_of(name) != "deep"]
     else:
         others = columns_named(frame, match_on)
-    values = pd.DataFrame({name: values_in(frame, name) for name in [feature, *others]})
-    values = _once_each(values, frame["file"]).dropna(subset=feature)
-    values = varying(values)
+    labels = [name for name in others if name != feature and not meant_as_numbers(frame[name])]
+    values = values_in(frame, [name for name in [feature, *others] if name not in labels])
+    values = values.join([_shares(frame, name) for name in labels])
+    values = varying(_once_each(values, frame["file"]))
     if feature not in values:
         raise ChromindError(f"{feature} is the same in every picture.")
     follows = values.corrwith(values[feature]).abs() > (_TOO_CLOSE_R if match_on is None else 2)
     roles = pd.Series(np.where(follows, "follows", "matched"), values.columns)
     roles[feature] = "varied"
+    lacking = values.loc[:, roles != "follows"].isna()
+    incomplete = frame["file"].iloc[values.index[lacking.any(axis=1)]].tolist()
+    if len(incomplete) > len(values) - 2:
+        raise ChromindError(
+            f"Hardly a picture has every value, and {lacking.sum().idxmax()} has the most gaps. "
+            "Name fewer columns with `match_on=`."
+        )
+    values = values[~lacking.any(axis=1)]
 
     rng = np.random.default_rng(rng)
     size = min(40, max(2, len(values) // 10)) if size is None else size
     pools = _pools(values[feature], size, rng)
-    # A missing value stands at the mean, where it pulls neither way.
-    scores = ((values - values.mean()) / values.std()).fillna(0).loc[:, roles == "matched"]
+    matched = varying(values.loc[:, roles == "matched"])
+    scores = (matched - matched.mean()) / matched.std()
     candidates = [scores.loc[pool].to_numpy() for pool in pools]
     tries = (_balanced(candidates, size, rng) for _ in range(_STARTS))
     _, picks = min(tries, key=lambda found: found[0])
     low, high = (values.loc[np.sort(pool[pick])] for pool, pick in zip(pools, picks, strict=True))
 
-    chosen = frame["file"].iloc[[*low.index, *high.index]].to_frame().reset_index(drop=True)
+    rows = [*low.index, *high.index]
+    chosen = frame["file"].iloc[rows].to_frame().reset_index(drop=True)
     chosen[f"class_{feature}"] = np.repeat([1, 2], size)
-    chosen[feature] = np.r_[low[feature], high[feature]]
+    chosen[feature] = numbers_in(frame, feature, check_codes=False)[rows]
     balance = pd.DataFrame({"role": roles, "low": low.mean(), "high": high.mean()})
     balance["difference_sd"] = (balance["high"] - balance["low"]) / values.std()
-    return MatchedSets(chosen, balance.reset_index(names="feature"))
+    return MatchedSets(chosen, balance.reset_index(names="feature"), incomplete)
+
+
+def _shares(frame: pd.DataFrame, column: str) -> pd.DataFrame:
+    """A column of 0 and 1 for each label, whose mean in a set is that label's share."""
+    labels = categories_in(frame, [column])[column].reset_index(drop=True)
+    if labels.nunique() > _MOST_CATEGORIES:
+        raise ChromindError(
+            f"{column} has {labels.nunique():,} labels, and at most {_MOST_CATEGORIES} can be "
+            "matched. Is it an identifier?"
+        )
+    return pd.get_dummies(labels, column, "=", dtype=float).where(labels.notna())
 
 
 def _once_each(values: pd.DataFrame, files: pd.Series) -> pd.DataFrame:
@@ -158,9 +186,13 @@ def _once_each(values: pd.DataFrame, files: pd.Series) -> pd.DataFrame:
 
 def _pools(values: pd.Series, size: int, rng: np.random.Generator) -> list[np.ndarray]:
     """The rows of the lowest and of the highest third. No value is in both."""
+    if values.nunique() < 2:
+        raise ChromindError(f"{values.name} is the same in all the pictures that have every value.")
     low_cut, high_cut = values.quantile([1 / 3, 2 / 3])
     low = values.index[(values <= low_cut) & (values < high_cut)]
     high = values.index[(values >= high_cut) & (values > low_cut)]
+    # Where most pictures share the lowest or the highest value, they are that side.
+    low, high = (side if len(side) else values.index[values == low_cut] for side in (low, high))
     most = min(len(low), len(high), MAX_SET_SIZE)
     if not 1 <= size <= most:
         raise ChromindError(

@@ -8,7 +8,7 @@ import pandas as pd
 
 from chromind.errors import ChromindError, abridged
 from chromind.features import family_of
-from chromind.io.keys import as_typed, column_key, level_key
+from chromind.io.keys import as_typed, column_key, columns_fitting, level_key
 from chromind.options import as_list
 from chromind.predict.data import names
 from chromind.predict.data.identity import (
@@ -192,7 +192,7 @@ def _refuse_two_questions(
     """Refuse a column of unknown meaning that splits one person's ratings of one picture."""
     keys = {"picture": pictures} | ({} if raters is None else {"participant": raters})
     table = source.table.iloc[source.rows].assign(**keys)
-    included = [c for wish in choice.include for c in names.matching(wish, list(table))]
+    included = [c for wish in choice.include for c in columns_fitting(wish, list(table))]
     try:
         refuse_unlike_rows(table, keys, known=[*known, *included], pool=choice.pool)
     except ChromindError as error:

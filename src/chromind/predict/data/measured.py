@@ -1,10 +1,9 @@
 """The record of how `measure` made a table, which new pictures must share."""
 
 from collections.abc import Sequence
-from itertools import combinations
 
-from chromind.errors import ChromindError
 from chromind.features import MeasureSettings, family_of
+from chromind.features.settings import refuse_mixed_methods
 from chromind.predict.data.join import Source
 from chromind.predict.data.predictors import Predictor
 from chromind.tables import column_among
@@ -17,17 +16,7 @@ def recorded_settings(sources: Sequence[Source], predictors: Sequence[Predictor]
     for source in sources:
         if source.name in measured and (column := column_among(source.table, ["measured_with"])):
             texts = [str(text) for text in source.cells(column).dropna().unique()]
-            for one, other in combinations(texts, 2):
-                if not same_method(one, other):
-                    raise ChromindError(
-                        f"{source.name} mixes pictures measured in different ways: {one} and "
-                        f"{other}. Measure them all with the same options."
-                    )
+            refuse_mixed_methods(texts, source.name)
             if texts:  # the longest is the one that records its models' content, if any does
                 settings[source.name] = MeasureSettings.from_text(max(texts, key=len)).to_text()
     return settings
-
-
-def same_method(one: str, other: str) -> bool:
-    """Whether two records of settings give a feature the same values."""
-    return MeasureSettings.from_text(one).same_method(MeasureSettings.from_text(other))

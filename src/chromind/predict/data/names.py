@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from fnmatch import fnmatchcase
 from functools import cache
 
-from chromind.io.keys import Key, column_key, level_key, participant_key, picture_key
+from chromind.io.keys import Key, level_key, participant_key, picture_key
 from chromind.tables.names import is_person, is_picture
 
 _LABEL = "(_?(id|name|file|path|code|no|nr|num|number|index))*"
@@ -62,13 +61,6 @@ def key_rule(column: str) -> Key:
     """The rule for when two cells of this column are the same."""
     rules: dict[str | None, Key] = {"picture": picture_key, "participant": participant_key}
     return rules.get(key_kind(column), level_key)
-
-
-def matching(wish: str, columns: list[str]) -> list[str]:
-    """The column of this name or, if there is none, those that fit it as a pattern."""
-    pattern = column_key(wish)
-    exact = [column for column in columns if column_key(column) == pattern]
-    return exact or [column for column in columns if fnmatchcase(column_key(column), pattern)]
 
 
 def is_bookkeeping(column: str) -> bool:

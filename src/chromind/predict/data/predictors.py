@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from chromind.errors import ChromindError, abridged, unknown
-from chromind.features import SETS, family_of
-from chromind.io.keys import column_key, picture_key
+from chromind.errors import ChromindError, abridged
+from chromind.features import family_of
+from chromind.features.catalog import columns_meant
+from chromind.io.keys import column_key, columns_fitting, picture_key
 from chromind.predict.data import giveaways, names
 from chromind.predict.data.join import Source
 from chromind.stats.angles import IN_TURNS
@@ -125,14 +126,7 @@ def choose_predictors(
 
 
 def _selected(wishes: Sequence[str], columns: list[str]) -> set[str]:
-    selected: set[str] = set()
-    for wish in wishes:
-        families = SETS.get(column_key(wish), [column_key(wish)])
-        found = names.matching(wish, columns) or [c for c in columns if family_of(c) in families]
-        if not found:
-            raise unknown("column or family", wish, columns)
-        selected.update(found)
-    return selected
+    return {column for wish in wishes for column in columns_meant(wish, columns)}
 
 
 def _constant_columns(source: Source) -> set[str]:
@@ -149,7 +143,7 @@ def _objection(
 ) -> str | None:
     if column == group:
         return "key"
-    if names.matching("palette_color_*", [column]):
+    if columns_fitting("palette_color_*", [column]):
         return "colour codes, which are no categories"
     if family_of(column) or names.key_kind(column) == "context":
         return None

@@ -10,7 +10,7 @@ import pandas as pd
 
 from chromind.errors import ChromindError, abridged, blaming, unknown
 from chromind.features import family_of
-from chromind.io.keys import column_key, level_key
+from chromind.io.keys import column_key, columns_fitting, level_key
 from chromind.options import Names, as_list
 from chromind.predict.data import names
 from chromind.predict.data.overlap import stack_parts
@@ -120,7 +120,7 @@ def all_columns(tables: Tables) -> list[str]:
 
 
 def _has_any(table: pd.DataFrame, patterns: Names) -> bool:
-    return any(names.matching(pattern, list(table)) for pattern in as_list(patterns))
+    return any(columns_fitting(pattern, list(table)) for pattern in as_list(patterns))
 
 
 def _find_target(tables: Tables, target: str) -> tuple[str, Mapping[str, object]]:
