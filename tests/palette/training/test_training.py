@@ -65,7 +65,9 @@ def test_meaningless_labels_do_not_beat_chance(wordnet):
     """At a rate of 5%, over 4 of 12 shuffles would beat chance once in 5,000 tries."""
     rng = np.random.default_rng(1)
     for table, column in (examples(0.1), "word"), (ratings(), "rating"):
-        nulls = (table.assign(**{column: rng.permutation(table[column])}) for _ in range(12))
+        nulls = (
+            table.assign(**{column: rng.permutation(table[column].tolist())}) for _ in range(12)
+        )
         assert sum(train_from_table(null).beats_chance for null in nulls) <= 4
 
 
