@@ -17,8 +17,10 @@ from chromind.study.running import enrollment
 settings.register_profile("quick", max_examples=30, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 
-# A shell's background jobs ignore Ctrl-C, and so would the work that tests interrupt.
+# Background jobs ignore Ctrl-C and `nohup` a hang-up, and so would the work that tests stop.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+if hasattr(signal, "SIGHUP"):
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -101,11 +101,7 @@ def test_ctrl_c_leaves_no_output_and_the_command_resumes(cli, folder, tmp_path, 
     monkeypatch.setenv("CHROMIND_CACHE", str(tmp_path / "cache"))
     arguments = ["measure", folder, "--features", "gabor", "-o", tmp_path / "out" / "t.csv"]
     with subprocess.Popen(
-        [sys.executable, "-m", "chromind", *arguments],
-        stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(
-            signal.SIGINT, signal.SIG_DFL
-        ),  # background jobs ignore it
+        [sys.executable, "-m", "chromind", *arguments], stderr=subprocess.PIPE
     ) as process:
         while process.poll() is None and not any(tmp_path.glob("cache/unfinished/*")):
             time.sleep(0.01)

@@ -40,9 +40,7 @@ def rate(runner, count, **identity):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGHUP, signal.SIGKILL])
-def test_a_copy_after_a_stop(study, cli, stop, request):
-    usual = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # the tests may be run under nohup
-    request.addfinalizer(lambda: signal.signal(signal.SIGHUP, usual))
+def test_a_copy_after_a_stop(study, cli, stop):
     with Server(study) as server, httpx.Client(base_url=server.url, timeout=60) as client:
         Visitor(client).play(lambda _: {"rating": 2})
         server.process.send_signal(stop)
