@@ -8,8 +8,6 @@ it is the model that made the data, or a method that the default replaced.
 """
 
 import argparse
-import tempfile
-from functools import cache
 from typing import NamedTuple
 
 import calibration_data as simulated
@@ -176,18 +174,9 @@ def eeg_measures(rng, effect):
     }
 
 
-@cache
-def search_study(shared_sd):
-    with tempfile.TemporaryDirectory() as folder:
-        loaded = study.load_study(study.init_study(folder, "kandinsky"))
-    return loaded.with_settings(
-        search={"screens": 6}, simulation={"taste": "none", "shared_sd": shared_sd}
-    )
-
-
 @check(effect=1, studies=60, quick=2)
 def search(rng, effect):
-    plan = search_study(effect)
+    plan = simulated.search_study(effect)
     screens = study.read_screens(plan, study.simulate_screens(plan, 8, rng=rng, jobs=1))
     tests = study.preference_tests(plan, study.excess_attention(plan, screens), rng)
     return {"`study report`: any verdict on a search": tests["found"].any()}

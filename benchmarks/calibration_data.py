@@ -4,8 +4,13 @@ People differ, pictures differ, and so do their slopes, unequally over the level
 and differ in size, trials are lost, and some people drop out. `effect` plants a true difference.
 """
 
+import tempfile
+from functools import cache
+
 import numpy as np
 import pandas as pd
+
+from chromind import study
 
 CLASSES = ["class_tone", "class_lbp", "class_composition"]
 CHANNELS = ["Fz", "Cz", "Pz", "Oz", "C3", "C4", "P3", "P4"]
@@ -145,3 +150,12 @@ def many_features(rng, effect=0.0, people=12, pictures=60):
     old = trials["file"] < pictures
     new = table[pictures:].assign(mean=trials["rating"][~old].mean()).reset_index(drop=True)
     return trials[old], table[:pictures], new
+
+
+@cache
+def search_study(shared_sd):
+    with tempfile.TemporaryDirectory() as folder:
+        loaded = study.load_study(study.init_study(folder, "kandinsky"))
+    return loaded.with_settings(
+        search={"screens": 6}, simulation={"taste": "none", "shared_sd": shared_sd}
+    )
